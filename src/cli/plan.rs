@@ -1,0 +1,29 @@
+//! `tfcheck plan`: plans only.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::options::Options;
+use crate::check::{self, Context, Subject};
+use crate::config::{Flags, Settings};
+use crate::file::Boundary;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Plans in any form, or tfcheck reports; - is standard input
+    #[arg(required = true, value_name = "[NAME=]FILE")]
+    files: Vec<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let flags = Flags { plans: args.files, ..args.options.flags() };
+    let mut settings = Settings::load(Path::new("."), &flags, Boundary::Anywhere)?;
+    // The file's `expect` describes the whole repository, not the plans named here.
+    settings.expect.clear();
+    let context = Context { approval: args.options.approval(), subject: Subject::None, ..Context::default() };
+    args.options.finish(&check::run(&settings, &context)?, &settings)
+}

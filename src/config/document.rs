@@ -1,0 +1,205 @@
+//! The keys of `.tfcheck.yml`.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+
+use super::pattern::{PathPattern, PlanLine, Protect};
+use super::yaml::{self, List};
+use crate::finding::{RuleId, Severity, Verdict};
+use crate::version::{Engine, Entry, MatrixError};
+
+/// The configuration of tfcheck. Every key is optional.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "keys with values, such as terraform: [latest]"
+)]
+#[schemars(title = ".tfcheck.yml")]
+pub struct Document {
+    /// Terraform versions to support: exact versions, minors, `latest` or constraints.
+    pub terraform: Option<List<TerraformEntries>>,
+    /// OpenTofu versions to support.
+    pub opentofu: Option<List<OpenTofuEntries>>,
+    /// Plan files, each as `[NAME=]GLOB`.
+    pub plans: List<PlanLine>,
+    /// Names that must each have a plan.
+    pub expect: List<String>,
+    /// Module folders not to check.
+    pub exclude: List<PathPattern>,
+    /// With a base, which modules can fail the check.
+    pub scope: Option<Scope>,
+    /// Whether a module must support all of the matrix or any one entry. By default, any for root modules.
+    pub require: Option<Require>,
+    /// Addresses that must not be destroyed, replaced or forgotten. Only `*` is special.
+    pub protect: Option<List<Protect>>,
+    /// How many objects one stack may destroy.
+    #[serde(deserialize_with = "limit")]
+    #[schemars(with = "Option<usize>")]
+    pub max_destroy: Option<usize>,
+    /// The pull request label that waives `protected-resource` and `max-destroy`.
+    pub approve_label: Option<String>,
+    /// Regular expressions whose matches appear in no output.
+    pub mask: Option<List<MaskPattern>>,
+    /// `hide` shows addresses and attribute names only.
+    pub values: Option<Values>,
+    /// The least severity that makes the exit code 1.
+    pub fail_on: Option<FailOn>,
+    /// The severity of each rule.
+    #[schemars(with = "Option<BTreeMap<RuleId, Level>>")]
+    pub rules: Option<BTreeMap<Rule, Level>>,
+    /// Other settings for some plans or modules. Later entries win.
+    pub overrides: Option<Vec<Override>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "an override, such as {paths: [envs/dev], protect: []}"
+)]
+pub struct Override {
+    /// Plan names or module paths, as globs.
+    pub paths: List<PathPattern>,
+    pub terraform: Option<List<TerraformEntries>>,
+    pub opentofu: Option<List<OpenTofuEntries>>,
+    pub scope: Option<Scope>,
+    pub require: Option<Require>,
+    pub protect: Option<List<Protect>>,
+    /// `null` lifts the limit.
+    #[serde(default, deserialize_with = "limit_or_none")]
+    #[schemars(with = "Option<usize>")]
+    pub max_destroy: Option<Option<usize>>,
+    pub mask: Option<List<MaskPattern>>,
+    pub values: Option<Values>,
+    #[schemars(with = "Option<BTreeMap<RuleId, Level>>")]
+    pub rules: Option<BTreeMap<Rule, Level>>,
+}
+
+impl Document {
+    pub fn excludes(&self, module_path: &str) -> bool {
+        self.exclude.iter().any(|pattern| pattern.covers(module_path))
+    }
+}
+
+fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    Ok(Option::<Limit>::deserialize(deserializer)?.map(|limit| limit.0))
+}
+
+fn limit_or_none<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<usize>>, D::Error> {
+    limit(deserializer).map(Some)
+}
+
+struct Limit(usize);
+
+impl<'de> Deserialize<'de> for Limit {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let parse =
+            |text: &str| text.parse().map(Self).map_err(|_| format!("{text:?} is not a whole number from 0 up"));
+        yaml::scalar(deserializer, parse)
+    }
+}
+
+#[derive(Debug)]
+pub struct TerraformEntries(pub Vec<Entry>);
+
+#[derive(Debug)]
+pub struct OpenTofuEntries(pub Vec<Entry>);
+
+impl FromStr for TerraformEntries {
+    type Err = MatrixError;
+
+    fn from_str(list: &str) -> Result<Self, MatrixError> {
+        Entry::parse_list(Engine::Terraform, list).map(Self)
+    }
+}
+
+impl FromStr for OpenTofuEntries {
+    type Err = MatrixError;
+
+    fn from_str(list: &str) -> Result<Self, MatrixError> {
+        Entry::parse_list(Engine::OpenTofu, list).map(Self)
+    }
+}
+
+#[derive(Debug)]
+pub struct MaskPattern(pub Regex);
+
+impl FromStr for MaskPattern {
+    type Err = String;
+
+    /// The error does not quote the pattern, which may spell out a secret.
+    fn from_str(pattern: &str) -> Result<Self, String> {
+        Regex::new(pattern).map(Self).map_err(|error| {
+            let reason = error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+            format!("not a valid regular expression: {reason}")
+        })
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rule(pub RuleId);
+
+impl<'de> Deserialize<'de> for Rule {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let known: Vec<_> = RuleId::ALL.iter().map(|rule| (rule.id(), *rule)).collect();
+        yaml::scalar(deserializer, |text| yaml::choose(text, "rule", &known).map(Self))
+    }
+}
+
+/// An enum of fixed words that are read in any letter case. Variants go from lax to strict.
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident $word:literal),* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
+        $(#[$meta])*
+        pub enum $name {
+            $($(#[$variant_meta])* #[schemars(rename = $word)] $variant,)*
+        }
+
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                yaml::choose(text, "value", &[$(($word, Self::$variant)),*])
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                yaml::scalar(deserializer, str::parse)
+            }
+        }
+    };
+}
+
+words!(#[derive(Default)] FailOn { Never "never", #[default] Error "error", Warning "warning" });
+words!(#[derive(Default)] Scope { #[default] Changed "changed", All "all" });
+words!(#[derive(Default)] Values { #[default] Show "show", Hide "hide" });
+words!(Require { Any "any", All "all" });
+words!(Level { Off "off", Notice "notice", Warning "warning", Error "error" });
+
+impl FailOn {
+    pub fn fails(self, verdict: Verdict) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Error => verdict == Verdict::Fail,
+            Self::Warning => verdict != Verdict::Pass,
+        }
+    }
+}
+
+impl Level {
+    pub fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Off => None,
+            Self::Notice => Some(Severity::Notice),
+            Self::Warning => Some(Severity::Warning),
+            Self::Error => Some(Severity::Error),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Reads a file within a size limit and, in the action, only from inside the workspace.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// The folders that files may come from, once symlinks are resolved.
+#[derive(Clone, Debug, Default)]
+pub enum Boundary {
+    #[default]
+    Anywhere,
+    /// Canonical paths.
+    Within(Vec<PathBuf>),
+}
+
+impl Boundary {
+    pub fn check(&self, path: &Path) -> io::Result<()> {
+        let Self::Within(folders) = self else { return Ok(()) };
+        let real = path.canonicalize()?;
+        if folders.iter().any(|folder| real.starts_with(folder)) {
+            Ok(())
+        } else {
+            Err(io::Error::new(io::ErrorKind::PermissionDenied, "it leads outside the workspace"))
+        }
+    }
+
+    pub fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        self.check(path)?;
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > limit {
+            return Err(too_large(limit));
+        }
+        read_limited(file, size, limit)
+    }
+}
+
+/// `expected` only sizes the buffer.
+pub fn read_limited(reader: impl Read, expected: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(usize::try_from(expected.min(limit)).unwrap_or(0));
+    let size = reader.take(limit + 1).read_to_end(&mut bytes)?;
+    if size as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    let size = if limit >= 1 << 20 { format!("{} MiB", limit >> 20) } else { format!("{} KiB", limit >> 10) };
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {size}"))
+}
+
+/// `path` as reports show it: relative to `dir`, with forward slashes, and `.` for `dir` itself. Both are absolute.
+pub fn relative(path: &Path, dir: &Path) -> String {
+    let shared = path.components().zip(dir.components()).take_while(|(a, b)| a == b).count();
+    let up = dir.components().skip(shared).map(|_| "..".into());
+    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    let parts: Vec<_> = up.chain(down).collect();
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}

@@ -1,0 +1,19 @@
+//! tfcheck: data goes one way, read → judge → render → publish. `ARCHITECTURE.md` has the map.
+
+mod approval;
+mod base;
+mod check;
+mod cli;
+mod config;
+mod file;
+mod finding;
+mod plan;
+mod prose;
+mod render;
+mod report;
+mod rules;
+mod version;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,3 @@
+//! A report as people and programs read it.
+
+pub mod markdown;

@@ -1,0 +1,11 @@
+//! Versions and constraints as Terraform reads them, the list of releases, and the team's matrix.
+
+mod constraint;
+mod matrix;
+mod number;
+mod release;
+
+pub use constraint::{Constraint, ConstraintError, Operator};
+pub use matrix::{Entry, Matrix, MatrixError};
+pub use number::{Version, VersionError};
+pub use release::{Engine, Release};
