@@ -7,6 +7,7 @@ mod cli;
 mod config;
 mod file;
 mod finding;
+mod module;
 mod plan;
 mod prose;
 mod render;

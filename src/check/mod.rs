@@ -5,7 +5,7 @@ mod plans;
 
 use anyhow::{Result, ensure};
 
-pub use modules::{Modules, Subject};
+pub use modules::{Modules, Subject, Verdicts};
 
 use crate::approval::Approval;
 use crate::base::Base;

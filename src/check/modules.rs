@@ -1,5 +1,6 @@
 //! The module half of the pipeline: find, analyse and judge.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -7,7 +8,8 @@ use anyhow::Result;
 use super::Context;
 use crate::config::Settings;
 use crate::finding::Finding;
-use crate::report;
+use crate::report::{self, Support};
+use crate::version::Release;
 
 /// Where the modules of a run come from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,11 +17,16 @@ pub enum Subject {
     /// Every module under the checked folder.
     #[default]
     Tree,
+    /// The module at the checked folder, and those that it calls. What real engines said of it replaces the inference.
+    Module(Verdicts),
     /// The reports among the plans, because the checkout is not the change's.
     Reports,
     /// Only plans are checked.
     None,
 }
+
+/// The status that each real engine gave a module, with the engine's first error.
+pub type Verdicts = BTreeMap<Release, (Support, String)>;
 
 /// Findings are at their configured severity.
 #[derive(Debug, Default)]

@@ -1,6 +1,7 @@
 //! Arguments and exit codes; one file a command.
 
 mod check;
+mod compat;
 mod options;
 mod plan;
 
@@ -24,6 +25,8 @@ enum Command {
     Check(check::Args),
     /// Check plans only
     Plan(plan::Args),
+    /// Tell which versions can run one module and its children
+    Compat(compat::Args),
 }
 
 pub fn run() -> ExitCode {
@@ -32,6 +35,7 @@ pub fn run() -> ExitCode {
     let outcome = match cli.command {
         Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
+        Command::Compat(args) => compat::run(args),
     };
     outcome.unwrap_or_else(|error| {
         tracing::error!("{error:#}");

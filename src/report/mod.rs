@@ -5,7 +5,7 @@ mod module;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use module::{Module, Support};
+pub use module::{Floor, Limit, Module, Support};
 
 use crate::approval::Standing;
 use crate::finding::{Finding, Verdict};

@@ -29,6 +29,40 @@ pub struct Module {
     /// The change does not affect the module, so it cannot fail the check.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub out_of_scope: bool,
+    /// The code that sets each engine's minimum or caps it, in the module or in one that it calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub floors: Vec<Floor>,
+    /// The status on every listed release. Only `compat` fills it.
+    #[serde(skip)]
+    pub by_release: BTreeMap<Release, Support>,
+}
+
+/// A place in the code that limits the releases of one engine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Floor {
+    pub engine: Engine,
+    pub limit: Limit,
+    /// The release that `limit` speaks of; null for `never`.
+    pub version: Option<String>,
+    /// What the code does, such as "calls `strcontains`". Written like a finding's message.
+    pub description: String,
+    /// Relative to the checked folder.
+    pub file: String,
+    pub line: u32,
+    /// The source line. Source can hold secrets, so it is for the terminal only.
+    #[serde(skip)]
+    pub excerpt: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Limit {
+    /// The version is the first that runs the code.
+    Needs,
+    /// The version is the first that no longer runs it.
+    Removed,
+    /// No release of the engine runs it.
+    Never,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
