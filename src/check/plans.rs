@@ -1,31 +1,140 @@
-//! Turns plan lines into named plans.
+//! Turns plan lines into named plans. A plan that should be there and is not becomes an unreadable one.
 
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use rayon::prelude::*;
 
-use super::{Context, Modules};
-use crate::config::Settings;
+use super::{Context, Modules, plan_files, reports};
+use crate::config::{PlanLine, Settings};
+use crate::file;
 use crate::plan::read::{self, Content, Naming};
 use crate::plan::{Mask, Plan};
+use crate::prose::code;
+use crate::report::Report;
+
+const MAX_PLAN_BYTES: u64 = 512 << 20;
+const STANDARD_INPUT: &str = "-";
+const HOW_TO_PLAN: &str = "`terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
 
 #[derive(Default)]
 pub struct Loaded {
     pub plans: Vec<Plan>,
+    /// The absolute folders that have a plan.
     pub folders: Vec<PathBuf>,
+    /// What the reports among the plans say about modules.
     pub modules: Modules,
 }
 
-pub fn load(settings: &Settings, _context: &Context) -> Result<Loaded> {
+struct Source<'a> {
+    /// None for standard input.
+    path: Option<PathBuf>,
+    given_name: Option<&'a str>,
+    path_name: String,
+}
+
+enum Read {
+    Plans(Vec<Plan>),
+    Report(Box<Report>),
+}
+
+pub fn load(settings: &Settings, context: &Context) -> Result<Loaded> {
+    let (sources, unmatched) = find_sources(settings)?;
+    let contents: Vec<Read> = sources.par_iter().map(|source| source.read(settings)).collect();
+
     let mut loaded = Loaded::default();
+    let mut origins: HashMap<String, String> = HashMap::new();
+    // With no commit of its own, a run at least insists that its reports agree on one.
+    let mut commit = context.commit.clone();
+    for (source, content) in sources.iter().zip(contents) {
+        let plans = match content {
+            Read::Plans(plans) => {
+                loaded.folders.extend(source.path.as_deref().map(plan_files::folder));
+                plans
+            }
+            Read::Report(report) => {
+                commit = commit.or_else(|| report.commit.clone());
+                reports::take(*report, &source.naming(), commit.as_deref(), settings, &mut loaded.modules)
+            }
+        };
+        let origin = source.shown(&settings.dir);
+        for plan in &plans {
+            if let Some(other) = origins.insert(plan.name.clone(), origin.clone()) {
+                let (name, other, origin) = (code(&plan.name), code(other), code(origin));
+                bail!("two plans are named {name}, from {other} and {origin}; give each a name of its own with NAME=FILE");
+            }
+        }
+        loaded.plans.extend(plans);
+    }
+    loaded.plans.extend(missing(settings, &unmatched, origins.into_keys().collect()));
+    loaded.folders.extend(loaded.plans.iter().map(|plan| settings.dir.join(&plan.name)));
+    Ok(loaded)
+}
+
+fn find_sources(settings: &Settings) -> Result<(Vec<Source<'_>>, Vec<&PlanLine>)> {
+    let (mut sources, mut unmatched, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for line in &settings.plans {
-        let bytes = settings.boundary.read(&settings.dir.join(&line.glob), 512 << 20)?;
-        let naming = Naming { given: line.name.as_deref(), fallback: &line.glob };
-        if let Content::Plans(plans) =
-            read::read(&bytes, &naming, &|name| Mask { patterns: settings.policy(name).mask })
-        {
-            loaded.plans.extend(plans);
+        let paths = match line.glob.as_str() {
+            STANDARD_INPUT => vec![None],
+            glob => plan_files::find(&settings.dir, glob)?.into_iter().map(Some).collect(),
+        };
+        if paths.is_empty() {
+            unmatched.push(line);
+        }
+        for path in paths.into_iter().filter(|path| seen.insert((path.clone(), &line.name))) {
+            let path_name = path.as_ref().map_or_else(|| "stdin".to_owned(), |path| plan_files::name(&settings.dir, path));
+            sources.push(Source { path, given_name: line.name.as_deref(), path_name });
         }
     }
-    Ok(loaded)
+    Ok((sources, unmatched))
+}
+
+/// One unreadable plan for each line that matches no file, and for each expected name that has no plan.
+fn missing(settings: &Settings, unmatched: &[&PlanLine], mut names: HashSet<String>) -> Vec<Plan> {
+    let mut plans = Vec::new();
+    for line in unmatched {
+        let name = line.name.clone().unwrap_or_else(|| plan_files::name(&settings.dir, &settings.dir.join(&line.glob)));
+        let name = if names.contains(&name) { line.glob.clone() } else { name };
+        let fault = format!("the plan is missing, as no file matches {}. See that the plan step ran {HOW_TO_PLAN}", code(&line.glob));
+        plans.extend(names.insert(name.clone()).then(|| Plan::unreadable(&name, fault)));
+    }
+    for name in settings.expect.iter().filter(|name| names.insert((*name).clone())) {
+        let fault = "the plan is missing, though `expect` names it. See whether its job ran and saved a plan or report under this name";
+        plans.push(Plan::unreadable(name, fault.to_owned()));
+    }
+    plans
+}
+
+impl Source<'_> {
+    fn naming(&self) -> Naming<'_> {
+        Naming { given: self.given_name, fallback: &self.path_name }
+    }
+
+    fn shown(&self, dir: &Path) -> String {
+        self.path.as_ref().map_or_else(|| "standard input".to_owned(), |path| file::relative(path, dir))
+    }
+
+    fn read(&self, settings: &Settings) -> Read {
+        let unreadable = |fault| Read::Plans(vec![Plan::unreadable(self.given_name.unwrap_or(&self.path_name), fault)]);
+        let bytes = match &self.path {
+            Some(path) => settings.boundary.read(path, MAX_PLAN_BYTES),
+            None => file::read_limited(io::stdin(), 0, MAX_PLAN_BYTES),
+        };
+        let bytes = match bytes {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                let file = code(self.shown(&settings.dir));
+                return unreadable(format!("{file} cannot be read: {error}. Make a plan with {HOW_TO_PLAN}"));
+            }
+        };
+        match read::read(&bytes, &self.naming(), &|name| Mask::new(settings.policy(name).mask)) {
+            Content::Plans(plans) => Read::Plans(plans),
+            Content::Report(text) => match Report::read(&text) {
+                Ok(report) => Read::Report(Box::new(report)),
+                Err(error) => unreadable(format!("{error}. Run the job that made it again, with this version of tfcheck")),
+            },
+        }
+    }
 }

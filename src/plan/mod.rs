@@ -1,6 +1,7 @@
 //! One model of a plan, whatever form it was read from.
 
 mod address;
+mod cause;
 mod change;
 mod mask;
 pub mod read;

@@ -1,0 +1,57 @@
+//! Why a resource is destroyed or replaced, in the words that findings and renderers share.
+
+use super::{Action, Change, Resource, Shape};
+use crate::prose::{self, code};
+
+impl Resource {
+    /// The plan gives up the object, or does something to it that tfcheck does not know.
+    pub fn is_at_risk(&self) -> bool {
+        matches!(self.action, Action::Delete | Action::Replace | Action::Forget | Action::Unknown)
+    }
+
+    /// The top-level attributes that force the replacement, or hold something that does.
+    pub fn forcing_attributes(&self) -> impl Iterator<Item = &str> {
+        self.attributes.iter().filter(|(_, change)| forces(change)).map(|(name, _)| &**name)
+    }
+
+    /// The end of a sentence about the action: `, because a changes`, ` (tainted)`, or nothing.
+    pub fn cause(&self) -> String {
+        let forcing: Vec<String> = match self.action {
+            Action::Replace => self.forcing_attributes().map(code).collect(),
+            _ => Vec::new(),
+        };
+        match (forcing.len(), &self.reason) {
+            (0, Some(reason)) => format!(" ({})", prose::printable(&prose::shortened(reason, 200))),
+            (0, None) => String::new(),
+            (1, _) => format!(", because {} changes", forcing[0]),
+            _ => format!(", because {} change", prose::list(forcing, 5)),
+        }
+    }
+}
+
+fn forces(change: &Change) -> bool {
+    change.forces_replacement
+        || match &change.shape {
+            Shape::Object { entries, .. } => entries.iter().any(|(_, entry)| forces(entry)),
+            Shape::List(items) => items.iter().any(forces),
+            Shape::Json(inner) => forces(inner),
+            Shape::Retyped(pair) => pair.iter().any(forces),
+            _ => false,
+        }
+}
+
+impl Action {
+    /// What a plan does to an object: `destroys`.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Create => "creates",
+            Self::Update => "updates",
+            Self::Replace => "replaces",
+            Self::Delete => "destroys",
+            Self::Read => "reads",
+            Self::Forget => "forgets",
+            Self::NoOp => "keeps",
+            Self::Unknown => "takes an unknown action on",
+        }
+    }
+}

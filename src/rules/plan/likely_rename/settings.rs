@@ -1,0 +1,112 @@
+//! Compares the settings of an object that is deleted with those of one that is created.
+
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use crate::plan::{Attributes, Change, Resource, Scalar, Shape};
+
+/// The values of a resource as sorted hashes of path and value.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Leaves {
+    pub known: Vec<u64>,
+    /// The paths that are known after apply, which match anything.
+    open: Vec<u64>,
+}
+
+/// Some plan forms hold no values, and then any two objects would look alike.
+pub fn are_shown(resource: &Resource) -> bool {
+    !resource.attributes.is_empty() && !resource.attributes.iter().any(|(_, change)| matches!(change.shape, Shape::Hidden))
+}
+
+impl Leaves {
+    pub fn of(resource: &Resource) -> Self {
+        let mut leaves = Self::default();
+        resource.attributes.iter().for_each(|(name, change)| leaves.add(hash(name), change));
+        leaves.known.sort_unstable();
+        leaves.open.sort_unstable();
+        leaves
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        other.known.iter().all(|leaf| self.known.binary_search(leaf).is_ok())
+    }
+
+    fn add(&mut self, path: u64, change: &Change) {
+        match &change.shape {
+            Shape::Scalar { .. } => self.known.extend(scalar(change).filter(|value| !is_zero(value)).map(|value| hash((path, value)))),
+            Shape::Object { entries, .. } => entries.iter().for_each(|(name, entry)| self.add(hash((path, name)), entry)),
+            Shape::List(items) | Shape::Lines(items) => {
+                items.iter().enumerate().for_each(|(index, item)| self.add(hash((path, index)), item));
+            }
+            Shape::Json(inner) => self.add(path, inner),
+            _ => self.open.push(path),
+        }
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+pub fn agree(deleted: &Resource, created: &Resource) -> bool {
+    entries_agree(&deleted.attributes, &created.attributes)
+}
+
+fn entries_agree(old: &Attributes, new: &Attributes) -> bool {
+    let mut old: HashMap<&str, &Change> = old.iter().map(|(name, change)| (&**name, change)).collect();
+    new.iter().all(|(name, new)| values_agree(old.remove(&**name), new)) && old.into_values().all(is_unset)
+}
+
+fn values_agree(old: Option<&Change>, new: &Change) -> bool {
+    let Some(old) = old else { return is_unset(new) || is_all_unknown(new) };
+    match (&old.shape, &new.shape) {
+        // A sensitive value holds no data to compare.
+        (Shape::Sensitive, Shape::Sensitive) => true,
+        _ if is_all_unknown(new) || (is_unset(old) && is_unset(new)) => true,
+        (Shape::Scalar { .. }, Shape::Scalar { .. }) => scalar(old) == scalar(new),
+        (Shape::Object { entries: old, .. }, Shape::Object { entries: new, .. }) => entries_agree(old, new),
+        (Shape::List(old), Shape::List(new)) | (Shape::Lines(old), Shape::Lines(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| values_agree(Some(old), new))
+        }
+        (Shape::Json(old), Shape::Json(new)) => values_agree(Some(old), new),
+        _ => false,
+    }
+}
+
+fn scalar(change: &Change) -> Option<&Scalar> {
+    match &change.shape {
+        Shape::Scalar { before, after } => after.as_ref().or(before.as_ref()),
+        _ => None,
+    }
+}
+
+/// Providers store a zero value for an argument that the configuration leaves out.
+fn is_zero(value: &Scalar) -> bool {
+    match value {
+        Scalar::Null => true,
+        Scalar::Bool(value) => !value,
+        Scalar::Number(number) => &**number == "0",
+        Scalar::String(text) => text.is_empty(),
+    }
+}
+
+fn is_unset(change: &Change) -> bool {
+    match &change.shape {
+        Shape::Scalar { .. } => scalar(change).is_none_or(is_zero),
+        Shape::Object { entries, .. } => entries.iter().all(|(_, entry)| is_unset(entry)),
+        Shape::List(items) => items.iter().all(is_unset),
+        _ => false,
+    }
+}
+
+/// Older engines print a block that the provider computes as one with every attribute unknown.
+fn is_all_unknown(change: &Change) -> bool {
+    match &change.shape {
+        Shape::Unknown { .. } => true,
+        Shape::Object { entries, .. } => !entries.is_empty() && entries.iter().all(|(_, entry)| is_all_unknown(entry)),
+        Shape::List(items) => !items.is_empty() && items.iter().all(is_all_unknown),
+        _ => false,
+    }
+}

@@ -1,0 +1,57 @@
+//! `stateful-destroy`: an object whose contents cannot be created again is destroyed or replaced.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::Facts;
+use crate::finding::{Finding, RuleId, Severity};
+use crate::plan::Resource;
+use crate::prose::code;
+
+const TABLE: &str = include_str!("../../../data/stateful.tsv");
+
+/// A resource type, and what kind of thing it is.
+static KINDS: LazyLock<HashMap<&str, &str>> =
+    LazyLock::new(|| TABLE.lines().skip(1).filter_map(|row| row.split_once('\t')).collect());
+
+pub fn check(facts: &Facts) -> Vec<Finding> {
+    let finding = |resource: &Resource| {
+        let kind = KINDS.get(&*resource.type_name)?;
+        let deposed = if resource.deposed.is_some() { "a deposed object of " } else { "" };
+        let message = format!(
+            "{} {} {deposed}the {kind} {}{}. What it holds is lost, so make sure that it is backed up or not needed.",
+            facts.subject(),
+            resource.action.verb(),
+            code(&resource.address),
+            resource.cause()
+        );
+        Some(Finding::new(RuleId::StatefulDestroy, message).about(resource.address.as_str()))
+    };
+    facts.plan.resources.iter().filter(|resource| resource.action.destroys()).filter_map(finding).collect()
+}
+
+/// Leaves out this rule's finding where `protected-resource` reports the same destroy at least as strongly.
+pub fn drop_repeats(findings: &mut Vec<Finding>) {
+    let mut protected: HashMap<Option<String>, Severity> = HashMap::new();
+    for finding in findings.iter().filter(|finding| finding.rule == RuleId::ProtectedResource) {
+        // An approval settles a warning about the same destroy, but not an error that the team asked for.
+        let strength = if finding.waived { Severity::Warning } else { finding.severity };
+        let strongest = protected.entry(finding.address.clone()).or_insert(strength);
+        *strongest = strength.max(*strongest);
+    }
+    findings.retain(|finding| {
+        finding.rule != RuleId::StatefulDestroy || protected.get(&finding.address).is_none_or(|other| *other < finding.severity)
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_is_sorted_and_every_row_counts() {
+        let rows: Vec<&str> = TABLE.lines().skip(1).collect();
+        assert!(rows.is_sorted());
+        assert_eq!(KINDS.len(), rows.len());
+    }
+}

@@ -1,0 +1,71 @@
+//! `policy-changed`: a change loosens the configuration that judges it.
+
+use crate::config::{Document, Policy, Settings};
+use crate::file;
+use crate::finding::{Finding, RuleId};
+use crate::prose::{self, code};
+
+/// `names` are the plans and modules of this run.
+pub fn check<'a>(settings: &'a Settings, names: impl Iterator<Item = &'a str>) -> Option<Finding> {
+    let (base, head) = settings.edit()?;
+    // An override's own paths stand for the stacks that it covers but this run does not check.
+    let overrides = [base, head].into_iter().flat_map(|document| document.overrides.iter().flatten());
+    let patterns = overrides.flat_map(|entry| entry.paths.iter()).map(|path| path.as_str());
+    let (mut held, mut applied) = (Vec::new(), Vec::new());
+    for name in std::iter::once(None).chain(names.chain(patterns).map(Some)) {
+        let (before, after) = (Policy::of(base, name), Policy::of(head, name));
+        held.extend(held_keys(&before, &after));
+        applied.extend(applied_keys(&before, &after));
+    }
+    held.extend((head.fail_on.unwrap_or_default() < base.fail_on.unwrap_or_default()).then_some("fail-on"));
+    held.extend((head.approve_label != base.approve_label).then_some("approve-label"));
+    applied.extend(coverage_keys(base, head));
+
+    let keys = |mut keys: Vec<&str>| {
+        keys.sort_unstable();
+        keys.dedup();
+        prose::list(keys.into_iter().map(code), usize::MAX)
+    };
+    let (held, applied) = (keys(held), keys(applied));
+    let what = match (held.is_empty(), applied.is_empty()) {
+        (true, true) => return None,
+        (false, true) => format!("{held}. The stricter settings hold until it is merged."),
+        (true, false) => format!("{applied}, so less is checked. Make sure that this is meant."),
+        (false, false) => format!("{held}, where the stricter settings hold until it is merged, and {applied}, so less is checked."),
+    };
+    let path = file::relative(&settings.config_path, &settings.dir);
+    let finding = Finding::new(RuleId::PolicyChanged, format!("This change loosens {} in {what}", code(&path)));
+    settings.default_policy().grade(finding.at(&path, None))
+}
+
+fn named<const N: usize>(keys: [(&'static str, bool); N]) -> impl Iterator<Item = &'static str> {
+    keys.into_iter().filter_map(|(key, is_looser)| is_looser.then_some(key))
+}
+
+/// The keys for which the stricter of base and head holds.
+fn held_keys(before: &Policy, after: &Policy) -> impl Iterator<Item = &'static str> + use<> {
+    let has_mask = |pattern: &str| after.mask.iter().any(|other| other.as_str() == pattern);
+    named([
+        ("protect", before.protect.iter().any(|pattern| !after.protect.contains(pattern))),
+        ("max-destroy", after.max_destroy.unwrap_or(usize::MAX) > before.max_destroy.unwrap_or(usize::MAX)),
+        ("mask", !before.mask.iter().all(|pattern| has_mask(pattern.as_str()))),
+        ("values", after.values < before.values),
+        ("rules", RuleId::ALL.iter().any(|rule| after.severity(*rule) < before.severity(*rule))),
+    ])
+}
+
+/// The keys that apply at once. The matrix is not among them: `floor-raised` reports a lost version.
+fn applied_keys(before: &Policy, after: &Policy) -> impl Iterator<Item = &'static str> + use<> {
+    // Unset lies between `any` and `all`.
+    let rank = |policy: &Policy| policy.require.map_or(1, |require| require as u8 * 2);
+    named([("scope", after.scope < before.scope), ("require", rank(after) < rank(before))])
+}
+
+fn coverage_keys(base: &Document, head: &Document) -> impl Iterator<Item = &'static str> + use<> {
+    let was_excluded = |pattern: &str| base.exclude.iter().any(|other| other.as_str() == pattern);
+    named([
+        ("plans", base.plans.iter().any(|line| !head.plans.contains(line))),
+        ("expect", base.expect.iter().any(|name| !head.expect.contains(name))),
+        ("exclude", !head.exclude.iter().all(|pattern| was_excluded(pattern.as_str()))),
+    ])
+}
