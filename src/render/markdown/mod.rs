@@ -1,7 +1,33 @@
-//! The comment and the job summary, built to a byte budget.
+//! The comment and the job summary, built to a byte budget and never cut as a string.
 
+mod budget;
+mod changes;
+mod draft;
+mod failures;
+mod findings;
+mod inline;
+mod losses;
+mod modules;
+mod stacks;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use self::budget::Cut;
+use self::changes::Changes;
+use self::draft::Draft;
+use self::failures::Failures;
+use self::findings::Findings;
+use self::losses::Losses;
+use self::modules::Modules;
+use self::stacks::Stacks;
+use super::summary;
 use crate::config::FailOn;
+use crate::finding::Verdict;
+use crate::prose::{self, printable, shortened};
 use crate::report::Report;
+use crate::version::Version;
 
 /// Safe under every reading of GitHub's limit on a comment.
 pub const COMMENT_BYTES: usize = 65_535;
@@ -27,10 +53,82 @@ pub fn marker(name: &str) -> String {
 }
 
 pub fn render(report: &Report, page: &Page) -> String {
-    format!("{}### tfcheck: {}\n", page.preamble, report.verdict.id())
+    let order = summary::riskiest_first(report);
+    let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), Modules::new(report));
+    let (losses, stacks, changes) = (Losses::new(report, &order), Stacks::new(report, &order), Changes::new(report, &order));
+    let icon = match report.verdict {
+        Verdict::Pass => "✅",
+        Verdict::Warn if page.fail_on != FailOn::Warning => "⚠️",
+        Verdict::Warn | Verdict::Fail => "❌",
+    };
+    let heading = page.heading(icon, &summary::headline(report, page.fail_on));
+    let (totals, footer) = (totals(report, &modules), footer(report, page));
+
+    let write = |cut| {
+        let mut draft = Draft::new(cut, page.budget);
+        draft.block(&heading);
+        failures.write(&mut draft);
+        draft.block(&totals);
+        findings.write(&mut draft);
+        losses.write(&mut draft);
+        draft.section("#### Plans\n\n", "", |draft| {
+            stacks.write(draft);
+            changes.write(draft);
+        });
+        modules.write(&mut draft);
+        findings.write_out_of_scope(&mut draft);
+        findings.write_fixes(&mut draft);
+        if let Some(left_out) = draft.left_out() {
+            let whole = page.run_url.as_ref().map_or_else(|| "The JSON report".to_owned(), |url| format!("The JSON report of [the run]({url})"));
+            draft.block(&format!("✂️ Left out to fit GitHub's size limit: {left_out}. {whole} has everything."));
+        }
+        footer.iter().for_each(|footer| draft.line(footer));
+        draft
+    };
+    let pieces: usize = report.plans.iter().map(|plan| 1 + plan.resources.len() + plan.drift.len() + plan.diagnostics.len()).sum();
+    let ranks = 100 + pieces + report.findings.len() + report.out_of_scope.len() + report.modules.len();
+    let fitting = Cut::latest(ranks, |cut| Some(write(cut)).filter(Draft::fits));
+    fitting.unwrap_or_else(|| write(Cut::NOTHING_KEPT)).into_text().trim_end().to_owned() + "\n"
 }
 
 /// The comment for a run that could not do its job.
 pub fn render_error(error: &str, page: &Page) -> String {
-    format!("{}### tfcheck could not run\n\n{}\n", page.preamble, crate::prose::code(error))
+    let mut draft = Draft::new(Cut::NOTHING_KEPT, page.budget);
+    draft.block(&page.heading("❌", "could not run"));
+    draft.fence("text", |draft| error.lines().take(10).for_each(|line| draft.code_line(&printable(&shortened(line, 500)))));
+    let log = page.run_url.as_ref().map(|url| format!(" See [the run]({url}).")).unwrap_or_default();
+    draft.line(&format!("Nothing was checked, so this change may not be safe to merge.{log}"));
+    draft.into_text()
+}
+
+impl Page {
+    fn heading(&self, icon: &str, headline: &str) -> String {
+        let title = self.title.as_deref().map_or_else(|| "tfcheck".to_owned(), |title| inline::text(&shortened(title, 200)));
+        format!("{}### {icon} {title}: {headline}", self.preamble)
+    }
+}
+
+fn totals(report: &Report, modules: &Modules) -> String {
+    let plans = match summary::plans(report) {
+        (stressed, rest) if stressed.is_empty() => rest,
+        (stressed, rest) => format!("**{stressed}**{rest}"),
+    };
+    std::iter::once(plans).chain(modules.summary()).collect::<Vec<_>>().join(" · ")
+}
+
+fn footer(report: &Report, page: &Page) -> Option<String> {
+    let commit = report.commit.as_ref().map(|commit| commit.chars().filter(char::is_ascii_alphanumeric).take(7).collect::<String>());
+    let engines: BTreeSet<String> = (report.plans.iter())
+        .filter_map(|plan| {
+            let version = plan.version.as_ref().filter(|version| version.len() < 30)?.parse::<Version>().ok()?;
+            Some(plan.engine.map_or_else(|| format!("version {version}"), |engine| format!("{engine} {version}")))
+        })
+        .collect();
+    let parts = [
+        commit.map(|commit| format!("Commit {commit}")),
+        (!engines.is_empty()).then(|| format!("planned with {}", inline::text(&prose::list(&engines, 3)))),
+        page.run_url.as_ref().map(|url| format!("[full report]({url})")),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| format!("<sub>{}</sub>", parts.join(" · ")))
 }

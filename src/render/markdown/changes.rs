@@ -1,0 +1,170 @@
+//! The diffs: one folded section for what several stacks share, then one for each stack.
+
+use std::cell::OnceCell;
+
+use super::budget::{Slot, Tier, in_turns};
+use super::draft::{Draft, Piece};
+use super::{failures, inline};
+use crate::plan::Plan;
+use crate::prose::{count, printable, shortened};
+use crate::render::diff::Diff;
+use crate::render::entry::{self, Entry, Kind};
+use crate::render::summary;
+use crate::report::Report;
+
+/// How many entries of each kind are shown in full before any kind is shown completely.
+const SAMPLES: usize = 3;
+const BRIEF_LINES: usize = 30;
+/// What a destroyed object held matters less than what an update does, so only so many come before the updates.
+const EARLY_DELETES: usize = 30;
+const LONG_LINES: usize = 500;
+const LEAD_ADDRESSES: usize = 5;
+const ADDRESS_LINE_BYTES: usize = 100;
+/// A section with up to so many lines is short enough to start unfolded.
+const OPEN_LINES: usize = 60;
+
+pub struct Changes<'a> {
+    plans: &'a [Plan],
+    shared: Vec<Item<'a>>,
+    /// Riskiest first, each stack with its own entries.
+    stacks: Vec<(&'a Plan, String, Vec<Item<'a>>)>,
+}
+
+struct Item<'a> {
+    entry: Entry<'a>,
+    rank: usize,
+    heading_slot: Slot,
+    diff_slot: Slot,
+    heading: OnceCell<String>,
+    diff: OnceCell<Diff>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(report: &'a Report, order: &[usize]) -> Self {
+        let mut places = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, stack)| places[*stack] = place);
+        let mut entries = entry::entries(&report.plans);
+        // Within a kind, an entry that stands for many comes first.
+        entries.sort_by_key(|entry| (entry.kind, std::cmp::Reverse(entry.members.len()), places[entry.members[0].stack]));
+        let turns = entries.chunk_by(|a, b| a.kind == b.kind).scan(0, |start, kind| {
+            let offset = std::mem::replace(start, *start + kind.len());
+            Some(in_turns(kind.iter().map(Entry::only_stack)).into_iter().map(move |turn| (turn, offset + turn)))
+        });
+        let turns: Vec<(usize, usize)> = turns.flatten().collect();
+
+        let plans = order.iter().map(|stack| &report.plans[*stack]);
+        let mut stacks: Vec<_> = plans.map(|plan| (plan, summary::stack(plan), Vec::new())).collect();
+        let mut shared = Vec::new();
+        for (entry, (turn, rank)) in entries.into_iter().zip(turns) {
+            let items = match entry.only_stack() {
+                Some(stack) => &mut stacks[places[stack]].2,
+                None => &mut shared,
+            };
+            items.push(Item::new(entry, turn, rank));
+        }
+        Self { plans: &report.plans, shared, stacks }
+    }
+
+    pub fn write(&self, draft: &mut Draft) {
+        let is_short = |items: &[Item]| items.len() < OPEN_LINES && items.iter().map(|item| item.diff().lines.len() + 2).sum::<usize>() <= OPEN_LINES;
+        let summary = format!("{} in several stacks", count(self.shared.len(), "change"));
+        draft.details(&summary, is_short(&self.shared), |draft| self.write_items(draft, &self.shared));
+        for (place, (plan, counts, items)) in self.stacks.iter().enumerate() {
+            let name = if plan.name == "." && self.plans.len() == 1 { "Changes".to_owned() } else { inline::html_code(&plan.name) };
+            draft.details(&format!("{name} · {counts}"), place == 0 && is_short(items), |draft| {
+                self.write_items(draft, items);
+                let warnings = summary::warnings(plan).zip((place..).map(|rank| Slot(Tier::Asides, rank)));
+                failures::write_diagnostics(draft, warnings, Piece::EngineWarning);
+            });
+        }
+    }
+
+    fn write_items(&self, draft: &mut Draft, items: &[Item]) {
+        draft.fence("diff", |draft| {
+            let mut is_first = true;
+            for item in items {
+                let members = item.entry.members.len();
+                if !draft.wants(item.heading_slot) {
+                    // A loss is named in its own list.
+                    draft.leave_out(if item.entry.kind.is_loss() { Piece::Diff } else { Piece::Change }, members);
+                    continue;
+                }
+                let has_diff = draft.wants(item.diff_slot);
+                if !std::mem::take(&mut is_first) && has_diff {
+                    draft.line("");
+                }
+                draft.code_line(item.heading.get_or_init(|| format!("@@ {} @@", item.entry.heading())));
+                if members > 1 {
+                    self.write_members(draft, item);
+                }
+                if has_diff {
+                    item.write_diff(draft);
+                } else {
+                    draft.leave_out(Piece::Diff, members);
+                }
+            }
+        });
+    }
+
+    /// The addresses that share an entry, or the stacks if it is one address in each.
+    fn write_members(&self, draft: &mut Draft, item: &Item) {
+        let members = &item.entry.members;
+        let wanted = (LEAD_ADDRESSES..members.len()).take_while(|rank| draft.wants(Slot(Tier::Members, *rank))).count();
+        let shown = members.len().min(LEAD_ADDRESSES + wanted);
+        let (names_stacks, names_addresses) = (item.entry.only_stack().is_none(), item.entry.needs_addresses());
+        let stack_name = |stack: usize| printable(&shortened(&self.plans[stack].name, 300)).into_owned();
+        let mut line = if names_addresses { "#".to_owned() } else { format!("# in {}:", count(members.len(), "stack")) };
+        for (index, member) in members[..shown].iter().enumerate() {
+            let starts_stack = names_stacks && (index == 0 || members[index - 1].stack != member.stack);
+            let name = match (names_addresses, starts_stack) {
+                (true, true) => format!("{}: {}", stack_name(member.stack), member.label()),
+                (true, false) => member.label(),
+                (false, _) => stack_name(member.stack),
+            };
+            if index > 0 && ((starts_stack && names_addresses) || line.len() + name.len() > ADDRESS_LINE_BYTES) {
+                draft.code_line(&std::mem::replace(&mut line, "#".to_owned()));
+            }
+            line += &format!(" {name}{}", if index + 1 < members.len() { "," } else { "" });
+            if !draft.fits() {
+                break;
+            }
+        }
+        if shown < members.len() {
+            line += &format!(" and {} more", members.len() - shown);
+            draft.leave_out(Piece::Address, if item.entry.kind.is_loss() { 0 } else { members.len() - shown });
+        }
+        draft.code_line(&line);
+    }
+}
+
+impl<'a> Item<'a> {
+    /// `turn` counts within the entry's kind, and `rank` over all kinds.
+    fn new(entry: Entry<'a>, turn: usize, rank: usize) -> Self {
+        let (heading, diff) = match entry.kind {
+            _ if turn < SAMPLES => (Tier::Samples, Tier::Samples),
+            Kind::Delete | Kind::Forget if turn >= EARLY_DELETES => (Tier::OtherDetails, Tier::OtherDetails),
+            kind if kind.is_loss() => (Tier::LossDetails, Tier::LossDetails),
+            Kind::Invoke | Kind::Update => (Tier::UpdateHeadings, Tier::UpdateDetails),
+            _ => (Tier::OtherHeadings, Tier::OtherDetails),
+        };
+        let (heading_slot, diff_slot) = (Slot(heading, rank), Slot(diff, rank));
+        Self { entry, rank, heading_slot, diff_slot, heading: OnceCell::new(), diff: OnceCell::new() }
+    }
+
+    fn diff(&self) -> &Diff {
+        self.diff.get_or_init(|| self.entry.diff(LONG_LINES))
+    }
+
+    fn write_diff(&self, draft: &mut Draft) {
+        let diff = self.diff();
+        let limit = if draft.wants(Slot(Tier::LongDetails, self.rank)) { LONG_LINES } else { BRIEF_LINES };
+        for line in diff.lines.iter().take(limit) {
+            draft.code_line(&format!("{}   {}", line.marker(), line.text));
+        }
+        let left_out = diff.left_out + diff.lines.len().saturating_sub(limit);
+        if left_out > 0 {
+            draft.code_line(&format!("    # … {}", count(left_out, "more line")));
+            draft.leave_out(Piece::Diff, self.entry.members.len());
+        }
+    }
+}
