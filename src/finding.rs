@@ -51,7 +51,7 @@ rules! {
     PinMismatch "pin-mismatch" Warning,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Notice,
@@ -139,6 +139,32 @@ impl Finding {
     /// Lowers the severity for a mild case of the rule. Configuration can lower it further, but not raise it.
     pub fn softened(self, severity: Severity) -> Self {
         Self { severity: self.severity.min(severity), ..self }
+    }
+}
+
+impl RuleId {
+    /// The rule judges one plan, and can do so again from a report.
+    pub fn is_about_a_plan(self) -> bool {
+        use RuleId::*;
+        matches!(
+            self,
+            PlanFailed
+                | PlanIncomplete
+                | PlanPartial
+                | CheckFailed
+                | ProtectedResource
+                | MaxDestroy
+                | StatefulDestroy
+                | LikelyRename
+                | Drift
+        )
+    }
+}
+
+impl Snippet {
+    pub fn text(&self) -> &str {
+        let (Self::Diff(text) | Self::Hcl(text)) = self;
+        text
     }
 }
 

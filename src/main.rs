@@ -7,12 +7,15 @@ mod cli;
 mod config;
 mod file;
 mod finding;
+mod https;
 mod module;
 mod plan;
 mod prose;
 mod render;
 mod report;
 mod rules;
+mod source;
+mod verify;
 mod version;
 
 fn main() -> std::process::ExitCode {

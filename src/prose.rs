@@ -49,12 +49,13 @@ pub fn spans(message: &str) -> Vec<Span<'_>> {
     spans
 }
 
-/// `text` on one line, with control and direction characters written as escapes.
+/// `text` on one line, with control and direction characters written as escapes. So is `##[`, which GitHub's runner
+/// obeys anywhere in a log line.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let hidden = |c: char| {
         (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
     };
-    if !text.contains(hidden) {
+    if !text.contains(hidden) && !text.contains("##[") {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 8);
@@ -62,11 +63,17 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         match c {
             '\n' => shown.push_str("\\n"),
             '\r' => shown.push_str("\\r"),
+            '[' if shown.ends_with("##") => shown.push_str("\\["),
             c if hidden(c) => shown.push_str(&format!("\\u{:04x}", u32::from(c))),
             c => shown.push(c),
         }
     }
     Cow::Owned(shown)
+}
+
+/// A printable `line` that GitHub's runner does not take for a command, as it does `::name::` after any indentation.
+pub fn inert(line: &str) -> Cow<'_, str> {
+    if line.trim_start().starts_with("::") { Cow::Owned(line.replacen("::", "\\::", 1)) } else { Cow::Borrowed(line) }
 }
 
 /// At most `chars` characters of `text`, then an ellipsis.

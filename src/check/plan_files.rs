@@ -61,7 +61,8 @@ pub fn folder(path: &Path) -> PathBuf {
 
 /// The plan's folder, plus the file's stem unless that is `plan` or `tfplan`.
 pub fn name(dir: &Path, path: &Path) -> String {
-    let is_telling = |stem: &&std::ffi::OsStr| !stem.eq_ignore_ascii_case("plan") && !stem.eq_ignore_ascii_case("tfplan");
+    let is_telling =
+        |stem: &&std::ffi::OsStr| !stem.eq_ignore_ascii_case("plan") && !stem.eq_ignore_ascii_case("tfplan");
     let mut named = folder(path);
     named.extend(path.file_stem().filter(is_telling));
     let relative = file::relative(&named, dir);

@@ -63,7 +63,9 @@ pub fn load(settings: &Settings, context: &Context) -> Result<Loaded> {
         for plan in &plans {
             if let Some(other) = origins.insert(plan.name.clone(), origin.clone()) {
                 let (name, other, origin) = (code(&plan.name), code(other), code(origin));
-                bail!("two plans are named {name}, from {other} and {origin}; give each a name of its own with NAME=FILE");
+                bail!(
+                    "two plans are named {name}, from {other} and {origin}; give each a name of its own with NAME=FILE"
+                );
             }
         }
         loaded.plans.extend(plans);
@@ -84,7 +86,8 @@ fn find_sources(settings: &Settings) -> Result<(Vec<Source<'_>>, Vec<&PlanLine>)
             unmatched.push(line);
         }
         for path in paths.into_iter().filter(|path| seen.insert((path.clone(), &line.name))) {
-            let path_name = path.as_ref().map_or_else(|| "stdin".to_owned(), |path| plan_files::name(&settings.dir, path));
+            let path_name =
+                path.as_ref().map_or_else(|| "stdin".to_owned(), |path| plan_files::name(&settings.dir, path));
             sources.push(Source { path, given_name: line.name.as_deref(), path_name });
         }
     }
@@ -97,7 +100,10 @@ fn missing(settings: &Settings, unmatched: &[&PlanLine], mut names: HashSet<Stri
     for line in unmatched {
         let name = line.name.clone().unwrap_or_else(|| plan_files::name(&settings.dir, &settings.dir.join(&line.glob)));
         let name = if names.contains(&name) { line.glob.clone() } else { name };
-        let fault = format!("the plan is missing, as no file matches {}. See that the plan step ran {HOW_TO_PLAN}", code(&line.glob));
+        let fault = format!(
+            "the plan is missing, as no file matches {}. See that the plan step ran {HOW_TO_PLAN}",
+            code(&line.glob)
+        );
         plans.extend(names.insert(name.clone()).then(|| Plan::unreadable(&name, fault)));
     }
     for name in settings.expect.iter().filter(|name| names.insert((*name).clone())) {
@@ -133,7 +139,9 @@ impl Source<'_> {
             Content::Plans(plans) => Read::Plans(plans),
             Content::Report(text) => match Report::read(&text) {
                 Ok(report) => Read::Report(Box::new(report)),
-                Err(error) => unreadable(format!("{error}. Run the job that made it again, with this version of tfcheck")),
+                Err(error) => {
+                    unreadable(format!("{error}. Run the job that made it again, with this version of tfcheck"))
+                }
             },
         }
     }

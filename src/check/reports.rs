@@ -9,7 +9,13 @@ use crate::prose::{code, shortened};
 use crate::report::Report;
 
 /// Gives the report's plans, to be judged again, and adds what it says about modules to `modules`.
-pub fn take(report: Report, naming: &Naming, commit: Option<&str>, settings: &Settings, modules: &mut Modules) -> Vec<Plan> {
+pub fn take(
+    report: Report,
+    naming: &Naming,
+    commit: Option<&str>,
+    settings: &Settings,
+    modules: &mut Modules,
+) -> Vec<Plan> {
     let mut plans = report.plans;
     let stale = report.commit.as_deref().zip(commit).filter(|(theirs, ours)| theirs != ours).map(|(theirs, ours)| {
         let [theirs, ours] = [theirs, ours].map(|commit| code(shortened(commit, 40)));
@@ -27,7 +33,8 @@ pub fn take(report: Report, naming: &Naming, commit: Option<&str>, settings: &Se
     for plan in &mut plans {
         if stale.is_some() {
             (plan.status, plan.fault) = (Status::Unreadable, stale.clone());
-        } else if plan.status == Status::NoChanges && !plan.resources.is_empty() && plan.totals() != Default::default() {
+        } else if plan.status == Status::NoChanges && !plan.resources.is_empty() && plan.totals() != Default::default()
+        {
             plan.status = Status::Changes;
         }
         plan.mask(&Mask::new(settings.policy(&plan.name).mask));

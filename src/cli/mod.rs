@@ -2,14 +2,16 @@
 
 mod check;
 mod compat;
+mod log;
 mod options;
 mod plan;
+mod schema;
+mod versions;
 
-use std::io::IsTerminal;
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use tracing::Level;
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Checks Terraform and OpenTofu plans and modules.
 #[derive(Parser)]
@@ -27,29 +29,33 @@ enum Command {
     Plan(plan::Args),
     /// Tell which versions can run one module and its children
     Compat(compat::Args),
+    /// Sort, match and compare versions, and list the matrix
+    #[command(subcommand)]
+    Versions(versions::Command),
+    /// Print the JSON Schema of the configuration or of the report
+    Schema { of: schema::Format },
+    /// Print a script that completes tfcheck's commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
-    start_logging();
+    log::start();
     let outcome = match cli.command {
         Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Compat(args) => compat::run(args),
+        Command::Versions(command) => versions::run(command),
+        Command::Schema { of } => schema::run(of),
+        Command::Completions { shell } => {
+            // The generator panics if it cannot write, so it is not given the pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tfcheck", &mut script);
+            options::print(|out| out.write_all(&script)).map(|()| ExitCode::SUCCESS)
+        }
     };
     outcome.unwrap_or_else(|error| {
         tracing::error!("{error:#}");
         ExitCode::from(2)
     })
-}
-
-fn start_logging() {
-    let debug = std::env::var_os("RUNNER_DEBUG").is_some_and(|value| !value.is_empty());
-    let _ = std::io::stderr().is_terminal();
-    tracing_subscriber::fmt()
-        .with_max_level(if debug { Level::DEBUG } else { Level::INFO })
-        .with_writer(std::io::stderr)
-        .without_time()
-        .with_target(false)
-        .init();
 }

@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 
 use crate::approval::Approval;
 use crate::config::{FailOn, Flags, Settings};
-use crate::render::markdown;
+use crate::render::markdown::{self, Page};
+use crate::render::{json, terminal};
 use crate::report::Report;
 
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ pub struct Options {
     matrix: MatrixOptions,
     /// How to print the report; markdown is the exact comment body
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub format: Format,
+    format: Format,
 }
 
 #[derive(clap::Args)]
@@ -40,7 +41,7 @@ pub struct MatrixOptions {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+enum Format {
     #[default]
     Terminal,
     Markdown,
@@ -63,22 +64,24 @@ impl Options {
     }
 
     /// Prints the report and gives the exit code.
-    pub fn finish(&self, report: &Report, settings: &Settings) -> Result<ExitCode> {
+    pub fn finish(&self, report: Report, settings: &Settings) -> Result<ExitCode> {
+        let fail_on = settings.fail_on();
         print(|out| match self.format {
-            Format::Json => {
-                serde_json::to_writer(&mut *out, report).map_err(io::Error::from).and_then(|()| writeln!(out))
+            Format::Json => json::write(&report, out),
+            Format::Markdown => {
+                let preamble = markdown::marker("tfcheck");
+                let page = Page { preamble, fail_on, budget: markdown::COMMENT_BYTES, ..Page::default() };
+                out.write_all(markdown::render(&report, &page).as_bytes())
             }
-            Format::Markdown | Format::Terminal => {
-                let page = markdown::Page {
-                    preamble: markdown::marker("tfcheck"),
-                    fail_on: settings.fail_on(),
-                    budget: markdown::COMMENT_BYTES,
-                    ..markdown::Page::default()
-                };
-                out.write_all(markdown::render(report, &page).as_bytes())
+            Format::Terminal => {
+                let mut styled = BufWriter::new(anstream::stdout().lock());
+                terminal::write(&report, fail_on, &mut styled).and_then(|()| styled.flush())
             }
         })?;
-        Ok(ExitCode::from(u8::from(settings.fail_on().fails(report.verdict))))
+        let code = ExitCode::from(u8::from(fail_on.fails(report.verdict)));
+        // The process ends next, and freeing a large plan piece by piece takes longer than rendering it.
+        std::mem::forget(report);
+        Ok(code)
     }
 }
 

@@ -25,5 +25,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
     // The file's `expect` describes the whole repository, not the plans named here.
     settings.expect.clear();
     let context = Context { approval: args.options.approval(), subject: Subject::None, ..Context::default() };
-    args.options.finish(&check::run(&settings, &context)?, &settings)
+    args.options.finish(check::run(&settings, &context)?, &settings)
 }

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-pub use document::{Document, FailOn, Level, Require, Scope, Values};
-pub use pattern::{PlanLine, Protect};
+pub use document::{Document, FailOn, Require, Scope, Values};
+pub use pattern::PlanLine;
 pub use policy::Policy;
 
 use crate::base::{Base, Before};
@@ -41,6 +41,8 @@ pub struct Settings {
     pub expect: Vec<String>,
     /// Where the configuration is, or could be: the first that exists counts.
     pub config_paths: Vec<PathBuf>,
+    /// The one of them that does.
+    pub config_path: PathBuf,
     head: Document,
     /// The configuration before the change, if the change edits it.
     base: Option<Document>,
@@ -79,11 +81,17 @@ impl Settings {
             opentofu: entries(Engine::OpenTofu, &flags.opentofu)?,
             fail_on: flags.fail_on,
             base: None,
+            config_path: config_paths.iter().find(|path| path.exists()).unwrap_or(&config_paths[0]).clone(),
             dir,
             boundary,
             config_paths,
             head,
         })
+    }
+
+    /// Whether `dir` has a configuration file.
+    pub fn are_in(dir: &Path) -> bool {
+        FILE_NAMES.iter().any(|name| dir.join(name).exists())
     }
 
     /// From here on, the stricter of the base's configuration and the change's holds.
@@ -107,20 +115,12 @@ impl Settings {
 
     /// The policy for one plan name or module path.
     pub fn policy(&self, name: &str) -> Policy {
-        let head = self.resolve(&self.head, Some(name));
-        match &self.base {
-            Some(base) => head.stricter(self.resolve(base, Some(name))),
-            None => head,
-        }
+        self.held(Some(name))
     }
 
     /// The policy where no override applies.
     pub fn default_policy(&self) -> Policy {
-        let head = self.resolve(&self.head, None);
-        match &self.base {
-            Some(base) => head.stricter(self.resolve(base, None)),
-            None => head,
-        }
+        self.held(None)
     }
 
     /// The policy that the base's configuration alone gives, if the change edits the file.
@@ -145,6 +145,11 @@ impl Settings {
     /// The base's, so that a change cannot approve itself by naming a label that it already has.
     pub fn approve_label(&self) -> &str {
         self.base.as_ref().unwrap_or(&self.head).approve_label.as_deref().unwrap_or(DEFAULT_APPROVE_LABEL)
+    }
+
+    fn held(&self, name: Option<&str>) -> Policy {
+        let base = self.base.iter().map(|base| self.resolve(base, name));
+        base.fold(self.resolve(&self.head, name), Policy::stricter)
     }
 
     fn resolve(&self, document: &Document, name: Option<&str>) -> Policy {

@@ -23,6 +23,11 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// What `document` alone says of a plan name or module path, or with none, where no override applies.
+    pub fn of(document: &Document, name: Option<&str>) -> Self {
+        Self::resolve(document, name, None, None)
+    }
+
     pub(super) fn resolve(
         document: &Document,
         name: Option<&str>,

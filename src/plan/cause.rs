@@ -11,7 +11,7 @@ impl Resource {
 
     /// The top-level attributes that force the replacement, or hold something that does.
     pub fn forcing_attributes(&self) -> impl Iterator<Item = &str> {
-        self.attributes.iter().filter(|(_, change)| forces(change)).map(|(name, _)| &**name)
+        self.attributes.iter().filter(|(_, change)| change.forces()).map(|(name, _)| &**name)
     }
 
     /// The end of a sentence about the action: `, because a changes`, ` (tainted)`, or nothing.
@@ -29,15 +29,18 @@ impl Resource {
     }
 }
 
-fn forces(change: &Change) -> bool {
-    change.forces_replacement
-        || match &change.shape {
-            Shape::Object { entries, .. } => entries.iter().any(|(_, entry)| forces(entry)),
-            Shape::List(items) => items.iter().any(forces),
-            Shape::Json(inner) => forces(inner),
-            Shape::Retyped(pair) => pair.iter().any(forces),
-            _ => false,
-        }
+impl Change {
+    /// This change forces the replacement, or one inside it does.
+    pub fn forces(&self) -> bool {
+        self.forces_replacement
+            || match &self.shape {
+                Shape::Object { entries, .. } => entries.iter().any(|(_, entry)| entry.forces()),
+                Shape::List(items) => items.iter().any(Self::forces),
+                Shape::Json(inner) => inner.forces(),
+                Shape::Retyped(pair) => pair.iter().any(Self::forces),
+                _ => false,
+            }
+    }
 }
 
 impl Action {

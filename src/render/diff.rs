@@ -71,11 +71,13 @@ impl Diff {
     fn entries(&mut self, mut entries: Vec<(&str, &Change)>, depth: usize, view: Option<View>) {
         entries.retain(|(_, change)| self.shows(change));
         let is_unknown = |change: &Change| matches!(change.shape, Shape::Unknown { .. }) && !change.forces_replacement;
-        let unknown: Vec<&str> = entries.iter().filter(|(_, change)| is_unknown(change)).map(|(name, _)| *name).collect();
+        let unknown: Vec<&str> =
+            entries.iter().filter(|(_, change)| is_unknown(change)).map(|(name, _)| *name).collect();
         let folds = view.map_or(unknown.len() > 2, |view| view != View::Outputs && !unknown.is_empty());
         entries.retain(|(_, change)| !(folds && is_unknown(change)));
 
-        let entries: Vec<_> = entries.into_iter().map(|(name, change)| self.joined(key(name).into_owned(), change)).collect();
+        let entries: Vec<_> =
+            entries.into_iter().map(|(name, change)| self.joined(key(name).into_owned(), change)).collect();
         let width = entries.iter().map(|(name, _)| name.chars().count()).filter(|width| *width <= MAX_NAME_WIDTH).max();
         for (name, change) in entries {
             self.value(&format!("{name:0$} = ", width.unwrap_or(0)), change, depth, "");
@@ -85,7 +87,9 @@ impl Diff {
                 Some(View::Update) => format!(": {}", prose::list(unknown.iter().map(|name| key(name)), 5)),
                 _ => String::new(),
             };
-            self.push(Edit::NoOp, depth, || format!("# {} known after apply{names}", count(unknown.len(), "attribute")));
+            self.push(Edit::NoOp, depth, || {
+                format!("# {} known after apply{names}", count(unknown.len(), "attribute"))
+            });
         }
     }
 
@@ -103,7 +107,9 @@ impl Diff {
                     _ => break,
                 },
                 Shape::List(items) => match only_item(items) {
-                    Some((index, inner)) if is_container(inner) && inner.edit == Edit::Update => (format!("[{index}]"), inner),
+                    Some((index, inner)) if is_container(inner) && inner.edit == Edit::Update => {
+                        (format!("[{index}]"), inner)
+                    }
                     _ => break,
                 },
                 _ => break,
@@ -116,10 +122,15 @@ impl Diff {
 
     fn value(&mut self, label: &str, change: &Change, depth: usize, comma: &str) {
         let note = if change.forces_replacement { "  # forces replacement" } else { "" };
-        let mut line = |text: &dyn Fn() -> String| self.push(change.edit, depth, || format!("{label}{}{comma}{note}", text()));
+        let mut line =
+            |text: &dyn Fn() -> String| self.push(change.edit, depth, || format!("{label}{}{comma}{note}", text()));
         match &change.shape {
-            Shape::Scalar { before: Some(before), after: Some(after) } if change.edit == Edit::Update => line(&|| update(before, after)),
-            Shape::Scalar { before, after } => line(&|| after.as_ref().or(before.as_ref()).map_or_else(|| "null".into(), literal)),
+            Shape::Scalar { before: Some(before), after: Some(after) } if change.edit == Edit::Update => {
+                line(&|| update(before, after))
+            }
+            Shape::Scalar { before, after } => {
+                line(&|| after.as_ref().or(before.as_ref()).map_or_else(|| "null".into(), literal))
+            }
             Shape::Unknown { before } => {
                 let old = match before.as_deref().filter(|_| self.with_context).map(|before| &before.shape) {
                     Some(Shape::Scalar { before: Some(old), .. }) => format!("{} -> ", literal(old)),
@@ -138,8 +149,12 @@ impl Diff {
             Shape::Json(inner) if inner.edit == Edit::NoOp && change.edit == Edit::Update => {
                 line(&|| "jsonencode(…)  # only whitespace changes".into());
             }
-            Shape::Json(inner) => self.container(&format!("{label}jsonencode("), inner, depth, &format!("){comma}"), note),
-            Shape::Object { .. } | Shape::List(_) | Shape::Lines(_) => self.container(label, change, depth, comma, note),
+            Shape::Json(inner) => {
+                self.container(&format!("{label}jsonencode("), inner, depth, &format!("){comma}"), note)
+            }
+            Shape::Object { .. } | Shape::List(_) | Shape::Lines(_) => {
+                self.container(label, change, depth, comma, note)
+            }
         }
     }
 
@@ -163,7 +178,9 @@ impl Diff {
                     match (&change.shape, &item.shape) {
                         _ if !self.shows(item) => {}
                         (Shape::Lines(_), Shape::Scalar { before, after }) => {
-                            self.push(item.edit, depth + 1, || after.as_ref().or(before.as_ref()).map_or_else(String::new, bare));
+                            self.push(item.edit, depth + 1, || {
+                                after.as_ref().or(before.as_ref()).map_or_else(String::new, bare)
+                            });
                         }
                         (Shape::Lines(_), _) => self.value("", item, depth + 1, ""),
                         _ => self.value("", item, depth + 1, ","),

@@ -10,6 +10,8 @@ use super::diff::{Diff, View};
 use crate::plan::{Action, Change, Edit, Plan, Resource, Shape};
 use crate::prose::{count, printable, shortened};
 
+const LIST_LINE_BYTES: usize = 100;
+
 /// Riskiest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -52,7 +54,8 @@ pub fn entries(plans: &[Plan]) -> Vec<Entry<'_>> {
     let members: Vec<(Kind, Member)> = plans.iter().enumerate().flat_map(members).collect();
     // A random seed, so that no plan can be made to hide one change behind another.
     let seed = RandomState::default();
-    let signatures: Vec<u64> = members.par_iter().with_min_len(256).map(|(_, member)| member.signature(&seed)).collect();
+    let signatures: Vec<u64> =
+        members.par_iter().with_min_len(256).map(|(_, member)| member.signature(&seed)).collect();
     let mut entries: Vec<Entry> = Vec::new();
     let mut places: HashMap<(Kind, u64), usize> = HashMap::default();
     for ((kind, member), signature) in members.into_iter().zip(signatures) {
@@ -71,7 +74,11 @@ fn members((stack, plan): (usize, &Plan)) -> impl Iterator<Item = (Kind, Member<
     let invocations = plan.invocations.iter().map(|address| (Kind::Invoke, Subject::Invocation(address)));
     let outputs = (!plan.outputs.is_empty()).then_some((Kind::Outputs, Subject::Outputs(plan)));
     let drift = plan.drift.iter().map(|resource| (Kind::Drift, Subject::Resource(resource)));
-    resources.chain(invocations).chain(outputs).chain(drift).map(move |(kind, subject)| (kind, Member { stack, subject }))
+    resources
+        .chain(invocations)
+        .chain(outputs)
+        .chain(drift)
+        .map(move |(kind, subject)| (kind, Member { stack, subject }))
 }
 
 impl Kind {
@@ -104,13 +111,12 @@ impl Entry<'_> {
     pub fn heading(&self) -> String {
         let first = self.members[0];
         let label = first.label();
-        let is_one = self.members.iter().all(|member| member.same_label(first));
         let resource = match first.subject {
             Subject::Resource(resource) => resource,
             Subject::Outputs(_) => return "outputs will change".to_owned(),
             Subject::Invocation(_) => return format!("{label} will be invoked"),
         };
-        let subject = if is_one { label } else { count(self.members.len(), "resource") };
+        let subject = if self.is_one_address() { label } else { count(self.members.len(), "resource") };
         let predicate = match (self.kind, resource.action) {
             (Kind::Drift, Action::Delete) => "vanished outside Terraform",
             (Kind::Drift, _) => "changed outside Terraform",
@@ -131,9 +137,36 @@ impl Entry<'_> {
         format!("{subject} {predicate}{}", reason.unwrap_or_default())
     }
 
-    /// Whether the heading leaves the addresses to a list.
-    pub fn needs_addresses(&self) -> bool {
-        self.members.iter().any(|member| !member.same_label(self.members[0]))
+    /// Lines that list up to `most` of the addresses that share the entry, or the stacks if it is one address in each.
+    pub fn member_lines(&self, plans: &[Plan], most: usize) -> impl Iterator<Item = String> {
+        let members = if self.members.len() > 1 { &self.members[..] } else { &[] };
+        let (names_stacks, names_addresses) = (self.only_stack().is_none(), !self.is_one_address());
+        let stack_name = move |member: &Member| printable(&shortened(&plans[member.stack].name, 300)).into_owned();
+        let shown = members.len().min(most);
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let first = members[..shown].get(next)?;
+            let mut line = match (names_addresses, names_stacks) {
+                (true, true) => format!("in {}: ", stack_name(first)),
+                (false, _) if next == 0 => format!("in {}: ", count(members.len(), "stack")),
+                _ => String::new(),
+            };
+            for (index, member) in members[next..shown].iter().enumerate() {
+                let name = if names_addresses { member.label() } else { stack_name(member) };
+                if index > 0
+                    && (line.len() + name.len() > LIST_LINE_BYTES || (names_addresses && member.stack != first.stack))
+                {
+                    return Some(line);
+                }
+                line += &format!("{}{name}", if index > 0 { ", " } else { "" });
+                next += 1;
+            }
+            Some(if shown < members.len() { format!("{line} and {} more", members.len() - shown) } else { line })
+        })
+    }
+
+    fn is_one_address(&self) -> bool {
+        self.members.iter().all(|member| member.same_label(self.members[0]))
     }
 
     pub fn diff(&self, limit: usize) -> Diff {
@@ -143,7 +176,9 @@ impl Entry<'_> {
                 let view = if resource.action == Action::Update { View::Update } else { View::Whole };
                 diff.print(resource.attributes.iter().map(|(name, change)| (&**name, change)), view)
             }
-            Subject::Outputs(plan) => diff.print(plan.outputs.iter().map(|(name, change)| (&**name, change)), View::Outputs),
+            Subject::Outputs(plan) => {
+                diff.print(plan.outputs.iter().map(|(name, change)| (&**name, change)), View::Outputs)
+            }
             Subject::Invocation(_) => diff,
         }
     }
@@ -151,13 +186,18 @@ impl Entry<'_> {
 
 impl Member<'_> {
     /// The address, with what else tells this object from others.
-    pub fn label(self) -> String {
+    fn label(self) -> String {
         let shown = |text: &str| printable(&shortened(text, 1_000)).into_owned();
         match self.subject {
             Subject::Resource(resource) => {
                 let deposed = resource.deposed.as_ref().map(|key| format!(" (deposed object {})", shown(key)));
                 let moved = resource.previous_address.as_ref().map(|from| format!(" (from {})", shown(from.as_str())));
-                format!("{}{}{}", shown(resource.address.as_str()), deposed.unwrap_or_default(), moved.unwrap_or_default())
+                format!(
+                    "{}{}{}",
+                    shown(resource.address.as_str()),
+                    deposed.unwrap_or_default(),
+                    moved.unwrap_or_default()
+                )
             }
             Subject::Outputs(_) => "outputs".to_owned(),
             Subject::Invocation(address) => shown(address),
@@ -177,10 +217,13 @@ impl Member<'_> {
         let mut hasher = seed.build_hasher();
         match self.subject {
             Subject::Resource(resource) => {
-                (resource.action, resource.importing, resource.create_before_destroy, &resource.reason).hash(&mut hasher);
+                (resource.action, resource.importing, resource.create_before_destroy, &resource.reason)
+                    .hash(&mut hasher);
                 hash_entries(resource.attributes.iter().map(|(name, change)| (&**name, change)), &mut hasher);
             }
-            Subject::Outputs(plan) => hash_entries(plan.outputs.iter().map(|(name, change)| (&**name, change)), &mut hasher),
+            Subject::Outputs(plan) => {
+                hash_entries(plan.outputs.iter().map(|(name, change)| (&**name, change)), &mut hasher)
+            }
             Subject::Invocation(address) => address.hash(&mut hasher),
         }
         hasher.finish()

@@ -12,9 +12,11 @@ pub const VOID_APPROVAL: &str = "The approval no longer holds: the plan destroys
                                  label was added. Review it, then remove the label and add it again.";
 
 pub fn headline(report: &Report, fail_on: FailOn) -> String {
-    let number = |severity| report.findings.iter().filter(|finding| finding.severity == severity && !finding.waived).count();
+    let number =
+        |severity| report.findings.iter().filter(|finding| finding.severity == severity && !finding.waived).count();
     let (errors, warnings) = (number(Severity::Error), number(Severity::Warning));
-    let blocking = |number, noun| format!("{} {} this merge", count(number, noun), if number == 1 { "blocks" } else { "block" });
+    let blocking =
+        |number, noun| format!("{} {} this merge", count(number, noun), if number == 1 { "blocks" } else { "block" });
     match (report.verdict, fail_on) {
         (Verdict::Fail, FailOn::Never) => format!("{} found, not blocking", count(errors, "problem")),
         (Verdict::Fail, FailOn::Error) => blocking(errors, "problem"),
@@ -31,7 +33,11 @@ pub fn plans(report: &Report) -> (String, String) {
     let stacks = report.plans.len();
     let number = |status| report.plans.iter().filter(|plan| plan.status == status).count();
     let (changed, bad) = (number(Status::Changes), number(Status::Failed) + number(Status::Unreadable));
-    let doubt = if stacks == 1 { "an incomplete plan".to_owned() } else { format!("{bad} of {stacks} stacks without a whole plan") };
+    let doubt = if stacks == 1 {
+        "an incomplete plan".to_owned()
+    } else {
+        format!("{bad} of {stacks} stacks without a whole plan")
+    };
     if stacks == 0 {
         return (String::new(), "No plan was checked".to_owned());
     }
@@ -58,13 +64,18 @@ pub fn plans(report: &Report) -> (String, String) {
         _ => format!(" ({replace} replaced)"),
     };
     if stacks > 1 {
-        let touched = report.plans.iter().filter(|plan| plan.status == Status::Changes || !plan.resources.is_empty()).count();
+        let touched =
+            report.plans.iter().filter(|plan| plan.status == Status::Changes || !plan.resources.is_empty()).count();
         rest += &format!(" in {touched} of {stacks} stacks");
     }
     if bad > 0 {
         rest += &format!(", {} {doubt}", if stacks == 1 { "from" } else { "and" });
     }
     (stressed, rest)
+}
+
+pub fn out_of_scope(report: &Report) -> String {
+    format!("{} in modules that this change does not affect", count(report.out_of_scope.len(), "older finding"))
 }
 
 /// What one stack does: `1 created, 2 updated`.
@@ -108,7 +119,11 @@ pub fn warnings(plan: &Plan) -> impl Iterator<Item = &Diagnostic> {
 pub fn diagnostic(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
     let kind = if diagnostic.severity == Severity::Error { "Error" } else { "Warning" };
     let place = diagnostic.file.as_deref().map(|file| format!(" ({})", location(file, diagnostic.line)));
-    let detail = diagnostic.detail.iter().flat_map(|detail| detail.lines()).map(|line| format!("  {line}").trim_end().to_owned());
+    let detail = diagnostic
+        .detail
+        .iter()
+        .flat_map(|detail| detail.lines())
+        .map(|line| format!("  {line}").trim_end().to_owned());
     std::iter::once(format!("{kind}: {}{}", diagnostic.summary, place.unwrap_or_default())).chain(detail)
 }
 
@@ -119,14 +134,23 @@ pub fn location(file: &str, line: Option<u32>) -> String {
 /// Indexes into the report's plans.
 pub fn riskiest_first(report: &Report) -> Vec<usize> {
     let blocking = |finding: &&Finding| finding.severity == Severity::Error && !finding.waived;
-    let blocked: foldhash::HashSet<&str> = report.findings.iter().filter(blocking).filter_map(|finding| finding.plan.as_deref()).collect();
+    let blocked: foldhash::HashSet<&str> =
+        report.findings.iter().filter(blocking).filter_map(|finding| finding.plan.as_deref()).collect();
     let mut order: Vec<usize> = (0..report.plans.len()).collect();
     order.sort_by_cached_key(|index| {
         let plan = &report.plans[*index];
         let totals = plan.totals();
         let is_bad = matches!(plan.status, Status::Failed | Status::Unreadable);
         let is_blocked = blocked.contains(plan.name.as_str());
-        Reverse((is_bad, is_blocked, totals.destroy, totals.forget, totals.change, totals.add, plan.status == Status::Changes))
+        Reverse((
+            is_bad,
+            is_blocked,
+            totals.destroy,
+            totals.forget,
+            totals.change,
+            totals.add,
+            plan.status == Status::Changes,
+        ))
     });
     order
 }

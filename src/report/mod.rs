@@ -1,11 +1,13 @@
 //! All that renderers see. Its JSON form is a stable format, and reads itself back.
 
 mod module;
+mod trial;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use module::{Floor, Limit, Module, Support};
+pub use trial::{Outcome, Trial};
 
 use crate::approval::Standing;
 use crate::finding::{Finding, Verdict};
@@ -32,6 +34,9 @@ pub struct Report {
     pub out_of_scope: Vec<Finding>,
     #[serde(default)]
     pub approval: Standing,
+    /// What real engines said under `compat --verify`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verified: Vec<Trial>,
 }
 
 impl Report {

@@ -31,7 +31,9 @@ pub fn check<'a>(settings: &'a Settings, names: impl Iterator<Item = &'a str>) -
         (true, true) => return None,
         (false, true) => format!("{held}. The stricter settings hold until it is merged."),
         (true, false) => format!("{applied}, so less is checked. Make sure that this is meant."),
-        (false, false) => format!("{held}, where the stricter settings hold until it is merged, and {applied}, so less is checked."),
+        (false, false) => {
+            format!("{held}, where the stricter settings hold until it is merged, and {applied}, so less is checked.")
+        }
     };
     let path = file::relative(&settings.config_path, &settings.dir);
     let finding = Finding::new(RuleId::PolicyChanged, format!("This change loosens {} in {what}", code(&path)));

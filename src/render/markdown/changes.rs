@@ -6,7 +6,7 @@ use super::budget::{Slot, Tier, in_turns};
 use super::draft::{Draft, Piece};
 use super::{failures, inline};
 use crate::plan::Plan;
-use crate::prose::{count, printable, shortened};
+use crate::prose::count;
 use crate::render::diff::Diff;
 use crate::render::entry::{self, Entry, Kind};
 use crate::render::summary;
@@ -19,7 +19,6 @@ const BRIEF_LINES: usize = 30;
 const EARLY_DELETES: usize = 30;
 const LONG_LINES: usize = 500;
 const LEAD_ADDRESSES: usize = 5;
-const ADDRESS_LINE_BYTES: usize = 100;
 /// A section with up to so many lines is short enough to start unfolded.
 const OPEN_LINES: usize = 60;
 
@@ -45,7 +44,8 @@ impl<'a> Changes<'a> {
         order.iter().enumerate().for_each(|(place, stack)| places[*stack] = place);
         let mut entries = entry::entries(&report.plans);
         // Within a kind, an entry that stands for many comes first.
-        entries.sort_by_key(|entry| (entry.kind, std::cmp::Reverse(entry.members.len()), places[entry.members[0].stack]));
+        entries
+            .sort_by_key(|entry| (entry.kind, std::cmp::Reverse(entry.members.len()), places[entry.members[0].stack]));
         let turns = entries.chunk_by(|a, b| a.kind == b.kind).scan(0, |start, kind| {
             let offset = std::mem::replace(start, *start + kind.len());
             Some(in_turns(kind.iter().map(Entry::only_stack)).into_iter().map(move |turn| (turn, offset + turn)))
@@ -66,11 +66,18 @@ impl<'a> Changes<'a> {
     }
 
     pub fn write(&self, draft: &mut Draft) {
-        let is_short = |items: &[Item]| items.len() < OPEN_LINES && items.iter().map(|item| item.diff().lines.len() + 2).sum::<usize>() <= OPEN_LINES;
+        let is_short = |items: &[Item]| {
+            items.len() < OPEN_LINES
+                && items.iter().map(|item| item.diff().lines.len() + 2).sum::<usize>() <= OPEN_LINES
+        };
         let summary = format!("{} in several stacks", count(self.shared.len(), "change"));
         draft.details(&summary, is_short(&self.shared), |draft| self.write_items(draft, &self.shared));
         for (place, (plan, counts, items)) in self.stacks.iter().enumerate() {
-            let name = if plan.name == "." && self.plans.len() == 1 { "Changes".to_owned() } else { inline::html_code(&plan.name) };
+            let name = if plan.name == "." && self.plans.len() == 1 {
+                "Changes".to_owned()
+            } else {
+                inline::html_code(&plan.name)
+            };
             draft.details(&format!("{name} · {counts}"), place == 0 && is_short(items), |draft| {
                 self.write_items(draft, items);
                 let warnings = summary::warnings(plan).zip((place..).map(|rank| Slot(Tier::Asides, rank)));
@@ -94,9 +101,7 @@ impl<'a> Changes<'a> {
                     draft.line("");
                 }
                 draft.code_line(item.heading.get_or_init(|| format!("@@ {} @@", item.entry.heading())));
-                if members > 1 {
-                    self.write_members(draft, item);
-                }
+                self.write_members(draft, item);
                 if has_diff {
                     item.write_diff(draft);
                 } else {
@@ -106,34 +111,17 @@ impl<'a> Changes<'a> {
         });
     }
 
-    /// The addresses that share an entry, or the stacks if it is one address in each.
     fn write_members(&self, draft: &mut Draft, item: &Item) {
         let members = &item.entry.members;
         let wanted = (LEAD_ADDRESSES..members.len()).take_while(|rank| draft.wants(Slot(Tier::Members, *rank))).count();
         let shown = members.len().min(LEAD_ADDRESSES + wanted);
-        let (names_stacks, names_addresses) = (item.entry.only_stack().is_none(), item.entry.needs_addresses());
-        let stack_name = |stack: usize| printable(&shortened(&self.plans[stack].name, 300)).into_owned();
-        let mut line = if names_addresses { "#".to_owned() } else { format!("# in {}:", count(members.len(), "stack")) };
-        for (index, member) in members[..shown].iter().enumerate() {
-            let starts_stack = names_stacks && (index == 0 || members[index - 1].stack != member.stack);
-            let name = match (names_addresses, starts_stack) {
-                (true, true) => format!("{}: {}", stack_name(member.stack), member.label()),
-                (true, false) => member.label(),
-                (false, _) => stack_name(member.stack),
-            };
-            if index > 0 && ((starts_stack && names_addresses) || line.len() + name.len() > ADDRESS_LINE_BYTES) {
-                draft.code_line(&std::mem::replace(&mut line, "#".to_owned()));
-            }
-            line += &format!(" {name}{}", if index + 1 < members.len() { "," } else { "" });
+        for line in item.entry.member_lines(self.plans, shown) {
             if !draft.fits() {
-                break;
+                return;
             }
+            draft.code_line(&format!("# {line}"));
         }
-        if shown < members.len() {
-            line += &format!(" and {} more", members.len() - shown);
-            draft.leave_out(Piece::Address, if item.entry.kind.is_loss() { 0 } else { members.len() - shown });
-        }
-        draft.code_line(&line);
+        draft.leave_out(Piece::Address, if item.entry.kind.is_loss() { 0 } else { members.len() - shown });
     }
 }
 

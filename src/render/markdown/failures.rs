@@ -22,7 +22,8 @@ impl<'a> Failures<'a> {
         let mut places = foldhash::HashMap::default();
         for plan in &report.plans {
             for error in summary::errors(plan) {
-                let place = *places.entry((&error.summary, &error.detail, &error.file, error.line)).or_insert(errors.len());
+                let place =
+                    *places.entry((&error.summary, &error.detail, &error.file, error.line)).or_insert(errors.len());
                 match errors.get_mut(place) {
                     Some((_, stacks)) if stacks.last() == Some(&plan.name.as_str()) => {}
                     Some((_, stacks)) => stacks.push(&plan.name),
@@ -31,14 +32,17 @@ impl<'a> Failures<'a> {
             }
         }
         let ranks = in_turns(errors.iter().map(|(_, stacks)| stacks[0]));
-        let slot = |rank| if rank < LEAD_ERRORS { Slot(Tier::Lead, rank) } else { Slot::split(rank, 20, Tier::Samples, Tier::Asides) };
+        let slot = |rank| {
+            if rank < LEAD_ERRORS { Slot(Tier::Lead, rank) } else { Slot::split(rank, 20, Tier::Samples, Tier::Asides) }
+        };
         let errors = errors.into_iter().zip(ranks).map(|((error, stacks), rank)| (error, stacks, slot(rank))).collect();
         Self { errors, names_stacks: report.plans.len() > 1 }
     }
 
     pub fn write(&self, draft: &mut Draft) {
         for errors in self.errors.chunk_by(|a, b| a.1 == b.1) {
-            let stacks = if self.names_stacks { prose::list(errors[0].1.iter().map(code), 5) } else { "The plan".to_owned() };
+            let stacks =
+                if self.names_stacks { prose::list(errors[0].1.iter().map(code), 5) } else { "The plan".to_owned() };
             draft.section(&format!("**{stacks} failed:**\n\n"), "", |draft| {
                 write_diagnostics(draft, errors.iter().map(|(error, _, slot)| (*error, *slot)), Piece::EngineError);
             });
@@ -46,7 +50,11 @@ impl<'a> Failures<'a> {
     }
 }
 
-pub fn write_diagnostics<'a>(draft: &mut Draft, diagnostics: impl Iterator<Item = (&'a Diagnostic, Slot)>, piece: Piece) {
+pub fn write_diagnostics<'a>(
+    draft: &mut Draft,
+    diagnostics: impl Iterator<Item = (&'a Diagnostic, Slot)>,
+    piece: Piece,
+) {
     draft.fence("text", |draft| {
         let mut is_first = true;
         for (diagnostic, slot) in diagnostics {

@@ -9,7 +9,7 @@ use super::draft::{Draft, Piece};
 use super::{Page, inline};
 use crate::approval::Standing;
 use crate::finding::{Finding, Fix, RuleId, Severity, Snippet};
-use crate::prose::{self, Span, code, count, printable, shortened};
+use crate::prose::{self, Span, code, printable, shortened};
 use crate::render::summary;
 use crate::report::Report;
 
@@ -52,7 +52,8 @@ impl<'a> Findings<'a> {
                     return (finding, Slot(Tier::Lead, turn));
                 }
                 folded += 1;
-                let is_loss = matches!(finding.rule, RuleId::ProtectedResource | RuleId::StatefulDestroy | RuleId::LikelyRename);
+                let is_loss =
+                    matches!(finding.rule, RuleId::ProtectedResource | RuleId::StatefulDestroy | RuleId::LikelyRename);
                 (finding, Slot(if is_loss { Tier::LossFindings } else { Tier::Findings }, folded))
             };
             findings.into_iter().map(place).collect()
@@ -83,8 +84,7 @@ impl<'a> Findings<'a> {
 
     pub fn write_out_of_scope(&self, draft: &mut Draft) {
         let findings = &self.report.out_of_scope;
-        let summary = format!("{} in modules that this change does not affect", count(findings.len(), "older finding"));
-        draft.details(&summary, false, |draft| {
+        draft.details(&summary::out_of_scope(self.report), false, |draft| {
             let slots = (0..).map(|rank| Slot::split(rank, 1, Tier::Rows, Tier::Asides));
             draft.section("", "\n", |draft| self.write_items(draft, "- ", findings.iter().zip(slots)));
         });
@@ -97,10 +97,16 @@ impl<'a> Findings<'a> {
         let fixes = fixes.filter(|fix| seen.insert((&fix.description, fix.snippet.as_ref().map(Snippet::text))));
         let fixes: Vec<(&Fix, usize)> = fixes.zip(0..).collect();
         draft.details("Suggested fixes", false, |draft| {
-            let language = |fix: &Fix| fix.snippet.as_ref().map(|snippet| if matches!(snippet, Snippet::Diff(_)) { "diff" } else { "hcl" });
+            let language = |fix: &Fix| {
+                fix.snippet.as_ref().map(|snippet| if matches!(snippet, Snippet::Diff(_)) { "diff" } else { "hcl" })
+            };
             for fixes in fixes.chunk_by(|(a, _), (b, _)| a.description == b.description && language(a) == language(b)) {
                 let slot = |rank: usize| Slot::split(rank, 20, Tier::Samples, Tier::Fixes);
-                let kept: Vec<&Fix> = fixes.iter().filter(|(_, rank)| draft.takes(slot(*rank), Piece::Fix)).map(|(fix, _)| *fix).collect();
+                let kept: Vec<&Fix> = fixes
+                    .iter()
+                    .filter(|(_, rank)| draft.takes(slot(*rank), Piece::Fix))
+                    .map(|(fix, _)| *fix)
+                    .collect();
                 let Some(first) = kept.first() else { continue };
                 let description = inline::text(first.description.trim_end_matches([':', '.']));
                 draft.block(&format!("{description}{}", if first.snippet.is_some() { ':' } else { '.' }));
@@ -117,7 +123,11 @@ impl<'a> Findings<'a> {
     fn write_items(&self, draft: &mut Draft, bullet: &str, findings: impl Iterator<Item = (&'a Finding, Slot)>) {
         for (finding, slot) in findings {
             if draft.takes(slot, Piece::Finding) {
-                draft.line(&format!("{bullet}{}{}", if finding.waived { "**Approved:** " } else { "" }, self.sentence(finding)));
+                draft.line(&format!(
+                    "{bullet}{}{}",
+                    if finding.waived { "**Approved:** " } else { "" },
+                    self.sentence(finding)
+                ));
             }
         }
     }
@@ -130,7 +140,8 @@ impl<'a> Findings<'a> {
             let anchor = finding.line.map(|line| format!("#L{line}")).unwrap_or_default();
             format!("{base}{}{anchor}", utf8_percent_encode(file, PATH))
         });
-        let is_place = |text: &str| text == place || place.strip_suffix(text).is_some_and(|folder| folder.ends_with('/'));
+        let is_place =
+            |text: &str| text == place || place.strip_suffix(text).is_some_and(|folder| folder.ends_with('/'));
         let link = |text: &str| url.clone().filter(|_| is_place(text));
         let message = inline::message(&finding.message, link);
         if prose::spans(&finding.message).iter().any(|span| matches!(span, Span::Code(text) if is_place(text))) {

@@ -51,7 +51,8 @@ fn push_text(out: &mut String, text: &str) {
 
 /// A table row. A pipe splits a cell even inside a code span.
 pub fn row(cells: impl IntoIterator<Item = String>) -> String {
-    let cell = |cell: String| if cell.is_empty() { " |".to_owned() } else { format!(" {} |", cell.replace('|', "\\|")) };
+    let cell =
+        |cell: String| if cell.is_empty() { " |".to_owned() } else { format!(" {} |", cell.replace('|', "\\|")) };
     std::iter::once("|".to_owned()).chain(cells.into_iter().map(cell)).collect()
 }
 

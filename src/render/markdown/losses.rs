@@ -52,7 +52,12 @@ impl<'a> Losses<'a> {
             let mut places: HashMap<(Action, String), usize> = HashMap::default();
             for resource in lost {
                 let place = *places.entry((resource.action, resource.cause())).or_insert_with_key(|(action, cause)| {
-                    groups.push(Group { stack: &plan.name, action: *action, cause: cause.clone(), resources: Vec::new() });
+                    groups.push(Group {
+                        stack: &plan.name,
+                        action: *action,
+                        cause: cause.clone(),
+                        resources: Vec::new(),
+                    });
                     groups.len() - 1
                 });
                 groups[place].resources.push((resource, Slot(Tier::Losses, 0)));
@@ -68,8 +73,13 @@ impl<'a> Losses<'a> {
         draft.section("#### Destroys and replacements\n\n", "\n", |draft| {
             in_view.iter().for_each(|bullet| draft.line(&self.line(bullet, ADDRESSES_IN_VIEW)));
         });
-        let is_long = |bullet: &&Bullet| bullet.kept.len() > ADDRESSES_IN_VIEW || bullet.stacks.len() > ADDRESSES_IN_VIEW;
-        let summary = if folded.is_empty() { "The full list".to_owned() } else { format!("{} more, and the full list", folded.len()) };
+        let is_long =
+            |bullet: &&Bullet| bullet.kept.len() > ADDRESSES_IN_VIEW || bullet.stacks.len() > ADDRESSES_IN_VIEW;
+        let summary = if folded.is_empty() {
+            "The full list".to_owned()
+        } else {
+            format!("{} more, and the full list", folded.len())
+        };
         draft.details(&summary, false, |draft| {
             draft.section("", "\n", |draft| {
                 for bullet in in_view.iter().filter(is_long).chain(folded) {
@@ -91,7 +101,8 @@ impl<'a> Losses<'a> {
                 continue;
             }
             let addresses: Vec<_> = kept.iter().map(|(resource, _)| (&resource.address, &resource.deposed)).collect();
-            let place = *places.entry((group.action, &group.cause, group.resources.len(), addresses)).or_insert(bullets.len());
+            let place =
+                *places.entry((group.action, &group.cause, group.resources.len(), addresses)).or_insert(bullets.len());
             match bullets.get_mut(place) {
                 Some(bullet) => bullet.stacks.push(group.stack),
                 None => bullets.push(Bullet { group, stacks: vec![group.stack], kept }),

@@ -55,7 +55,8 @@ pub fn marker(name: &str) -> String {
 pub fn render(report: &Report, page: &Page) -> String {
     let order = summary::riskiest_first(report);
     let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), Modules::new(report));
-    let (losses, stacks, changes) = (Losses::new(report, &order), Stacks::new(report, &order), Changes::new(report, &order));
+    let (losses, stacks, changes) =
+        (Losses::new(report, &order), Stacks::new(report, &order), Changes::new(report, &order));
     let icon = match report.verdict {
         Verdict::Pass => "✅",
         Verdict::Warn if page.fail_on != FailOn::Warning => "⚠️",
@@ -76,16 +77,25 @@ pub fn render(report: &Report, page: &Page) -> String {
             changes.write(draft);
         });
         modules.write(&mut draft);
+        draft.section("#### Verified with real engines\n\n", "\n", |draft| {
+            for trial in report.verified.iter().take(100) {
+                draft.line(&format!("- {}: {}", trial.release, inline::text(&shortened(&trial.sentence(), 400))));
+            }
+        });
         findings.write_out_of_scope(&mut draft);
         findings.write_fixes(&mut draft);
         if let Some(left_out) = draft.left_out() {
-            let whole = page.run_url.as_ref().map_or_else(|| "The JSON report".to_owned(), |url| format!("The JSON report of [the run]({url})"));
+            let whole = page
+                .run_url
+                .as_ref()
+                .map_or_else(|| "The JSON report".to_owned(), |url| format!("The JSON report of [the run]({url})"));
             draft.block(&format!("✂️ Left out to fit GitHub's size limit: {left_out}. {whole} has everything."));
         }
         footer.iter().for_each(|footer| draft.line(footer));
         draft
     };
-    let pieces: usize = report.plans.iter().map(|plan| 1 + plan.resources.len() + plan.drift.len() + plan.diagnostics.len()).sum();
+    let pieces: usize =
+        report.plans.iter().map(|plan| 1 + plan.resources.len() + plan.drift.len() + plan.diagnostics.len()).sum();
     let ranks = 100 + pieces + report.findings.len() + report.out_of_scope.len() + report.modules.len();
     let fitting = Cut::latest(ranks, |cut| Some(write(cut)).filter(Draft::fits));
     fitting.unwrap_or_else(|| write(Cut::NOTHING_KEPT)).into_text().trim_end().to_owned() + "\n"
@@ -95,7 +105,9 @@ pub fn render(report: &Report, page: &Page) -> String {
 pub fn render_error(error: &str, page: &Page) -> String {
     let mut draft = Draft::new(Cut::NOTHING_KEPT, page.budget);
     draft.block(&page.heading("❌", "could not run"));
-    draft.fence("text", |draft| error.lines().take(10).for_each(|line| draft.code_line(&printable(&shortened(line, 500)))));
+    draft.fence("text", |draft| {
+        error.lines().take(10).for_each(|line| draft.code_line(&printable(&shortened(line, 500))))
+    });
     let log = page.run_url.as_ref().map(|url| format!(" See [the run]({url}).")).unwrap_or_default();
     draft.line(&format!("Nothing was checked, so this change may not be safe to merge.{log}"));
     draft.into_text()
@@ -103,7 +115,8 @@ pub fn render_error(error: &str, page: &Page) -> String {
 
 impl Page {
     fn heading(&self, icon: &str, headline: &str) -> String {
-        let title = self.title.as_deref().map_or_else(|| "tfcheck".to_owned(), |title| inline::text(&shortened(title, 200)));
+        let title =
+            self.title.as_deref().map_or_else(|| "tfcheck".to_owned(), |title| inline::text(&shortened(title, 200)));
         format!("{}### {icon} {title}: {headline}", self.preamble)
     }
 }
@@ -117,7 +130,10 @@ fn totals(report: &Report, modules: &Modules) -> String {
 }
 
 fn footer(report: &Report, page: &Page) -> Option<String> {
-    let commit = report.commit.as_ref().map(|commit| commit.chars().filter(char::is_ascii_alphanumeric).take(7).collect::<String>());
+    let commit = report
+        .commit
+        .as_ref()
+        .map(|commit| commit.chars().filter(char::is_ascii_alphanumeric).take(7).collect::<String>());
     let engines: BTreeSet<String> = (report.plans.iter())
         .filter_map(|plan| {
             let version = plan.version.as_ref().filter(|version| version.len() < 30)?.parse::<Version>().ok()?;

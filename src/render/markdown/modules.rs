@@ -28,7 +28,9 @@ impl<'a> Modules<'a> {
         let named: BTreeSet<&str> = serious.filter_map(|finding| finding.module.as_deref()).collect();
         let in_scope: Vec<&Module> = report.modules.iter().filter(|module| !module.out_of_scope).collect();
         let (mut flagged, others): (Vec<&Module>, Vec<&Module>) = in_scope.iter().partition(|module| {
-            module.meets_matrix == Some(false) || !module.base_minimum.is_empty() || named.contains(module.path.as_str())
+            module.meets_matrix == Some(false)
+                || !module.base_minimum.is_empty()
+                || named.contains(module.path.as_str())
         });
         flagged.sort_by_key(|module| module.meets_matrix != Some(false));
         let with_matrix = in_scope.iter().filter(|module| module.meets_matrix.is_some());
@@ -39,7 +41,9 @@ impl<'a> Modules<'a> {
     /// For the summary line.
     pub fn summary(&self) -> Option<String> {
         let unmet: Vec<&&Module> = self.flagged.iter().filter(|module| module.meets_matrix == Some(false)).collect();
-        let holds = |release: &&Release| unmet.iter().all(|module| module.engines.get(release).is_none_or(|status| *status == Support::Supported));
+        let holds = |release: &&Release| {
+            unmet.iter().all(|module| module.engines.get(release).is_none_or(|status| *status == Support::Supported))
+        };
         match (self.in_scope.len(), self.matrix.len(), unmet.len()) {
             (0, _, _) => None,
             (modules, 0, _) => Some(format!("{} checked", count(modules, "module"))),
@@ -61,14 +65,19 @@ impl<'a> Modules<'a> {
 
             let calls: BTreeSet<&String> = self.in_scope.iter().flat_map(|module| &module.unchecked_calls).collect();
             if !calls.is_empty() && draft.wants(Slot(Tier::Rows, 0)) {
-                draft.block(&format!("Not checked, as `init` had not downloaded them: {}.", prose::list(calls.iter().map(code), 5)));
+                draft.block(&format!(
+                    "Not checked, as `init` had not downloaded them: {}.",
+                    prose::list(calls.iter().map(code), 5)
+                ));
             }
         });
     }
 
     fn sentence(&self, modules: &[&Module], noun: &str) -> String {
         let (subject, s) = (count(modules.len(), noun), if modules.len() == 1 { "s" } else { "" });
-        let supports_all = |module: &&Module| self.matrix.iter().all(|release| module.engines.get(release) == Some(&Support::Supported));
+        let supports_all = |module: &&Module| {
+            self.matrix.iter().all(|release| module.engines.get(release) == Some(&Support::Supported))
+        };
         match self.matrix[..] {
             [] => format!("{subject}, with no version matrix to meet"),
             _ if !modules.iter().all(supports_all) => format!("{subject} meet{s} the version matrix"),
@@ -107,7 +116,11 @@ impl<'a> Modules<'a> {
 }
 
 fn codes(texts: &[String], none: &str) -> String {
-    if texts.is_empty() { none.to_owned() } else { prose::list(texts.iter().map(|text| code(prose::shortened(text, 100))), 4) }
+    if texts.is_empty() {
+        none.to_owned()
+    } else {
+        prose::list(texts.iter().map(|text| code(prose::shortened(text, 100))), 4)
+    }
 }
 
 /// The oldest Terraform that runs the code, or the oldest OpenTofu if no Terraform does.
@@ -127,7 +140,8 @@ fn needs(module: &Module) -> String {
 }
 
 fn ranges(module: &Module, engine: Engine) -> String {
-    let misses = module.engines.iter().any(|(release, status)| release.engine == engine && *status != Support::Supported);
+    let misses =
+        module.engines.iter().any(|(release, status)| release.engine == engine && *status != Support::Supported);
     let mark = if misses && module.meets_matrix == Some(false) { "❌ " } else { "" };
     format!("{mark}{}", codes(module.supported.get(&engine).map_or(&[], Vec::as_slice), "none"))
 }

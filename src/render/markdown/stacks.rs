@@ -9,7 +9,8 @@ use crate::report::Report;
 
 const LEAD_ROWS: usize = 10;
 const ROWS_IN_VIEW: usize = 30;
-const COLUMNS: [&str; 10] = ["Create", "Update", "Replace", "Delete", "Forget", "Unknown", "Import", "Move", "Invoke", "Outputs"];
+const COLUMNS: [&str; 10] =
+    ["Create", "Update", "Replace", "Delete", "Forget", "Unknown", "Import", "Move", "Invoke", "Outputs"];
 /// The columns from `Replace` to `Unknown` are bold.
 const RISKY: std::ops::Range<usize> = 2..6;
 const ALWAYS_SHOWN: usize = 4;
@@ -27,7 +28,9 @@ impl<'a> Stacks<'a> {
         let (unchanged, changed): (Vec<&Plan>, Vec<&Plan>) = plans.partition(|plan| plan.status == Status::NoChanges);
         let rows: Vec<_> = changed.into_iter().map(|plan| (plan, counts(plan))).collect();
         // Outputs get a column only where a row would otherwise be blank.
-        let fills = |column: usize, counts: &[usize]| counts[column] > 0 && (COLUMNS[column] != "Outputs" || counts[..column].iter().all(|n| *n == 0));
+        let fills = |column: usize, counts: &[usize]| {
+            counts[column] > 0 && (COLUMNS[column] != "Outputs" || counts[..column].iter().all(|n| *n == 0))
+        };
         let is_shown = |column: &usize| *column < ALWAYS_SHOWN || rows.iter().any(|(_, counts)| fills(*column, counts));
         let columns = (0..COLUMNS.len()).filter(is_shown).collect();
         Self { rows, columns, unchanged: unchanged.into_iter().map(|plan| plan.name.as_str()).collect() }
@@ -36,7 +39,9 @@ impl<'a> Stacks<'a> {
     pub fn write(&self, draft: &mut Draft) {
         let in_view = self.rows.len().min(ROWS_IN_VIEW);
         self.write_table(draft, 0..in_view);
-        draft.details(&count(self.rows.len() - in_view, "more stack"), false, |draft| self.write_table(draft, in_view..self.rows.len()));
+        draft.details(&count(self.rows.len() - in_view, "more stack"), false, |draft| {
+            self.write_table(draft, in_view..self.rows.len())
+        });
 
         let slot = |rank| Slot::split(rank, LEAD_ROWS, Tier::Rows, Tier::Members);
         let named = (0..self.unchanged.len()).take_while(|rank| draft.wants(slot(*rank))).count();
@@ -47,13 +52,16 @@ impl<'a> Stacks<'a> {
             all if all > ROWS_IN_VIEW && named > LEAD_ROWS => {
                 draft.details(&format!("No changes: {all} stacks"), false, |draft| draft.block(&names()));
             }
-            all if all == named => draft.block(&format!("No changes: {}", self.unchanged.iter().map(code).collect::<Vec<_>>().join(", "))),
+            all if all == named => {
+                draft.block(&format!("No changes: {}", self.unchanged.iter().map(code).collect::<Vec<_>>().join(", ")))
+            }
             _ => draft.block(&format!("No changes: {}", names())),
         }
     }
 
     fn write_table(&self, draft: &mut Draft, ranks: std::ops::Range<usize>) {
-        let titles = std::iter::once("Stack").chain(self.columns.iter().map(|column| COLUMNS[*column])).map(str::to_owned);
+        let titles =
+            std::iter::once("Stack").chain(self.columns.iter().map(|column| COLUMNS[*column])).map(str::to_owned);
         let head = format!("{}\n|:--|{}\n", inline::row(titles), "--:|".repeat(self.columns.len()));
         draft.section(&head, "\n", |draft| {
             for (rank, (plan, counts)) in ranks.clone().zip(&self.rows[ranks]) {
@@ -70,7 +78,9 @@ impl<'a> Stacks<'a> {
                     number if RISKY.contains(column) => format!("**{number}**"),
                     number => number.to_string(),
                 };
-                draft.line(&inline::row(std::iter::once(code(&plan.name) + status).chain(self.columns.iter().map(cell))));
+                draft.line(&inline::row(
+                    std::iter::once(code(&plan.name) + status).chain(self.columns.iter().map(cell)),
+                ));
             }
         });
     }

@@ -12,8 +12,10 @@ pub fn check(facts: &Facts) -> Vec<Finding> {
         // An error message can interpolate values.
         let said = check.message.as_ref().filter(|_| facts.policy.values == Values::Show);
         let said = said.map(|message| format!(": {}", code(message.trim()))).unwrap_or_default();
-        let message =
-            format!("{} fails an assertion in {name}{said}. An apply would go ahead, so make sure that it should.", facts.subject());
+        let message = format!(
+            "{} fails an assertion in {name}{said}. An apply would go ahead, so make sure that it should.",
+            facts.subject()
+        );
         let finding = Finding::new(RuleId::CheckFailed, message);
         Finding { address: check.address.clone(), file: check.file.clone(), line: check.line, ..finding }
     };

@@ -54,7 +54,9 @@ impl Facts<'_> {
     fn waivable(&self, rule: RuleId, statement: String) -> Finding {
         let message = match (self.approval, self.approve_label) {
             (Standing::Granted, _) => statement,
-            (Standing::Void, Some(label)) => format!("{statement} To allow it, remove the label {} and add it again.", code(label)),
+            (Standing::Void, Some(label)) => {
+                format!("{statement} To allow it, remove the label {} and add it again.", code(label))
+            }
             (Standing::None, Some(label)) => format!("{statement} To allow it, add the label {}.", code(label)),
             (_, None) => format!("{statement} To allow it, pass `--allow-destroy`."),
         };

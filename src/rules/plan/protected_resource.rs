@@ -16,10 +16,12 @@ pub fn check(facts: &Facts) -> Vec<Finding> {
 
 fn finding(facts: &Facts, resource: &Resource) -> Finding {
     let (subject, verb, address) = (facts.subject(), resource.action.verb(), code(&resource.address));
-    let moved = resource.previous_address.as_ref().map(|from| format!(" (moved from {})", code(from))).unwrap_or_default();
+    let moved =
+        resource.previous_address.as_ref().map(|from| format!(" (moved from {})", code(from))).unwrap_or_default();
     let finding = match &resource.deposed {
         Some(key) => {
-            let statement = format!("{subject} {verb} the deposed object {} of the protected {address}{moved}.", code(key));
+            let statement =
+                format!("{subject} {verb} the deposed object {} of the protected {address}{moved}.", code(key));
             facts.waivable(RuleId::ProtectedResource, statement).softened(Severity::Warning)
         }
         None => {

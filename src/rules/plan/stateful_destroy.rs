@@ -40,7 +40,8 @@ pub fn drop_repeats(findings: &mut Vec<Finding>) {
         *strongest = strength.max(*strongest);
     }
     findings.retain(|finding| {
-        finding.rule != RuleId::StatefulDestroy || protected.get(&finding.address).is_none_or(|other| *other < finding.severity)
+        finding.rule != RuleId::StatefulDestroy
+            || protected.get(&finding.address).is_none_or(|other| *other < finding.severity)
     });
 }
 

@@ -22,14 +22,19 @@ struct Candidates<'a> {
 
 pub fn check(facts: &Facts) -> Vec<Finding> {
     let movable = |resource: &&Resource| {
-        resource.deposed.is_none() && resource.previous_address.is_none() && !resource.importing && settings::are_shown(resource)
+        resource.deposed.is_none()
+            && resource.previous_address.is_none()
+            && !resource.importing
+            && settings::are_shown(resource)
     };
     let resources: Vec<&Resource> = facts.plan.resources.iter().filter(movable).collect();
     // An object that keeps its name and only changes module can be told from others with the same settings.
-    let last_step = |resource: &Resource| resource.address.steps().last().map(|step| format!("{}{}", step.name, step.key));
+    let last_step =
+        |resource: &Resource| resource.address.steps().last().map(|step| format!("{}{}", step.name, step.key));
     let mut pairs = pair_within(&resources, last_step, 0);
     let paired: HashSet<_> = pairs.iter().flat_map(|(from, to)| [&from.address, &to.address]).collect();
-    let rest: Vec<&Resource> = resources.iter().copied().filter(|resource| !paired.contains(&resource.address)).collect();
+    let rest: Vec<&Resource> =
+        resources.iter().copied().filter(|resource| !paired.contains(&resource.address)).collect();
     pairs.extend(pair_within(&rest, |_| (), 1));
     pairs.sort_by_key(|(from, _)| &from.address);
     pairs.into_iter().map(|pair| finding(facts, pair)).collect()
@@ -75,7 +80,11 @@ impl<'a> Candidates<'a> {
                 pairs.push((index, creates[0]));
             }
         }
-        pairs.into_iter().filter(|(index, _)| suitors[*index] == 1).map(|(index, to)| (self.deleted[index], to)).collect()
+        pairs
+            .into_iter()
+            .filter(|(index, _)| suitors[*index] == 1)
+            .map(|(index, to)| (self.deleted[index], to))
+            .collect()
     }
 }
 

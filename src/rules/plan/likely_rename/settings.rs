@@ -17,7 +17,8 @@ pub struct Leaves {
 
 /// Some plan forms hold no values, and then any two objects would look alike.
 pub fn are_shown(resource: &Resource) -> bool {
-    !resource.attributes.is_empty() && !resource.attributes.iter().any(|(_, change)| matches!(change.shape, Shape::Hidden))
+    !resource.attributes.is_empty()
+        && !resource.attributes.iter().any(|(_, change)| matches!(change.shape, Shape::Hidden))
 }
 
 impl Leaves {
@@ -35,8 +36,12 @@ impl Leaves {
 
     fn add(&mut self, path: u64, change: &Change) {
         match &change.shape {
-            Shape::Scalar { .. } => self.known.extend(scalar(change).filter(|value| !is_zero(value)).map(|value| hash((path, value)))),
-            Shape::Object { entries, .. } => entries.iter().for_each(|(name, entry)| self.add(hash((path, name)), entry)),
+            Shape::Scalar { .. } => {
+                self.known.extend(scalar(change).filter(|value| !is_zero(value)).map(|value| hash((path, value))))
+            }
+            Shape::Object { entries, .. } => {
+                entries.iter().for_each(|(name, entry)| self.add(hash((path, name)), entry))
+            }
             Shape::List(items) | Shape::Lines(items) => {
                 items.iter().enumerate().for_each(|(index, item)| self.add(hash((path, index)), item));
             }
