@@ -71,7 +71,7 @@ impl Protect {
     /// The pattern may start at any module of the address, and covers the instances and contents of what it names.
     /// An instance key that the pattern leaves out matches any.
     pub fn matches(&self, address: &Address) -> bool {
-        let steps: Vec<_> = address.steps().collect();
+        let steps: Vec<_> = address.unmasked().steps().collect();
         let modules = steps.chunks_exact(2).take_while(|pair| pair[0].name == "module").count();
         let pattern = self.0.as_bytes();
         // `reached[n]` says that the first n bytes of the pattern match the address up to here.

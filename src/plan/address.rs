@@ -3,11 +3,16 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(transparent)]
-pub struct Address(String);
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
+#[serde(from = "String")]
+#[schemars(with = "String", inline)]
+pub struct Address {
+    text: String,
+    /// Kept where a mask changed the text, so that a mask cannot lift a protection.
+    unmasked: Option<Box<Address>>,
+}
 
 /// A name between dots, with its instance key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,11 +24,39 @@ pub struct Step<'a> {
 
 impl Address {
     pub fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
+        Self { text: text.into(), unmasked: None }
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
+    }
+
+    /// The address as the engine wrote it. For matching only: no output may hold it.
+    pub fn unmasked(&self) -> &Self {
+        self.unmasked.as_deref().unwrap_or(self)
+    }
+
+    pub(super) fn mask_as(&mut self, text: String) {
+        let before = std::mem::replace(&mut self.text, text);
+        self.unmasked.get_or_insert_with(|| Box::new(Self::new(before)));
+    }
+
+    /// The length of the module path, with the dot after it.
+    pub(super) fn module_length(&self) -> usize {
+        let (mut steps, mut length) = (self.steps(), 0);
+        while let (Some(Step { name: "module", key: "" }), Some(call)) = (steps.next(), steps.next()) {
+            length += "module.".len() + call.name.len() + call.key.len() + 1;
+        }
+        length.min(self.text.len())
+    }
+
+    /// The mode (`data`, `ephemeral`, or nothing for a managed resource) and the resource type.
+    pub(super) fn mode_and_type(&self) -> (Option<&str>, &str) {
+        let mut names = self.text.get(self.module_length()..).unwrap_or_default().split('.');
+        match names.next().unwrap_or_default() {
+            mode @ ("data" | "ephemeral") => (Some(mode), names.next().unwrap_or_default()),
+            type_name => (None, type_name),
+        }
     }
 
     /// Dots and brackets inside a quoted key do not split it.
@@ -60,6 +93,41 @@ fn key_length(text: &str) -> usize {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.text)
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(&self.text, f)
+    }
+}
+
+impl From<String> for Address {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
+impl Serialize for Address {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_type_follows_the_module_path_and_the_mode() {
+        for (address, expected) in [
+            ("aws_vpc.main", (None, "aws_vpc")),
+            ("module.data.null_resource.module[0]", (None, "null_resource")),
+            (r#"module.a["x.y"].module.b[1].data.local_file.c["d.e"]"#, (Some("data"), "local_file")),
+            ("module.vpc", (None, "")),
+        ] {
+            assert_eq!(Address::new(address).mode_and_type(), expected, "{address}");
+        }
     }
 }

@@ -1,12 +1,20 @@
 //! The tree of what changes inside a resource or an output. Readers build it; renderers only print it.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The changed top-level attributes and blocks of a resource, in the order to show them.
-pub type Attributes = Vec<(Box<str>, Change)>;
+/// No tree is deeper, so that a report stays within the nesting that JSON parsers take.
+pub const MAX_DEPTH: usize = 48;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+/// Shared, since a large plan repeats a few keys and values many times.
+pub type Text = Arc<str>;
+
+/// The changed top-level attributes and blocks of a resource, in the order to show them.
+pub type Attributes = Vec<(Text, Change)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Change {
     pub edit: Edit,
     pub forces_replacement: bool,
@@ -24,16 +32,16 @@ pub enum Edit {
 }
 
 /// A value that fits on one line.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     Null,
     Bool(bool),
     /// As written, since plans hold numbers that fit no machine type.
-    Number(Box<str>),
-    String(Box<str>),
+    Number(Text),
+    String(Text),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     /// A create has only `after`, a delete only `before`, a no-op only `after`.
     Scalar { before: Option<Scalar>, after: Option<Scalar> },
@@ -55,4 +63,53 @@ pub enum Shape {
     Retyped(Box<[Change; 2]>),
     /// A run of unchanged items of a list, or lines of a string, that is left out.
     Skipped(usize),
+}
+
+impl Change {
+    pub fn new(edit: Edit, shape: Shape) -> Self {
+        Self { edit, forces_replacement: false, shape }
+    }
+
+    /// A value that is created, deleted or unchanged.
+    pub fn scalar(edit: Edit, value: Scalar) -> Self {
+        let (before, after) = if edit == Edit::Delete { (Some(value), None) } else { (None, Some(value)) };
+        Self::new(edit, Shape::Scalar { before, after })
+    }
+
+    pub fn skipped(count: usize) -> Self {
+        Self::new(Edit::NoOp, Shape::Skipped(count))
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        let (entries, items): (&[(Text, Self)], &[Self]) = match &self.shape {
+            Shape::Object { entries, .. } => (entries, &[]),
+            Shape::List(items) | Shape::Lines(items) => (&[], items),
+            Shape::Json(inner) | Shape::Unknown { before: Some(inner) } => (&[], std::slice::from_ref(inner)),
+            Shape::Retyped(pair) => (&[], pair.as_slice()),
+            _ => (&[], &[]),
+        };
+        entries.iter().map(|(_, change)| change).chain(items)
+    }
+
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        let (entries, items): (&mut [(Text, Self)], &mut [Self]) = match &mut self.shape {
+            Shape::Object { entries, .. } => (entries, &mut []),
+            Shape::List(items) | Shape::Lines(items) => (&mut [], items),
+            Shape::Json(inner) | Shape::Unknown { before: Some(inner) } => (&mut [], std::slice::from_mut(inner)),
+            Shape::Retyped(pair) => (&mut [], pair.as_mut_slice()),
+            _ => (&mut [], &mut []),
+        };
+        entries.iter_mut().map(|(_, change)| change).chain(items)
+    }
+
+    /// Whether this node, or one inside it, forces the replacement.
+    pub fn holds_replacement_cause(&self) -> bool {
+        self.forces_replacement || self.children().any(Self::holds_replacement_cause)
+    }
+
+    /// Puts a shape without data in place of the value.
+    pub fn withhold(&mut self, shape: Shape) {
+        self.forces_replacement = self.holds_replacement_cause();
+        self.shape = shape;
+    }
 }

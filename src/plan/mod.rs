@@ -3,8 +3,11 @@
 mod address;
 mod cause;
 mod change;
+mod conceal;
+mod diff;
 mod mask;
 pub mod read;
+mod stored;
 
 use std::collections::BTreeMap;
 use std::iter::Sum;
@@ -13,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use address::Address;
-pub use change::{Attributes, Change, Edit, Scalar, Shape};
+pub use change::{Attributes, Change, Edit, Scalar, Shape, Text};
 pub use mask::Mask;
 
 use crate::finding::Severity;
@@ -30,7 +33,7 @@ pub struct Plan {
     #[serde(default)]
     pub outputs: BTreeMap<String, Change>,
     /// What changed outside Terraform.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "stored::drift")]
     pub drift: Vec<Resource>,
     /// The actions that the plan would run.
     #[serde(default)]
@@ -62,8 +65,9 @@ pub enum Status {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resource {
     pub address: Address,
-    #[serde(rename = "type")]
+    #[serde(rename = "type", default)]
     pub type_name: String,
+    #[serde(default)]
     pub action: Action,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deposed: Option<String>,
@@ -74,14 +78,19 @@ pub struct Resource {
     /// The new object of a replacement is created before the old one is destroyed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub create_before_destroy: bool,
+    /// The old object of a replacement is forgotten, not destroyed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_old_object: bool,
     /// The engine's reason for the action, as a short phrase: `no longer in the configuration`, `tainted`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    #[serde(default)]
+    /// The changed top-level attributes and blocks.
+    #[serde(default, with = "stored::attributes")]
+    #[schemars(with = "BTreeMap<String, Change>")]
     pub attributes: Attributes,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Create,
@@ -91,6 +100,7 @@ pub enum Action {
     Read,
     Forget,
     NoOp,
+    #[default]
     #[serde(other)]
     Unknown,
 }
@@ -156,6 +166,28 @@ impl Plan {
     }
 }
 
+impl Resource {
+    pub fn new(address: Address, action: Action) -> Self {
+        Self {
+            type_name: address.mode_and_type().1.to_owned(),
+            address,
+            action,
+            deposed: None,
+            previous_address: None,
+            importing: false,
+            create_before_destroy: false,
+            keeps_old_object: false,
+            reason: None,
+            attributes: Attributes::new(),
+        }
+    }
+
+    /// Whether an object is destroyed, alone or as part of a replacement.
+    pub fn destroys(&self) -> bool {
+        self.action.destroys() && !self.keeps_old_object
+    }
+}
+
 impl Action {
     pub fn destroys(self) -> bool {
         matches!(self, Self::Delete | Self::Replace)
@@ -167,11 +199,11 @@ impl<'a> Sum<&'a Resource> for Totals {
         resources.fold(Self::default(), |mut totals, resource| {
             totals.add += usize::from(matches!(resource.action, Action::Create | Action::Replace));
             totals.change += usize::from(resource.action == Action::Update);
-            totals.destroy += usize::from(resource.action.destroys());
+            totals.destroy += usize::from(resource.destroys());
             totals.replace += usize::from(resource.action == Action::Replace);
             totals.import += usize::from(resource.importing);
             totals.moves += usize::from(resource.previous_address.is_some());
-            totals.forget += usize::from(resource.action == Action::Forget);
+            totals.forget += usize::from(resource.action == Action::Forget || resource.keeps_old_object);
             totals
         })
     }

@@ -1,6 +1,22 @@
 //! Tells the form of a plan file from its content, and hands it to that form's reader.
 
+mod copies;
+mod draft;
+mod fault;
+mod json;
+mod reason;
+mod saved;
+mod sources;
+
+use super::mask::Scrubber;
 use super::{Mask, Plan};
+use crate::version::{Engine, Version};
+use draft::Draft;
+use fault::Fault;
+
+const MAX_PLANS: usize = 10_000;
+/// The fewest resources that are worth a thread.
+const BATCH: usize = 256;
 
 /// What a file turned out to hold.
 pub enum Content {
@@ -19,6 +35,31 @@ pub struct Naming<'a> {
 }
 
 /// Never fails: a file that is not a whole plan gives an unreadable plan that says why.
-pub fn read(_bytes: &[u8], naming: &Naming, _mask_for: &(dyn Fn(&str) -> Mask + Sync)) -> Content {
-    Content::Plans(vec![Plan::unreadable(naming.given.unwrap_or(naming.fallback), "no reader yet".into())])
+pub fn read(bytes: &[u8], naming: &Naming, mask_for: &(dyn Fn(&str) -> Mask + Sync)) -> Content {
+    let name = naming.given.unwrap_or(naming.fallback);
+    let mask = mask_for(name);
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let mut found = json::read(&text, &mask);
+    if found.is_report {
+        return Content::Report(text.into_owned());
+    }
+    if found.plans.is_empty() {
+        let draft = if bytes.starts_with(b"PK") { saved::read(bytes) } else { Draft::faulty(Fault::NotAPlan) };
+        found.plans.push((draft, Scrubber::new(&mask)));
+    }
+    let plans = found.plans.into_iter().enumerate().map(|(index, (draft, scrubber))| Plan {
+        name: if index == 0 { name.to_owned() } else { format!("{name}#{}", index + 1) },
+        ..draft.finish(&scrubber)
+    });
+    Content::Plans(plans.collect())
+}
+
+/// A plan file does not name its engine, but each engine has its own registry.
+fn engine_of_provider(provider: &str) -> Option<Engine> {
+    let registries = [("registry.opentofu.org/", Engine::OpenTofu), ("registry.terraform.io/", Engine::Terraform)];
+    registries.into_iter().find(|(host, _)| provider.contains(host)).map(|(_, engine)| engine)
+}
+
+fn predates(version: &str, [major, minor, patch]: [u64; 3]) -> bool {
+    version.parse::<Version>().is_ok_and(|version| version < Version::new(major, minor, patch))
 }

@@ -1,0 +1,111 @@
+//! Turns one entry of `resource_changes`, `resource_drift` or `output_changes` into the model.
+
+use super::document::{Raw, ResourceChange, Sides};
+use crate::plan::diff::{self, Differ, Path, Place, Value};
+use crate::plan::read::{copies, reason};
+use crate::plan::{Action, Address, Attributes, Change, Edit, Resource, Shape};
+
+/// The values of a larger resource are not shown.
+const MAX_VALUE_BYTES: usize = 16 << 20;
+
+/// `None` if the value is too large or too deeply nested.
+pub fn parse(raw: Raw) -> Option<Value> {
+    match raw.map(|raw| raw.get()) {
+        None => Some(Value::Null),
+        Some(text) => (text.len() <= MAX_VALUE_BYTES).then(|| Value::parse(text)).flatten(),
+    }
+}
+
+/// The inner `None` says that nothing is marked, which is the common case and needs no parsing.
+pub fn marks(raw: Raw) -> Option<Option<Value>> {
+    if raw.is_some_and(|raw| raw.get().contains("true")) { parse(raw).map(Some) } else { Some(None) }
+}
+
+impl Sides<'_> {
+    fn verbs(&self) -> Vec<&str> {
+        self.actions.iter().flatten().map(|verb| &*verb.0).collect()
+    }
+
+    /// Before and after, with their marks.
+    fn values(&self, type_name: &str) -> Option<(Value<'_>, Value<'_>)> {
+        let (mut before, mut after) = (parse(self.before)?, parse(self.after)?);
+        marks(self.after_unknown)?.inspect(|unknown| after.mark_unknown(unknown));
+        for (value, marked) in [(&mut before, self.before_sensitive), (&mut after, self.after_sensitive)] {
+            let Some(marked) = marks(marked)? else { continue };
+            if marked == Value::Bool(true) && !type_name.is_empty() {
+                // The names of a resource's attributes are no secret.
+                let each = value.entries().iter().map(|(name, _)| (name.clone(), Value::Bool(true))).collect();
+                value.mark_sensitive(&Value::Object(each));
+                continue;
+            }
+            value.mark_sensitive(&marked);
+            for (original, copy) in copies::of(type_name) {
+                if let (Some(marked), Some(copy)) = (marked.get(original), value.get_mut(copy))
+                    && *copy != Value::Unknown
+                {
+                    copy.mark_sensitive(marked);
+                }
+            }
+        }
+        Some((before, after))
+    }
+}
+
+/// Without its attributes.
+pub fn resource(entry: &ResourceChange) -> Resource {
+    let verbs = entry.change.verbs();
+    let action = match verbs[..] {
+        ["no-op"] => Action::NoOp,
+        ["create"] => Action::Create,
+        ["read"] => Action::Read,
+        ["update"] => Action::Update,
+        ["delete"] => Action::Delete,
+        ["forget"] => Action::Forget,
+        ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Action::Replace,
+        _ => Action::Unknown,
+    };
+    let deposed = entry.deposed.clone().filter(|key| !key.is_empty());
+    let previous = entry.previous_address.as_deref().filter(|it| !it.is_empty() && *it != entry.address);
+    let reason = entry.action_reason.as_ref().and_then(|name| reason::from_name(&name.0));
+    Resource {
+        reason: reason::of(action, deposed.is_some(), reason),
+        deposed,
+        previous_address: previous.map(Address::new),
+        importing: entry.change.importing.is_some(),
+        create_before_destroy: verbs == ["create", "delete"],
+        keeps_old_object: action == Action::Replace && verbs.contains(&"forget"),
+        ..Resource::new(Address::new(&*entry.address), action)
+    }
+}
+
+pub fn attributes(resource: &Resource, sides: &Sides, differ: &mut Differ) -> Attributes {
+    let values = (!matches!(resource.action, Action::NoOp | Action::Forget)).then(|| sides.values(&resource.type_name));
+    let Some((mut before, after)) = values.flatten() else { return Attributes::new() };
+    if resource.action == Action::Read {
+        before = Value::Null;
+    }
+    let paths = parse(sides.replace_paths.filter(|_| resource.action == Action::Replace));
+    let paths: Vec<Path> = paths.iter().flat_map(Value::items).map(Value::items).collect();
+    let mut attributes = differ.attributes(&before, &after, &paths);
+    diff::drop_blanks(&mut attributes, resource.action);
+    attributes
+}
+
+/// `None` if the output stays as it is.
+pub fn output(sides: &Sides, differ: &mut Differ) -> Option<Change> {
+    let edit = match sides.verbs()[..] {
+        ["no-op"] => return None,
+        ["create"] => Edit::Create,
+        ["delete"] => Edit::Delete,
+        _ => Edit::Update,
+    };
+    let Some((before, after)) = sides.values("") else { return Some(Change::new(edit, Shape::Hidden)) };
+    let (before, after) = ((edit != Edit::Create).then_some(&before), (edit != Edit::Delete).then_some(&after));
+    let change = differ.change(before, after, Place::at_depth(1));
+    let is_marked = [sides.before_sensitive, sides.after_sensitive].iter().flatten().any(|raw| raw.get() == "true");
+    Some(match change.edit {
+        _ if is_marked => Change::new(edit, Shape::Sensitive),
+        Edit::NoOp => Change::new(edit, Shape::Hidden),
+        _ => change,
+    })
+}

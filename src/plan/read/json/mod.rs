@@ -1,0 +1,110 @@
+//! Reads JSON documents in a row: plans, the events of `plan -json`, or what was passed by mistake.
+
+mod change;
+mod document;
+mod plan;
+mod secrets;
+mod stream;
+
+use document::Document;
+use stream::{Event, Stream};
+
+use super::MAX_PLANS;
+use super::draft::Draft;
+use super::fault::Fault;
+use crate::plan::Mask;
+use crate::plan::mask::Scrubber;
+
+/// What the documents of a text hold.
+#[derive(Default)]
+pub struct Found<'m> {
+    /// Each with the scrubber that knows its secrets.
+    pub plans: Vec<(Draft, Scrubber<'m>)>,
+    /// How many runs of the engine they come from.
+    pub runs: usize,
+    /// Why a document that is no plan is none. Beside a plan in a log, it may be another program's output.
+    pub stray: Option<Fault>,
+    pub is_report: bool,
+    /// The text goes on, or is broken up, with something other than JSON.
+    pub is_mixed: bool,
+}
+
+pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
+    let (mut found, mut stream) = (Found::default(), None::<Stream>);
+    let mut rest = text.trim_start();
+    while !rest.is_empty() && !found.is_report && found.plans.len() <= MAX_PLANS {
+        if !rest.starts_with('{') {
+            found.is_mixed = true;
+            break;
+        }
+        let (document, end) = Document::parse(rest);
+        let before = &text[..text.len() - rest.len()];
+        let fault = end.as_ref().err().map(|error| describe(error, &document, before));
+        found.is_mixed |= matches!(fault, Some(Fault::Damaged { .. }));
+        let (source, tail) = rest.split_at(end.unwrap_or(rest.len()));
+        if document.has("@level") || document.has("@message") {
+            match serde_json::from_str::<Event>(source) {
+                Ok(event) if event.is_noise() => {}
+                Ok(event) => {
+                    found.end_stream(stream.take_if(|stream| stream.is_ended_by(&event)), mask);
+                    stream.get_or_insert_default().take(event);
+                }
+                Err(error) => {
+                    stream.get_or_insert_default().refuse(fault.unwrap_or_else(|| describe(&error, &document, before)))
+                }
+            }
+        } else if let (Some(stream), Some(fault)) = (&mut stream, fault) {
+            stream.refuse(fault);
+        } else {
+            found.add(&document, fault, mask);
+        }
+        rest = tail.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    }
+    found.end_stream(stream, mask);
+    found
+}
+
+impl<'m> Found<'m> {
+    fn end_stream(&mut self, stream: Option<Stream>, mask: &'m Mask) {
+        if let Some(stream) = stream {
+            self.runs += stream.runs;
+            self.plans.push((stream.finish(), Scrubber::new(mask)));
+        }
+    }
+
+    fn add(&mut self, document: &Document, fault: Option<Fault>, mask: &'m Mask) {
+        let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
+        let refusal = match fault {
+            _ if document.has("schema_version") && (document.has("plans") || fault.is_some()) => {
+                return self.is_report = true;
+            }
+            _ if is_plan => {
+                self.runs += 1;
+                return self.plans.push(plan::read(document, fault, mask));
+            }
+            Some(fault @ Fault::Damaged { .. }) if document.format_version.is_none() => {
+                return self.stray = Some(fault);
+            }
+            Some(fault) => fault,
+            None if document.has("encrypted_data") => Fault::Encrypted,
+            None if document.has("remote_plan_format") => Fault::Remote,
+            None if document.has("lineage") || (document.has("values") && document.format_version.is_some()) => {
+                Fault::State
+            }
+            None => return self.stray = Some(Fault::OtherJson),
+        };
+        self.plans.push((Draft::faulty(refusal), Scrubber::new(mask)));
+    }
+}
+
+/// serde's own message can quote the file. `before` is the text in front of the document.
+fn describe(error: &serde_json::Error, document: &Document, before: &str) -> Fault {
+    let limit = super::draft::MAX_RESOURCES;
+    if error.is_eof() {
+        Fault::CutShort
+    } else if document.resource_changes.len().max(document.resource_drift.len()) > limit {
+        Fault::OverLimit(limit, "resources")
+    } else {
+        Fault::Damaged { line: before.matches('\n').count() + error.line(), column: error.column() }
+    }
+}

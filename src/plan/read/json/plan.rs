@@ -1,0 +1,144 @@
+//! Reads the document that `show -json` prints.
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::document::{ConfigModule, Document, ResourceChange};
+use super::{change, secrets};
+use crate::finding::Severity;
+use crate::plan::diff::Differ;
+use crate::plan::mask::Scrubber;
+use crate::plan::read::draft::{self, Draft};
+use crate::plan::read::fault::Fault;
+use crate::plan::read::{BATCH, engine_of_provider, predates, sources};
+use crate::plan::{Action, Change, Diagnostic, Edit, FailedCheck, Mask, Partial, Resource, Shape};
+
+/// `fault` says why the document is not whole.
+pub fn read<'m>(document: &Document, fault: Option<Fault>, mask: &'m Mask) -> (Draft, Scrubber<'m>) {
+    let version = document.terraform_version.as_deref();
+    let format = document.format_version.as_deref().unwrap_or_default();
+    let is_known = format.starts_with("0.") || format.starts_with("1.");
+    let fault = fault.or((!is_known).then_some(if format.is_empty() { Fault::OtherJson } else { Fault::NewerFormat }));
+    let mut draft = fault.map_or_else(Draft::default, Draft::faulty);
+
+    // What a provider calls sensitive is marked from 0.15.2 on. Sensitive variables are named at the document's end.
+    let has_marks = fault.is_none() && version.map_or(format != "0.1", |version| !predates(version, [0, 15, 2]));
+    let scrubber = has_marks.then(|| Scrubber::with_secrets(mask, secrets::gather(document)?)).flatten();
+    let shows_values = scrubber.is_some();
+    let scrubber = scrubber.unwrap_or_else(|| Scrubber::new(mask));
+
+    let mut providers = document.resource_changes.iter().filter_map(|entry| entry.provider_name.as_ref());
+    draft.plan.engine = providers.find_map(|name| engine_of_provider(&name.0));
+    draft.plan.version = version.map(str::to_owned);
+    draft.failed = document.errored;
+    draft.applyable = document.applyable == Some(true);
+    draft.plan.resources = resources(&document.resource_changes, &scrubber);
+    // Older releases list every output as created, changed or not.
+    if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
+        let mut differ = Differ::new(&scrubber);
+        for (name, sides) in &document.output_changes {
+            draft.plan.outputs.extend(change::output(sides, &mut differ).map(|change| (name.clone(), change)));
+        }
+    }
+    draft.plan.invocations = document.action_invocations.iter().map(|action| action.address.clone()).collect();
+    add_sources(&document.configuration.root_module, "", &mut draft);
+    add_checks(document, &mut draft);
+    if draft.is_sound() {
+        draft.plan.partial.extend(partial(document));
+    }
+    draft.plan.drift = drift(document, draft.plan.partial.contains(&Partial::RefreshOnly), &scrubber);
+    if !shows_values {
+        draft.plan.hide_trees();
+    }
+    (draft, scrubber)
+}
+
+fn resources(entries: &[ResourceChange], scrubber: &Scrubber) -> Vec<Resource> {
+    let read = |differ: &mut Differ, entry: &ResourceChange| {
+        let mut resource = change::resource(entry);
+        resource.attributes = change::attributes(&resource, &entry.change, differ);
+        resource
+    };
+    let mut resources: Vec<_> =
+        entries.par_iter().with_min_len(BATCH).map_init(|| Differ::new(scrubber), read).collect();
+    resources.retain(draft::is_listed);
+    resources
+}
+
+/// Leaves out objects in which a provider only swapped null and an empty value, unless the plan depends on them.
+fn drift(document: &Document, is_refresh_only: bool, scrubber: &Scrubber) -> Vec<Resource> {
+    let relevant: HashSet<&str> = document.relevant_attributes.iter().map(|it| it.resource.as_str()).collect();
+    let mut drift = resources(&document.resource_drift, scrubber);
+    drift.retain_mut(|resource| {
+        if resource.action == Action::Unknown {
+            resource.action = Action::Update;
+        }
+        let address = resource.address.as_str();
+        let block = resource.address.steps().last().and_then(|step| address.strip_suffix(step.key));
+        let is_noise = !resource.attributes.is_empty() && resource.attributes.iter().all(|(_, it)| swaps_empties(it));
+        let filters =
+            !is_refresh_only && !document.terraform_version.as_ref().is_some_and(|it| predates(it, [1, 2, 0]));
+        !(filters && is_noise) || relevant.contains(address) || block.is_some_and(|block| relevant.contains(block))
+    });
+    drift
+}
+
+fn swaps_empties(change: &Change) -> bool {
+    change.edit != Edit::Update
+        && matches!(change.shape, Shape::Object { .. } | Shape::List(_))
+        && change.children().next().is_none()
+}
+
+/// The document does not name its mode, but a normal plan has an entry for each object in the state.
+fn partial(document: &Document) -> Option<Partial> {
+    let state = document.prior_state.values.root_module.all_resources();
+    let managed = state.iter().filter(|it| it.mode.as_ref().is_some_and(|mode| mode.0 == "managed")).count();
+    let entries = document.resource_changes.len();
+    match document.complete {
+        _ if document.is_deferred => Some(Partial::Deferred),
+        Some(false) => Some(Partial::Targeted),
+        Some(true) if entries == 0 && managed > 0 => Some(Partial::RefreshOnly),
+        _ if entries == 0
+            && document.output_changes.is_empty()
+            && document.action_invocations.is_empty()
+            && document.applyable == Some(true) =>
+        {
+            Some(Partial::RefreshOnly)
+        }
+        None if entries == 0 && managed > 0 && !document.resource_drift.is_empty() => Some(Partial::RefreshOnly),
+        None if entries < managed => Some(Partial::Incomplete),
+        _ => None,
+    }
+}
+
+/// A failed condition outside a `check` block is what stopped the plan.
+fn add_checks(document: &Document, draft: &mut Draft) {
+    for check in document.checks.iter().filter(|check| check.status == "fail") {
+        let instances = check.instances.iter().filter(|instance| instance.status == "fail");
+        let mut problems: Vec<_> =
+            instances.flat_map(|it| it.problems.iter().map(move |problem| (it, problem.message.clone()))).collect();
+        if problems.is_empty() {
+            problems.push((check, None));
+        }
+        for (instance, message) in problems {
+            let address = instance.address.to_display.clone();
+            if check.address.kind == "check" {
+                draft.plan.failed_checks.push(FailedCheck { address, message, file: None, line: None });
+            } else if document.errored {
+                let summary = format!("A condition of {} failed", address.as_deref().unwrap_or("an object"));
+                let severity = Severity::Error;
+                draft.report(Diagnostic { severity, summary, detail: message, file: None, line: None }, None);
+            }
+        }
+    }
+}
+
+fn add_sources(module: &ConfigModule, parent: &str, draft: &mut Draft) {
+    for (name, call) in &module.module_calls {
+        let name = format!("{parent}{name}");
+        if let Some(source) = &call.source {
+            draft.plan.module_sources.push(sources::source(&name, source, call.version_constraint.as_deref()));
+        }
+        add_sources(&call.module, &format!("{name}."), draft);
+    }
+}

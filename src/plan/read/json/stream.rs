@@ -1,0 +1,228 @@
+//! Reads the events that `plan -json` prints. They hold addresses and actions, but no values.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::finding::Severity;
+use crate::plan::read::draft::{self, Draft, Stated};
+use crate::plan::read::fault::Fault;
+use crate::plan::read::reason;
+use crate::plan::{Action, Address, Change, Diagnostic, Edit, Partial, Resource, Shape};
+use crate::version::Engine;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Event {
+    #[serde(rename = "type")]
+    kind: String,
+    terraform: Option<String>,
+    tofu: Option<String>,
+    ui: Option<String>,
+    message_code: String,
+    change: Option<Planned>,
+    changes: Option<Summary>,
+    outputs: BTreeMap<String, Output>,
+    diagnostic: Option<Reported>,
+    invocation: Option<Invocation>,
+}
+
+#[derive(Deserialize)]
+struct Planned {
+    resource: Named,
+    previous_resource: Option<Named>,
+    #[serde(default)]
+    action: String,
+    reason: Option<String>,
+    importing: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    addr: String,
+}
+
+#[derive(Deserialize)]
+struct Invocation {
+    action_addr: Named,
+}
+
+#[derive(Deserialize)]
+struct Summary {
+    add: u32,
+    change: u32,
+    remove: u32,
+    import: Option<u32>,
+    forget: Option<u32>,
+    action_invocation: Option<u32>,
+    operation: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Output {
+    #[serde(default)]
+    sensitive: bool,
+    action: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Reported {
+    severity: Option<String>,
+    summary: Option<String>,
+    detail: Option<String>,
+    range: Option<Range>,
+    snippet: Option<Snippet>,
+}
+
+#[derive(Deserialize)]
+struct Range {
+    filename: Option<String>,
+    start: Option<Position>,
+}
+
+#[derive(Deserialize)]
+struct Position {
+    line: Option<u32>,
+}
+
+#[derive(Deserialize)]
+struct Snippet {
+    context: Option<String>,
+}
+
+/// One run of the engine, or several whose events are interleaved and so cannot be told apart.
+#[derive(Default)]
+pub struct Stream {
+    draft: Draft,
+    pub runs: usize,
+    /// Runs that have started and not yet printed their totals.
+    open: usize,
+    stated: Option<Stated>,
+}
+
+impl Event {
+    /// `TF_LOG=json` prints lines of the same shape, without a type.
+    pub fn is_noise(&self) -> bool {
+        self.kind.is_empty()
+    }
+}
+
+impl Stream {
+    pub fn is_ended_by(&self, event: &Event) -> bool {
+        event.kind == "version" && self.open == 0 && self.stated.is_some()
+    }
+
+    pub fn refuse(&mut self, fault: Fault) {
+        self.draft.refuse(fault);
+    }
+
+    pub fn take(&mut self, event: Event) {
+        let plan = &mut self.draft.plan;
+        match event.kind.as_str() {
+            "version" => {
+                (self.runs, self.open) = (self.runs + 1, self.open + 1);
+                plan.engine = Some(if event.tofu.is_some() { Engine::OpenTofu } else { Engine::Terraform });
+                plan.version = event.tofu.or(event.terraform);
+                if event.ui.is_some_and(|ui| !ui.starts_with("0.") && !ui.starts_with("1.")) {
+                    self.draft.refuse(Fault::NewerFormat);
+                }
+            }
+            "init_output" if event.message_code.starts_with("output_init_success") => {
+                (self.runs, self.open) = (self.runs.saturating_sub(1), self.open.saturating_sub(1));
+            }
+            "planned_change" => match event.change {
+                Some(change) => self.draft.add(change.into()),
+                None => self.draft.refuse(Fault::OtherJson),
+            },
+            "resource_drift" => {
+                let drift = event.change.map(Resource::from).filter(draft::is_listed);
+                plan.drift.extend(drift.map(|resource| match resource.action {
+                    Action::Unknown => Resource { action: Action::Update, ..resource },
+                    _ => resource,
+                }));
+            }
+            "deferred_change" => self.draft.mark(Partial::Deferred),
+            "planned_action_invocation" => plan.invocations.extend(event.invocation.map(|it| it.action_addr.addr)),
+            "change_summary" => event.changes.into_iter().for_each(|summary| self.total(summary)),
+            "outputs" => {
+                plan.outputs.extend(event.outputs.into_iter().filter_map(|(name, it)| Some((name, it.change()?))))
+            }
+            "diagnostic" => event.diagnostic.into_iter().for_each(|reported| self.report(reported)),
+            _ => {}
+        }
+    }
+
+    fn total(&mut self, summary: Summary) {
+        if summary.operation.is_some_and(|operation| operation != "plan") {
+            return;
+        }
+        self.open = self.open.saturating_sub(1);
+        let stated = self.stated.get_or_insert_default();
+        stated.add += summary.add as usize;
+        stated.change += summary.change as usize;
+        stated.destroy += summary.remove as usize;
+        stated.invoke += summary.action_invocation.unwrap_or(0) as usize;
+        for (sum, count) in [(&mut stated.import, summary.import), (&mut stated.forget, summary.forget)] {
+            count.inspect(|count| *sum.get_or_insert(0) += *count as usize);
+        }
+    }
+
+    fn report(&mut self, reported: Reported) {
+        let is_warning = reported.severity.as_deref() == Some("warning");
+        let (file, start) = reported.range.map_or((None, None), |range| (range.filename, range.start));
+        let context = reported.snippet.and_then(|snippet| snippet.context);
+        let diagnostic = Diagnostic {
+            severity: if is_warning { Severity::Warning } else { Severity::Error },
+            summary: reported.summary.unwrap_or_default(),
+            detail: reported.detail.filter(|detail| !detail.is_empty()),
+            file,
+            line: start.and_then(|start| start.line),
+        };
+        self.draft.report(diagnostic, context.as_deref());
+    }
+
+    pub fn finish(mut self) -> Draft {
+        match self.stated {
+            Some(stated) if self.open == 0 => self.draft.verify(stated),
+            _ => self.draft.refuse(Fault::CutShort),
+        }
+        self.draft.sort();
+        self.draft
+    }
+}
+
+impl From<Planned> for Resource {
+    fn from(planned: Planned) -> Self {
+        let action = match planned.action.as_str() {
+            "noop" | "move" | "import" => Action::NoOp,
+            "create" => Action::Create,
+            "read" => Action::Read,
+            "update" => Action::Update,
+            "replace" => Action::Replace,
+            "delete" => Action::Delete,
+            "remove" | "forget" => Action::Forget,
+            _ => Action::Unknown,
+        };
+        let previous = planned.previous_resource.filter(|previous| previous.addr != planned.resource.addr);
+        Self {
+            previous_address: previous.map(|previous| Address::new(previous.addr)),
+            importing: planned.importing.is_some() || planned.action == "import",
+            reason: reason::of(action, false, planned.reason.as_deref().and_then(reason::from_name)),
+            ..Self::new(Address::new(planned.resource.addr), action)
+        }
+    }
+}
+
+impl Output {
+    /// After an apply, outputs have values and no action.
+    fn change(self) -> Option<Change> {
+        let edit = match self.action?.as_str() {
+            "noop" => return None,
+            "create" => Edit::Create,
+            "delete" => Edit::Delete,
+            _ => Edit::Update,
+        };
+        Some(Change::new(edit, if self.sensitive { Shape::Sensitive } else { Shape::Hidden }))
+    }
+}

@@ -1,0 +1,112 @@
+//! Module sources and versions, as `init` and Terragrunt print them.
+
+use crate::plan::ModuleSource;
+
+/// The name of the module that Terragrunt or `init -from-module` fetches.
+const ROOT: &str = "root";
+const MAX_SOURCES: usize = 10_000;
+
+#[derive(Default)]
+pub struct Sources<'a> {
+    pub found: Vec<ModuleSource>,
+    /// 0.11 names a module on one line, and its source on the next.
+    pending: Option<&'a str>,
+}
+
+impl<'a> Sources<'a> {
+    /// Takes any line of a log.
+    pub fn read(&mut self, line: &'a str) {
+        let Some((name, address, version)) = self.parse(line) else { return };
+        // What `init` downloads, it names again with its place in the cache.
+        if self.found.len() < MAX_SOURCES && !self.found.iter().rev().take(64).any(|known| known.name == name) {
+            self.found.push(source(name, address, version));
+        }
+    }
+
+    fn parse(&mut self, line: &'a str) -> Option<(&'a str, &'a str, Option<&'a str>)> {
+        let quoted = |text: &'a str| text.split('"').nth(1);
+        if let Some(rest) = line.strip_prefix("- ") {
+            let Some((name, folder)) = rest.split_once(" in ") else {
+                self.pending = rest.starts_with("module.").then_some(rest);
+                return None;
+            };
+            (!name.contains(' ') && !folder.contains(".terraform/")).then_some((name, folder, None))
+        } else if let Some(rest) = line.strip_prefix("  Found version ") {
+            let (version, rest) = rest.split_once(" of ")?;
+            Some((self.pending.take()?, rest.split(' ').next()?, Some(version)))
+        } else if line.starts_with("  Getting source ") || line.starts_with("  Updating source ") {
+            Some((self.pending.take()?, quoted(line)?, None))
+        } else if line.starts_with("Copying configuration from ") {
+            Some((ROOT, quoted(line)?, None))
+        } else if let Some(rest) = line.strip_prefix("Downloading Terraform configurations from ") {
+            Some((ROOT, rest.split_once(" into ")?.0, None))
+        } else {
+            let (what, name) = line.strip_prefix("Downloading ")?.strip_suffix("...")?.rsplit_once(" for ")?;
+            let (address, version) = what.split_once(' ').map_or((what, None), |(it, version)| (it, Some(version)));
+            (!name.contains(' ')).then_some((name, address, version))
+        }
+    }
+}
+
+/// Moves `ref` into the version. Leaves out the user and the other parameters, which is where credentials go.
+pub fn source(name: &str, address: &str, version: Option<&str>) -> ModuleSource {
+    let address = without_user(address);
+    let (location, query) = address.split_once('?').unwrap_or((&address, ""));
+    let mut source = location.to_owned();
+    let mut version = version;
+    for (key, value) in query.split('&').filter_map(|parameter| parameter.split_once('=')) {
+        if key == "ref" || key == "version" {
+            // Only here is `//` a subpath: in a key it can be part of the base64.
+            let (value, subpath) = value.split_at(value.find("//").unwrap_or(value.len()));
+            source.push_str(subpath);
+            version = Some(value);
+        }
+    }
+    ModuleSource { name: name.to_owned(), source, version: version.map(str::to_owned) }
+}
+
+fn without_user(address: &str) -> String {
+    let start = address.find("://").map_or(0, |scheme| scheme + "://".len());
+    let (scheme, rest) = address.split_at(start);
+    // A password can hold any character, and a ref can hold an at sign.
+    let end = ["?ref=", "&ref="].iter().find_map(|parameter| rest.find(parameter)).unwrap_or(rest.len());
+    match rest[..end].rsplit_once('@') {
+        Some(("git" | "git::git", _)) | None => address.to_owned(),
+        Some((user, _)) if user.contains('/') && !user.contains(':') && !user.contains('@') => address.to_owned(),
+        Some((user, _)) => format!("{scheme}{}", &rest[user.len() + 1..]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_loses_its_ref_and_its_credentials() {
+        for (address, expected, version) in [
+            ("git::https://h.test/m.git//sub?ref=v1", "git::https://h.test/m.git//sub", Some("v1")),
+            ("git::https://h.test/m.git?ref=v1//sub", "git::https://h.test/m.git//sub", Some("v1")),
+            ("git::https://bot:p@s/s?@h.test/m.git?depth=1&ref=m@1", "git::https://h.test/m.git", Some("m@1")),
+            ("git::https://token@h.test/m.git", "git::https://h.test/m.git", None),
+            ("git::ssh://git@h.test/m.git?sshkey=a2V5//a2V5", "git::ssh://git@h.test/m.git", None),
+            ("git@h.test:org/m.git?ref=v2", "git@h.test:org/m.git", Some("v2")),
+            ("s3::https://h.test/m.zip?aws_access_key_secret=x", "s3::https://h.test/m.zip", None),
+            ("./modules/@team/vpc", "./modules/@team/vpc", None),
+        ] {
+            let found = source("m", address, None);
+            assert_eq!((found.source.as_str(), found.version.as_deref()), (expected, version));
+        }
+    }
+
+    #[test]
+    fn each_release_of_init_names_its_modules() {
+        let log = "- module.a\n  Found version 1.2.0 of org/a/aws on registry.terraform.io\n  Getting source \"org/a/aws\"\n\
+                   Downloading registry.terraform.io/org/b/aws 5.1.0 for b...\n- b in .terraform/modules/b\n\
+                   - b.c in modules/c\n- Downloading plugin for provider \"aws\" (2.2.0)...";
+        let mut sources = Sources::default();
+        log.lines().for_each(|line| sources.read(line));
+        let found: Vec<_> = sources.found.iter().map(|it| (&*it.name, &*it.source, it.version.as_deref())).collect();
+        let registry = ("b", "registry.terraform.io/org/b/aws", Some("5.1.0"));
+        assert_eq!(found, [("module.a", "org/a/aws", Some("1.2.0")), registry, ("b.c", "modules/c", None)]);
+    }
+}
