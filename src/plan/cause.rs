@@ -1,6 +1,6 @@
 //! Why a resource is destroyed or replaced, in the words that findings and renderers share.
 
-use super::{Action, Change, Resource, Shape};
+use super::{Action, Resource};
 use crate::prose::{self, code};
 
 impl Resource {
@@ -26,20 +26,6 @@ impl Resource {
             (1, _) => format!(", because {} changes", forcing[0]),
             _ => format!(", because {} change", prose::list(forcing, 5)),
         }
-    }
-}
-
-impl Change {
-    /// This change forces the replacement, or one inside it does.
-    pub fn forces(&self) -> bool {
-        self.forces_replacement
-            || match &self.shape {
-                Shape::Object { entries, .. } => entries.iter().any(|(_, entry)| entry.forces()),
-                Shape::List(items) => items.iter().any(Self::forces),
-                Shape::Json(inner) => inner.forces(),
-                Shape::Retyped(pair) => pair.iter().any(Self::forces),
-                _ => false,
-            }
     }
 }
 

@@ -103,13 +103,13 @@ impl Change {
     }
 
     /// Whether this node, or one inside it, forces the replacement.
-    pub fn holds_replacement_cause(&self) -> bool {
-        self.forces_replacement || self.children().any(Self::holds_replacement_cause)
+    pub fn forces(&self) -> bool {
+        self.forces_replacement || self.children().any(Self::forces)
     }
 
     /// Puts a shape without data in place of the value.
     pub fn withhold(&mut self, shape: Shape) {
-        self.forces_replacement = self.holds_replacement_cause();
+        self.forces_replacement = self.forces();
         self.shape = shape;
     }
 }

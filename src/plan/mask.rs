@@ -29,6 +29,10 @@ pub struct Mask {
 }
 
 impl Mask {
+    pub fn new(patterns: Vec<Regex>) -> Self {
+        Self { patterns }
+    }
+
     /// `text` with a placeholder for each match.
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
         Scrubber::new(self).scrub(text)

@@ -98,7 +98,7 @@ fn are_alike(old: &Value, new: &Value) -> bool {
 
 /// Folds unchanged items into `Skipped`, except for scalars within `reach` of a change.
 pub fn keep_context(items: &mut Vec<Change>, reach: usize) {
-    let is_change = |item: &Change| item.edit != Edit::NoOp || item.holds_replacement_cause();
+    let is_change = |item: &Change| item.edit != Edit::NoOp || item.forces();
     for index in 0..items.len() {
         let near = &items[index.saturating_sub(reach)..items.len().min(index + reach + 1)];
         let item = &items[index];

@@ -92,8 +92,7 @@ impl<'a> Differ<'a> {
         let mut change = Change::new(edit, self.shape(before, after, edit, place));
         // A path that leads into a set or to an unchanged part ends at the nearest node.
         if !place.replace_paths.is_empty() {
-            change.forces_replacement =
-                place.replace_paths.iter().any(|path| path.is_empty()) || !change.holds_replacement_cause();
+            change.forces_replacement = place.replace_paths.iter().any(|path| path.is_empty()) || !change.forces();
         }
         change
     }
@@ -271,7 +270,7 @@ pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
             }
             _ => false,
         };
-        !is_blank || change.holds_replacement_cause()
+        !is_blank || change.forces()
     });
     attributes.shrink_to_fit();
 }

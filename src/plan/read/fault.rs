@@ -36,37 +36,37 @@ impl Fault {
         let make =
             format!("Run {}, then {show}, and pass `plan.json`.", code(format!("{program} plan -out=plan.tfplan")));
         match self {
-            Self::Empty => format!("The file is empty: the plan step failed or never ran. {make}"),
-            Self::NotAPlan => format!("The file holds no plan: the plan step failed, or this is another file. {make}"),
-            Self::State => format!("The file is a state, not a plan, as `show` prints when given no plan file. {make}"),
-            Self::OtherJson => format!("The file is JSON, but not a plan. {make}"),
-            Self::CutShort => format!("The plan is cut short: the plan step failed or was stopped. {make}"),
+            Self::Empty => format!("the file is empty: the plan step failed or never ran. {make}"),
+            Self::NotAPlan => format!("the file holds no plan: the plan step failed, or this is another file. {make}"),
+            Self::State => format!("the file is a state, not a plan, as `show` prints when given no plan file. {make}"),
+            Self::OtherJson => format!("the file is JSON, but not a plan. {make}"),
+            Self::CutShort => format!("the plan is cut short: the plan step failed or was stopped. {make}"),
             Self::UnitMissing => {
                 "Terragrunt lists a unit whose plan is not in the log. Run `terragrunt run --all plan > plan.txt 2>&1` \
                  to its end."
                     .to_owned()
             }
-            Self::Damaged { line, column } => format!("The JSON is damaged at line {line}, column {column}. {make}"),
+            Self::Damaged { line, column } => format!("the JSON is damaged at line {line}, column {column}. {make}"),
             Self::Totals { verb, stated, listed } => format!(
-                "The plan disagrees with its totals: they say {stated} to {verb}, but it lists {listed}. {make}"
+                "the plan disagrees with its totals: they say {stated} to {verb}, but it lists {listed}. {make}"
             ),
             Self::OverLimit(limit, what) => {
-                format!("The file is past the limit of {limit} {what}. Split the stack, or pass the output of {show}.")
+                format!("the file is past the limit of {limit} {what}. Split the stack, or pass the output of {show}.")
             }
             Self::NewerFormat => format!(
-                "The plan's JSON format is newer than this tfcheck. Update tfcheck, or pass the output of {}.",
+                "the plan's JSON format is newer than this tfcheck. Update tfcheck, or pass the output of {}.",
                 code(format!("{program} show -no-color plan.tfplan"))
             ),
             Self::Encrypted => {
-                "The saved plan is encrypted. Run `tofu show -json plan.tfplan > plan.json`, and pass `plan.json`."
+                "the saved plan is encrypted. Run `tofu show -json plan.tfplan > plan.json`, and pass `plan.json`."
                     .to_owned()
             }
-            Self::Remote => format!("The saved plan only points at a remote run. Run {show}, and pass `plan.json`."),
-            Self::LegacySaved => "The saved plan is from Terraform 0.11 or older. Run \
+            Self::Remote => format!("the saved plan only points at a remote run. Run {show}, and pass `plan.json`."),
+            Self::LegacySaved => "the saved plan is from Terraform 0.11 or older. Run \
                                   `terraform plan -no-color > plan.txt 2>&1`, and pass `plan.txt`."
                 .to_owned(),
             Self::UnreadableSaved => format!(
-                "The saved plan is cut short, damaged or of an unknown format. Run {show}, and pass `plan.json`."
+                "the saved plan is cut short, damaged or of an unknown format. Run {show}, and pass `plan.json`."
             ),
         }
     }

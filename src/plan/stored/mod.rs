@@ -46,7 +46,7 @@ impl Serialize for Change {
             }
         }
         let flags = [
-            ("forces_replacement", self.holds_replacement_cause()),
+            ("forces_replacement", self.forces()),
             ("sensitive", self.shape == Shape::Sensitive),
             ("unknown", matches!(self.shape, Shape::Unknown { .. })),
         ];

@@ -27,7 +27,7 @@ pub fn check(facts: &Facts) -> Vec<Finding> {
         );
         Some(Finding::new(RuleId::StatefulDestroy, message).about(resource.address.as_str()))
     };
-    facts.plan.resources.iter().filter(|resource| resource.action.destroys()).filter_map(finding).collect()
+    facts.plan.resources.iter().filter(|resource| resource.destroys()).filter_map(finding).collect()
 }
 
 /// Leaves out this rule's finding where `protected-resource` reports the same destroy at least as strongly.
