@@ -1,5 +1,7 @@
 //! Attributes that a provider fills from another attribute, losing its sensitive marks on the way.
 
+use crate::plan::{Attributes, Change, Shape};
+
 /// The start of the resource types, the original and the copy.
 const COPIES: [(&str, &str, &str); 4] = [
     ("terraform_data", "input", "output"),
@@ -14,4 +16,51 @@ pub fn of(type_name: &str) -> impl Iterator<Item = (&'static str, &'static str)>
         .into_iter()
         .filter(move |(start, ..)| type_name.starts_with(start))
         .map(|(_, original, copy)| (original, copy))
+}
+
+/// For a printed plan, where the original's value is not there to be searched for.
+pub fn conceal(type_name: &str, attributes: &mut Attributes) {
+    for (original, copy) in of(type_name) {
+        let position = |wanted: &str| attributes.iter().position(|(name, _)| **name == *wanted);
+        let (original, Some(copy)) = (position(original), position(copy)) else { continue };
+        if let Some(Ok([(_, original), (_, copy)])) = original.map(|it| attributes.get_disjoint_mut([it, copy])) {
+            mirror(original, copy);
+        }
+        // This copy is printed whole even where its original, and so any mark on it, is left out as unchanged.
+        if type_name == "terraform_data" && original.is_none_or(|original| is_abridged(&attributes[original].1)) {
+            let copy = &mut attributes[copy].1;
+            match copy.shape {
+                Shape::Sensitive => {}
+                Shape::Unknown { .. } => copy.withhold(Shape::Unknown { before: None }),
+                _ => copy.withhold(Shape::Hidden),
+            }
+        }
+    }
+}
+
+fn mirror(original: &Change, copy: &mut Change) {
+    match (&original.shape, &mut copy.shape) {
+        _ if !holds_secret(original) => {}
+        (_, Shape::Unknown { before }) => before.iter_mut().for_each(|before| mirror(original, before)),
+        (Shape::Object { entries: originals, .. }, Shape::Object { entries, .. }) => {
+            let originals: foldhash::HashMap<_, _> = originals.iter().map(|(key, entry)| (key, entry)).collect();
+            for (key, entry) in entries {
+                originals.get(key).into_iter().for_each(|original| mirror(original, entry));
+            }
+        }
+        _ => copy.withhold(Shape::Sensitive),
+    }
+}
+
+fn holds_secret(change: &Change) -> bool {
+    change.shape == Shape::Sensitive || change.children().any(holds_secret)
+}
+
+fn is_abridged(change: &Change) -> bool {
+    match change.shape {
+        Shape::Skipped(_) | Shape::Hidden | Shape::Object { unchanged: 1.., .. } => true,
+        // A string is marked as a whole.
+        Shape::Lines(_) | Shape::Json(_) => false,
+        _ => change.children().any(is_abridged),
+    }
 }

@@ -3,7 +3,7 @@
 use super::fault::Fault;
 use crate::finding::Severity;
 use crate::plan::mask::Scrubber;
-use crate::plan::{Action, Diagnostic, FailedCheck, Partial, Plan, Resource, Status, Totals};
+use crate::plan::{Action, Address, Diagnostic, FailedCheck, Partial, Plan, Resource, Status, Totals};
 use crate::prose;
 
 pub const MAX_RESOURCES: usize = 1_000_000;
@@ -51,6 +51,10 @@ impl Draft {
         !self.failed && self.fault.is_none()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.plan.resources.is_empty() && self.plan.outputs.is_empty() && self.plan.invocations.is_empty()
+    }
+
     pub fn add(&mut self, resource: Resource) {
         if self.plan.resources.len() >= MAX_RESOURCES {
             self.refuse(Fault::OverLimit(MAX_RESOURCES, "resources"));
@@ -91,11 +95,31 @@ impl Draft {
         }
     }
 
+    /// Whether both are whole, and do the same to the same objects.
+    pub fn is_same_plan(&self, other: &Self) -> bool {
+        fn changes(draft: &Draft) -> foldhash::HashSet<(&Address, Action)> {
+            draft.plan.resources.iter().map(|resource| (&resource.address, resource.action)).collect()
+        }
+        self.fault.is_none()
+            && other.fault.is_none()
+            && self.plan.resources.len() == other.plan.resources.len()
+            && self.is_empty() == other.is_empty()
+            && changes(self) == changes(other)
+    }
+
     /// Takes over what the log around a plan said.
-    pub fn absorb(&mut self, mut surroundings: Self) {
+    pub fn absorb(&mut self, surroundings: Self) {
         self.failed |= surroundings.failed;
-        self.plan.module_sources.append(&mut surroundings.plan.module_sources);
+        self.plan.engine = self.plan.engine.or(surroundings.plan.engine);
+        // `init` knows which version it fetched; the configuration only has a constraint.
+        if !surroundings.plan.module_sources.is_empty() {
+            self.plan.module_sources = surroundings.plan.module_sources;
+        }
+        let checks = std::mem::take(&mut self.plan.failed_checks);
         surroundings.plan.diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic, None));
+        if !checks.is_empty() {
+            self.plan.failed_checks = checks;
+        }
     }
 
     pub fn verify(&mut self, stated: Stated) {
@@ -121,10 +145,10 @@ impl Draft {
     }
 
     pub fn finish(self, scrubber: &Scrubber) -> Plan {
+        let is_empty = self.is_empty();
         let Self { mut plan, failed, applyable, fault, .. } = self;
         let records_drift = plan.partial.contains(&Partial::RefreshOnly)
             && plan.drift.iter().any(|resource| resource.action != Action::NoOp);
-        let is_empty = plan.resources.is_empty() && plan.outputs.is_empty() && plan.invocations.is_empty();
         plan.status = match fault {
             _ if failed => Status::Failed,
             Some(fault) => {

@@ -46,7 +46,9 @@ impl Fault {
                  to its end."
                     .to_owned()
             }
-            Self::Damaged { line, column } => format!("the JSON is damaged at line {line}, column {column}. {make}"),
+            Self::Damaged { line, column } => {
+                format!("the JSON is damaged at line {line}, column {column} of its document. {make}")
+            }
             Self::Totals { verb, stated, listed } => format!(
                 "the plan disagrees with its totals: they say {stated} to {verb}, but it lists {listed}. {make}"
             ),

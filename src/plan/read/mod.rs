@@ -4,15 +4,19 @@ mod copies;
 mod draft;
 mod fault;
 mod json;
+mod log;
 mod reason;
 mod saved;
 mod sources;
+mod text;
+mod units;
 
 use super::mask::Scrubber;
 use super::{Mask, Plan};
 use crate::version::{Engine, Version};
 use draft::Draft;
 use fault::Fault;
+use log::Log;
 
 const MAX_PLANS: usize = 10_000;
 /// The fewest resources that are worth a thread.
@@ -38,20 +42,47 @@ pub struct Naming<'a> {
 pub fn read(bytes: &[u8], naming: &Naming, mask_for: &(dyn Fn(&str) -> Mask + Sync)) -> Content {
     let name = naming.given.unwrap_or(naming.fallback);
     let mask = mask_for(name);
+    let only = |draft: Draft| Content::Plans(numbered(name, vec![draft.finish(&Scrubber::new(&mask))]));
+    match bytes {
+        [b'P', b'K', 0..8, ..] => return only(saved::read(bytes)),
+        [b't', b'f', b'p', b'l', b'a', b'n', 0..8, ..] => return only(Draft::faulty(Fault::LegacySaved)),
+        _ => {}
+    }
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    let mut found = json::read(&text, &mask);
-    if found.is_report {
-        return Content::Report(text.into_owned());
+    if text.trim_start().is_empty() {
+        return only(Draft::faulty(Fault::Empty));
     }
-    if found.plans.is_empty() {
-        let draft = if bytes.starts_with(b"PK") { saved::read(bytes) } else { Draft::faulty(Fault::NotAPlan) };
-        found.plans.push((draft, Scrubber::new(&mask)));
+    // A file of nothing but JSON needs no splitting into lines.
+    if text.trim_start().starts_with('{') {
+        let found = json::read(&text, &mask);
+        if found.is_report {
+            return Content::Report(text.into_owned());
+        }
+        match found.stray {
+            _ if found.is_mixed => {}
+            Some(fault) if found.plans.is_empty() => return only(Draft::faulty(fault)),
+            stray => {
+                let strays = stray.map(|fault| (Draft::faulty(fault), Scrubber::new(&mask)));
+                return Content::Plans(numbered(name, units::finish(found.plans.into_iter().chain(strays))));
+            }
+        }
     }
-    let plans = found.plans.into_iter().enumerate().map(|(index, (draft, scrubber))| Plan {
-        name: if index == 0 { name.to_owned() } else { format!("{name}#{}", index + 1) },
-        ..draft.finish(&scrubber)
-    });
-    Content::Plans(plans.collect())
+    let text = log::without_colour(&text);
+    match Log::read(&text) {
+        Ok(log) => Content::Plans(units::read(log, naming, mask_for)),
+        Err(fault) => only(Draft::faulty(fault)),
+    }
+}
+
+/// The first plan takes the name, and later ones `name#2` and so on.
+fn numbered(name: &str, mut plans: Vec<Plan>) -> Vec<Plan> {
+    if plans.len() > MAX_PLANS {
+        plans = vec![Plan::unreadable(name, Fault::OverLimit(MAX_PLANS, "plans").message(None))];
+    }
+    for (index, plan) in plans.iter_mut().enumerate() {
+        plan.name = if index == 0 { name.to_owned() } else { format!("{name}#{}", index + 1) };
+    }
+    plans
 }
 
 /// A plan file does not name its engine, but each engine has its own registry.

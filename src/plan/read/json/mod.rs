@@ -15,6 +15,9 @@ use super::fault::Fault;
 use crate::plan::Mask;
 use crate::plan::mask::Scrubber;
 
+/// Follows each document taken from a log, so that a broken one spoils no other. JSON cannot hold it unescaped.
+pub const SEPARATOR: char = '\u{1e}';
+
 /// What the documents of a text hold.
 #[derive(Default)]
 pub struct Found<'m> {
@@ -31,34 +34,34 @@ pub struct Found<'m> {
 
 pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
     let (mut found, mut stream) = (Found::default(), None::<Stream>);
-    let mut rest = text.trim_start();
-    while !rest.is_empty() && !found.is_report && found.plans.len() <= MAX_PLANS {
-        if !rest.starts_with('{') {
-            found.is_mixed = true;
-            break;
-        }
-        let (document, end) = Document::parse(rest);
-        let before = &text[..text.len() - rest.len()];
-        let fault = end.as_ref().err().map(|error| describe(error, &document, before));
-        found.is_mixed |= matches!(fault, Some(Fault::Damaged { .. }));
-        let (source, tail) = rest.split_at(end.unwrap_or(rest.len()));
-        if document.has("@level") || document.has("@message") {
-            match serde_json::from_str::<Event>(source) {
-                Ok(event) if event.is_noise() => {}
-                Ok(event) => {
-                    found.end_stream(stream.take_if(|stream| stream.is_ended_by(&event)), mask);
-                    stream.get_or_insert_default().take(event);
-                }
-                Err(error) => {
-                    stream.get_or_insert_default().refuse(fault.unwrap_or_else(|| describe(&error, &document, before)))
-                }
+    let is_gap = |c: char| c.is_whitespace() || c == '\u{feff}';
+    for piece in text.split(SEPARATOR) {
+        let mut rest = piece.trim_matches(is_gap);
+        while !rest.is_empty() && !found.is_report && found.plans.len() <= MAX_PLANS {
+            if !rest.starts_with('{') {
+                found.is_mixed = true;
+                break;
             }
-        } else if let (Some(stream), Some(fault)) = (&mut stream, fault) {
-            stream.refuse(fault);
-        } else {
-            found.add(&document, fault, mask);
+            let (document, end) = Document::parse(rest);
+            let fault = end.as_ref().err().map(|error| describe(error, &document));
+            found.is_mixed |= matches!(fault, Some(Fault::Damaged { .. }));
+            let (source, tail) = rest.split_at(end.unwrap_or(rest.len()));
+            if document.has("@level") || document.has("@message") {
+                match serde_json::from_str::<Event>(source) {
+                    Ok(event) if event.is_noise() => {}
+                    Ok(event) => {
+                        found.end_stream(stream.take_if(|stream| stream.is_ended_by(&event)), mask);
+                        stream.get_or_insert_default().take(event);
+                    }
+                    Err(error) => stream.get_or_insert_default().refuse(describe(&error, &document)),
+                }
+            } else if let (Some(stream), Some(fault)) = (&mut stream, fault) {
+                stream.refuse(fault);
+            } else {
+                found.add(&document, fault, mask);
+            }
+            rest = tail.trim_start_matches(is_gap);
         }
-        rest = tail.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     }
     found.end_stream(stream, mask);
     found
@@ -97,14 +100,14 @@ impl<'m> Found<'m> {
     }
 }
 
-/// serde's own message can quote the file. `before` is the text in front of the document.
-fn describe(error: &serde_json::Error, document: &Document, before: &str) -> Fault {
+/// serde's own message can quote the file.
+fn describe(error: &serde_json::Error, document: &Document) -> Fault {
     let limit = super::draft::MAX_RESOURCES;
     if error.is_eof() {
         Fault::CutShort
     } else if document.resource_changes.len().max(document.resource_drift.len()) > limit {
         Fault::OverLimit(limit, "resources")
     } else {
-        Fault::Damaged { line: before.matches('\n').count() + error.line(), column: error.column() }
+        Fault::Damaged { line: error.line(), column: error.column() }
     }
 }

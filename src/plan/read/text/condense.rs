@@ -1,0 +1,87 @@
+//! Cuts a printed tree down to what the JSON form of the same plan gives: the changes, with a little context.
+
+use crate::plan::change::MAX_DEPTH;
+use crate::plan::diff::{self, CONTEXT_ITEMS, NAMING_KEYS};
+use crate::plan::read::copies;
+use crate::plan::{Attributes, Change, Edit, Resource, Scalar, Shape};
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    depth: usize,
+    in_json: bool,
+    in_list: bool,
+}
+
+pub fn attributes(mut attributes: Attributes, resource: &Resource) -> Attributes {
+    copies::conceal(&resource.type_name, &mut attributes);
+    entries(&mut attributes, Edit::Update, Place::default());
+    diff::drop_blanks(&mut attributes, resource.action);
+    attributes
+}
+
+pub fn output(change: &mut Change) {
+    tree(change, Place { depth: 1, ..Place::default() });
+}
+
+/// Returns how many unchanged entries it leaves out.
+fn entries(entries: &mut Attributes, parent: Edit, place: Place) -> usize {
+    let mut unchanged = 0;
+    entries.retain_mut(|(key, entry)| {
+        let is_name = place.in_list && NAMING_KEYS.contains(&&**key) && matches!(entry.shape, Shape::Scalar { .. });
+        if entry.edit == Edit::NoOp && !is_name && !entry.forces() {
+            unchanged += 1;
+            return false;
+        }
+        if !place.in_json {
+            if is_null(entry) && parent != Edit::Update {
+                return false;
+            }
+            take_null_as_absent(entry);
+        }
+        tree(entry, Place { depth: place.depth + 1, in_list: false, ..place });
+        true
+    });
+    // Blocks are printed after attributes.
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    entries.shrink_to_fit();
+    unchanged
+}
+
+fn tree(change: &mut Change, place: Place) {
+    let below = Place { depth: place.depth + 1, in_list: false, ..place };
+    if place.depth >= MAX_DEPTH && change.children().next().is_some() {
+        change.withhold(Shape::Hidden);
+    }
+    match &mut change.shape {
+        Shape::Object { entries: printed, unchanged } => {
+            let dropped = entries(printed, change.edit, place);
+            *unchanged = if matches!(change.edit, Edit::Create | Edit::Delete) { 0 } else { *unchanged + dropped };
+        }
+        Shape::List(items) => {
+            diff::keep_context(items, CONTEXT_ITEMS);
+            items.iter_mut().for_each(|item| tree(item, Place { in_list: true, ..below }));
+        }
+        Shape::Json(inner) => tree(inner, Place { in_json: true, ..below }),
+        Shape::Lines(_) => {}
+        _ => change.children_mut().for_each(|child| tree(child, below)),
+    }
+}
+
+fn is_null(change: &Change) -> bool {
+    let Shape::Scalar { before, after } = &change.shape else { return false };
+    before.iter().chain(after).all(|side| *side == Scalar::Null)
+}
+
+/// An update from null is a creation, and one to null a deletion.
+fn take_null_as_absent(change: &mut Change) {
+    let other = match &change.shape {
+        Shape::Scalar { before: Some(Scalar::Null), after: Some(after) } => Change::scalar(Edit::Create, after.clone()),
+        Shape::Scalar { before: Some(before), after: Some(Scalar::Null) } => {
+            Change::scalar(Edit::Delete, before.clone())
+        }
+        Shape::Retyped(pair) if is_null(&pair[0]) => pair[1].clone(),
+        Shape::Retyped(pair) if is_null(&pair[1]) => pair[0].clone(),
+        _ => return,
+    };
+    *change = Change { forces_replacement: change.forces_replacement, ..other };
+}

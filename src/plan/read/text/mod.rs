@@ -1,0 +1,338 @@
+//! Reads the text that `plan` and `show` print. It follows the structure, so that text in a value or a message never
+//! passes for part of a plan.
+
+mod body;
+mod condense;
+mod diagnostic;
+mod header;
+mod legacy;
+mod marker;
+mod printed;
+mod quoted;
+
+use diagnostic::Setting;
+use header::Opener;
+use marker::Marker;
+use printed::{Body, Printed, Stage};
+
+use super::MAX_PLANS;
+use super::draft::{Draft, MAX_RESOURCES};
+use super::fault::Fault;
+use super::log::BREAK;
+use super::sources::Sources;
+use crate::finding::Severity;
+use crate::plan::diff::Differ;
+use crate::plan::mask::Scrubber;
+use crate::plan::{Action, Address, Edit, Partial, Resource};
+
+/// What the lines of one unit hold.
+#[derive(Default)]
+pub struct Found {
+    pub plans: Vec<Draft>,
+    /// Messages and module sources, if there is no plan for them to belong to.
+    pub surroundings: Draft,
+    /// The state was refreshed for a plan that is not there.
+    pub is_cut: bool,
+    pub shows_state: bool,
+    /// The JSON documents among the lines.
+    pub json: String,
+}
+
+struct Reader<'a> {
+    /// Those not yet read.
+    lines: &'a [&'a str],
+    scrubber: &'a Scrubber<'a>,
+    is_dense: bool,
+    plan: Printed<'a>,
+    sources: Sources<'a>,
+    /// A refresh has started since the plan's totals, so another plan is due.
+    awaits_plan: bool,
+    /// The address in a comment above an action.
+    action_address: Option<&'a str>,
+    found: Found,
+}
+
+pub fn read(lines: &[&str], scrubber: &Scrubber) -> Found {
+    let content = lines.iter().rposition(|line| !is_blank(line)).map_or(&[][..], |last| &lines[..=last]);
+    let mut reader = Reader {
+        lines: content,
+        scrubber,
+        is_dense: !content.iter().any(|line| *line != BREAK && is_blank(line)),
+        plan: Printed::default(),
+        sources: Sources::default(),
+        awaits_plan: false,
+        action_address: None,
+        found: Found::default(),
+    };
+    // `show` of 0.11 prints the resources and nothing else.
+    let mut printed = content.iter().filter(|line| !is_blank(line)).peekable();
+    if printed.peek().is_some_and(|line| legacy::resource(line).is_some())
+        && printed.all(|line| legacy::is_attribute(line) || legacy::resource(line).is_some())
+    {
+        (reader.plan.stage, reader.plan.has_ending) = (Stage::Actions, true);
+    }
+    while !reader.lines.is_empty() && reader.found.plans.len() <= MAX_PLANS {
+        let length = reader.step().max(1);
+        reader.lines = reader.lines.get(length..).unwrap_or_default();
+    }
+    if content.last().is_some_and(|line| is_start_of_more(line)) {
+        reader.plan.draft.refuse(Fault::CutShort);
+    }
+    reader.finish()
+}
+
+impl<'a> Reader<'a> {
+    /// Reads what starts at the next line, and returns its length.
+    fn step(&mut self) -> usize {
+        let Some(&line) = self.lines.first().filter(|line| !is_blank(line)) else { return 1 };
+        if let Some((marker, engine)) = Marker::parse(line) {
+            let length = self.follow(marker);
+            self.plan.draft.plan.engine = self.plan.draft.plan.engine.or(engine);
+            return length;
+        }
+        self.resource().or_else(|| self.message()).or_else(|| self.json()).unwrap_or_else(|| {
+            self.sources.read(line);
+            self.found.shows_state |= line.starts_with("resource \"") || line.starts_with("The state file is empty");
+            1
+        })
+    }
+
+    fn follow(&mut self, marker: Marker) -> usize {
+        match marker {
+            Marker::Init | Marker::Invocations => {}
+            Marker::Refresh if self.plan.stage >= Stage::Totals => self.awaits_plan = true,
+            Marker::Refresh => self.plan.stage = self.plan.stage.max(Stage::Refresh),
+            Marker::Drift => self.enter(Stage::Drift),
+            Marker::Legend => self.enter(Stage::Legend),
+            Marker::Deferred => {
+                // The note follows the sentence that there are no changes yet.
+                if !self.plan.draft.plan.partial.contains(&Partial::Deferred) {
+                    self.enter(Stage::Deferred);
+                }
+                self.plan.draft.mark(Partial::Deferred);
+            }
+            Marker::Actions | Marker::ActionsThenError => {
+                self.enter(Stage::Actions);
+                self.plan.draft.failed |= matches!(marker, Marker::ActionsThenError);
+            }
+            Marker::Totals(stated) => {
+                self.enter(Stage::Totals);
+                self.plan.stated = Some(stated);
+            }
+            Marker::Outputs => return 1 + self.outputs(),
+            Marker::OnlyOutputs if self.plan.stage == Stage::Outputs => {
+                (self.plan.has_ending, self.plan.draft.applyable) = (true, true);
+            }
+            Marker::NoChanges => self.end(None),
+            Marker::NoDrift => self.end(Some(Partial::RefreshOnly)),
+            Marker::NothingYet => self.end(Some(Partial::Deferred)),
+            Marker::RefreshOnly if self.plan.stage == Stage::Drift => {
+                self.plan.has_ending = true;
+                self.plan.stage = Stage::Totals;
+                self.plan.draft.mark(Partial::RefreshOnly);
+            }
+            Marker::Targeted => self.plan.draft.mark(Partial::Targeted),
+            Marker::Failed => {
+                self.end(None);
+                self.plan.draft.failed = true;
+            }
+            Marker::Rule | Marker::Footer if self.plan.stated.is_some() => self.plan.stage = Stage::Ended,
+            Marker::OnlyOutputs | Marker::RefreshOnly | Marker::Rule | Marker::Footer => {}
+        }
+        1
+    }
+
+    /// A part that does not come after the present one belongs to the next plan.
+    fn enter(&mut self, stage: Stage) {
+        if stage <= self.plan.stage {
+            self.start_next();
+        }
+        self.plan.stage = stage;
+        self.plan.draft.plan.module_sources.append(&mut self.sources.found);
+    }
+
+    /// For the sentences that stand in place of any actions.
+    fn end(&mut self, partial: Option<Partial>) {
+        self.enter(Stage::Legend);
+        (self.plan.stage, self.plan.has_ending) = (Stage::Ended, true);
+        partial.into_iter().for_each(|partial| self.plan.draft.mark(partial));
+    }
+
+    fn start_next(&mut self) {
+        self.found.plans.push(std::mem::take(&mut self.plan).finish(self.scrubber));
+        self.awaits_plan = false;
+    }
+
+    fn outputs(&mut self) -> usize {
+        self.enter(Stage::Outputs);
+        let lines = &self.lines[1..];
+        let reach = lines.iter().take_while(|line| is_blank(line) || line.starts_with("  ")).count();
+        let mut differ = Differ::new(self.scrubber);
+        let mut parser = body::Parser::new(&lines[..reach], &mut differ);
+        let outputs = parser.attributes(Edit::Update);
+        let is_unlisted = !self.plan.resources.is_empty() && self.plan.stated.is_none();
+        if !parser.is_whole || is_unlisted || (outputs.is_empty() && reach == lines.len()) {
+            self.plan.draft.refuse(Fault::CutShort);
+        }
+        for (name, mut change) in outputs.into_iter().filter(|(_, change)| change.edit != Edit::NoOp) {
+            condense::output(&mut change);
+            self.plan.draft.plan.outputs.insert(name.to_string(), change);
+        }
+        reach
+    }
+
+    /// A resource or an action, with the comments above it.
+    fn resource(&mut self) -> Option<usize> {
+        let line = *self.lines.first()?;
+        if self.plan.stage == Stage::Actions
+            && let Some(resource) = legacy::resource(line)
+        {
+            let lines = &self.lines[1..];
+            let length = lines.iter().take_while(|line| **line == BREAK || legacy::is_attribute(line)).count();
+            self.add(resource, Body::Flat(&lines[..length]));
+            return Some(1 + length);
+        }
+        let comment = header::comment(line);
+        if let Some((address, phrase)) = comment.or(line.strip_prefix("    # ")).map(header::split_address)
+            && Address::new(address).mode_and_type().1 == "action"
+            && (phrase.is_empty() || phrase.starts_with("will be invoked"))
+        {
+            self.action_address = Some(address);
+            return Some(1);
+        }
+        let mut resource = comment.and_then(header::resource);
+        let mut start = usize::from(resource.is_some());
+        if let Some(resource) = &mut resource {
+            for remark in self.lines[1..].iter().take_while(|line| is_remark(line)) {
+                header::comment(remark).into_iter().for_each(|remark| header::add_remark(resource, remark));
+                start += 1;
+            }
+        }
+        let is_listing = matches!(self.plan.stage, Stage::Drift | Stage::Deferred | Stage::Actions);
+        let Some(opener) = self.lines.get(start).and_then(|line| Opener::parse(line)) else {
+            let resource = resource.filter(|resource| is_listing && resource.action != Action::Unknown);
+            resource.into_iter().for_each(|resource| self.add(resource, Body::Nested(&[])));
+            return (start > 0).then_some(start);
+        };
+        let is_action = opener.mode == "action" && self.plan.stage >= Stage::Actions;
+        if !is_listing && !is_action && resource.is_none() {
+            return None;
+        }
+        let (body, length) = if opener.is_empty { (&[][..], 0) } else { split_body(&self.lines[start + 1..]) };
+        if is_action {
+            self.invoke(&opener);
+        } else {
+            let mut resource =
+                resource.unwrap_or_else(|| Resource::new(Address::new(opener.address()), Action::Unknown));
+            // People trim a plan to start at its first resource. Deferred ones can follow the last sentence.
+            if !is_listing && !comment.is_some_and(|comment| comment.ends_with(" was deferred")) {
+                self.enter(Stage::Actions);
+            }
+            opener.confirm(&mut resource);
+            self.add(resource, Body::Nested(body));
+        }
+        Some(start + 1 + length)
+    }
+
+    fn add(&mut self, mut resource: Resource, body: Body<'a>) {
+        match self.plan.stage {
+            _ if self.plan.resources.len() + self.plan.drift.len() >= MAX_RESOURCES => {
+                self.plan.draft.refuse(Fault::OverLimit(MAX_RESOURCES, "resources"));
+            }
+            Stage::Actions => self.plan.resources.push((resource, body)),
+            Stage::Drift => {
+                if resource.action == Action::Unknown {
+                    resource.action = Action::Update;
+                }
+                self.plan.drift.push((resource, body));
+            }
+            _ => {}
+        }
+    }
+
+    /// Up to 1.15 a triggered action is printed without its address. It is in the module of the resource above it.
+    fn invoke(&mut self, opener: &Opener) {
+        let trigger = self.plan.resources.last().map(|(resource, _)| &resource.address);
+        let module = trigger.and_then(|address| address.as_str().get(..address.module_length())).unwrap_or_default();
+        let address = self.action_address.take().map_or_else(|| module.to_owned() + &opener.address(), str::to_owned);
+        self.plan.draft.plan.invocations.push(address);
+    }
+
+    fn message(&mut self) -> Option<usize> {
+        let is_error = self.lines.first().and_then(|line| diagnostic::severity(line)) == Some(Severity::Error);
+        if is_error && self.awaits_plan {
+            self.start_next();
+            self.plan.stage = Stage::Refresh;
+        }
+        let setting = Setting { is_dense: self.is_dense, is_after_plan: self.plan.stage >= Stage::Totals };
+        diagnostic::read(self.lines, setting, &mut self.plan.draft)
+    }
+
+    /// A document on one line, or indented over many.
+    fn json(&mut self) -> Option<usize> {
+        let first = self.lines.first().filter(|line| starts_json(line))?;
+        let is_inside = |line: &&&str| is_blank(line) || line.starts_with([' ', '\t']);
+        let inside = if first.trim_end() == "{" { self.lines[1..].iter().take_while(is_inside).count() } else { 0 };
+        let is_closed = inside > 0 && self.lines.get(1 + inside).is_some_and(|line| line.trim_end() == "}");
+        let length = 1 + inside + usize::from(is_closed);
+        self.lines[..length]
+            .iter()
+            .filter(|line| **line != BREAK)
+            .for_each(|line| self.found.json.extend([line, "\n"]));
+        self.found.json.push(super::json::SEPARATOR);
+        Some(length)
+    }
+
+    fn finish(mut self) -> Found {
+        self.plan.draft.plan.module_sources.append(&mut self.sources.found);
+        self.found.is_cut = self.awaits_plan || self.plan.stage == Stage::Refresh;
+        if self.plan.stage > Stage::Refresh {
+            self.start_next();
+        }
+        Found { surroundings: self.plan.draft, ..self.found }
+    }
+}
+
+/// The lines of a resource's attributes, and their number with the closing brace. Values are indented further.
+fn split_body<'a>(lines: &'a [&'a str]) -> (&'a [&'a str], usize) {
+    // OpenTofu prints a forgotten resource as it prints state, four columns to the left.
+    let is_shifted =
+        lines.first().is_some_and(|line| line.strip_prefix("    ").is_some_and(|it| !it.starts_with([' ', '}'])));
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.starts_with("     ")) {
+        match line.trim_end() {
+            "}" => return (&lines[..index], index + 1),
+            "    }" if !is_shifted => return (&lines[..index], index + 1),
+            line if is_shifted && line.starts_with("    ") => {}
+            line if interrupts(line) => return (&lines[..index], index),
+            _ => {}
+        }
+    }
+    (lines, lines.len())
+}
+
+fn interrupts(line: &str) -> bool {
+    Marker::parse(line).is_some_and(|(marker, _)| !matches!(marker, Marker::Init | Marker::Refresh))
+        || diagnostic::severity(line).is_some()
+        || Opener::parse(line).is_some()
+        || header::comment(line).and_then(header::resource).is_some()
+}
+
+/// A line between a header's first comment and the opening line.
+fn is_remark(line: &str) -> bool {
+    let is_comment =
+        header::comment(line).is_some_and(|it| header::resource(it).is_none_or(|it| it.action == Action::Unknown));
+    is_comment || line.starts_with(" (because") || is_blank(line)
+}
+
+fn is_blank(line: &str) -> bool {
+    line.trim_ascii_start().is_empty()
+}
+
+fn starts_json(line: &str) -> bool {
+    line.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"') || is_blank(rest))
+}
+
+/// Whether the last line of a text is the start of something that would change the result.
+fn is_start_of_more(line: &str) -> bool {
+    ["Changes to Outputs:", "Error:", "│ Error:", "╷"].iter().any(|whole| whole.starts_with(line.trim_end()))
+}
