@@ -201,3 +201,20 @@ impl fmt::Display for RuleId {
         f.pad(self.id())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_docs_give_every_rule_its_default_and_its_section() {
+        let page = include_str!("../docs/rules.md");
+        let sections: Vec<&str> = page.split("\n## `").skip(1).collect();
+        assert_eq!(sections.len(), RuleId::ALL.len());
+        for (rule, section) in RuleId::ALL.iter().zip(sections) {
+            assert!(page.contains(&format!("| [`{rule}`](#{rule}) | {} |", rule.default_severity().id())), "{rule}");
+            assert!(section.starts_with(&format!("{rule}`")), "{rule}");
+            assert!(["**Example", "**Why", "**Fix"].iter().all(|part| section.contains(part)), "{rule}");
+        }
+    }
+}

@@ -15,14 +15,28 @@ fn comment(repo: &Repo, plans: &str) -> String {
 
 /// The comment without what is folded.
 fn in_view(body: &str) -> String {
-    body.split("<details>").enumerate().map(|(index, part)| if index == 0 { part } else { part.split_once("</details>").unwrap().1 }).collect()
+    body.split("<details>")
+        .enumerate()
+        .map(|(index, part)| if index == 0 { part } else { part.split_once("</details>").unwrap().1 })
+        .collect()
 }
 
 #[test]
 fn the_example() {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
     // Exact versions, so that a new release does not change the snapshots.
-    let run = |format| Repo::new().run(&["check", example.to_str().unwrap(), "--terraform", "1.4.7 1.9.8", "--opentofu", "1.11.5", "--format", format]);
+    let run = |format| {
+        Repo::new().run(&[
+            "check",
+            example.to_str().unwrap(),
+            "--terraform",
+            "1.4.7 1.9.8",
+            "--opentofu",
+            "1.11.5",
+            "--format",
+            format,
+        ])
+    };
     assert_eq!(run("markdown").code, 1);
     insta::assert_snapshot!("example_comment", run("markdown").stdout);
     insta::assert_snapshot!("example_terminal", run("terminal").stdout);
@@ -35,7 +49,10 @@ fn retagged_resources_are_one_entry() {
     let changes = (0..400).map(|index| update(&format!("x.a[{index}]"), tags(index, "web"), tags(index, "platform")));
     let body = comment(Repo::new().write("plan.json", plan(changes)), "plan.json");
     assert_eq!(body.matches("\"web\" -> \"platform\"").count(), 1);
-    assert!(body.contains("@@ 400 resources will be updated @@") && body.contains("x.a[399]") && !body.contains("n0"), "{body}");
+    assert!(
+        body.contains("@@ 400 resources will be updated @@") && body.contains("x.a[399]") && !body.contains("n0"),
+        "{body}"
+    );
 }
 
 #[test]
@@ -57,11 +74,16 @@ fn a_change_at_the_end_of_a_long_value_is_shown() {
 fn over_budget_creates_go_first_and_every_destroy_stays_named() {
     let creates = (0..3_000).map(|index| create(&format!("x.new[{index}]"), json!({"name": format!("name-{index}")})));
     let deletes = (0..300).map(|index| delete(&format!("y.old[{index}]"), json!({"size": index})));
-    let body = comment(Repo::new().write("plan.json", plan(creates.chain(deletes).chain([replace("z.db")]))), "plan.json");
+    let body =
+        comment(Repo::new().write("plan.json", plan(creates.chain(deletes).chain([replace("z.db")]))), "plan.json");
     assert!((0..300).all(|index| body.contains(&format!("`y.old[{index}]`"))));
     assert!(!body.contains("name-2999") && body.contains("Left out to fit"));
     let in_view = in_view(&body);
-    assert!(in_view.contains("`z.db`, because `engine_version` changes") && in_view.contains("no longer in the configuration"), "{in_view}");
+    assert!(
+        in_view.contains("`z.db`, because `engine_version` changes")
+            && in_view.contains("no longer in the configuration"),
+        "{in_view}"
+    );
 }
 
 #[test]
@@ -84,10 +106,19 @@ fn text_stays_text_in_every_format() {
     let hostile = "\u{1b}[2J\n::error::x\n##[warning]y\r";
     let value = |end: &str| json!({"script": format!("{hostile}\n{end}\n"), hostile: end});
     let repo = Repo::new();
-    repo.write("plan.json", plan([update(&format!("x.a[{hostile:?}]"), value("a"), value("b")), delete(&format!("x.b[\"{hostile}\"]"), json!({}))]));
+    repo.write(
+        "plan.json",
+        plan([
+            update(&format!("x.a[{hostile:?}]"), value("a"), value("b")),
+            delete(&format!("x.b[\"{hostile}\"]"), json!({})),
+        ]),
+    );
     for format in ["terminal", "markdown", "json"] {
         let Run { stdout, .. } = repo.run(&["plan", &format!("{hostile}=plan.json"), "--format", format]);
-        assert!(stdout.contains("::error::x") && !stdout.contains(['\u{1b}', '\r']) && !stdout.contains("##["), "{stdout}");
+        assert!(
+            stdout.contains("::error::x") && !stdout.contains(['\u{1b}', '\r']) && !stdout.contains("##["),
+            "{stdout}"
+        );
         assert!(!stdout.lines().any(|line| line.trim_start().starts_with("::")), "{stdout}");
     }
 }
@@ -99,5 +130,9 @@ fn colour_is_for_terminals_and_no_color_wins() {
     let is_coloured = |variables: &[(&str, &str)]| {
         repo.command(&["plan", "plan.json"]).envs(variables.iter().copied()).output().unwrap().stdout.contains(&0x1b)
     };
-    assert!(!is_coloured(&[]) && is_coloured(&[("CLICOLOR_FORCE", "1")]) && !is_coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+    assert!(
+        !is_coloured(&[])
+            && is_coloured(&[("CLICOLOR_FORCE", "1")])
+            && !is_coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")])
+    );
 }

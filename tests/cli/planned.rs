@@ -34,7 +34,12 @@ pub fn delete(address: &str, mut values: Value) -> Value {
 
 /// Forced by `engine_version`.
 pub fn replace(address: &str) -> Value {
-    let mut change = change(address, &["delete", "create"], json!({"id": "1", "engine_version": "16.3"}), json!({"engine_version": "15.7"}));
+    let mut change = change(
+        address,
+        &["delete", "create"],
+        json!({"id": "1", "engine_version": "16.3"}),
+        json!({"engine_version": "15.7"}),
+    );
     change["change"]["replace_paths"] = json!([["engine_version"]]);
     change["action_reason"] = json!("replace_because_cannot_update");
     change

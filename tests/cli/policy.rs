@@ -6,7 +6,10 @@ use crate::planned::{change, create, delete, plan, replace};
 use crate::repo::{Repo, findings};
 
 fn judged(config: &str, changes: Vec<Value>, flags: &[&str]) -> Value {
-    Repo::new().write(".tfcheck.yml", config).write("prod/plan.json", plan(changes)).report(&[&["plan", "prod/plan.json"], flags].concat())
+    Repo::new()
+        .write(".tfcheck.yml", config)
+        .write("prod/plan.json", plan(changes))
+        .report(&[&["plan", "prod/plan.json"], flags].concat())
 }
 
 #[test]
@@ -27,7 +30,10 @@ fn protection_follows_a_move_covers_a_forget_and_only_warns_of_a_deposed_object(
     deposed["deposed"] = json!("c34ce982");
     let forgotten = change("null_resource.old", &["forget"], json!({"id": "1"}), Value::Null);
     for (change, expected) in [(moved, "error"), (forgotten, "error"), (deposed, "warning")] {
-        assert_eq!(findings(&judged("protect: null_resource.old", vec![change], &[])), [format!("{expected} protected-resource")]);
+        assert_eq!(
+            findings(&judged("protect: null_resource.old", vec![change], &[])),
+            [format!("{expected} protected-resource")]
+        );
     }
 }
 
@@ -36,7 +42,10 @@ fn max_destroy_counts_replacements() {
     let changes = || vec![replace("null_resource.a"), delete("null_resource.b", json!({}))];
     assert_eq!(findings(&judged("max-destroy: 1", changes(), &[])), ["error max-destroy"]);
     assert_eq!(judged("max-destroy: 2", changes(), &[])["verdict"], "pass");
-    assert_eq!(judged("max-destroy: 0\noverrides: [{paths: [prod], max-destroy: null}]", changes(), &[])["verdict"], "pass");
+    assert_eq!(
+        judged("max-destroy: 0\noverrides: [{paths: [prod], max-destroy: null}]", changes(), &[])["verdict"],
+        "pass"
+    );
 }
 
 #[test]
@@ -57,7 +66,10 @@ fn later_overrides_win_and_rules_take_their_configured_severity() {
         ("rules: {stateful-destroy: Error}", vec!["error stateful-destroy"]),
         ("rules: {stateful-destroy: off}", vec![]),
         ("protect: ['*']\noverrides: [{paths: [dev], protect: []}]", vec!["error protected-resource"]),
-        ("overrides: [{paths: ['**'], protect: ['*']}, {paths: [prod/**], protect: []}]", vec!["warning stateful-destroy"]),
+        (
+            "overrides: [{paths: ['**'], protect: ['*']}, {paths: [prod/**], protect: []}]",
+            vec!["warning stateful-destroy"],
+        ),
     ] {
         assert_eq!(findings(&judged(config, changes(), &[])), expected, "{config}");
     }
@@ -76,8 +88,14 @@ fn fail_on_maps_the_verdict_to_the_exit_code() {
 /// The `from` and `to` of each suggested `moved` block.
 fn renames(config: &str, changes: Vec<Value>) -> Vec<String> {
     let report = judged(config, changes, &[]);
-    let blocks = report["findings"].as_array().unwrap().iter().filter_map(|finding| finding["fixes"][0]["snippet"]["hcl"].as_str());
-    blocks.map(|block| block.lines().filter_map(|line| Some(line.split_once("= ")?.1)).collect::<Vec<_>>().join(" -> ")).collect()
+    let blocks = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|finding| finding["fixes"][0]["snippet"]["hcl"].as_str());
+    blocks
+        .map(|block| block.lines().filter_map(|line| Some(line.split_once("= ")?.1)).collect::<Vec<_>>().join(" -> "))
+        .collect()
 }
 
 #[test]
@@ -95,7 +113,12 @@ fn a_rename_is_found_across_names_keys_and_modules() {
         create("module.m.y.one", json!({"size": 1})),
         create("module.m.y.two", json!({"size": 1})),
     ];
-    let expected = [r#"x.old[0] -> x.old["a"]"#, r#"x.old[1] -> x.old["b"]"#, "y.one -> module.m.y.one", "y.two -> module.m.y.two"];
+    let expected = [
+        r#"x.old[0] -> x.old["a"]"#,
+        r#"x.old[1] -> x.old["b"]"#,
+        "y.one -> module.m.y.one",
+        "y.two -> module.m.y.two",
+    ];
     assert_eq!(renames("", changes.clone()), expected);
     assert_eq!(renames("values: hide", changes), expected);
 }
@@ -118,7 +141,8 @@ fn no_rename_is_suggested_on_a_difference_or_a_doubt() {
 #[test]
 fn thousands_of_renames_are_each_paired_with_their_own() {
     let values = |index: usize| json!({"zone": index % 3, "name": format!("n{index}")});
-    let changes = (0..2_000).flat_map(|i| [delete(&format!("x.a[{i}]"), values(i)), create(&format!("x.a[\"k{i}\"]"), values(i))]);
+    let changes = (0..2_000)
+        .flat_map(|i| [delete(&format!("x.a[{i}]"), values(i)), create(&format!("x.a[\"k{i}\"]"), values(i))]);
     let found = renames("", changes.collect());
     assert_eq!(found.len(), 2_000);
     assert!(found.contains(&r#"x.a[1234] -> x.a["k1234"]"#.to_owned()));

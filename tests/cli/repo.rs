@@ -45,6 +45,18 @@ impl Repo {
         command
     }
 
+    /// Runs git here, whatever the caller's own git configuration says.
+    pub fn git(&self, args: &[&str]) -> &Self {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=tfcheck", "-c", "user.email=tfcheck@example.com"])
+            .args(args)
+            .current_dir(self.path());
+        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("GIT_CONFIG_NOSYSTEM", "1");
+        let output = git.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        self
+    }
+
     pub fn run(&self, args: &[&str]) -> Run {
         self.command(args).output().unwrap().into()
     }

@@ -34,7 +34,12 @@ fn a_git_url_takes_a_folder_and_a_ref() {
     for (tail, expected) in [("", ">= 1.2"), ("?ref=v1", ">= 1.1"), (&format!("?ref={}", &commit[..8]), ">= 1.1")] {
         assert_eq!(declared(&Repo::new().report(&["compat", &format!("{url}//modules/a{tail}")])), expected);
     }
-    for (tail, expected) in [("//modules/b", "no folder modules/b"), ("//..", "outside the package"), ("?ref=v9", "git says"), ("?ref=--help", "not a branch")] {
+    for (tail, expected) in [
+        ("//modules/b", "no folder modules/b"),
+        ("//..", "outside the package"),
+        ("?ref=v9", "git says"),
+        ("?ref=--help", "not a branch"),
+    ] {
         let run = Repo::new().run(&["compat", &format!("{url}{tail}")]);
         assert!(run.code == 2 && run.stderr.contains(expected), "{}", run.stderr);
     }
@@ -65,10 +70,17 @@ fn a_registry_address_takes_a_version_and_a_token() {
     let counter = Arc::clone(&files_with_token);
     std::thread::spawn(move || {
         for request in server.incoming_requests() {
-            let has_token = request.headers().iter().any(|header| header.field.equiv("authorization") && header.value == "Bearer s3cret");
+            let has_token = request
+                .headers()
+                .iter()
+                .any(|header| header.field.equiv("authorization") && header.value == "Bearer s3cret");
             *counter.lock().unwrap() += usize::from(has_token && request.url().starts_with("/files"));
             let data = |value: Value| Response::from_data(value.to_string());
-            let stored_at = |place: &str| Response::from_data([]).with_status_code(204).with_header(Header::from_bytes("X-Terraform-Get", place).unwrap());
+            let stored_at = |place: &str| {
+                Response::from_data([])
+                    .with_status_code(204)
+                    .with_header(Header::from_bytes("X-Terraform-Get", place).unwrap())
+            };
             let versions = ["1.0.0", "1.10.0", "1.9.0", "2.0.0-rc1"].map(|version| json!({"version": version}));
             let response = match request.url() {
                 "/.well-known/terraform.json" => data(json!({"modules.v1": "/v1/"})),
@@ -86,7 +98,9 @@ fn a_registry_address_takes_a_version_and_a_token() {
     });
     let compat = |module: &str, token: &str| {
         let args = ["compat", &format!("{host}/{module}"), "--format", "json"];
-        Run::from(Repo::new().command(&args).env("TF_TOKEN_127_0_0_1", token).env("RUNNER_DEBUG", "1").output().unwrap())
+        Run::from(
+            Repo::new().command(&args).env("TF_TOKEN_127_0_0_1", token).env("RUNNER_DEBUG", "1").output().unwrap(),
+        )
     };
     for (version, expected) in [("", ">= 1.1"), ("@1.0.0", ">= 1.0"), ("@< 1.10", ">= 1.9")] {
         let run = compat(&format!("acme/vpc/aws{version}"), "s3cret");

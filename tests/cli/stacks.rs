@@ -15,7 +15,8 @@ fn stacks(report: &Value) -> Vec<String> {
 
 fn monorepo() -> Repo {
     let repo = Repo::new();
-    repo.write("infra/envs/dev/plan.json", plan([])).write("infra/envs/prod/plan.json", plan([delete("x.db", json!({"size": 1}))]));
+    repo.write("infra/envs/dev/plan.json", plan([]))
+        .write("infra/envs/prod/plan.json", plan([delete("x.db", json!({"size": 1}))]));
     repo
 }
 
@@ -23,18 +24,41 @@ fn monorepo() -> Repo {
 fn plan_lines_are_relative_to_the_folder_and_name_their_plans() {
     let repo = monorepo();
     for line in ["envs/*/plan.json", "./**/plan.json", "envs\\{dev,prod}\\plan.json"] {
-        assert_eq!(stacks(&repo.report(&["check", "infra", "--plan", line])), ["envs/dev no_changes", "envs/prod changes"]);
+        assert_eq!(
+            stacks(&repo.report(&["check", "infra", "--plan", line])),
+            ["envs/dev no_changes", "envs/prod changes"]
+        );
     }
     assert_eq!(stacks(&repo.report(&["check", "infra", "--plan", " live = envs/prod/plan.json"])), ["live changes"]);
-    assert_eq!(repo.report(&["check", "infra", "--plan", "envs/*/plan.json", "--plan", "envs/dev/*"])["plans"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        repo.report(&["check", "infra", "--plan", "envs/*/plan.json", "--plan", "envs/dev/*"])["plans"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn a_missing_plan_fails_and_the_report_is_still_written() {
     let report = monorepo().report(&[
-        "check", "infra", "--plan", "envs/*/plan.json", "--plan", "envs/qa/plan.json", "--expect", "./envs/dev/", "--expect", "envs/qa", "--expect", "envs/eu",
+        "check",
+        "infra",
+        "--plan",
+        "envs/*/plan.json",
+        "--plan",
+        "envs/qa/plan.json",
+        "--expect",
+        "./envs/dev/",
+        "--expect",
+        "envs/qa",
+        "--expect",
+        "envs/eu",
     ]);
-    assert_eq!(stacks(&report), ["envs/dev no_changes", "envs/prod changes", "envs/qa unreadable", "envs/eu unreadable"]);
+    assert_eq!(
+        stacks(&report),
+        ["envs/dev no_changes", "envs/prod changes", "envs/qa unreadable", "envs/eu unreadable"]
+    );
     assert_eq!(findings(&report), ["error plan-incomplete"; 2]);
     assert!(report["findings"][0]["message"].as_str().unwrap().contains("terraform show -json"));
 }
@@ -70,7 +94,10 @@ fn a_closed_pipe_leaves_the_exit_code_alone() {
 #[test]
 fn a_report_gives_the_same_comment_as_its_plans_and_is_judged_again() {
     let repo = monorepo();
-    repo.write("infra/envs/qa/plan.json", plan([update("x.a", json!({"p": "{\"a\":[1]}", "s": "a\nb\n"}), json!({"p": "{\"a\":[1,2]}", "s": "a\nc\n"}))]));
+    repo.write(
+        "infra/envs/qa/plan.json",
+        plan([update("x.a", json!({"p": "{\"a\":[1]}", "s": "a\nb\n"}), json!({"p": "{\"a\":[1,2]}", "s": "a\nc\n"}))]),
+    );
     let direct = ["check", "infra", "--plan", "envs/*/plan.json"];
     repo.write("report.json", repo.report(&direct).to_string());
     let comment = |args: &[&str]| repo.run(&[args, &["--format", "markdown"]].concat()).stdout;
@@ -89,7 +116,10 @@ fn reports_of_different_commits_or_a_cut_one_are_incomplete() {
         repo.write(&format!("{stack}.json"), report.to_string());
         repo.write("cut.json", &report.to_string()[..200]);
     }
-    assert_eq!(stacks(&repo.report(&["plan", "dev.json", "prod.json", "cut.json"])), ["dev no_changes", "prod unreadable", "cut unreadable"]);
+    assert_eq!(
+        stacks(&repo.report(&["plan", "dev.json", "prod.json", "cut.json"])),
+        ["dev no_changes", "prod unreadable", "cut unreadable"]
+    );
 }
 
 /// Stored reports must open in every later release. Never edit the sample; add one for a new schema version.

@@ -9,7 +9,9 @@ use crate::repo::{Repo, Run};
 
 /// An engine that litters the folder it runs in, and runs `on_validate` when asked to validate.
 fn install(home: &Repo, path: &str, banner: &str, on_validate: &str) {
-    let script = format!("#!/bin/sh\ncase $1 in\nversion) echo '{banner}' ;;\ninit) touch litter ../child/litter ;;\nvalidate) {on_validate} ;;\nesac\n");
+    let script = format!(
+        "#!/bin/sh\ncase $1 in\nversion) echo '{banner}' ;;\ninit) touch litter ../child/litter ;;\nvalidate) {on_validate} ;;\nesac\n"
+    );
     // Written by another process, as a file that this one has open for writing cannot be run by a sibling test's child.
     home.write("script", script).write(&format!("{path}.placeholder"), "");
     assert!(Command::new("install").arg("script").arg(path).current_dir(home.path()).status().unwrap().success());
@@ -17,16 +19,25 @@ fn install(home: &Repo, path: &str, banner: &str, on_validate: &str) {
 
 fn verify(home: &Repo, value: &str, args: &[&str]) -> (i32, Value) {
     let repo = Repo::new();
-    let main = format!("terraform {{\n  required_version = \">= 1.3\"\n}}\nmodule \"c\" {{\n  source = \"../child\"\n}}\noutput \"a\" {{\n  value = {value}\n}}\n");
+    let main = format!(
+        "terraform {{\n  required_version = \">= 1.3\"\n}}\nmodule \"c\" {{\n  source = \"../child\"\n}}\noutput \"a\" {{\n  value = {value}\n}}\n"
+    );
     repo.write("module/main.tf", main).write("child/main.tf", "");
     let mut command = repo.command(&[&["compat", "module", "--verify", "--format", "json"], args].concat());
-    let run = Run::from(command.env("HOME", home.path()).env("PATH", format!("{}/bin:/usr/bin:/bin", home.path().display())).output().unwrap());
+    let run = Run::from(
+        command
+            .env("HOME", home.path())
+            .env("PATH", format!("{}/bin:/usr/bin:/bin", home.path().display()))
+            .output()
+            .unwrap(),
+    );
     assert!(!repo.path().join("module/litter").exists() && !repo.path().join("child/litter").exists());
     (run.code, serde_json::from_str(&run.stdout).expect(&run.stderr))
 }
 
 fn outcomes(report: &Value) -> Vec<String> {
-    let describe = |trial: &Value| format!("{} {}", trial["release"].as_str().unwrap(), trial["outcome"].as_str().unwrap());
+    let describe =
+        |trial: &Value| format!("{} {}", trial["release"].as_str().unwrap(), trial["outcome"].as_str().unwrap());
     report["verified"].as_array().unwrap().iter().map(describe).collect()
 }
 
@@ -35,11 +46,17 @@ fn every_manager_is_searched_and_only_a_version_failure_counts() {
     let home = Repo::new();
     let has_child = "test -f ../child/main.tf";
     install(&home, "bin/terraform-1.3.9", "Terraform v1.3.9", has_child);
-    install(&home, ".tfenv/versions/1.4.7/terraform", "Terraform v1.4.7", "echo 'Error: Failed to install provider'; exit 1");
+    install(
+        &home,
+        ".tfenv/versions/1.4.7/terraform",
+        "Terraform v1.4.7",
+        "echo 'Error: Failed to install provider'; exit 1",
+    );
     install(&home, ".tenv/OpenTofu/1.9.1/tofu", "OpenTofu v1.9.1", has_child);
     install(&home, ".local/share/mise/installs/terraform/1.5.7/terraform", "Terraform v1.5.7", "exec sleep 30");
     install(&home, ".asdf/installs/terraform/1.6.6/bin/terraform", "Terraform v1.6.6", has_child);
-    let (code, report) = verify(&home, "1", &["--terraform", "1.3.9 1.4.7 1.5.7 1.6.6 1.7.1", "--opentofu", "1.9.1", "--timeout", "2"]);
+    let (code, report) =
+        verify(&home, "1", &["--terraform", "1.3.9 1.4.7 1.5.7 1.6.6 1.7.1", "--opentofu", "1.9.1", "--timeout", "2"]);
     let expected = [
         "terraform 1.3.9 supported",
         "terraform 1.4.7 inconclusive",
@@ -54,8 +71,15 @@ fn every_manager_is_searched_and_only_a_version_failure_counts() {
 #[test]
 fn the_engine_wins_both_ways() {
     let home = Repo::new();
-    install(&home, "bin/terraform", "Terraform v1.3.9", "grep -q strcontains main.tf || { echo 'Error: Invalid count argument'; exit 1; }");
-    let status = |report: &Value| report["modules"].as_array().unwrap().iter().find(|module| module["path"] == ".").unwrap()["engines"]["terraform 1.3.9"].clone();
+    install(
+        &home,
+        "bin/terraform",
+        "Terraform v1.3.9",
+        "grep -q strcontains main.tf || { echo 'Error: Invalid count argument'; exit 1; }",
+    );
+    let status = |report: &Value| {
+        report["modules"].as_array().unwrap().iter().find(|module| module["path"] == ".").unwrap()["engines"]["terraform 1.3.9"].clone()
+    };
 
     let (code, report) = verify(&home, "1", &["--terraform", "1.3.9"]);
     assert_eq!((code, status(&report), &report["verified"][0]["inferred"]), (1, json!("broken"), &json!("supported")));

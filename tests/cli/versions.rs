@@ -30,7 +30,9 @@ fn sort_reads_standard_input_however_it_was_saved() {
 
 #[test]
 fn match_and_compare() {
-    for (constraint, version, code) in [("~> 1.5", "1.9.8", 0), ("1.5", "1.5.7", 1), ("", "1.0.0-rc1", 0), (">= 1", "2.0.0-rc1", 1), ("^1", "1", 2)] {
+    for (constraint, version, code) in
+        [("~> 1.5", "1.9.8", 0), ("1.5", "1.5.7", 1), ("", "1.0.0-rc1", 0), (">= 1", "2.0.0-rc1", 1), ("^1", "1", 2)]
+    {
         assert_eq!(piped(&["match", constraint, version], "").code, code, "{constraint} {version}");
     }
     for (a, b, expected) in [("14.6", "14.7.1", "-1\n"), ("v1.0", "1.0.0+x", "0\n"), ("1.0.0", "1.0.0-rc1", "1\n")] {
@@ -52,7 +54,8 @@ fn list_resolves_the_file_and_flags_beat_it() {
 #[test]
 fn external_answers_in_strings() {
     let ask = |query: Value| serde_json::from_str::<Value>(&piped(&["external"], query.to_string()).stdout).unwrap();
-    let answer = |sorted, min, max, all_match| json!({"sorted": sorted, "min": min, "max": max, "all_match": all_match});
+    let answer =
+        |sorted, min, max, all_match| json!({"sorted": sorted, "min": min, "max": max, "all_match": all_match});
     assert_eq!(ask(json!({"versions": "1.30.2, v1.9"})), answer("v1.9,1.30.2", "v1.9", "1.30.2", "true"));
     assert_eq!(ask(json!({"versions": "1.30.2,1.9", "constraint": "< 1.10"})), answer("1.9", "1.9", "1.9", "false"));
     assert_eq!(ask(json!({"versions": "", "constraint": ">= 1"})), answer("", "", "", "false"));
