@@ -40,8 +40,11 @@ fn push_text(out: &mut String, text: &str) {
             continue;
         }
         for c in word.chars() {
-            let starts_a_list = matches!(c, '-' | '+' | '.' | ')') && out.bytes().all(|byte| byte.is_ascii_digit());
-            if starts_a_list || matches!(c, '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '~' | '&' | '$' | '!') {
+            let starts_a_list_or_command =
+                matches!(c, '-' | '+' | '.' | ')' | ':') && out.bytes().all(|byte| byte.is_ascii_digit());
+            if starts_a_list_or_command
+                || matches!(c, '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '~' | '&' | '$' | '!')
+            {
                 out.push('\\');
             }
             out.push(c);
