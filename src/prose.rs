@@ -17,6 +17,10 @@ pub enum Span<'a> {
 /// `text` as a one-line Markdown code span, whatever it holds. Everything from a plan or a module goes through here.
 pub fn code(text: impl Display) -> String {
     let text = text.to_string();
+    let is_plain = |byte: u8| byte.is_ascii_graphic() && !matches!(byte, b'`' | b'#');
+    if (1..=MAX_CODE_CHARS).contains(&text.len()) && text.bytes().all(is_plain) {
+        return ["`", &text, "`"].concat();
+    }
     let mut text = printable(&shortened(&text, MAX_CODE_CHARS)).into_owned();
     if text.is_empty() {
         text.push(' ');

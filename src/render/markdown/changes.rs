@@ -20,7 +20,9 @@ const EARLY_DELETES: usize = 30;
 const LONG_LINES: usize = 500;
 const LEAD_ADDRESSES: usize = 5;
 /// A section with up to so many lines is short enough to start unfolded.
-const OPEN_LINES: usize = 60;
+const OPEN_LINES: usize = 120;
+/// An entry with so many members says more of a plan than the few addresses that would fit in its place.
+const CROWD: usize = 100;
 
 pub struct Changes<'a> {
     plans: &'a [Plan],
@@ -39,7 +41,8 @@ struct Item<'a> {
 }
 
 impl<'a> Changes<'a> {
-    pub fn new(report: &'a Report, order: &[usize]) -> Self {
+    /// If the addresses of the losses cannot all fit anyway, the largest crowd of each kind goes before them.
+    pub fn new(report: &'a Report, order: &[usize], losses_overflow: bool) -> Self {
         let mut places = vec![0; order.len()];
         order.iter().enumerate().for_each(|(place, stack)| places[*stack] = place);
         let mut entries = entry::entries(&report.plans);
@@ -60,7 +63,7 @@ impl<'a> Changes<'a> {
                 Some(stack) => &mut stacks[places[stack]].2,
                 None => &mut shared,
             };
-            items.push(Item::new(entry, turn, rank));
+            items.push(Item::new(entry, turn, rank, losses_overflow));
         }
         Self { plans: &report.plans, shared, stacks }
     }
@@ -113,8 +116,9 @@ impl<'a> Changes<'a> {
 
     fn write_members(&self, draft: &mut Draft, item: &Item) {
         let members = &item.entry.members;
-        let wanted = (LEAD_ADDRESSES..members.len()).take_while(|rank| draft.wants(Slot(Tier::Members, *rank))).count();
-        let shown = members.len().min(LEAD_ADDRESSES + wanted);
+        let lead = if item.heading_slot.0 == Tier::Lead { 0 } else { LEAD_ADDRESSES };
+        let wanted = (lead..members.len()).take_while(|rank| draft.wants(Slot(Tier::Members, *rank))).count();
+        let shown = members.len().min(lead + wanted);
         for line in item.entry.member_lines(self.plans, shown) {
             if !draft.fits() {
                 return;
@@ -127,8 +131,9 @@ impl<'a> Changes<'a> {
 
 impl<'a> Item<'a> {
     /// `turn` counts within the entry's kind, and `rank` over all kinds.
-    fn new(entry: Entry<'a>, turn: usize, rank: usize) -> Self {
+    fn new(entry: Entry<'a>, turn: usize, rank: usize, losses_overflow: bool) -> Self {
         let (heading, diff) = match entry.kind {
+            _ if losses_overflow && turn == 0 && entry.members.len() >= CROWD => (Tier::Lead, Tier::Lead),
             _ if turn < SAMPLES => (Tier::Samples, Tier::Samples),
             Kind::Delete | Kind::Forget if turn >= EARLY_DELETES => (Tier::OtherDetails, Tier::OtherDetails),
             kind if kind.is_loss() => (Tier::LossDetails, Tier::LossDetails),

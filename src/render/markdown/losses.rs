@@ -13,6 +13,8 @@ use crate::report::Report;
 
 const GROUPS_IN_VIEW: usize = 15;
 const ADDRESSES_IN_VIEW: usize = 8;
+/// How many of a longer list stand for it.
+const EXAMPLES: usize = 3;
 
 pub struct Losses<'a> {
     groups: Vec<Group<'a>>,
@@ -67,20 +69,24 @@ impl<'a> Losses<'a> {
         Self { groups, names_stacks: report.plans.len() > 1 }
     }
 
+    /// The least that naming them all would take.
+    pub fn bytes(&self) -> usize {
+        let resources = self.groups.iter().flat_map(|group| &group.resources);
+        let addresses: foldhash::HashSet<&str> = resources.map(|(resource, _)| resource.address.as_str()).collect();
+        addresses.iter().map(|address| address.len() + "``, ".len()).sum()
+    }
+
     pub fn write(&self, draft: &mut Draft) {
         let bullets = self.bullets(draft);
         let (in_view, folded) = bullets.split_at(bullets.len().min(GROUPS_IN_VIEW));
+        let is_long = |bullet: &&Bullet| bullet.kept.len().max(bullet.stacks.len()) > ADDRESSES_IN_VIEW;
         draft.section("#### Destroys and replacements\n\n", "\n", |draft| {
-            in_view.iter().for_each(|bullet| draft.line(&self.line(bullet, ADDRESSES_IN_VIEW)));
+            for bullet in in_view {
+                draft.line(&self.line(bullet, if is_long(&bullet) { EXAMPLES } else { ADDRESSES_IN_VIEW }));
+            }
         });
-        let is_long =
-            |bullet: &&Bullet| bullet.kept.len() > ADDRESSES_IN_VIEW || bullet.stacks.len() > ADDRESSES_IN_VIEW;
-        let summary = if folded.is_empty() {
-            "The full list".to_owned()
-        } else {
-            format!("{} more, and the full list", folded.len())
-        };
-        draft.details(&summary, false, |draft| {
+        let summary = "More destroys and replacements";
+        draft.details(summary, false, |draft| {
             draft.section("", "\n", |draft| {
                 for bullet in in_view.iter().filter(is_long).chain(folded) {
                     if draft.fits() {

@@ -55,8 +55,8 @@ pub fn marker(name: &str) -> String {
 pub fn render(report: &Report, page: &Page) -> String {
     let order = summary::riskiest_first(report);
     let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), Modules::new(report));
-    let (losses, stacks, changes) =
-        (Losses::new(report, &order), Stacks::new(report, &order), Changes::new(report, &order));
+    let (losses, stacks) = (Losses::new(report, &order), Stacks::new(report, &order));
+    let changes = Changes::new(report, &order, losses.bytes() > page.budget);
     let icon = match report.verdict {
         Verdict::Pass => "✅",
         Verdict::Warn if page.fail_on != FailOn::Warning => "⚠️",
