@@ -107,6 +107,24 @@ impl Change {
         self.forces_replacement || self.children().any(Self::forces)
     }
 
+    /// The old side alone.
+    pub(super) fn into_deletion(mut self) -> Self {
+        self.delete();
+        self
+    }
+
+    fn delete(&mut self) {
+        match &mut self.shape {
+            Shape::Skipped(_) => return,
+            Shape::Scalar { before, after } => *before = before.take().or(after.take()),
+            Shape::Object { entries, .. } => entries.retain(|(_, entry)| entry.edit != Edit::Create),
+            Shape::List(items) | Shape::Lines(items) => items.retain(|item| item.edit != Edit::Create),
+            _ => {}
+        }
+        self.edit = Edit::Delete;
+        self.children_mut().for_each(Self::delete);
+    }
+
     /// Puts a shape without data in place of the value.
     pub fn withhold(&mut self, shape: Shape) {
         self.forces_replacement = self.forces();

@@ -11,7 +11,7 @@ use crate::plan::{Change, Edit, Shape};
 /// With more differing items than this, all of them count as replaced. A limit on time would make results vary.
 const MAX_COMPARED: usize = 20_000;
 /// Pairs of objects that are compared to find those that are alike.
-const MAX_PAIRS: usize = 2_500;
+pub const MAX_PAIRS: usize = 2_500;
 
 /// The index of an item in the old sequence, in the new one, or in both.
 pub type Pair = (Option<usize>, Option<usize>);
@@ -71,9 +71,17 @@ pub fn items(old: &[Value], new: &[Value]) -> Vec<Pair> {
             return together(gone, added, pairs);
         }
         let mut unpaired = gone.start;
-        if gone.len() * added.len() <= MAX_PAIRS {
+        if gone.len() * gone.len().max(added.len()) <= MAX_PAIRS {
             for index in gone.clone() {
-                if let Some(partner) = added.clone().find(|other| are_alike(&old[index], &new[*other])) {
+                let best = added
+                    .clone()
+                    .rev()
+                    .filter_map(|it| Some((likeness(&old[index], &new[it])?, it)))
+                    .max_by_key(|it| it.0);
+                let has_no_rival = |(shared, partner): &(usize, usize)| {
+                    old[index..gone.end].iter().all(|rival| likeness(rival, &new[*partner]) <= Some(*shared))
+                };
+                if let Some((_, partner)) = best.filter(has_no_rival) {
                     apart(unpaired..index, added.start..partner, pairs);
                     pairs.push((Some(index), Some(partner)));
                     (unpaired, added.start) = (index + 1, partner + 1);
@@ -87,13 +95,14 @@ pub fn items(old: &[Value], new: &[Value]) -> Vec<Pair> {
 /// The keys that say which item of a list an object is.
 pub const NAMING_KEYS: [&str; 2] = ["name", "Sid"];
 
-fn are_alike(old: &Value, new: &Value) -> bool {
-    let name = NAMING_KEYS.iter().find_map(|key| old.get(key).zip(new.get(key)));
-    if let Some((Value::String(old), Value::String(new))) = name.filter(|(old, _)| **old != Value::String("".into())) {
-        return old == new;
-    }
+/// The number of entries that two objects share, if they look like one object.
+fn likeness(old: &Value, new: &Value) -> Option<usize> {
     let shared = old.entries().iter().filter(|(key, value)| new.get(key) == Some(value)).count();
-    2 * shared > old.entries().len().max(new.entries().len())
+    let is_alike = match NAMING_KEYS.iter().find_map(|key| old.get(key).zip(new.get(key))) {
+        Some((Value::String(old), Value::String(new))) if !old.is_empty() => old == new,
+        _ => 2 * shared > old.entries().len().max(new.entries().len()),
+    };
+    is_alike.then_some(shared)
 }
 
 /// Folds unchanged items into `Skipped`, except for scalars within `reach` of a change.

@@ -1,18 +1,20 @@
 //! Compares two values, and builds the tree of what a reviewer needs to see.
 
 mod align;
+mod blank;
 mod value;
 
 use std::cmp::Ordering;
 
 use foldhash::HashSet;
 
-pub use align::{NAMING_KEYS, keep_context};
+pub use align::{MAX_PAIRS, NAMING_KEYS, keep_context};
+pub use blank::drop_blanks;
 pub use value::{Key, Value};
 
 use super::change::MAX_DEPTH;
 use super::mask::Scrubber;
-use super::{Action, Attributes, Change, Edit, Scalar, Shape, Text};
+use super::{Attributes, Change, Edit, Scalar, Shape, Text};
 use value::Entry;
 
 /// A collection with more items, or a string with more lines, is not shown.
@@ -202,7 +204,9 @@ impl<'a> Differ<'a> {
             return Shape::Hidden;
         }
         // The last line break is shown only where it is what changes.
-        let ending = usize::from(sides().all(|text| text.ends_with('\n') || text.is_empty()));
+        let ending = before
+            .zip(after)
+            .is_some_and(|(old, new)| old.trim_end_matches('\n') == new.trim_end_matches('\n') && old != new);
         let (old, new) = (split_lines(before, ending), split_lines(after, ending));
         let scrubbed = [before, after].map(|side| side.map(|text| self.scrubber.scrub(text)));
         let [old_shown, new_shown] = scrubbed.each_ref().map(|side| split_lines(side.as_deref(), ending));
@@ -231,9 +235,9 @@ pub fn edit_between<T: PartialEq>(before: Option<T>, after: Option<T>) -> Edit {
     }
 }
 
-fn split_lines(text: Option<&str>, without_last: usize) -> Vec<&str> {
+fn split_lines(text: Option<&str>, keeps_ending: bool) -> Vec<&str> {
     let mut lines: Vec<&str> = text.into_iter().flat_map(|text| text.split('\n')).collect();
-    lines.truncate(lines.len().saturating_sub(without_last));
+    lines.pop_if(|last| last.is_empty() && !keeps_ending);
     lines
 }
 
@@ -256,21 +260,4 @@ fn join<'v>(
         let after = order.is_ge().then(|| new.split_off_first()).flatten();
         Some((&*before.or(after)?.0, before.map(|entry| &entry.1), after.map(|entry| &entry.1)))
     })
-}
-
-/// Drops the attributes that say nothing, and that one form or engine prints and another does not.
-pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
-    attributes.retain(|(_, change)| {
-        let is_blank = match (&change.shape, change.edit) {
-            (_, Edit::NoOp) => true,
-            (Shape::List(items), Edit::Create | Edit::Delete) => items.is_empty() && action != Action::Update,
-            (Shape::Scalar { before: Some(Scalar::String(text)), after: None }, _) => text.is_empty(),
-            (Shape::Scalar { before: None, after: Some(Scalar::String(text)) }, _) => {
-                text.is_empty() && action != Action::Update
-            }
-            _ => false,
-        };
-        !is_blank || change.forces()
-    });
-    attributes.shrink_to_fit();
 }

@@ -125,6 +125,8 @@ pub struct ModuleCall<'a> {
 pub struct Relevant {
     #[serde(default)]
     pub resource: String,
+    /// The path to the part that the plan refers to.
+    pub attribute: Option<Vec<serde_json::Value>>,
 }
 
 /// A checkable object, or one of its instances.

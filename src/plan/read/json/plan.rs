@@ -11,7 +11,7 @@ use crate::plan::mask::Scrubber;
 use crate::plan::read::draft::{self, Draft};
 use crate::plan::read::fault::Fault;
 use crate::plan::read::{BATCH, engine_of_provider, predates, sources};
-use crate::plan::{Action, Change, Diagnostic, Edit, FailedCheck, Mask, Partial, Resource, Shape};
+use crate::plan::{Action, Change, Diagnostic, Edit, FailedCheck, Mask, Partial, Resource, Shape, Text};
 
 /// `fault` says why the document is not whole.
 pub fn read<'m>(document: &Document, fault: Option<Fault>, mask: &'m Mask) -> (Draft, Scrubber<'m>) {
@@ -67,18 +67,28 @@ fn resources(entries: &[ResourceChange], scrubber: &Scrubber) -> Vec<Resource> {
 
 /// Leaves out objects in which a provider only swapped null and an empty value, unless the plan depends on them.
 fn drift(document: &Document, is_refresh_only: bool, scrubber: &Scrubber) -> Vec<Resource> {
-    let relevant: HashSet<&str> = document.relevant_attributes.iter().map(|it| it.resource.as_str()).collect();
+    let is_before = |version| document.terraform_version.as_ref().is_some_and(|it| predates(it, version));
+    let (shows_all, is_coarse) = (is_refresh_only || is_before([1, 2, 0]), is_before([1, 4, 0]));
+    let mut relevant = HashSet::default();
+    for entry in &document.relevant_attributes {
+        let name = entry.attribute.iter().flatten().next().and_then(|step| step.as_str());
+        relevant.insert((entry.resource.as_str(), name.filter(|_| !is_coarse)));
+    }
     let mut drift = resources(&document.resource_drift, scrubber);
     drift.retain_mut(|resource| {
         if resource.action == Action::Unknown {
             resource.action = Action::Update;
         }
         let address = resource.address.as_str();
+        // Before 1.4, a reference to a resource covers all of its instances.
         let block = resource.address.steps().last().and_then(|step| address.strip_suffix(step.key));
-        let is_noise = !resource.attributes.is_empty() && resource.attributes.iter().all(|(_, it)| swaps_empties(it));
-        let filters =
-            !is_refresh_only && !document.terraform_version.as_ref().is_some_and(|it| predates(it, [1, 2, 0]));
-        !(filters && is_noise) || relevant.contains(address) || block.is_some_and(|block| relevant.contains(block))
+        let matters =
+            |(name, change): &(Text, Change)| !swaps_empties(change) || relevant.contains(&(address, Some(name)));
+        shows_all
+            || resource.attributes.is_empty()
+            || resource.attributes.iter().any(matters)
+            || relevant.contains(&(address, None))
+            || block.is_some_and(|block| is_coarse && relevant.contains(&(block, None)))
     });
     drift
 }

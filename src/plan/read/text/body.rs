@@ -129,7 +129,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
             Shape::Unknown { before } => {
                 let before = before.get_or_insert_with(|| Change::new(Edit::Delete, Shape::List(Vec::new())).into());
                 if let Shape::List(items) = &mut before.shape {
-                    items.push(deletion(block));
+                    items.push(block.into_deletion());
                 }
             }
             _ => {}
@@ -258,7 +258,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
         if let (Term::String(before), Term::String(after)) = (&first, &second) {
             return Change::new(spot.edit, self.differ.strings(Some(before), Some(after), Place::at_depth(spot.depth)));
         }
-        let before = deletion(self.alone(first, Spot { edit: Edit::Delete, ..spot }));
+        let before = self.alone(first, Spot { edit: Edit::Delete, ..spot }).into_deletion();
         let after = self.alone(second, Spot { edit: Edit::Create, ..spot });
         let shape = match (&before.shape, &after.shape) {
             (Shape::Sensitive, _) | (_, Shape::Sensitive) => Shape::Sensitive,
@@ -320,21 +320,4 @@ fn skip_remarks<'a>(mut text: &'a str, forces: &mut bool) -> &'a str {
         *forces |= comment.contains("forces replacement") || comment.contains("force replacement");
         text = rest;
     }
-}
-
-/// The old side of what was printed in front of an arrow.
-fn deletion(mut change: Change) -> Change {
-    fn delete(change: &mut Change) {
-        match &mut change.shape {
-            Shape::Skipped(_) => return,
-            Shape::Scalar { before, after } => *before = before.take().or(after.take()),
-            Shape::Object { entries, .. } => entries.retain(|(_, entry)| entry.edit != Edit::Create),
-            Shape::List(items) | Shape::Lines(items) => items.retain(|item| item.edit != Edit::Create),
-            _ => {}
-        }
-        change.edit = Edit::Delete;
-        change.children_mut().for_each(delete);
-    }
-    delete(&mut change);
-    change
 }

@@ -1,5 +1,6 @@
 //! Cuts a printed tree down to what the JSON form of the same plan gives: the changes, with a little context.
 
+use super::pair;
 use crate::plan::change::MAX_DEPTH;
 use crate::plan::diff::{self, CONTEXT_ITEMS, NAMING_KEYS};
 use crate::plan::read::copies;
@@ -58,6 +59,7 @@ fn tree(change: &mut Change, place: Place) {
             *unchanged = if matches!(change.edit, Edit::Create | Edit::Delete) { 0 } else { *unchanged + dropped };
         }
         Shape::List(items) => {
+            pair::join_alike(items);
             diff::keep_context(items, CONTEXT_ITEMS);
             items.iter_mut().for_each(|item| tree(item, Place { in_list: true, ..below }));
         }

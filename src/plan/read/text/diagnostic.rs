@@ -64,9 +64,15 @@ fn bare_length(lines: &[&str], setting: Setting) -> Option<usize> {
         let (line, is_set_apart) = (pair[1], setting.is_dense || pair[0].trim().is_empty());
         let ends = match Marker::parse(line).map(|(marker, _)| marker) {
             Some(Marker::Init | Marker::Refresh | Marker::Footer) if !is_authored => true,
-            Some(Marker::Init | Marker::Refresh | Marker::Rule | Marker::Footer | Marker::Legend | Marker::Drift) => {
-                is_set_apart
-            }
+            Some(
+                Marker::Init
+                | Marker::Refresh
+                | Marker::Rule
+                | Marker::Footer
+                | Marker::Legend
+                | Marker::OlderLegend
+                | Marker::Drift,
+            ) => is_set_apart,
             Some(Marker::Totals(_)) => false,
             Some(Marker::Actions | Marker::ActionsThenError | Marker::Failed) => is_set_apart && !setting.is_after_plan,
             Some(_) => !is_authored || (is_set_apart && severity != Severity::Error && !setting.is_after_plan),

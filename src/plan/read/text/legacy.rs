@@ -7,7 +7,7 @@ use super::{header, quoted};
 use crate::plan::change::MAX_DEPTH;
 use crate::plan::diff::{Differ, Place, edit_between};
 use crate::plan::read::reason;
-use crate::plan::{Action, Address, Attributes, Change, Edit, Resource, Shape};
+use crate::plan::{Action, Address, Attributes, Change, Edit, Resource, Scalar, Shape, Text};
 
 /// An attribute's path from some depth on, and its change.
 type Flat<'a> = (&'a str, Change);
@@ -118,7 +118,10 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<Change
     let shape = if depth >= MAX_DEPTH {
         Shape::Hidden
     } else if is_list {
-        Shape::List(entries(flat, depth + 1, differ).into_iter().map(|(_, item)| item).collect())
+        // An element that leaves a set, whose index is a hash, is printed as a change to zero values.
+        let item =
+            |(index, it): (Text, Change)| if index.len() > 5 && is_zeroed(&it) { it.into_deletion() } else { it };
+        Shape::List(entries(flat, depth + 1, differ).into_iter().map(item).collect())
     } else if is_map || depth == 1 {
         // A map's keys can hold dots.
         Shape::Object { entries: flat.into_iter().map(|(key, it)| (differ.text(key), it)).collect(), unchanged: 0 }
@@ -128,11 +131,25 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<Change
     let mut change = Change { edit: Edit::Update, forces_replacement, shape };
     let first = change.children().next()?.edit;
     // Unchanged parts of an update are not printed, so only the size tells whether all of it comes or goes.
-    let is_whole = size.as_ref().map_or(depth > 1, |size| size.edit == first);
+    let is_zero = |side: &Option<Scalar>| side.as_ref().is_none_or(|it| *it == Scalar::String("0".into()));
+    let is_whole = match size.map(|size| size.shape) {
+        Some(Shape::Scalar { before, after }) => is_zero(if first == Edit::Create { &before } else { &after }),
+        _ => depth > 1,
+    };
     if change.children().all(|child| child.edit == first) && (is_whole || first == Edit::NoOp) {
         change.edit = first;
     }
     Some(change)
+}
+
+fn is_zeroed(change: &Change) -> bool {
+    match &change.shape {
+        Shape::Scalar { after: Some(Scalar::String(text)), .. } => {
+            change.edit != Edit::Create && ["0", "false"].contains(&&**text)
+        }
+        Shape::Unknown { .. } | Shape::Sensitive => false,
+        _ => change.children().all(is_zeroed),
+    }
 }
 
 fn is_index(step: &str) -> bool {

@@ -11,6 +11,8 @@ pub enum Marker {
     Drift,
     Deferred,
     Legend,
+    /// Up to 0.14.
+    OlderLegend,
     Actions,
     ActionsThenError,
     Totals(Stated),
@@ -40,7 +42,7 @@ const STARTS: [(&str, Marker); 31] = [
     ("Note: Objects have changed outside of *", Marker::Drift),
     ("Note: This is a partial plan", Marker::Deferred),
     ("* used the selected providers", Marker::Legend),
-    ("An execution plan has been generated", Marker::Legend),
+    ("An execution plan has been generated", Marker::OlderLegend),
     ("* will perform the following actions", Marker::Actions),
     ("* planned the following actions, but", Marker::ActionsThenError),
     ("* will invoke the following action", Marker::Invocations),
@@ -66,7 +68,7 @@ const STARTS: [(&str, Marker); 31] = [
 impl Marker {
     /// With the engine, if the line names it.
     pub fn parse(line: &str) -> Option<(Self, Option<Engine>)> {
-        if line.is_empty() || line.starts_with(' ') {
+        if line.is_empty() || line.starts_with([' ', '{']) {
             return None;
         }
         if line.contains(": Refreshing state...") {

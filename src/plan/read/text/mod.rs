@@ -7,6 +7,7 @@ mod diagnostic;
 mod header;
 mod legacy;
 mod marker;
+mod pair;
 mod printed;
 mod quoted;
 
@@ -104,6 +105,11 @@ impl<'a> Reader<'a> {
             Marker::Refresh => self.plan.stage = self.plan.stage.max(Stage::Refresh),
             Marker::Drift => self.enter(Stage::Drift),
             Marker::Legend => self.enter(Stage::Legend),
+            Marker::OlderLegend => {
+                let is_first = self.plan.stage == Stage::Idle;
+                self.enter(Stage::Legend);
+                self.plan.is_from_older_show = is_first;
+            }
             Marker::Deferred => {
                 // The note follows the sentence that there are no changes yet.
                 if !self.plan.draft.plan.partial.contains(&Partial::Deferred) {

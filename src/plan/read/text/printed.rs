@@ -41,6 +41,8 @@ pub struct Printed<'a> {
     pub stated: Option<Stated>,
     /// The engine has said that the plan is over.
     pub has_ending: bool,
+    /// `show` of 0.12 and 0.13 prints totals even for a plan that does nothing.
+    pub is_from_older_show: bool,
     pub resources: Vec<(Resource, Body<'a>)>,
     pub drift: Vec<(Resource, Body<'a>)>,
 }
@@ -57,7 +59,7 @@ impl Printed<'_> {
             None => draft.refuse(Fault::CutShort),
         }
         // Totals are printed only for a plan that does something. If nothing is listed, it was still to come.
-        if stated.is_some() && draft.is_empty() {
+        if stated.is_some() && draft.is_empty() && !self.is_from_older_show {
             draft.applyable = true;
             if stage != Stage::Ended {
                 draft.refuse(Fault::CutShort);

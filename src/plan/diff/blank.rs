@@ -1,0 +1,59 @@
+//! Drops what says nothing, and what one form or engine prints and another does not: older providers swap null and
+//! the empty string at will, and JSON has an empty list for each block that is absent.
+
+use super::{CONTEXT_ITEMS, keep_context};
+use crate::plan::{Action, Attributes, Change, Edit, Scalar, Shape};
+
+pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
+    attributes.retain_mut(|(_, change)| {
+        // An attribute with no other change keeps these, so that there is something to show.
+        if has_substance(change) {
+            prune(change);
+        }
+        let is_noise = is_blank(change) && (action != Action::Update || is_lost_empty_string(change));
+        !(is_noise || change.edit == Edit::NoOp) || change.forces()
+    });
+    attributes.shrink_to_fit();
+}
+
+fn is_lost_empty_string(change: &Change) -> bool {
+    matches!(&change.shape, Shape::Scalar { before: Some(Scalar::String(text)), after: None } if text.is_empty())
+}
+
+fn is_blank(change: &Change) -> bool {
+    match &change.shape {
+        Shape::List(items) => items.is_empty() && matches!(change.edit, Edit::Create | Edit::Delete),
+        Shape::Scalar { before: None, after: Some(Scalar::String(text)) } => text.is_empty(),
+        _ => is_lost_empty_string(change),
+    }
+}
+
+fn has_substance(change: &Change) -> bool {
+    match (&change.shape, change.edit) {
+        (_, Edit::NoOp) => false,
+        (Shape::Object { .. } | Shape::List(_), Edit::Update) => change.children().any(has_substance),
+        _ => !is_blank(change),
+    }
+}
+
+/// Only in the objects of a list, which blocks are: in a map or in JSON, an empty value is meant.
+fn prune(change: &mut Change) {
+    if let Shape::List(items) = &mut change.shape {
+        let mut is_thinned = false;
+        for item in items.iter_mut().filter(|item| matches!(item.shape, Shape::Object { .. }) && !item.forces()) {
+            if item.edit == Edit::Update && !has_substance(item) && item.children().any(is_blank) {
+                (*item, is_thinned) = (Change::skipped(1), true);
+            } else if let Shape::Object { entries, .. } = &mut item.shape {
+                entries.retain(|(_, entry)| {
+                    !is_blank(entry) || (item.edit == Edit::Update && !is_lost_empty_string(entry))
+                });
+            }
+        }
+        if is_thinned {
+            keep_context(items, CONTEXT_ITEMS);
+        }
+    }
+    if !matches!(change.shape, Shape::Json(_) | Shape::Lines(_)) {
+        change.children_mut().for_each(prune);
+    }
+}
