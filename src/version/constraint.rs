@@ -58,7 +58,7 @@ impl Operator {
         ("=", Self::Equal),
     ];
 
-    fn admits(self, version: &Version, bound: &Version) -> bool {
+    pub fn admits(self, version: &Version, bound: &Version) -> bool {
         // A range takes in a prerelease only if its bound is a prerelease of the same version.
         let in_range = !version.is_prerelease() || (bound.is_prerelease() && version.cmp_segments(bound).is_eq());
         match self {

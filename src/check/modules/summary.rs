@@ -1,0 +1,91 @@
+//! A module's entry in the report.
+
+use std::ops::Range;
+
+use crate::compat::{Reason, Standing, Versions, is_open};
+use crate::report::{Floor, Limit, Module, Support};
+use crate::rules::module::Facts;
+use crate::version::{Engine, Release};
+
+pub fn of(facts: &Facts) -> Module {
+    let standing = &facts.standing;
+    let declared = facts.constraints().filter_map(|cause| match &cause.reason {
+        Reason::Constraint("required_version", constraint) => Some(constraint.to_string()),
+        _ => None,
+    });
+    let (runs, supported) = (standing.unfit.complement(), standing.supported());
+    let text = |release: Release| release.version().to_string();
+    let old_minimum = |engine| {
+        let old = facts.before.as_ref()?.unfit.complement().oldest(engine)?;
+        (Some(old) != runs.oldest(engine)).then(|| (engine, text(old)))
+    };
+    Module {
+        path: facts.path.clone(),
+        root: facts.is_root,
+        required_version: declared.collect(),
+        minimum: Engine::ALL.map(|engine| (engine, runs.oldest(engine).map(text))).into(),
+        supported: Engine::ALL.map(|engine| (engine, supported.ranges(engine).map(as_constraint).collect())).into(),
+        engines: facts.policy.matrix.targets().into_iter().map(|it| (it, support(standing, it))).collect(),
+        unchecked_calls: facts.node().unchecked.iter().cloned().collect(),
+        meets_matrix: facts.meets_matrix(),
+        base_minimum: Engine::ALL.into_iter().filter_map(old_minimum).collect(),
+        out_of_scope: !facts.in_scope,
+        ..Module::default()
+    }
+}
+
+/// With what only `compat` shows.
+pub fn in_full(facts: &Facts) -> Module {
+    Module {
+        floors: Engine::ALL.into_iter().flat_map(|engine| floors(facts, engine)).collect(),
+        by_release: Versions::all().listed().map(|release| (release, support(&facts.standing, release))).collect(),
+        ..of(facts)
+    }
+}
+
+pub fn support(standing: &Standing, release: Release) -> Support {
+    match release {
+        _ if standing.refused.contains(release) => Support::Refused,
+        _ if standing.broken.contains(release) => Support::Broken,
+        _ if standing.failing.contains(release) => Support::Unknown,
+        _ => Support::Supported,
+    }
+}
+
+fn as_constraint(range: Range<Release>) -> String {
+    let first = range.start.version();
+    match range.end {
+        _ if is_open(&range) => format!(">= {first}"),
+        end if end.same_minor(range.start) && end.patch == range.start.patch + 1 => format!("= {first}"),
+        end => format!(">= {first}, < {}", end.version()),
+    }
+}
+
+/// The code at both ends of each range of releases that run the module.
+fn floors(facts: &Facts, engine: Engine) -> Vec<Floor> {
+    let runs = facts.standing.failing.complement();
+    let listed = engine.releases();
+    let mut edges = Vec::new();
+    for range in runs.ranges(engine) {
+        let previous = listed.iter().rfind(|release| **release < range.start);
+        edges.extend(previous.map(|failing| (*failing, Limit::Needs, Some(range.start))));
+        edges.extend((!is_open(&range)).then_some((range.end, Limit::Removed, Some(range.end))));
+    }
+    if runs.oldest(engine).is_none() {
+        edges.extend(listed.last().map(|latest| (*latest, Limit::Never, None)));
+    }
+    let floor = |(failing, limit, version): (Release, Limit, Option<Release>)| {
+        let traces = facts.trace(&Versions::from_iter([failing]), |standing| standing.failing.clone());
+        let cause = traces.first()?.cause;
+        Some(Floor {
+            engine,
+            limit,
+            version: version.map(|release| release.version().to_string()),
+            description: cause.description(),
+            file: facts.relative(&cause.place.source.path),
+            line: cause.place.line(),
+            excerpt: cause.place.excerpt(),
+        })
+    };
+    edges.into_iter().filter_map(floor).collect()
+}

@@ -1,0 +1,102 @@
+//! One place in a module that costs it releases.
+
+use super::feature::Feature;
+use super::{Standing, Versions};
+use crate::module::Place;
+use crate::prose;
+use crate::version::Constraint;
+
+#[derive(Clone, Debug)]
+pub struct Cause {
+    pub reason: Reason,
+    pub place: Place,
+    /// How many more places in the module have the same reason.
+    pub repeats: usize,
+    pub applies: Applies,
+    pub standing: Standing,
+}
+
+/// Each text is written like a finding's message, and goes on from the place: "`main.tf:3` …".
+#[derive(Clone, Debug)]
+pub enum Reason {
+    /// With the name that the code uses.
+    Feature(&'static Feature, String),
+    /// A feature whose absence `try`, or a branch that may not be taken, hides until a plan needs the value.
+    HiddenFeature(&'static Feature, String),
+    /// With the argument's name.
+    Constraint(&'static str, Constraint),
+    InvalidConstraint(String),
+    Unreadable(String),
+    /// An error in the files that an engine sees, such as a name that is declared twice.
+    Mistake(String),
+    /// The first error of a real engine.
+    Verdict(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Applies {
+    Always,
+    AsRoot,
+    AsChild,
+    /// When an engine runs in the module's own folder, as for its tests. Callers never inherit it.
+    InPlace,
+}
+
+/// How a module is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Root,
+    Child,
+    /// Nothing shows how, so only what holds either way counts.
+    Either,
+}
+
+impl Applies {
+    pub fn to(self, role: Role) -> bool {
+        match self {
+            Self::Always | Self::InPlace => true,
+            Self::AsRoot => role == Role::Root,
+            Self::AsChild => role == Role::Child,
+        }
+    }
+}
+
+impl Cause {
+    pub fn new(reason: Reason, place: Place, standing: Standing) -> Self {
+        Self { reason, place, repeats: 0, applies: Applies::Always, standing }
+    }
+
+    /// Something that all of `releases` reject.
+    pub fn certain(reason: Reason, place: Place, releases: &Versions) -> Self {
+        Self::new(reason, place, Standing::of_code(releases.clone(), &Versions::default()))
+    }
+
+    /// Something that tfcheck could not look at, so it says nothing of any release.
+    pub fn unseen(why: String, place: Place, releases: &Versions) -> Self {
+        Self::new(Reason::Unreadable(why), place, Standing::of_code(releases.clone(), releases))
+    }
+
+    /// The cause as a part of the module's tests, which are no concern of its callers.
+    pub fn in_tests(self) -> Self {
+        Self { applies: Applies::InPlace, standing: Standing { unfit: Versions::default(), ..self.standing }, ..self }
+    }
+
+    /// What the code at the place does, such as "calls `strcontains()`".
+    pub fn description(&self) -> String {
+        match &self.reason {
+            Reason::Feature(feature, name) | Reason::HiddenFeature(feature, name) => {
+                feature.description.replace("{}", &prose::code(name))
+            }
+            Reason::Constraint(_, constraint) => format!("requires {}", prose::code(constraint)),
+            Reason::InvalidConstraint(text) | Reason::Unreadable(text) | Reason::Mistake(text) => text.clone(),
+            Reason::Verdict(error) => format!("makes the engine say {}", prose::code(error)),
+        }
+    }
+
+    pub fn feature(&self) -> Option<&'static Feature> {
+        match self.reason {
+            Reason::Feature(feature, _) | Reason::HiddenFeature(feature, _) => Some(feature),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Blocks and arguments, matched against the table's shapes.
+
+use super::{Detector, Origin, is_computed};
+use crate::compat::feature::{Feature, Item, Items};
+use crate::hcl::{Attribute, Block, Body, Expr, Kind};
+use crate::module::{File, Purpose};
+
+/// Where a body stands.
+#[derive(Clone, Copy)]
+struct Site<'s, 'a> {
+    /// The table's paths that match it, the one without labels first.
+    paths: &'s [(&'static str, &'static Items)],
+    /// The block with this body, if it is at the top of its file.
+    top: Option<&'a Block<'a>>,
+    /// Whether a provider decides what the body may hold.
+    is_resource: bool,
+}
+
+impl Site<'_, '_> {
+    fn path(&self) -> &'static str {
+        self.paths.first().map_or("?", |(path, _)| path)
+    }
+}
+
+impl<'a> Detector<'a> {
+    /// `path` is the table's name for the top of this kind of file.
+    pub(super) fn file(&mut self, file: &'a File<'a>, path: &str) {
+        let site = Site { paths: &Vec::from_iter(Feature::body(path)), top: None, is_resource: false };
+        for attribute in &file.body.attributes {
+            self.attribute(attribute, site);
+        }
+        for block in &file.body.blocks {
+            self.block(block, site, (file.name.purpose != Purpose::Test).then_some(block));
+        }
+    }
+
+    fn body(&mut self, body: &'a Body<'a>, site: Site<'_, 'a>) {
+        let config = self.scope.config;
+        let is_replaced = |name| site.top.is_some_and(|top| config.is_replaced(top, name));
+        for attribute in &body.attributes {
+            let mark = self.uses.mark();
+            self.attribute(attribute, site);
+            if is_replaced(attribute.name) {
+                self.uses.drop_unless_loaded(mark);
+            }
+        }
+        for block in &body.blocks {
+            let mark = self.uses.mark();
+            self.block(block, site, None);
+            if is_replaced(block.name) {
+                self.uses.drop_unless_loaded(mark);
+            }
+        }
+    }
+
+    fn block(&mut self, block: &'a Block<'a>, outer: Site<'_, 'a>, top: Option<&'a Block<'a>>) {
+        let (mark, bound) = (self.uses.mark(), self.bound.len());
+        let paths = self.match_block(block, outer);
+        let inside = self.uses.mark();
+        if let (Some(each), "dynamic") = (block.body.attribute("for_each"), block.name) {
+            self.note("dynamic-block", "", block.span);
+            self.expression(&each.value);
+            let iterator = block.body.attribute("iterator").and_then(|it| it.value.as_reference());
+            self.bound.push(iterator.map_or(block.label(0), |(name, _)| name));
+            for content in &block.body.blocks {
+                self.body(&content.body, Site { paths: &[], top: None, ..outer });
+            }
+        } else {
+            let is_resource = top.map_or(outer.is_resource, |top| top.name == "resource");
+            self.body(&block.body, Site { paths: &paths, top, is_resource });
+        }
+        if top.is_some() {
+            self.top_level(block);
+        }
+        self.bound.truncate(bound);
+        self.uses.excuse(mark, inside);
+    }
+
+    /// Records the features of the block itself, and gives the paths that match its body.
+    fn match_block(&mut self, block: &'a Block<'a>, outer: Site) -> Vec<(&'static str, &'static Items)> {
+        let (name, label) = (block.name, block.label(0));
+        let mut names = vec![name.to_owned()];
+        if !label.is_empty() && !outer.paths.is_empty() {
+            names.push(format!("{name}[{label}]"));
+            names.extend(label.split_once('_').map(|(provider, _)| format!("{name}[{provider}_*]")));
+        }
+        let mut paths = Vec::new();
+        for (path, items) in outer.paths {
+            // A backend's settings are blocks or objects, as each release pleases.
+            let in_backend = path.starts_with("terraform.backend");
+            let features =
+                if in_backend { |it: &'static Item| &it.as_argument[..] } else { |it: &'static Item| &it.as_block[..] };
+            find(items, name, features).iter().for_each(|feature| self.record(feature, name, block.span));
+            for labelled in names.iter().skip(1).filter_map(|name| items.get(name.as_str())) {
+                labelled.as_block.iter().for_each(|feature| self.record(feature, label, block.span));
+            }
+            // These two are the same wherever they stand.
+            let restarts = path.is_empty() || matches!(name, "provisioner" | "connection") && is_provisioned(path);
+            let inner =
+                |name: &String| if restarts { Feature::body(name) } else { Feature::body(&format!("{path}.{name}")) };
+            paths.extend(names.iter().filter_map(inner));
+        }
+        paths
+    }
+
+    fn attribute(&mut self, attribute: &'a Attribute<'a>, site: Site) {
+        let Attribute { name, value, span } = attribute;
+        let mark = self.uses.mark();
+        for (_, items) in site.paths {
+            find(items, name, |item| &item.as_argument).iter().for_each(|feature| self.record(feature, name, *span));
+            let inside = self.uses.mark();
+            let patterns = find(items, name, |item| &item.with_value);
+            let matching: Vec<_> = patterns.iter().filter(|(pattern, _)| matches(pattern, value)).collect();
+            // `text` is for the strings that no other pattern names.
+            for (_, feature) in matching.iter().filter(|(pattern, _)| *pattern != "text" || matching.len() == 1) {
+                self.record(feature, name, *span);
+            }
+            self.uses.excuse(mark, inside);
+        }
+        if site.is_resource && name.ends_with("_wo") && !matches!(value.kind, Kind::Null) {
+            self.note("write-only-attribute", name, *span);
+        }
+        match (site.path(), *name) {
+            ("variable", "type") => self.type_constraint(value),
+            ("variable", "default") if self.origin == Origin::Json => self.json_default(value),
+            // These hold addresses or keywords, which only look like expressions.
+            ("output", "type")
+            | ("resource.lifecycle", "ignore_changes")
+            | ("resource" | "data" | "import", "provider")
+            | ("module", "providers")
+            | ("moved" | "removed" | "import", "from" | "to")
+            | ("terraform", "required_version")
+            | ("terraform.required_providers", _) => {}
+            _ => self.expression(value),
+        }
+    }
+
+    fn top_level(&mut self, block: &'a Block<'a>) {
+        let is_named = matches!(block.name, "resource" | "data" | "variable" | "output" | "module");
+        if is_named && block.labels.last().is_some_and(|name| name.starts_with(|c: char| c.is_ascii_digit())) {
+            self.note("legacy-name-starts-with-digit", "", block.span);
+        }
+        match block.name {
+            "variable" => self.validations(block),
+            "output" => self.ephemeral_output(block),
+            "module" => self.module_source(block),
+            "resource" => self.destroy_provisioners(block),
+            "import" => self.import(block),
+            "moved" => self.moved(block),
+            "terraform" => self.state_settings(block),
+            _ => {}
+        }
+    }
+
+    /// How many `terraform` blocks there are, and what they hold together.
+    pub(super) fn terraform_blocks(&mut self) {
+        let (mut previous, mut has_providers) = (None, false);
+        for (file, block) in self.scope.config.blocks("terraform") {
+            self.enter(file);
+            if previous.replace(file).is_some_and(|previous| std::ptr::eq(previous, file)) {
+                self.note("terraform-block-twice", "", block.span);
+            }
+            if !block.labels.is_empty() {
+                self.note("terraform-block-label", "", block.span);
+            }
+            for providers in block.body.blocks_named("required_providers") {
+                if file.name.purpose == Purpose::Primary && std::mem::replace(&mut has_providers, true) {
+                    self.note("two-required-providers-blocks", "", providers.span);
+                }
+            }
+        }
+    }
+
+    fn state_settings(&mut self, terraform: &'a Block<'a>) {
+        let refers_to_module = |expr: &Expr| {
+            expr.contains(&|inner| inner.as_reference().is_some_and(|(root, _)| matches!(root, "var" | "local")))
+        };
+        for block in terraform.body.blocks.iter().filter(|it| !self.scope.config.is_replaced(terraform, it.name)) {
+            let (id, found) = match block.name {
+                "backend" | "cloud" => ("backend-references", find_argument(&block.body, &is_computed)),
+                "encryption" => ("encryption-references", find_argument(&block.body, &refers_to_module)),
+                _ => continue,
+            };
+            found.into_iter().for_each(|attribute| self.note(id, "", attribute.span));
+        }
+    }
+
+    fn destroy_provisioners(&mut self, resource: &'a Block<'a>) {
+        let on_destroy = |provisioner: &&Block| {
+            let when = provisioner.body.attribute("when").map(|when| &when.value);
+            when.is_some_and(|when| when.as_text().or(when.as_reference().map(|(word, _)| word)) == Some("destroy"))
+        };
+        let looks_outside = |expr: &Expr| {
+            let mut found = false;
+            expr.for_each_reference(&mut |root, steps| {
+                found |= match (root, steps.first().and_then(|step| step.name())) {
+                    ("self" | "count" | "path" | "terraform" | "tofu", _) | ("each", Some("key")) => false,
+                    _ => !steps.is_empty(),
+                };
+            });
+            found
+        };
+        let mut provisioners = resource.body.blocks_named("provisioner").filter(on_destroy).peekable();
+        if provisioners.peek().is_some() {
+            let mut blocks = provisioners.chain(resource.body.blocks_named("connection"));
+            if let Some(attribute) = blocks.find_map(|block| find_argument(&block.body, &looks_outside)) {
+                self.note("destroy-provisioner-outside-reference", "", attribute.span);
+            }
+        }
+    }
+}
+
+fn is_provisioned(path: &str) -> bool {
+    matches!(path, "resource" | "removed" | "provisioner")
+}
+
+/// The rows for `name`, or else those for any other name.
+fn find<T>(items: &'static Items, name: &str, rows: fn(&'static Item) -> &'static [T]) -> &'static [T] {
+    let named = |name: &str| items.get(name).map(rows).filter(|rows| !rows.is_empty());
+    named(name).or_else(|| named("*")).unwrap_or_default()
+}
+
+fn matches(pattern: &str, value: &Expr) -> bool {
+    let inside = |open: char, close: char| pattern.strip_prefix(open)?.strip_suffix(close);
+    match &value.kind {
+        _ if pattern == "reference" => is_computed(value),
+        Kind::Bool(true) => pattern == "true",
+        Kind::Text(text) => {
+            let same = |wanted: &str| wanted.strip_suffix('…').map_or(text == wanted, |start| text.starts_with(start));
+            pattern == "text" || inside('"', '"').is_some_and(same)
+        }
+        Kind::Tuple(items) => match inside('[', ']') {
+            Some(word) => items.iter().any(|item| item.as_reference().is_some_and(|(name, _)| name == word)),
+            None => pattern.starts_with('"') && items.iter().any(|item| matches(pattern, item)),
+        },
+        Kind::Object(entries) => inside('{', '}')
+            .is_some_and(|key| key.is_empty() || entries.iter().any(|(other, _)| other.as_text() == Some(key))),
+        _ => false,
+    }
+}
+
+/// The first argument, at any depth of blocks, whose value passes the test.
+fn find_argument<'a>(body: &'a Body<'a>, test: &dyn Fn(&Expr) -> bool) -> Option<&'a Attribute<'a>> {
+    let own = body.attributes.iter().find(|attribute| test(&attribute.value));
+    own.or_else(|| body.blocks.iter().find_map(|block| find_argument(&block.body, test)))
+}

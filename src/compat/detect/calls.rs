@@ -1,0 +1,142 @@
+//! Function calls, and the templates that some of them render.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::uses::Use;
+use super::{Detector, Origin, Scope};
+use crate::compat::Versions;
+use crate::compat::cause::Applies;
+use crate::compat::feature::Feature;
+use crate::hcl::{self, Call, Constant, Expr, Kind, Span};
+use crate::module::{Config, MODULE_PATH, Source, tidy};
+
+impl<'a> Detector<'a> {
+    pub(super) fn call(&mut self, call: &'a Call<'a>, span: Span) {
+        let mark = self.uses.mark();
+        match call.namespace[..] {
+            [] => {}
+            ["core"] => self.note("core-function-namespace", "", span),
+            ["provider", provider] => {
+                let name = format!("provider::{provider}::{}()", call.name);
+                self.note("provider-function", &name, span);
+                if provider == "terraform" {
+                    self.note("provider-function-builtin", &name, span);
+                    self.uses.excuse(mark, mark + 1);
+                }
+                return call.arguments.iter().for_each(|argument| self.expression(argument));
+            }
+            _ => self.note("function-unknown", &format!("{}::{}()", call.namespace.join("::"), call.name), span),
+        }
+        if let Some(feature) = Feature::function(call.name).filter(|feature| !feature.absent.is_empty()) {
+            self.record(feature, &format!("{}()", call.name), span);
+        }
+        let inside = self.uses.mark();
+        self.unusual_arguments(call, span);
+        self.uses.excuse(mark, inside);
+        match (call.name, &call.arguments[..]) {
+            ("try", attempts) => self.attempts(attempts),
+            ("can", [attempt]) => {
+                let mark = self.uses.mark();
+                self.expression(attempt);
+                self.uses.soften(mark, &Versions::all());
+            }
+            // The second argument is a type, in which `list()` and `map()` are no functions.
+            ("convert", [value, _]) => self.expression(value),
+            (_, arguments) => arguments.iter().for_each(|argument| self.expression(argument)),
+        }
+    }
+
+    /// `try` hides an error, even a missing function, unless every attempt fails.
+    fn attempts(&mut self, attempts: &'a [Expr<'a>]) {
+        let start = self.uses.mark();
+        let mut all_fail = Versions::all();
+        for attempt in attempts {
+            let mark = self.uses.mark();
+            self.expression(attempt);
+            all_fail = all_fail.and(&self.uses.failing_values(mark));
+        }
+        if self.uses.mark() > start {
+            self.uses.soften(start, &all_fail.complement());
+        }
+    }
+
+    /// Arguments that only some releases of a function take.
+    fn unusual_arguments(&mut self, call: &'a Call<'a>, span: Span) {
+        let kind = |expr| self.resolve(expr).map(|value| &value.kind);
+        match (call.name, &call.arguments[..]) {
+            ("element", [list, index]) if matches!(self.constant(index), Some(Constant::Number(..0.0))) => {
+                let is_tuple = matches!(kind(list), Some(Kind::Tuple(_) | Kind::For(_)));
+                self.note(if is_tuple { "element-negative-index-tuple" } else { "element-negative-index" }, "", span);
+            }
+            ("contains", [_, sought]) if matches!(kind(sought), Some(Kind::Null)) => {
+                self.note("function-contains-null", "", span);
+            }
+            ("nonsensitive", [value]) if self.is_plain(value) => self.note("nonsensitive-on-plain-value", "", span),
+            ("templatestring", [template, _]) => {
+                if !matches!(without_parentheses(template).kind, Kind::Variable(_) | Kind::Traversal(..)) {
+                    self.note("templatestring-literal-template", "", span);
+                }
+                self.template_string(template, span);
+            }
+            ("templatefile", _) if self.origin == Origin::Template => self.note("templatefile-recursion", "", span),
+            ("templatefile", [path, _]) => self.template_file(path),
+            _ => {}
+        }
+    }
+
+    /// Whether nothing could have made the value sensitive.
+    fn is_plain(&self, value: &'a Expr<'a>) -> bool {
+        let may_be_marked = |expr: &Expr| match &expr.kind {
+            Kind::Call(call) => matches!(call.name, "sensitive" | "templatefile") || !call.namespace.is_empty(),
+            kind => matches!(kind, Kind::Variable(_)),
+        };
+        self.resolve(value).is_some_and(|value| !value.contains(&may_be_marked)) || self.constant(value).is_some()
+    }
+
+    fn template_string(&mut self, template: &'a Expr<'a>, span: Span) {
+        let Some(Constant::Text(text)) = self.constant(template).filter(|_| self.origin != Origin::Template) else {
+            return;
+        };
+        let place = self.source.at(span.start);
+        let uses = self.uses_in_template(&Source::new(PathBuf::new(), None, text.into_bytes()));
+        self.uses.0.extend(uses.into_iter().map(|mut used| {
+            used.place = place.clone();
+            used
+        }));
+    }
+
+    /// A template that is missing may be generated, so it counts for nothing.
+    fn template_file(&mut self, path: &'a Expr<'a>) {
+        let Some(Constant::Text(path)) = self.constant(path) else { return };
+        let file = tidy(&self.scope.dir.join(&path));
+        if !self.templates.contains_key(&file) {
+            let source = self.scope.files.read(&file);
+            self.found.templates.extend(source.iter().map(|source| source.real_path().to_owned()));
+            let uses = source.map(|source| self.uses_in_template(&source)).unwrap_or_default();
+            self.templates.insert(file.clone(), uses);
+        }
+        for mut used in self.templates.get(&file).into_iter().flatten().cloned() {
+            // Without `path.module`, the path starts at the folder where the engine runs.
+            if !path.starts_with(MODULE_PATH) {
+                used.applies = Applies::AsRoot;
+            }
+            self.uses.0.push(used);
+        }
+    }
+
+    fn uses_in_template(&self, source: &Arc<Source>) -> Vec<Use> {
+        let Ok(template) = hcl::parse_template(&source.bytes) else { return Vec::new() };
+        let config = Config::default();
+        let mut detector = Detector::new(Scope { config: &config, ..self.scope }, source, Origin::Template);
+        detector.expression(&template);
+        detector.uses.into_distinct()
+    }
+}
+
+fn without_parentheses<'e, 'a>(expr: &'e Expr<'a>) -> &'e Expr<'a> {
+    match &expr.kind {
+        Kind::Parenthesised(inner) => without_parentheses(inner),
+        _ => expr,
+    }
+}

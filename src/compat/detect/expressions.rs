@@ -1,0 +1,112 @@
+//! Expressions: references, loops, and branches that may not be taken.
+
+use super::{Detector, Origin, address};
+use crate::compat::feature::Feature;
+use crate::compat::{Cause, Reason, Versions};
+use crate::hcl::{Constant, Expr, For, Kind, Operator, Span, Step};
+use crate::prose;
+
+/// Past so many references to what an engine does not see, more findings tell nothing new.
+const MAX_UNDECLARED: usize = 20;
+
+impl<'a> Detector<'a> {
+    pub(super) fn expression(&mut self, expr: &'a Expr<'a>) {
+        match &expr.kind {
+            Kind::Call(call) => self.call(call, expr.span),
+            Kind::For(each) => self.for_loop(each),
+            Kind::Conditional(parts) => self.conditional(parts),
+            Kind::Chain(first, rest) if matches!(rest.first(), Some((Operator::And | Operator::Or, _))) => {
+                self.logic(first, rest);
+            }
+            _ => {
+                if let Some((root, steps @ [_, ..])) = expr.as_reference() {
+                    self.reference(root, steps, expr.span);
+                }
+                expr.for_each_child(|child| self.expression(child));
+            }
+        }
+    }
+
+    /// What `expr` comes down to through local values, unless a loop's variable hides them.
+    pub(super) fn resolve(&self, expr: &'a Expr<'a>) -> Option<&'a Expr<'a>> {
+        self.scope.config.resolve(expr).filter(|_| !self.bound.contains(&"local"))
+    }
+
+    pub(super) fn constant(&self, expr: &'a Expr<'a>) -> Option<Constant> {
+        self.scope.config.constant(expr).filter(|_| !self.bound.contains(&"local"))
+    }
+
+    fn for_loop(&mut self, each: &'a For<'a>) {
+        self.expression(&each.collection);
+        let is_empty = self.resolve(&each.collection).is_some_and(|it| match &it.kind {
+            Kind::Tuple(items) => items.is_empty(),
+            Kind::Object(entries) => entries.is_empty(),
+            _ => false,
+        });
+        let (mark, bound) = (self.uses.mark(), self.bound.len());
+        self.bound.extend(&each.names);
+        each.scoped().for_each(|inner| self.expression(inner));
+        self.bound.truncate(bound);
+        if is_empty {
+            self.uses.drop_values(mark);
+        }
+    }
+
+    /// An engine reports the errors of only the result that it takes.
+    fn conditional(&mut self, [condition, then, otherwise]: &'a [Expr<'a>; 3]) {
+        self.expression(condition);
+        let known = self.constant(condition);
+        for (result, taken_if) in [(then, true), (otherwise, false)] {
+            let mark = self.uses.mark();
+            self.expression(result);
+            match known {
+                Some(Constant::Bool(value)) if value == taken_if => {}
+                Some(Constant::Bool(_)) => self.uses.drop_values(mark),
+                _ => self.uses.soften(mark, &Versions::all()),
+            }
+        }
+    }
+
+    fn reference(&mut self, root: &'a str, steps: &'a [Step<'a>], span: Span) {
+        if self.origin == Origin::Template || self.bound.contains(&root) {
+            return;
+        }
+        let name = |index: usize| steps.get(index).and_then(Step::name).unwrap_or_default();
+        if let Some(feature) = Feature::reference(root, name(0)) {
+            self.record(feature, &address((root, name(0), "")), span);
+        }
+        let (target, rest) = match root {
+            "data" | "ephemeral" => ((root, name(0), name(1)), steps.get(2..).unwrap_or_default()),
+            _ => ((root, name(0), ""), steps.get(1..).unwrap_or_default()),
+        };
+        match (root, rest) {
+            ("module", [Step::Attribute(output), ..] | [Step::Index(_) | Step::Splat, Step::Attribute(output), ..]) => {
+                self.found.outputs_read.entry(name(0)).or_default().insert(output);
+            }
+            ("var" | "local", [Step::Attribute(_) | Step::Splat, ..]) if self.is_legacy => {
+                self.note("object-reference", "", span);
+            }
+            ("var" | "local" | "count" | "path" | "self" | "terraform", _) => {}
+            (_, []) if self.is_legacy => self.note("object-reference", "", span),
+            (_, [Step::Attribute("count"), ..]) => {
+                let header = if root == "data" { target } else { ("resource", root, name(0)) };
+                if !self.scope.config.parts(header).is_empty() {
+                    self.note("legacy-resource-count-attribute", "", span);
+                }
+            }
+            _ => {}
+        }
+        if !self.scope.undeclared.is_empty() {
+            self.undeclared(&address(target), span);
+        }
+    }
+
+    fn undeclared(&mut self, address: &str, span: Span) {
+        let Some(releases) = self.scope.undeclared.get(address).map(|it| it.and(self.scope.releases)) else { return };
+        let why = format!("refers to {}, which only another engine's files declare", prose::code(address));
+        let causes = &mut self.found.causes;
+        if !releases.is_empty() && causes.len() < MAX_UNDECLARED && causes.iter().all(|it| it.description() != why) {
+            causes.push(Cause::certain(Reason::Mistake(why), self.source.at(span.start), &releases));
+        }
+    }
+}

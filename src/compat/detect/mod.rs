@@ -1,0 +1,151 @@
+//! Finds the features that a module uses. The table's shapes find most; those that need scope have code here.
+
+mod bodies;
+mod calls;
+mod expressions;
+mod guards;
+mod refactoring;
+mod uses;
+mod variables;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::feature::Feature;
+use super::{Cause, Versions};
+use crate::hcl::{Expr, Span};
+use crate::module::{Config, File, Files, Source, Syntax};
+use uses::{Use, Uses};
+
+/// One engine's view of a module.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub files: Files<'a>,
+    pub dir: &'a Path,
+    pub config: &'a Config<'a>,
+    /// Those that have this view.
+    pub releases: &'a Versions,
+    /// The addresses that some releases do not see declared.
+    pub undeclared: &'a HashMap<String, Versions>,
+}
+
+#[derive(Default)]
+pub struct Found<'a> {
+    pub causes: Vec<Cause>,
+    /// The template files that were looked for.
+    pub templates: Vec<PathBuf>,
+    /// By the name of the call.
+    pub outputs_read: HashMap<&'a str, BTreeSet<&'a str>>,
+}
+
+struct Detector<'a> {
+    scope: Scope<'a>,
+    source: Arc<Source>,
+    origin: Origin,
+    /// Whether 0.11 can parse the file, so that more of it needs a look.
+    is_legacy: bool,
+    /// The variables of the loops and `dynamic` blocks around the current expression.
+    bound: Vec<&'a str>,
+    experiments: Vec<&'a str>,
+    uses: Uses,
+    templates: HashMap<PathBuf, Vec<Use>>,
+    found: Found<'a>,
+}
+
+/// Where the current expression stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Native,
+    Json,
+    Template,
+}
+
+pub fn in_configuration(scope: Scope) -> Found {
+    let Some(first) = scope.config.files.first() else { return Found::default() };
+    let mut detector = Detector::new(scope, first.source, Origin::Native);
+    let settings = scope.config.blocks("terraform").filter_map(|(_, block)| block.body.attribute("experiments"));
+    for list in settings {
+        list.value.for_each_reference(&mut |name, _| detector.experiments.push(name));
+    }
+    for file in &scope.config.files {
+        detector.enter(file);
+        match file.syntax {
+            Syntax::Modern(error) => detector.note("modern-syntax", "", at(error.offset)),
+            Syntax::Legacy(error) => detector.note("legacy-syntax", "", at(error.offset)),
+            _ => {}
+        }
+        detector.file(file, "");
+    }
+    detector.terraform_blocks();
+    let Detector { uses, templates, mut found, .. } = detector;
+    found.causes.extend(uses.into_causes());
+    found.templates.extend(templates.into_keys());
+    found
+}
+
+/// `init` reads a test file, but works out none of its values.
+pub fn in_test<'a>(scope: Scope<'a>, file: &'a File<'a>) -> Vec<Cause> {
+    let mut detector = Detector::new(scope, file.source, Origin::Native);
+    detector.enter(file);
+    detector.file(file, "tests");
+    detector.uses.drop_unless_loaded(0);
+    detector.uses.into_causes()
+}
+
+/// The parts of an address, joined by dots.
+pub fn address((first, second, third): (&str, &str, &str)) -> String {
+    if third.is_empty() { format!("{first}.{second}") } else { format!("{first}.{second}.{third}") }
+}
+
+fn at(offset: usize) -> Span {
+    Span { start: offset, end: offset }
+}
+
+/// Whether the expression has a reference or a call, which engines allow in only some places.
+fn is_computed(expr: &Expr) -> bool {
+    let mut refers = false;
+    expr.for_each_reference(&mut |_, _| refers = true);
+    refers || expr.contains(&|inner| matches!(inner.kind, crate::hcl::Kind::Call(_)))
+}
+
+impl<'a> Detector<'a> {
+    fn new(scope: Scope<'a>, source: &Arc<Source>, origin: Origin) -> Self {
+        Self {
+            scope,
+            source: Arc::clone(source),
+            origin,
+            is_legacy: false,
+            bound: Vec::new(),
+            experiments: Vec::new(),
+            uses: Uses::default(),
+            templates: HashMap::default(),
+            found: Found::default(),
+        }
+    }
+
+    fn enter(&mut self, file: &File) {
+        self.source = Arc::clone(file.source);
+        self.origin = if file.name.is_json { Origin::Json } else { Origin::Native };
+        self.is_legacy = matches!(file.syntax, Syntax::EitherDialect | Syntax::Legacy(_));
+    }
+
+    /// Records a use of the feature with this id.
+    fn note(&mut self, id: &str, name: &str, span: Span) {
+        if let Some(feature) = Feature::named(id) {
+            self.record(feature, name, span);
+        }
+    }
+
+    fn record(&mut self, feature: &'static Feature, name: &str, span: Span) {
+        /// A feature that came as an experiment is there wherever the experiment is, which has a row of its own.
+        const EXPERIMENTS: [(&str, &str); 2] =
+            [("variable-validation", "variable_validation"), ("optional-attribute", "module_variable_optional_attrs")];
+        let is_experiment = |(id, name): &(&str, &str)| *id == feature.id && self.experiments.contains(name);
+        if !feature.absent.is_empty() && !EXPERIMENTS.iter().any(is_experiment) {
+            self.uses.add(feature, name, self.source.at(span.start), self.scope.releases);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! HCL, native and JSON, into one tree with spans. It knows nothing of Terraform.
+
+mod body;
+mod constant;
+mod cursor;
+mod expression;
+pub mod json;
+mod legacy;
+mod template;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use constant::{Constant, Evaluator};
+pub use tree::{Attribute, Block, Body, Call, Expr, For, Kind, Operator, Part, Span, Step};
+
+use cursor::Cursor;
+
+/// How deep blocks, brackets, conditionals and templates may nest, all together.
+pub const MAX_DEPTH: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// HCL 2.
+    Modern,
+    /// HCL 1, with the interpolation language inside its strings.
+    Legacy,
+}
+
+/// Its message never quotes the source, which can hold secrets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub offset: usize,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("expected {0}")]
+    Expected(&'static str),
+    #[error("{0} is not closed")]
+    Unclosed(&'static str),
+    #[error("the argument is set twice")]
+    Repeated,
+    #[error("the text is not UTF-8; save the file as UTF-8")]
+    Encoding,
+    #[error("the file is UTF-16; save it as UTF-8")]
+    Utf16,
+    #[error("JSON must not start with a byte order mark; save the file as UTF-8 without one")]
+    ByteOrderMark,
+    #[error("it nests deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep,
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// A file in native syntax.
+pub fn parse(source: &[u8], dialect: Dialect) -> Result<Body<'_>> {
+    refuse_utf16(source)?;
+    let mut cursor = Cursor::new(source, 0, dialect);
+    match dialect {
+        Dialect::Modern => cursor.file(),
+        Dialect::Legacy => cursor.legacy_file(),
+    }
+}
+
+/// A file that is all one template.
+pub fn parse_template(source: &[u8]) -> Result<Expr<'_>> {
+    Cursor::new(source, 0, Dialect::Modern).bare_template()
+}
+
+fn refuse_utf16(source: &[u8]) -> Result<()> {
+    match source {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(Error { offset: 0, fault: Fault::Utf16 }),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,43 @@
+//! Walks a tree for the folders that hold a module.
+
+use std::path::{Path, PathBuf};
+
+use super::{FileName, Purpose};
+
+/// A module in one of these is checked only if another calls it.
+const SKIPPED: [&str; 11] = [
+    "node_modules",
+    "test",
+    "tests",
+    "testdata",
+    "test-data",
+    "test_data",
+    "fixture",
+    "fixtures",
+    "test-fixtures",
+    "test_fixtures",
+    "__fixtures__",
+];
+
+/// Sorted. It follows no symlink to a folder, so it stays inside `top` and cannot loop.
+pub fn discover(top: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let (mut found, mut pending) = (Vec::new(), vec![top.to_owned()]);
+    while let Some(dir) = pending.pop() {
+        // A folder that cannot be listed may hold a module, so it is reported as an unreadable one.
+        let entries = dir.read_dir();
+        let mut is_module = entries.is_err();
+        for entry in entries.into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                is_module |= FileName::of(name.as_ref()).is_some_and(|name| name.purpose != Purpose::Test);
+            } else if !name.as_encoded_bytes().starts_with(b".") && !SKIPPED.iter().any(|skipped| name == *skipped) {
+                pending.push(entry.path());
+            }
+        }
+        if is_module && !is_excluded(&dir) {
+            found.push(dir);
+        }
+    }
+    found.sort();
+    found
+}

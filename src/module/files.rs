@@ -1,0 +1,97 @@
+//! The files that modules are read from: as they are now, or as they were before the change.
+
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::Source;
+use crate::base::{Base, Before};
+use crate::file::Boundary;
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Every read goes through the boundary.
+#[derive(Clone, Copy)]
+pub struct Files<'a> {
+    boundary: &'a Boundary,
+    base: Option<&'a Base>,
+}
+
+impl<'a> Files<'a> {
+    pub fn head(boundary: &'a Boundary) -> Self {
+        Self { boundary, base: None }
+    }
+
+    pub fn before(boundary: &'a Boundary, base: &'a Base) -> Self {
+        Self { boundary, base: Some(base) }
+    }
+
+    /// The canonical path of a folder.
+    pub fn folder(&self, path: &Path) -> io::Result<PathBuf> {
+        match self.boundary.check(path).and_then(|()| path.canonicalize()) {
+            Ok(real) if real.is_dir() => Ok(real),
+            Ok(_) => Err(ErrorKind::NotFound.into()),
+            Err(error) => {
+                let deleted = tidy(path);
+                if self.changed_under(&deleted).next().is_some() { Ok(deleted) } else { Err(error) }
+            }
+        }
+    }
+
+    /// The paths of all but the folders in `dir`, sorted.
+    pub fn list(&self, dir: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        match self.boundary.check(dir).and_then(|()| dir.read_dir()) {
+            Ok(entries) => {
+                for entry in entries {
+                    let entry = entry?;
+                    let (kind, path) = (entry.file_type()?, entry.path());
+                    if !(kind.is_dir() || kind.is_symlink() && path.is_dir()) {
+                        paths.push(path);
+                    }
+                }
+            }
+            Err(error) if self.changed_under(dir).next().is_none() => return Err(error),
+            Err(_) => {}
+        }
+        paths.extend(self.changed_under(dir).filter(|path| path.parent() == Some(dir)).cloned());
+        paths.retain(|path| self.old(path) != Some(&Before::Absent));
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    pub fn read(&self, path: &Path) -> io::Result<Arc<Source>> {
+        let target = path.is_symlink().then(|| path.canonicalize()).transpose()?;
+        // A file whose old content is not known counts as unchanged, so it is never blamed for a difference.
+        let bytes = match self.old(target.as_deref().unwrap_or(path)) {
+            Some(Before::Absent) => return Err(ErrorKind::NotFound.into()),
+            Some(Before::Content(bytes)) => bytes.clone(),
+            // Opening a pipe or a device could wait for ever.
+            _ if !path.metadata()?.is_file() => return Err(io::Error::other("it is not a regular file")),
+            Some(Before::Unread) | None => self.boundary.read(path, MAX_FILE_BYTES)?,
+        };
+        Ok(Source::new(path.to_owned(), target, bytes))
+    }
+
+    fn old(&self, path: &Path) -> Option<&'a Before> {
+        self.base?.files.get(path)
+    }
+
+    fn changed_under(&self, dir: &Path) -> impl Iterator<Item = &'a PathBuf> {
+        let from_dir = self.base.into_iter().flat_map(|base| base.files.range(dir.to_owned()..));
+        from_dir.map(|(path, _)| path).take_while(move |path| path.starts_with(dir))
+    }
+}
+
+/// An absolute path without `.` and `..`, whether or not it exists.
+pub fn tidy(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut tidy, part| {
+        match part {
+            Component::ParentDir => drop(tidy.pop()),
+            Component::CurDir => {}
+            part => tidy.push(part),
+        }
+        tidy
+    })
+}

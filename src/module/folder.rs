@@ -1,0 +1,112 @@
+//! Reads and parses the files in a module's folder, each once for all engines.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::name::tofu_twin;
+use super::{FileName, Files, Purpose, Source, schema};
+use crate::hcl::{self, Body, Dialect, json};
+
+pub struct Folder {
+    /// In the order that engines load them.
+    entries: Vec<Entry>,
+    pub has_terragrunt: bool,
+}
+
+struct Entry {
+    name: FileName,
+    is_shadowed: bool,
+    source: Arc<Source>,
+    failure: Option<String>,
+}
+
+pub struct File<'a> {
+    pub name: FileName,
+    is_shadowed: bool,
+    pub source: &'a Arc<Source>,
+    /// Empty if no dialect reads the file.
+    pub body: Body<'a>,
+    pub syntax: Syntax<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Syntax<'a> {
+    EitherDialect,
+    /// With where the legacy dialect fails.
+    Modern(hcl::Error),
+    /// With where the modern dialect fails.
+    Legacy(hcl::Error),
+    Invalid(hcl::Error),
+    /// With the reason.
+    Unread(&'a str),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileSet {
+    /// What Terraform reads, and OpenTofu did before it had endings of its own.
+    Plain,
+    Tofu,
+}
+
+impl Folder {
+    pub fn read(files: Files, dir: &Path) -> io::Result<Self> {
+        let own = files.list(dir)?;
+        let tests = files.list(&dir.join("tests")).unwrap_or_default();
+        let named = |path: &PathBuf| Some((FileName::of(path)?, path.clone()));
+        let tests = tests.iter().filter_map(named).filter(|(name, _)| name.purpose == Purpose::Test);
+        let mut paths: Vec<_> = own.iter().filter_map(named).chain(tests).collect();
+        paths.sort_by_key(|(name, _)| name.purpose);
+        let twins: HashSet<&PathBuf> = paths.iter().filter(|(name, _)| name.is_tofu).map(|(_, path)| path).collect();
+        let entry = |(name, path): &(FileName, PathBuf)| {
+            let (source, failure) = match files.read(path) {
+                Ok(source) => (source, None),
+                Err(error) => (Source::new(path.clone(), None, Vec::new()), Some(error.to_string())),
+            };
+            let is_shadowed = !twins.is_empty() && tofu_twin(path).is_some_and(|twin| twins.contains(&twin));
+            Entry { name: *name, is_shadowed, source, failure }
+        };
+        let has_terragrunt = own.iter().any(|path| path.ends_with("terragrunt.hcl"));
+        Ok(Self { entries: paths.iter().map(entry).collect(), has_terragrunt })
+    }
+
+    /// The trees borrow from decoded JSON that lives only as long as this call.
+    pub fn with_files<T>(&self, examine: impl FnOnce(&[File]) -> T) -> T {
+        let decoded: Vec<_> =
+            self.entries.iter().map(|entry| entry.name.is_json.then(|| json::parse(&entry.source.bytes))).collect();
+        let files: Vec<File> = self.entries.par_iter().zip(&decoded).map(|(entry, json)| entry.parse(json)).collect();
+        examine(&files)
+    }
+}
+
+impl Entry {
+    fn parse<'a>(&'a self, decoded: &'a Option<Result<json::Value<'a>, hcl::Error>>) -> File<'a> {
+        let is_test = self.name.purpose == Purpose::Test;
+        let parse = |dialect| match decoded {
+            None => hcl::parse(&self.source.bytes, dialect),
+            Some(Ok(value)) => json::body(value, if is_test { schema::test } else { schema::configuration }, dialect),
+            Some(Err(error)) => Err(*error),
+        };
+        // The legacy dialect gives up at the first modern construct, so trying it costs next to nothing.
+        let (body, syntax) = match (&self.failure, parse(Dialect::Modern), parse(Dialect::Legacy)) {
+            (Some(failure), ..) => (Body::default(), Syntax::Unread(failure)),
+            (_, Ok(body), Ok(_)) => (body, Syntax::EitherDialect),
+            (_, Ok(body), Err(error)) => (body, Syntax::Modern(error)),
+            (_, Err(error), Ok(body)) if !is_test && !self.name.is_tofu => (body, Syntax::Legacy(error)),
+            (_, Err(error), _) => (Body::default(), Syntax::Invalid(error)),
+        };
+        File { name: self.name, is_shadowed: self.is_shadowed, source: &self.source, body, syntax }
+    }
+}
+
+impl File<'_> {
+    pub fn is_in(&self, set: FileSet) -> bool {
+        match set {
+            FileSet::Plain => !self.name.is_tofu,
+            FileSet::Tofu => !self.is_shadowed,
+        }
+    }
+}

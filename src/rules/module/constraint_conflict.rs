@@ -1,0 +1,77 @@
+//! The constraints of a module and its children admit no version together or, more mildly, none that was released.
+
+use super::{Claim, Facts, wording};
+use crate::compat::{Feature, ModuleId, Reason, Role, Standing, Trace, Versions};
+use crate::finding::{RuleId, Severity};
+use crate::prose;
+use crate::version::Engine;
+
+const MAX_NAMED: usize = 4;
+const MAX_PAIRED: usize = 50;
+
+pub fn check(facts: &Facts) -> Vec<Claim> {
+    match conflict(facts) {
+        Some(claim) => vec![claim],
+        None => facts.engines().filter_map(|engine| unreleased(facts, engine)).collect(),
+    }
+}
+
+/// Whether this rule speaks for the module's constraints, so that no other need.
+pub fn is_reported(facts: &Facts) -> bool {
+    facts.policy.severity(RuleId::ConstraintConflict).is_some() && conflict(facts).is_some()
+}
+
+fn conflict(facts: &Facts) -> Option<Claim> {
+    // 0.11 reads only a module's last constraint, which is no way out of a conflict.
+    let enforcing = Feature::releases("required-version-all-hold");
+    let admits_none = |standing: &Standing| standing.admitted().and(&enforcing).is_empty();
+    if !admits_none(&facts.standing) {
+        return None;
+    }
+    let child = |id: &ModuleId| {
+        let calls = facts.graph.nodes[*id].edges.iter().filter(|edge| !edge.from_test);
+        calls.map(|edge| edge.to).find(|child| admits_none(&facts.graph.standing(*child, Role::Child)))
+    };
+    let (distance, origin) = std::iter::successors(Some(facts.id), child).enumerate().last()?;
+    let traces = facts.graph.trace(origin, Role::Child, &enforcing, |it| it.refused.or(&it.ignored));
+    let culprits = culprits(&traces)?;
+    let listed = prose::list(culprits.iter().map(|trace| wording::cause(facts, trace)), MAX_NAMED);
+    let chain = culprits.iter().rfind(|it| it.distance > 0 && distance == 0).map(|it| wording::through(facts, it));
+    let advice = if culprits.len() == 1 { "Correct its terms, which exclude each other" } else { "Widen one of them" };
+    let message = format!(
+        "{} admits no version at all{}: {listed}. {advice}.",
+        wording::subject(facts),
+        chain.unwrap_or_default()
+    );
+    Some(Claim::at(facts, RuleId::ConstraintConflict, &culprits.first()?.cause.place, message).from(distance))
+}
+
+/// One or two constraints that exclude every number, if so few do, or else all of them.
+fn culprits<'t, 'g>(traces: &'t [Trace<'g>]) -> Option<Vec<&'t Trace<'g>>> {
+    let excluded = traces.iter().filter_map(|trace| match &trace.cause.reason {
+        Reason::Constraint(_, constraint) => Some((trace, Versions::excluded_by(constraint))),
+        _ => None,
+    });
+    let excluded: Vec<_> = excluded.collect();
+    let few = || excluded.iter().take(MAX_PAIRED);
+    let singles = few().map(|one| vec![one]);
+    let pairs = few().enumerate().flat_map(|(index, one)| few().skip(index + 1).map(move |other| vec![one, other]));
+    let mut groups = singles.chain(pairs).chain([excluded.iter().collect()]);
+    let group =
+        groups.find(|group| group.iter().map(|(_, set)| set.clone()).collect::<Versions>() == Versions::all())?;
+    Some(group.into_iter().map(|(trace, _)| *trace).collect())
+}
+
+fn unreleased(facts: &Facts, engine: Engine) -> Option<Claim> {
+    let admitted = Versions::of(engine).without(&facts.standing.refused);
+    let in_matrix = facts.policy.matrix.entries.iter().flat_map(|entry| &entry.releases);
+    if admitted.listed().next().is_some() || in_matrix.copied().any(|release| admitted.contains(release)) {
+        return None;
+    }
+    let traces = facts.trace(&Versions::of(engine), |standing| standing.refused.clone());
+    let trace = traces.iter().rev().max_by_key(|trace| trace.releases.listed().count())?;
+    let (module, through) = (wording::subject(facts), wording::through(facts, trace));
+    let cause = wording::cause(facts, trace);
+    let message = format!("{module} admits no known release of {engine}{through}: {cause}. Check the version number.");
+    Some(Claim::traced(facts, RuleId::ConstraintConflict, trace, message).softened(Severity::Warning))
+}

@@ -1,0 +1,48 @@
+//! A reusable module shuts out releases, or OpenTofu, for no reason that its code shows.
+
+use super::{Claim, Facts, constraint_conflict, remedy, wording};
+use crate::compat::{Feature, Trace, Versions};
+use crate::finding::RuleId;
+use crate::version::{Engine, Release};
+
+pub fn check(facts: &Facts) -> Vec<Claim> {
+    if facts.is_root || constraint_conflict::is_reported(facts) {
+        return Vec::new();
+    }
+    let standing = &facts.standing;
+    let needless = wanted(facts).and(&standing.refused).without(&standing.failing).without(&standing.suspect);
+    let traces = facts.trace(&needless, |standing| standing.refused.clone());
+    let inherited: Versions = traces.iter().filter(|it| it.distance > 0).map(|it| it.releases.clone()).collect();
+    let claim = |trace: &Trace| {
+        let mut shut_out = whole_minors(&trace.releases.without(&inherited));
+        // The engines number their releases apart, so a shared constraint always misses a few of OpenTofu's.
+        let enforcing = Feature::releases("required-version-in-tf-file").and(&Versions::of(Engine::OpenTofu));
+        if !remedy::is_tofu(trace.cause) && enforcing.without(&standing.refused).listed().next().is_some() {
+            shut_out = shut_out.and(&Versions::of(Engine::Terraform));
+        }
+        let (releases, cause) = (wording::releases(&shut_out), wording::cause(facts, trace));
+        let message =
+            format!("{} shuts out {releases} for no reason that its code shows: {cause}.", wording::subject(facts));
+        let fixes = Engine::ALL.map(|engine| remedy::widen(facts, trace.cause, &shut_out.and(&Versions::of(engine))));
+        let claim = Claim::traced(facts, RuleId::ConstraintTooTight, trace, message);
+        (!shut_out.is_empty()).then(|| claim.with_fixes(fixes.into_iter().flatten()))
+    };
+    traces.iter().filter(|trace| trace.distance == 0).filter_map(claim).collect()
+}
+
+/// Releases before the team's oldest, or before 1.0 without a matrix, need no reason to be shut out.
+fn wanted(facts: &Facts) -> Versions {
+    let from = |engine: Engine| {
+        let in_matrix = facts.policy.matrix.entries.iter().flat_map(|entry| &entry.releases);
+        let oldest = in_matrix.copied().filter(|release| release.engine == engine).min();
+        Versions::between(engine, oldest.or(Some(Release { engine, major: 1, minor: 0, patch: 0 })), None)
+    };
+    facts.engines().map(from).collect()
+}
+
+/// A constraint that leaves out only some patches is taken to avoid their bugs.
+fn whole_minors(releases: &Versions) -> Versions {
+    let minors = Engine::ALL.into_iter().flat_map(|engine| engine.releases().chunk_by(|a, b| a.same_minor(*b)));
+    let whole = minors.filter(|minor| minor.iter().all(|release| releases.contains(*release))).filter_map(<[_]>::first);
+    whole.map(|first| *first..Release { minor: first.minor + 1, patch: 0, ..*first }).collect()
+}

@@ -1,0 +1,123 @@
+//! What the rules know about one module, and how it measures up to its matrix.
+
+use std::path::Path;
+
+use crate::base::Base;
+use crate::compat::{Cause, Graph, ModuleId, Node, Reason, Role, Standing, Trace, Versions};
+use crate::config::{Policy, Require};
+use crate::file;
+use crate::module::Pin;
+use crate::version::{Engine, Entry, Release};
+
+pub struct Facts<'a> {
+    pub graph: &'a Graph,
+    /// The checked folder.
+    pub dir: &'a Path,
+    pub id: ModuleId,
+    pub path: String,
+    pub is_root: bool,
+    /// By a local module.
+    pub is_called: bool,
+    pub role: Role,
+    pub policy: Policy,
+    pub standing: Standing,
+    /// The standing before the change, if the module was there and the change may alter it.
+    pub before: Option<Standing>,
+    pub base: Option<&'a Base>,
+    pub in_scope: bool,
+    pub pins: Vec<&'a Pin>,
+}
+
+/// The releases that keep a module from meeting its matrix.
+#[derive(Default)]
+pub struct Shortfall {
+    pub refused: Versions,
+    pub failing: Versions,
+}
+
+impl<'a> Facts<'a> {
+    pub fn node(&self) -> &'a Node {
+        &self.graph.nodes[self.id]
+    }
+
+    pub fn relative(&self, path: &Path) -> String {
+        file::relative(path, self.dir)
+    }
+
+    /// The module's own constraints, valid or not.
+    pub fn constraints(&self) -> impl Iterator<Item = &'a Cause> {
+        self.node().causes().filter(|it| matches!(it.reason, Reason::Constraint(..) | Reason::InvalidConstraint(_)))
+    }
+
+    pub fn trace(&self, wanted: &Versions, pick: impl Fn(&Standing) -> Versions) -> Vec<Trace<'a>> {
+        if wanted.is_empty() { Vec::new() } else { self.graph.trace(self.id, self.role, wanted, pick) }
+    }
+
+    /// The engines of the matrix, or both without one.
+    pub fn engines(&self) -> impl Iterator<Item = Engine> {
+        let matrix = &self.policy.matrix;
+        let has = |engine| matrix.entries.iter().flat_map(|it| it.releases.first()).any(|it| it.engine == engine);
+        Engine::ALL.into_iter().filter(move |engine| matrix.is_empty() || has(*engine))
+    }
+
+    /// Every release of those engines.
+    pub fn checked(&self) -> Versions {
+        self.engines().map(Versions::of).collect()
+    }
+
+    pub fn require(&self) -> Require {
+        self.policy.require.unwrap_or(if self.is_root { Require::Any } else { Require::All })
+    }
+
+    /// The releases of the matrix that the team would run the module on: for `any`, each minor's newest that it admits.
+    pub fn candidates(&self) -> Vec<Release> {
+        let entries = self.policy.matrix.entries.iter();
+        let mut candidates: Vec<Release> = match self.require() {
+            Require::All => entries.flat_map(Entry::targets).collect(),
+            Require::Any => {
+                let minors = entries.flat_map(|entry| entry.releases.chunk_by(|a, b| a.same_minor(*b)));
+                let rank = |release: &Release| (!self.is_shut_out(*release), self.standing.supports(*release));
+                minors.filter_map(|minor| minor.iter().copied().max_by_key(rank)).collect()
+            }
+        };
+        candidates.sort();
+        candidates.dedup();
+        candidates
+    }
+
+    /// A root is pinned by its constraint, so a second engine that only ignores the constraint is no way to run it.
+    fn is_shut_out(&self, release: Release) -> bool {
+        self.standing.refused.contains(release)
+            || (self.require() == Require::Any && self.standing.ignored.contains(release) && self.engines().count() > 1)
+    }
+
+    pub fn shortfall(&self) -> Shortfall {
+        let (refused, admitted): (Vec<_>, Vec<_>) = self.candidates().into_iter().partition(|it| self.is_shut_out(*it));
+        let failing: Vec<_> = admitted.iter().copied().filter(|it| !self.standing.supports(*it)).collect();
+        let (refused, failing) = match self.require() {
+            Require::All => (refused, failing),
+            Require::Any if failing.len() < admitted.len() => return Shortfall::default(),
+            Require::Any if admitted.is_empty() => (refused, failing),
+            Require::Any => (Vec::new(), failing),
+        };
+        Shortfall { refused: refused.into_iter().collect(), failing: failing.into_iter().collect() }
+    }
+
+    /// `None` without a matrix.
+    pub fn meets_matrix(&self) -> Option<bool> {
+        let Shortfall { refused, failing } = self.shortfall();
+        (!self.policy.matrix.is_empty()).then_some(refused.is_empty() && failing.is_empty())
+    }
+
+    /// The causes in the code, and not in a file or a constraint that cannot be read, that fail any of `wanted`.
+    pub fn code_faults(&self, wanted: &Versions, pick: fn(&Standing) -> &Versions) -> Vec<Trace<'a>> {
+        let mut traces = self.trace(wanted, |standing| pick(standing).clone());
+        traces.retain(|trace| !matches!(trace.cause.reason, Reason::Unreadable(_) | Reason::InvalidConstraint(_)));
+        traces
+    }
+
+    /// Every cause that makes any release of the checked engines fail.
+    pub fn all_faults(&self) -> Vec<Trace<'a>> {
+        self.trace(&self.checked().and(&self.standing.failing), |standing| standing.failing.clone())
+    }
+}

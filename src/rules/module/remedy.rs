@@ -1,0 +1,151 @@
+//! The ways out of a finding: a corrected constraint, one for OpenTofu alone, or the older way to write the code.
+
+use std::ops::Range;
+
+use super::{Facts, wording};
+use crate::compat::{Cause, Reason, Trace, Versions, is_open};
+use crate::finding::{Fix, Snippet};
+use crate::module::FileName;
+use crate::prose;
+use crate::version::{Constraint, Engine, Operator, Release};
+
+/// For code that fails on `trace.releases`.
+pub fn for_code(facts: &Facts, trace: &Trace) -> Vec<Fix> {
+    let admitted = trace.releases.and(&trace.cause.standing.unfit).and(&facts.standing.admitted());
+    let mut fixes = Vec::new();
+    let for_terraform = fitting(facts, Engine::Terraform).filter(|_| admitted.oldest(Engine::Terraform).is_some());
+    fixes.extend(for_terraform.iter().map(|constraint| declare(facts, constraint)));
+    // One constraint serves both engines unless it lets in an OpenTofu that cannot run the code.
+    let shared = for_terraform.and_then(|text| text.parse::<Constraint>().ok());
+    let is_let_in = |release: Release| shared.as_ref().is_none_or(|it| it.admits(&release.version()));
+    if admitted.and(&Versions::of(Engine::OpenTofu)).listed().any(is_let_in) {
+        fixes.extend(fitting(facts, Engine::OpenTofu).map(|constraint| for_opentofu(facts, &constraint)));
+    }
+    fixes.extend(older_way(facts, trace));
+    fixes
+}
+
+pub fn older_way(facts: &Facts, trace: &Trace) -> Option<Fix> {
+    if is_installed(facts, trace.cause) {
+        return Some(advice("Choose a version of the remote module that supports these releases.".to_owned()));
+    }
+    let instead = trace.cause.feature()?.instead?;
+    Some(advice(format!("In {}: {instead}", wording::place(facts, &trace.cause.place))))
+}
+
+pub fn advice(description: String) -> Fix {
+    Fix { description, snippet: None }
+}
+
+/// The constraint for the newest run of releases that the code works on, within what is declared if any are.
+pub fn fitting(facts: &Facts, engine: Engine) -> Option<String> {
+    let runs = facts.standing.unfit.complement();
+    let admitted = facts.standing.admitted();
+    let hull = |run: Range<Release>| {
+        let good = Versions::from_iter([run]).and(&admitted);
+        Some(good.oldest(engine)?..good.ranges(engine).next_back()?.end)
+    };
+    let range = runs.ranges(engine).rev().find_map(hull).or_else(|| runs.ranges(engine).next_back())?;
+    let holes = own_constraint(facts).map(|(_, constraint)| holes(constraint)).unwrap_or_default();
+    let holes = holes.iter().filter(|hole| range.contains(&Release::new(engine, hole)));
+    Some(
+        std::iter::once(as_constraint(&range))
+            .chain(holes.map(|hole| format!("!= {hole}")))
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
+}
+
+fn holes(constraint: &Constraint) -> Vec<&crate::version::Version> {
+    constraint.terms().iter().filter(|(operator, _)| *operator == Operator::NotEqual).map(|(_, hole)| hole).collect()
+}
+
+fn as_constraint(range: &Range<Release>) -> String {
+    let from = format!(">= {}", wording::short(range.start));
+    if is_open(range) { from } else { format!("{from}, < {}", wording::short(range.end)) }
+}
+
+/// Makes `constraint` the module's `required_version`.
+pub fn declare(facts: &Facts, constraint: &str) -> Fix {
+    match own_constraint(facts) {
+        Some((cause, _)) => replace(facts, cause, constraint, "Declare the releases that can run the code"),
+        None => Fix {
+            description: format!("Declare the releases that can run the code, in {}:", prose::code(&facts.path)),
+            snippet: Some(terraform_block(constraint)),
+        },
+    }
+}
+
+/// Widens the constraint of `cause` to take in `wanted`.
+pub fn widen(facts: &Facts, cause: &Cause, wanted: &Versions) -> Option<Fix> {
+    let Reason::Constraint(_, constraint) = &cause.reason else { return None };
+    if is_installed(facts, cause) {
+        return None;
+    }
+    let engine = Engine::ALL.into_iter().find(|engine| wanted.oldest(*engine).is_some())?;
+    let admitted = Versions::excluded_by(constraint).complement();
+    let (oldest, newest) = (wanted.oldest(engine)?, wanted.ranges(engine).next_back()?.end);
+    let oldest =
+        Some(Release { patch: 0, ..oldest }).filter(|it| !facts.standing.unfit.contains(*it)).unwrap_or(oldest);
+    let first = admitted.oldest(engine).map_or(oldest, |first| first.min(oldest));
+    let end = admitted.ranges(engine).next_back().map(|range| range.end).filter(|end| *end >= newest);
+    let widened = as_constraint(&Versions::between(engine, Some(first), end).spans(engine).next()?);
+    Some(if engine == Engine::OpenTofu && !is_tofu(cause) && cause_is_own(facts, cause) {
+        for_opentofu(facts, &widened)
+    } else {
+        replace(facts, cause, &widened, "Nothing in the code needs the constraint, so widen it")
+    })
+}
+
+/// The lines are written anew, since a line of the source can hold more than the constraint.
+pub fn replace(facts: &Facts, cause: &Cause, constraint: &str, why: &str) -> Fix {
+    let diff = match &cause.reason {
+        Reason::Constraint(name, old) => {
+            let old = prose::printable(&prose::shortened(&old.to_string(), 200)).into_owned();
+            format!("-  {name} = \"{old}\"\n+  {name} = \"{constraint}\"")
+        }
+        _ => format!("+  required_version = \"{constraint}\""),
+    };
+    let file = prose::code(facts.relative(&cause.place.source.path));
+    Fix { description: format!("{why}, in {file}:"), snippet: Some(Snippet::Diff(diff)) }
+}
+
+fn for_opentofu(facts: &Facts, constraint: &str) -> Fix {
+    if let Some(cause) = facts.constraints().find(|cause| is_tofu(cause)) {
+        return replace(facts, cause, constraint, "Declare the releases of OpenTofu that can run the code");
+    }
+    let in_versions = own_constraint(facts).is_some_and(|(cause, _)| cause.place.source.path.ends_with("versions.tf"));
+    let first = if in_versions { "" } else { "keep the `terraform` block in `versions.tf`, " };
+    let description = format!(
+        "Give OpenTofu a constraint of its own: {first}copy `versions.tf` to `versions.tofu`, which OpenTofu 1.8 and \
+         later read in its place, and set there:"
+    );
+    Fix { description, snippet: Some(terraform_block(constraint)) }
+}
+
+fn terraform_block(constraint: &str) -> Snippet {
+    Snippet::Hcl(format!("terraform {{\n  required_version = \"{constraint}\"\n}}"))
+}
+
+/// The one that Terraform reads last.
+fn own_constraint<'a>(facts: &Facts<'a>) -> Option<(&'a Cause, &'a Constraint)> {
+    let valid = facts.constraints().filter(|cause| !is_tofu(cause)).filter_map(|cause| match &cause.reason {
+        Reason::Constraint(_, constraint) => Some((cause, constraint)),
+        _ => None,
+    });
+    valid.last()
+}
+
+fn cause_is_own(facts: &Facts, cause: &Cause) -> bool {
+    cause.place.source.path.parent() == Some(&facts.node().dir)
+}
+
+/// Whether the constraint is for OpenTofu alone.
+pub fn is_tofu(cause: &Cause) -> bool {
+    matches!(cause.reason, Reason::Constraint("opentofu", _))
+        || FileName::of(&cause.place.source.path).is_some_and(|name| name.is_tofu)
+}
+
+fn is_installed(facts: &Facts, cause: &Cause) -> bool {
+    facts.relative(&cause.place.source.path).split('/').any(|part| part == ".terraform")
+}
