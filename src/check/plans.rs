@@ -101,7 +101,7 @@ fn missing(settings: &Settings, unmatched: &[&PlanLine], mut names: HashSet<Stri
         let name = line.name.clone().unwrap_or_else(|| plan_files::name(&settings.dir, &settings.dir.join(&line.glob)));
         let name = if names.contains(&name) { line.glob.clone() } else { name };
         let fault = format!(
-            "the plan is missing, as no file matches {}. See that the plan step ran {HOW_TO_PLAN}",
+            "the plan is missing: no file matches {}. See that the plan step ran {HOW_TO_PLAN}",
             code(&line.glob)
         );
         plans.extend(names.insert(name.clone()).then(|| Plan::unreadable(&name, fault)));

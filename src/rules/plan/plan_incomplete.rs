@@ -11,7 +11,7 @@ pub fn check(facts: &Facts) -> Vec<Finding> {
     let subject = facts.subject();
     if facts.plan.status == Status::Unreadable {
         let fault = facts.plan.fault.as_deref().unwrap_or(NO_REASON).trim_end_matches('.');
-        return vec![Finding::new(RuleId::PlanIncomplete, format!("{subject} cannot be checked: {fault}."))];
+        return vec![Finding::new(RuleId::PlanIncomplete, format!("{subject} cannot be checked, because {fault}."))];
     }
     let unknown: Vec<_> = facts.plan.resources.iter().filter(|resource| resource.action == Action::Unknown).collect();
     let Some(first) = unknown.first() else { return Vec::new() };
