@@ -198,7 +198,7 @@ mod tests {
 
     #[test]
     fn a_long_secret_goes_whole() {
-        let secret = "é0123456789 ".repeat(50);
+        let secret: String = (0..200).map(|number| format!("é{number} ")).collect();
         assert_eq!(scrubbed(&[&secret], &format!("<{}>", secret.trim())), "<(sensitive)>");
     }
 

@@ -8,6 +8,7 @@ mod base;
 mod comment;
 mod config;
 mod docs;
+mod plan_forms;
 mod policy;
 mod sources;
 mod stacks;

@@ -6,6 +6,9 @@ use crate::plan::{Action, Attributes, Change, Edit, Scalar, Shape};
 
 pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
     attributes.retain_mut(|(_, change)| {
+        if matches!(&change.shape, Shape::Unknown { before: Some(before) } if is_lost_empty_string(before)) {
+            (change.edit, change.shape) = (Edit::Create, Shape::Unknown { before: None });
+        }
         // An attribute with no other change keeps these, so that there is something to show.
         if has_substance(change) {
             prune(change);

@@ -94,3 +94,6 @@ fn engine_of_provider(provider: &str) -> Option<Engine> {
 fn predates(version: &str, [major, minor, patch]: [u64; 3]) -> bool {
     version.parse::<Version>().is_ok_and(|version| version < Version::new(major, minor, patch))
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,119 @@
+//! Files that are not a whole plan, and plans past the limits.
+
+use std::io::{Cursor, Write};
+
+use super::*;
+use crate::plan::{Action, Shape, Status};
+
+fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) -> Plan {
+    let plan = read_all(bytes).pop().unwrap();
+    let fault = plan.fault.clone().unwrap_or_default();
+    assert!(plan.status == Status::Unreadable && fault.contains(cause), "{:?}, not {cause}: {fault}", plan.status);
+    plan
+}
+
+fn zipped(entry: &[u8]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file("tfplan", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.write_all(entry).unwrap();
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn each_mistake_is_named() {
+    assert_refused(" \n", "is empty");
+    assert_refused("Acquiring state lock.\n", "holds no plan");
+    assert_refused("No changes. Skipping the deployment.\n", "holds no plan");
+    assert_refused(r#"{"version": 4, "lineage": "x", "resources": []}"#, "is a state");
+    assert_refused(recorded("mistake-show-state-terraform-1.15.5/plan.txt"), "is a state");
+    assert_refused(recorded("mistake-show-state-terraform-1.15.5/plan.json"), "is a state");
+    assert_refused(r#"{"format_version": "1.0", "valid": true}"#, "not a plan");
+    assert_refused(r#"{"resource_changes": []}"#, "not a plan");
+    assert_refused(r#"{"format_version": "2.0", "planned_values": {}}"#, "newer than");
+    assert_refused(r#"{"format_version": "1.2", "resource_changes": "secret"}"#, "damaged at line 1, column 54 ");
+    assert_refused(r#"{"encrypted_data": "x", "lineage": ""}"#, "tofu show -json");
+    assert_refused(r#"{"remote_plan_format": 1, "run_id": "run-1"}"#, "remote run");
+    assert_refused(b"tfplan\x02\xff\x81", "0.11");
+    assert_refused(zipped(b""), "saved plan");
+    assert_refused(zipped(b"\x08\x04\x72\x051.9.8"), "saved plan");
+}
+
+#[test]
+fn random_bytes_are_no_plan() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for start in ["", "{", "{\"", "PK\x03\x04", "Plan: "] {
+        assert_refused(start.bytes().chain((0..5_000).map(|_| random.u8(..))).collect::<Vec<_>>(), "pass `plan.json`");
+    }
+}
+
+#[test]
+fn a_plan_that_disagrees_with_its_totals_still_lists_its_resources() {
+    let plan = assert_refused(text_plan("").replace("0 to destroy", "2 to destroy"), "2 to destroy, but it lists 0");
+    assert_eq!(plan.resources.len(), 1);
+    let stream = recorded_text("target-terraform-1.15.5/plan.jsonl");
+    assert_refused(stream.replace("\"remove\":0", "\"remove\":1"), "1 to destroy");
+}
+
+#[test]
+fn the_totals_are_an_open_list() {
+    let text = text_plan("").replace("0 to destroy.", "0 to destroy, 3 to ponder. Queries: 2 to run.");
+    assert_eq!(read_one(text).status, Status::Changes);
+}
+
+#[test]
+fn cut_json_lists_its_resources_without_values() {
+    let whole = json_plan(json!({"before": {"a": "one"}, "after": {"a": "two"}})).to_string();
+    let plan = assert_refused(&whole[..whole.len() - 5], "cut short");
+    assert_eq!(attributes(&plan), json!({"a": {"action": "update"}}));
+}
+
+#[test]
+fn an_action_that_is_not_known_stays_unknown_in_each_form() {
+    for plan in [
+        json_plan(json!({"actions": ["vanish"]})).to_string(),
+        json_plan(json!({"actions": []})).to_string(),
+        text_plan("").replace("updated in-place", "vanished"),
+        text_plan("").replace("~ resource", "! resource"),
+        text_plan("").replace("~ resource", "- resource"),
+        text_plan("").replace("  # a_b.c will be updated in-place\n", ""),
+        recorded_text("target-terraform-1.15.5/plan.jsonl").replace("\"action\":\"create\"", "\"action\":\"vanish\""),
+    ] {
+        assert_eq!(read_one(&plan).resources[0].action, Action::Unknown, "{plan}");
+    }
+}
+
+#[test]
+fn deep_values_are_withheld_and_the_report_stays_readable() {
+    let json = |depth: usize| {
+        let value = "[".repeat(depth) + &"]".repeat(depth);
+        json_plan(json!({"before": {}, "after": {"a": "here"}})).to_string().replace("\"here\"", &value)
+    };
+    let legacy = format!("~ a_b.c\n      a{}: \"x\" => \"y\"\n", ".0".repeat(100_000));
+    let inline = text_plan(&format!("~ a = {}", "jsonencode(".repeat(100_000)));
+    for file in [json(100), json(100_000), text_plan(&"~ a = {\n".repeat(100_000)), legacy, inline] {
+        let plan = read_one(file);
+        assert_eq!((plan.status, plan.resources.len()), (Status::Changes, 1));
+        assert_eq!(serde_json::from_str::<Plan>(&serde_json::to_string(&plan).unwrap()).unwrap(), plan);
+    }
+    assert_refused("{\"a\":".repeat(100_000), "cut short");
+}
+
+#[test]
+fn a_report_cannot_nest_without_bound() {
+    let nested = r#"{"action":"update","kind":"list","items":["#.repeat(100_000) + &"]}".repeat(100_000);
+    assert!(serde_json::from_str::<crate::plan::Change>(&nested).is_err());
+}
+
+#[test]
+fn an_overlong_list_is_withheld() {
+    let plan = read_one(json_plan(json!({"before": {}, "after": {"a": vec![0; 100_001]}})).to_string());
+    assert_eq!(plan.resources[0].attributes[0].1.shape, Shape::Hidden);
+}
+
+#[test]
+fn a_report_is_told_from_a_plan_even_when_cut() {
+    for text in [r#"{"schema_version": 1, "plans": []}"#, "{\n  \"schema_version\": 1,\n  \"verd"] {
+        let content = super::super::read(text.as_bytes(), &Naming { given: None, fallback: "" }, &|_| Mask::default());
+        assert!(matches!(content, Content::Report(report) if report == text));
+    }
+}
