@@ -8,6 +8,7 @@ mod compat;
 mod config;
 mod file;
 mod finding;
+mod github;
 mod hcl;
 mod https;
 mod module;

@@ -1,5 +1,6 @@
 //! Arguments and exit codes; one file a command.
 
+mod action;
 mod check;
 mod compat;
 mod log;
@@ -29,6 +30,8 @@ enum Command {
     Plan(plan::Args),
     /// Tell which versions can run one module and its children
     Compat(compat::Args),
+    /// Check a pull request and publish the result; reads its inputs from GitHub Actions
+    Action,
     /// Sort, match and compare versions, and list the matrix
     #[command(subcommand)]
     Versions(versions::Command),
@@ -45,6 +48,7 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Compat(args) => compat::run(args),
+        Command::Action => action::run(),
         Command::Versions(command) => versions::run(command),
         Command::Schema { of } => schema::run(of),
         Command::Completions { shell } => {

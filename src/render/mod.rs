@@ -1,5 +1,6 @@
 //! A report as people and programs read it.
 
+pub mod annotations;
 mod diff;
 mod entry;
 pub mod json;

@@ -1,0 +1,15 @@
+FROM rust:1.95-bookworm AS build
+WORKDIR /src
+COPY Cargo.toml Cargo.lock ./
+COPY data data
+COPY src src
+# Naming the target keeps the flag away from procedural macros, which cannot be linked statically.
+RUN RUSTFLAGS='-C target-feature=+crt-static' cargo build --release --locked --bin tfcheck --target host-tuple \
+    && cp target/*/release/tfcheck /tfcheck
+
+# GitHub requires that an action's image sets neither USER nor WORKDIR.
+FROM scratch
+COPY --from=build /tfcheck /tfcheck
+COPY LICENSE /LICENSE
+ENTRYPOINT ["/tfcheck"]
+CMD ["action"]

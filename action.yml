@@ -1,0 +1,76 @@
+name: tfcheck
+description: Checks Terraform and OpenTofu plans and modules, keeps one pull request comment, and gates the merge.
+branding:
+  icon: shield
+  color: purple
+
+inputs:
+  plan:
+    description: Plans or tfcheck reports, one [NAME=]GLOB a line, relative to directory.
+  expect:
+    description: Names that must each have a plan, as lines or a JSON array.
+  directory:
+    description: The folder to check, relative to the workspace.
+    default: .
+  terraform:
+    description: Terraform versions to support, such as "1.5, 1.9.8, latest" or ">= 1.5".
+  opentofu:
+    description: OpenTofu versions to support.
+  config:
+    description: The configuration file, relative to the workspace. By default .tfcheck.yml in directory.
+  fail-on:
+    description: The least severity that fails the step, one of error, warning and never. By default as configured, or error.
+  comment:
+    description: When to start a comment, one of always, changes and never.
+    default: always
+  name:
+    description: Identifies the comment and the report. By default made from the workflow, job, matrix index and directory.
+  title:
+    description: Stands in the comment's heading in place of tfcheck.
+  labels:
+    description: Whether to keep a label on the pull request that tells the outcome of the plans.
+    default: "false"
+  label-prefix:
+    description: What the outcome labels start with.
+    default: "tfcheck:"
+  token:
+    description: The token for GitHub's API.
+    default: ${{ github.token }}
+  ca-file:
+    description: A PEM file in the workspace, with more certificate authorities to trust.
+  api-timeout:
+    description: Seconds to wait for each answer of GitHub's API.
+    default: "10"
+  matrix-index:
+    description: Keeps the default names of a matrix's jobs apart. There is no need to set it.
+    default: ${{ strategy.job-index }}
+
+outputs:
+  verdict:
+    description: One of pass, warn and fail, or error if tfcheck could not do its job.
+  has-changes:
+    description: Either true or false. Empty if there is no plan, or one is failed or unreadable.
+  add:
+    description: Objects to add, replacements included.
+  change:
+    description: Objects to change in place.
+  destroy:
+    description: Objects to destroy, replacements included.
+  replace:
+    description: Objects to replace.
+  import:
+    description: Objects to import.
+  move:
+    description: Objects to move.
+  forget:
+    description: Objects to remove from the state without destroying them.
+  report:
+    description: The path of the JSON report, relative to the workspace.
+  comment-url:
+    description: The comment's URL. Empty if this run wrote none.
+
+runs:
+  using: docker
+  # A release replaces this with the published image, pinned by digest.
+  image: Dockerfile
+  args: [action]

@@ -1,0 +1,282 @@
+//! Requests to GitHub's API, with bounded patience. Calls block, and may come from several threads.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, ensure};
+use http::{HeaderMap, Method, Request, Response, StatusCode, header};
+use octocrab::Octocrab;
+use reqwest::Certificate;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+
+use super::variable;
+use crate::prose::{code, shortened};
+
+/// The pauses before the second and the third try.
+pub const BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+/// These two hold for a whole run. Past either, no more requests are made.
+const MAX_TIMEOUTS: u32 = 3;
+const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
+const PAGE_SIZE: usize = 100;
+const MAX_PAGES: usize = 100;
+
+pub struct Client {
+    rest: Octocrab,
+    /// With the last segment of its path. On Enterprise Server, GraphQL is not below the REST root.
+    graphql: Option<(Octocrab, String)>,
+    repository: String,
+    timeout: Duration,
+    timeouts: AtomicU32,
+    rate_limit: Mutex<RateLimit>,
+    /// Why no more requests are made.
+    closed: OnceLock<String>,
+    runtime: Runtime,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// GitHub understood, and asking again would not help.
+    #[error("GitHub answered {}", Refusal(*.0, .1))]
+    Refused(StatusCode, String),
+    /// The request may or may not have had its effect.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Default)]
+struct RateLimit {
+    until: Option<Instant>,
+    waited: Duration,
+}
+
+struct Refusal<'a>(StatusCode, &'a str);
+
+impl Client {
+    pub fn new(api_url: &str, token: &str, roots: Vec<Certificate>, timeout: Duration) -> anyhow::Result<Self> {
+        // octocrab panics on a token that cannot stand in a header.
+        ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "the input `token` holds a blank or a line break");
+        let repository = variable("GITHUB_REPOSITORY").context("GITHUB_REPOSITORY is not set")?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        #[expect(deprecated, reason = "it lacks post-quantum key exchange, but keeps the build small and simple")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let http =
+            reqwest::Client::builder().tls_certs_only(roots).pool_idle_timeout(Duration::from_secs(4)).build()?;
+        let based_at = |url: &str| {
+            let _inside = runtime.enter();
+            Octocrab::builder().personal_token(token.to_owned()).base_uri(url)?.build_with_reqwest(http.clone())
+        };
+        let graphql = match variable("GITHUB_GRAPHQL_URL").as_deref().and_then(|url| url.rsplit_once('/')) {
+            Some((root, last)) => based_at(root).ok().map(|api| (api, format!("/{last}"))),
+            None => None,
+        };
+        Ok(Self {
+            rest: based_at(api_url).ok().context("GITHUB_API_URL is not a URL")?,
+            graphql,
+            repository,
+            timeout,
+            timeouts: AtomicU32::new(0),
+            rate_limit: Mutex::default(),
+            closed: OnceLock::new(),
+            runtime,
+        })
+    }
+
+    /// `path` starts below the repository, as in all but `login`.
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        decode(&self.persist(&self.rest, &Method::GET, &self.route(path), None)?)
+    }
+
+    /// Every page of a list.
+    pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        let first = format!("{}{}per_page={PAGE_SIZE}", self.route(path), if path.contains('?') { '&' } else { '?' });
+        let mut items = Vec::new();
+        // Counting pages, where one could follow the link, keeps the token on the host that the runner named.
+        for page in 1..=MAX_PAGES {
+            let answer = self.persist(&self.rest, &Method::GET, &format!("{first}&page={page}"), None)?;
+            items.extend(decode::<Vec<T>>(&answer)?);
+            let mut links = answer.headers().get_all(header::LINK).iter().filter_map(|link| link.to_str().ok());
+            if !links.any(|link| link.contains(r#"rel="next""#)) {
+                return Ok(items);
+            }
+        }
+        Err(Error::Unavailable(format!("GitHub's list is longer than {MAX_PAGES} pages")))
+    }
+
+    /// A write that does no harm when it is repeated.
+    pub fn write(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<()> {
+        self.persist(&self.rest, method, &self.route(path), body).map(drop)
+    }
+
+    /// A write that must not be repeated blindly: after `Unavailable`, the caller has to look whether it took effect.
+    pub fn create<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
+        decode(&self.send(&self.rest, &Method::POST, &self.route(path), Some(body))?)
+    }
+
+    /// Whose token this is, or `None` if GitHub will not say. `/user` is closed to apps, the workflow's own included.
+    pub fn login(&self) -> Result<Option<String>> {
+        let ask = |api, method, route: &str, body: Option<&Value>, pointer: &str| match self
+            .persist(api, &method, route, body)
+        {
+            Ok(answer) => Ok(decode::<Value>(&answer)?.pointer(pointer).and_then(Value::as_str).map(str::to_owned)),
+            Err(Error::Refused(..)) => Ok(None),
+            Err(error) => Err(error),
+        };
+        match (ask(&self.rest, Method::GET, "/user", None, "/login")?, &self.graphql) {
+            (None, Some((api, route))) => ask(
+                api,
+                Method::POST,
+                route,
+                Some(&json!({"query": "query { viewer { login } }"})),
+                "/data/viewer/login",
+            ),
+            (login, _) => Ok(login),
+        }
+    }
+
+    fn route(&self, path: &str) -> String {
+        format!("/repos/{}/{path}", self.repository)
+    }
+
+    fn persist(&self, api: &Octocrab, method: &Method, route: &str, body: Option<&Value>) -> Result<Response<String>> {
+        let timeouts = self.timeouts.load(Ordering::Relaxed);
+        let mut pauses = BACK_OFF.into_iter();
+        loop {
+            let answer = self.send(api, method, route, body);
+            // A request that has timed out twice leaves the run's last timeout to the others.
+            let is_hopeless = self.closed.get().is_some() || self.timeouts.load(Ordering::Relaxed) > timeouts + 1;
+            match (&answer, pauses.next()) {
+                (Err(Error::Unavailable(_)), Some(pause)) if !is_hopeless => std::thread::sleep(pause),
+                _ => return answer,
+            }
+        }
+    }
+
+    /// Sends again only after a rate limit, which says that the request had no effect.
+    fn send(&self, api: &Octocrab, method: &Method, route: &str, body: Option<&Value>) -> Result<Response<String>> {
+        for _ in 0..=BACK_OFF.len() {
+            if let Some(reason) = self.closed.get() {
+                return Err(Error::Unavailable(reason.clone()));
+            }
+            let answer = self.exchange(api, method, route, body)?;
+            let status = answer.status();
+            tracing::debug!("{method} {route}: {status}");
+            if status.is_success() {
+                return Ok(answer);
+            }
+            let message = decode::<Value>(&answer).ok().and_then(|body| body["message"].as_str().map(str::to_owned));
+            let message = message.unwrap_or_default();
+            match rate_limit_wait(status, answer.headers(), &message) {
+                Some(wait) => self.wait_out(wait)?,
+                None if status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED => {
+                    return Err(Error::Unavailable(Error::Refused(status, message).to_string()));
+                }
+                None => return Err(Error::Refused(status, message)),
+            }
+        }
+        Err(self.close("GitHub's rate limit did not lift when it said".to_owned()))
+    }
+
+    fn exchange(&self, api: &Octocrab, method: &Method, route: &str, body: Option<&Value>) -> Result<Response<String>> {
+        let request =
+            Request::builder().method(method).uri(route).header(header::ACCEPT, "application/vnd.github+json");
+        let exchange = async {
+            let mut request = api.build_request(request, body)?;
+            if let Some(body) = body {
+                // octocrab would stream the body in chunks, which some proxies refuse.
+                request.headers_mut().insert(header::CONTENT_LENGTH, body.to_string().len().into());
+            }
+            let response = api.execute(request).await?;
+            let mut answer = Response::new(String::new());
+            (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());
+            *answer.body_mut() = api.body_to_string(response).await?;
+            Ok::<_, octocrab::Error>(answer)
+        };
+        match self.runtime.block_on(async { tokio::time::timeout(self.timeout, exchange).await }) {
+            Ok(answer) => answer.map_err(|error| Error::Unavailable(unreachable(error))),
+            Err(_) => {
+                let reason = format!("GitHub did not answer within {} s", self.timeout.as_secs_f64());
+                let is_last = self.timeouts.fetch_add(1, Ordering::Relaxed) + 1 >= MAX_TIMEOUTS;
+                Err(if is_last { self.close(reason) } else { Error::Unavailable(reason) })
+            }
+        }
+    }
+
+    /// Threads that wait at the same time use up the run's allowance once.
+    fn wait_out(&self, wait: Duration) -> Result<()> {
+        let now = Instant::now();
+        {
+            let mut limit = self.rate_limit.lock().unwrap_or_else(PoisonError::into_inner);
+            let more = wait.saturating_sub(limit.until.map_or(Duration::ZERO, |until| until - now.min(until)));
+            if limit.waited.saturating_add(more) > MAX_RATE_LIMIT_WAIT {
+                return Err(self.close("GitHub's rate limit is used up; run the job again later".to_owned()));
+            }
+            limit.waited += more;
+            limit.until = limit.until.max(Some(now + wait));
+        }
+        tracing::info!("waiting {} s for GitHub's rate limit", wait.as_secs());
+        std::thread::sleep(wait);
+        Ok(())
+    }
+
+    fn close(&self, reason: String) -> Error {
+        Error::Unavailable(self.closed.get_or_init(|| reason).clone())
+    }
+}
+
+/// The image has no certificate store, so the public roots are built in.
+pub fn roots(ca_file: Option<&Path>) -> anyhow::Result<Vec<Certificate>> {
+    let public = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().map(|root| Certificate::from_der(root));
+    let mut roots = public.collect::<reqwest::Result<Vec<_>>>()?;
+    if let Some(path) = ca_file {
+        let shown = code(path.display());
+        let bytes = std::fs::read(path).with_context(|| format!("the input `ca-file`: cannot read {shown}"))?;
+        let private = Certificate::from_pem_bundle(encoding_rs::UTF_8.decode(&bytes).0.as_bytes()).unwrap_or_default();
+        ensure!(!private.is_empty(), "the input `ca-file`: {shown} holds no certificate in PEM form");
+        roots.extend(private);
+    }
+    Ok(roots)
+}
+
+/// `None` if the answer is no rate limit. A 403 can also mean that the token lacks a permission.
+fn rate_limit_wait(status: StatusCode, headers: &HeaderMap, message: &str) -> Option<Duration> {
+    if !matches!(status, StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS) {
+        return None;
+    }
+    let number = |name: &str| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
+    let until_reset = || {
+        let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
+        Some(reset.saturating_sub(SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs()).max(1))
+    };
+    let is_limit = status == StatusCode::TOO_MANY_REQUESTS || message.to_ascii_lowercase().contains("rate limit");
+    // A limit that names no time lasts at least a minute, and perhaps much longer.
+    number("retry-after").or_else(until_reset).map(Duration::from_secs).or(is_limit.then_some(Duration::MAX))
+}
+
+fn decode<T: DeserializeOwned>(answer: &Response<String>) -> Result<T> {
+    serde_json::from_str(answer.body())
+        .map_err(|_| Error::Unavailable("the answer is not what GitHub's API sends; check the proxy".to_owned()))
+}
+
+/// The innermost cause. The outer ones add only the URL and a backtrace.
+fn unreachable(error: octocrab::Error) -> String {
+    let cause = anyhow::Error::from(error).root_cause().to_string();
+    let cause = cause.lines().next().unwrap_or_default();
+    let advice = if cause.contains("certificate") { "; for a private CA, set the input `ca-file`" } else { "" };
+    format!("GitHub cannot be reached: {cause}{advice}")
+}
+
+impl fmt::Display for Refusal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.1 {
+            "" => write!(f, "{}", self.0),
+            message => write!(f, "{}: {}", self.0.as_u16(), code(shortened(message, 300))),
+        }
+    }
+}
