@@ -4,6 +4,7 @@
 mod planned;
 mod repo;
 
+mod action;
 mod base;
 mod comment;
 mod config;

@@ -1,0 +1,128 @@
+//! The approve label, through a pull request's life.
+
+use serde_json::json;
+
+use super::github::{BASE, BOT, Fault};
+use super::{Event, Job, Step};
+
+const LABEL: &str = "tfcheck:allow-destroy";
+
+impl Job {
+    fn label(&self) -> Event {
+        self.github.state().labels = vec![LABEL.to_owned()];
+        let mut event = self.event("labeled");
+        event.1["label"] = json!({"name": LABEL});
+        event
+    }
+
+    /// Blocked for destroying `db.a`, then approved.
+    fn approved() -> Self {
+        let job = Self::new(&["delete db.a"]);
+        job.run().exits(1);
+        job.on(&job.label()).exits(0);
+        job
+    }
+
+    fn queue(&self) -> Step {
+        let head_ref = "refs/heads/gh-readonly-queue/main/pr-7-base0";
+        let group = json!({"head_ref": head_ref, "head_sha": "queued", "base_sha": BASE});
+        self.on(&Event("merge_group", json!({"merge_group": group})))
+    }
+}
+
+#[test]
+fn a_pull_request_is_blocked_approved_pushed_voided_renewed_queued_and_merged() {
+    let mut job = Job::new(&["delete db.a"]);
+    job.run().exits(1);
+    assert!(job.github.comment().contains(LABEL));
+    job.queue().exits(1);
+
+    let labeled = job.label();
+    assert_eq!(job.on(&labeled).exits(0).report["findings"][0]["waived"], true);
+    job.on(&job.push(&["delete db.a", "create app.x"])).exits(0);
+
+    let pushed = job.push(&["delete db.a", "delete db.b"]);
+    assert_eq!(job.on(&pushed).exits(1).report["approval"], "void");
+    assert!(job.github.comment().contains("[!IMPORTANT]"));
+    job.set("GITHUB_RUN_ATTEMPT", "2").on(&pushed).exits(1);
+    job.on(&labeled).exits(1);
+    job.set("GITHUB_RUN_ATTEMPT", "1").queue().exits(1);
+
+    // The label is off and on again before any run looks.
+    job.on(&job.event("unlabeled")).exits(1);
+    job.on(&job.label()).exits(0);
+    let comment = job.github.comment();
+    job.queue().exits(0);
+    job.plans(&["delete db.c"]).queue().exits(1);
+
+    job.github.state().merged_as = Some("merged".into());
+    job.plans(&["delete db.b"]).on(&Event("push", json!({"after": "merged"}))).exits(0);
+    assert_eq!(job.github.comment(), comment);
+}
+
+#[test]
+fn a_replayed_label_event_does_not_approve_a_destroy_that_appeared_on_the_same_commit() {
+    let job = Job::new(&["delete db.a"]);
+    job.run().exits(1);
+    let labeled = job.label();
+    job.on(&labeled).exits(0);
+    job.plans(&["delete db.a", "delete db.b"]);
+    job.on(&labeled).exits(1);
+    job.on(&labeled).exits(1);
+}
+
+#[test]
+fn a_label_that_came_before_the_comment_approves_nothing() {
+    let job = Job::new(&["delete db.a"]);
+    let labeled = job.label();
+    job.run().exits(1);
+    job.on(&labeled).exits(1);
+    job.on(&job.push(&["delete db.a"])).exits(1);
+}
+
+#[test]
+fn the_label_counts_only_while_the_api_shows_it() {
+    let job = Job::approved();
+    let replayed = job.event("synchronize");
+    job.github.state().labels.clear();
+    job.on(&replayed).exits(1);
+}
+
+#[test]
+fn an_error_or_a_failed_plan_neither_loses_nor_widens_the_approval() {
+    let job = Job::approved();
+    job.repo.write(".tfcheck.yml", "protects: []");
+    job.on(&job.push(&["delete db.b"])).exits(2);
+    job.repo.write(".tfcheck.yml", "protect: [db.*]").write("plan.json", "{");
+    job.run().exits(1);
+    job.on(&job.push(&["delete db.a"])).exits(0);
+    job.on(&job.push(&["delete db.b"])).exits(1);
+}
+
+#[test]
+fn a_comment_that_cannot_be_read_or_is_anothers_approves_nothing() {
+    let job = Job::approved();
+    job.github.fail("/comments", 99, Fault::Status(403, "no"));
+    job.run().exits(1).logs("does not count");
+    job.github.recover();
+    job.run().exits(0);
+    job.github.state().comments[0]["user"]["login"] = json!("author");
+    job.run().exits(1);
+}
+
+#[test]
+fn thousands_of_destroys_can_be_approved_within_one_comment() {
+    let changes: Vec<String> = (0..2_000).map(|n| format!("delete db.n{n}")).collect();
+    let job = Job::new(&changes.iter().map(String::as_str).collect::<Vec<_>>());
+    job.run().exits(1);
+    job.on(&job.label()).exits(0);
+}
+
+#[test]
+fn a_comment_of_the_first_release_still_holds_its_approval() {
+    let job = Job::new(&["delete db.a"]);
+    job.github.state().add_comment(Some(BOT), include_str!("../../fixtures/action/approved-v1.md"));
+    job.github.state().labels.push(LABEL.to_owned());
+    job.run().exits(0);
+    job.on(&job.push(&["delete db.b"])).exits(1);
+}

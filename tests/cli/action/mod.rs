@@ -1,0 +1,128 @@
+//! `tfcheck action`, run as GitHub's runner would, against a stand-in for the API.
+
+mod approval;
+mod base;
+mod comment;
+mod faults;
+mod github;
+mod manifest;
+mod runner;
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::{Value, json};
+
+use self::github::{GitHub, TOKEN};
+use crate::repo::{Repo, Run};
+
+/// A repository with a pull request, and the step that checks it.
+struct Job {
+    repo: Repo,
+    temp: Repo,
+    github: GitHub,
+    env: BTreeMap<String, String>,
+}
+
+#[derive(Clone)]
+struct Event(&'static str, Value);
+
+struct Step {
+    code: i32,
+    /// Standard output, then standard error.
+    log: String,
+    outputs: BTreeMap<String, String>,
+    summary: String,
+    report: Value,
+}
+
+/// A JSON plan. Each change is `ACTION ADDRESS`.
+fn plan(changes: &[&str]) -> String {
+    let change = |change: &&str| {
+        let (action, address) = change.split_once(' ').unwrap();
+        let (type_name, name) = address.split_once('.').unwrap();
+        let side = |absent_on| (action != absent_on).then(|| json!({"input": format!("{absent_on} {name}")}));
+        let change = json!({"actions": [action], "before": side("create"), "after": side("delete"),
+            "after_unknown": {}, "before_sensitive": {}, "after_sensitive": {}});
+        json!({"address": address, "mode": "managed", "type": type_name, "name": name, "change": change})
+    };
+    json!({"format_version": "1.2", "terraform_version": "1.9.8", "planned_values": {"root_module": {}},
+        "resource_changes": changes.iter().map(change).collect::<Value>(), "configuration": {}, "errored": false})
+    .to_string()
+}
+
+impl Job {
+    fn new(changes: &[&str]) -> Self {
+        let mut job = Self { repo: Repo::new(), temp: Repo::new(), github: GitHub::start(), env: BTreeMap::new() };
+        job.plans(changes).repo.write(".tfcheck.yml", "protect: [db.*]\n");
+        let api = format!("http://{}", job.github.address());
+        job.set("GITHUB_API_URL", &api).set("GITHUB_GRAPHQL_URL", &format!("{api}/graphql"));
+        job.set("GITHUB_SERVER_URL", "https://github.test").set("GITHUB_REPOSITORY", "org/infra");
+        job.set("GITHUB_WORKFLOW", "Terraform").set("GITHUB_JOB", "check").set("GITHUB_RUN_ID", "42");
+        job.input("token", TOKEN).input("plan", "prod=plan.json");
+        job
+    }
+
+    fn plans(&self, changes: &[&str]) -> &Self {
+        self.repo.write("plan.json", plan(changes));
+        self
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> &mut Self {
+        self.env.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    fn input(&mut self, name: &str, value: &str) -> &mut Self {
+        self.set(&format!("INPUT_{}", name.to_uppercase()), value)
+    }
+
+    fn event(&self, action: &str) -> Event {
+        let mut state = self.github.state();
+        state.clock += 1;
+        Event("pull_request", json!({"action": action, "pull_request": state.pull()}))
+    }
+
+    fn push(&self, changes: &[&str]) -> Event {
+        self.plans(changes).github.state().head.push('+');
+        self.event("synchronize")
+    }
+
+    fn run(&self) -> Step {
+        self.on(&self.event("opened"))
+    }
+
+    fn on(&self, Event(name, payload): &Event) -> Step {
+        self.temp.write("event.json", payload.to_string()).write("output", "").write("summary", "");
+        let file = |name| self.temp.path().join(name);
+        let mut command = self.repo.command(&["action"]);
+        command.envs(&self.env).env("GITHUB_EVENT_NAME", name).env("GITHUB_EVENT_PATH", file("event.json"));
+        command.env("GITHUB_OUTPUT", file("output")).env("GITHUB_STEP_SUMMARY", file("summary"));
+        command.env("GITHUB_WORKSPACE", self.repo.path()).env("RUNNER_TEMP", self.temp.path());
+        let run = Run::from(command.output().unwrap());
+
+        let [outputs, summary] = ["output", "summary"].map(|name| fs::read_to_string(file(name)).unwrap());
+        let pairs = outputs.lines().map(|line| line.split_once('=').unwrap());
+        let outputs: BTreeMap<String, String> = pairs.map(|(name, value)| (name.into(), value.into())).collect();
+        let report = fs::read_to_string(self.repo.path().join(&outputs["report"])).unwrap_or_default();
+        let log = run.stdout + &run.stderr;
+        for text in [&log, &summary, &report].into_iter().chain(&self.github.bodies()) {
+            assert!(!text.contains(TOKEN), "the token is in {text}");
+        }
+        Step { code: run.code, log, outputs, summary, report: serde_json::from_str(&report).unwrap_or_default() }
+    }
+}
+
+impl Step {
+    #[track_caller]
+    fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}", self.log);
+        self
+    }
+
+    #[track_caller]
+    fn logs(self, text: &str) -> Self {
+        assert!(self.log.contains(text), "{}", self.log);
+        self
+    }
+}
