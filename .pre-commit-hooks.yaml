@@ -1,0 +1,7 @@
+- id: tfcheck
+  name: tfcheck
+  description: Checks that Terraform and OpenTofu modules work on the versions in .tfcheck.yml.
+  language: rust
+  entry: tfcheck check
+  pass_filenames: false
+  files: (\.(tf|tofu)(\.json)?|\.(tf|tofu)test\.(hcl|json)|\.tfcheck\.ya?ml|\.(terraform|opentofu)-version|\.tool-versions|mise\.toml)$
