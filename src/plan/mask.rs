@@ -44,6 +44,7 @@ impl Mask {
 pub struct Secrets {
     /// The first bytes of each spelling, and its whole length.
     needles: BTreeMap<Vec<u8>, usize>,
+    are_structured: bool,
 }
 
 impl Secrets {
@@ -52,6 +53,7 @@ impl Secrets {
         if bare.len() < MIN_SECRET || ["true", "false", "null"].contains(&bare) {
             return;
         }
+        self.are_structured |= bare.contains(['\n', '"']);
         self.insert(bare);
         bare.lines()
             .filter(|line| line.len() >= MIN_KEY_LINE && !line.contains(' '))
@@ -77,21 +79,27 @@ pub struct Scrubber<'a> {
     patterns: &'a [Regex],
     /// Finds the start of a secret; the list has each one's length.
     copies: Option<(AhoCorasick, Vec<usize>)>,
+    has_structured_secret: bool,
 }
 
 impl<'a> Scrubber<'a> {
     pub fn new(mask: &'a Mask) -> Self {
-        Self { patterns: &mask.patterns, copies: None }
+        Self { patterns: &mask.patterns, copies: None, has_structured_secret: false }
     }
 
     /// `None` if the secrets are too many to search for.
     pub fn with_secrets(mask: &'a Mask, secrets: Secrets) -> Option<Self> {
-        let mut scrubber = Self::new(mask);
+        let mut scrubber = Self { has_structured_secret: secrets.are_structured, ..Self::new(mask) };
         if !secrets.needles.is_empty() {
             let search = AhoCorasick::new(secrets.needles.keys()).ok()?;
             scrubber.copies = Some((search, secrets.needles.into_values().collect()));
         }
         Some(scrubber)
+    }
+
+    /// Whether a secret spans lines or JSON syntax. A copy of such a one must be found before a tree splits it up.
+    pub fn has_structured_secret(&self) -> bool {
+        self.has_structured_secret
     }
 
     pub fn is_idle(&self) -> bool {
@@ -100,7 +108,7 @@ impl<'a> Scrubber<'a> {
 
     /// The same without the secrets, for names that come from the configuration or a schema and so cannot be copies.
     pub fn patterns_only(&self) -> Self {
-        Self { patterns: self.patterns, copies: None }
+        Self { patterns: self.patterns, copies: None, has_structured_secret: false }
     }
 
     /// The parts of `text` to hide, in order and apart from each other.

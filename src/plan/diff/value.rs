@@ -142,7 +142,7 @@ impl<'de> Deserialize<'de> for Value<'de> {
 }
 
 /// A key that is borrowed unless it has escapes.
-#[derive(serde::Deserialize)]
+#[derive(Clone, serde::Deserialize)]
 #[serde(transparent)]
 pub struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 

@@ -7,6 +7,7 @@ use crate::version::Engine;
 pub enum Fault {
     Empty,
     NotAPlan,
+    Binary,
     State,
     OtherJson,
     CutShort,
@@ -38,6 +39,9 @@ impl Fault {
         match self {
             Self::Empty => format!("the file is empty: the plan step failed or never ran. {make}"),
             Self::NotAPlan => format!("the file holds no plan: the plan step failed, or this is another file. {make}"),
+            Self::Binary => format!(
+                "the file is neither a saved plan nor text in UTF-8, or in UTF-16 with a byte order mark. {make}"
+            ),
             Self::State => format!("the file is a state, not a plan, as `show` prints when given no plan file. {make}"),
             Self::OtherJson => format!("the file is JSON, but not a plan. {make}"),
             Self::CutShort => format!("the plan is cut short: the plan step failed or was stopped. {make}"),

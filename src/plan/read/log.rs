@@ -52,10 +52,12 @@ struct Record<'a> {
 
 /// Takes out colour and cursor sequences. Any other escape stays, since it must not swallow the text after it.
 pub fn without_colour(text: &str) -> Cow<'_, str> {
+    if memchr::memchr(0x1b, text.as_bytes()).is_none() {
+        return Cow::Borrowed(text);
+    }
     let mut pieces = text.split('\u{1b}');
-    let Some(first) = pieces.next().filter(|first| first.len() < text.len()) else { return Cow::Borrowed(text) };
     let mut plain = String::with_capacity(text.len());
-    plain.push_str(first);
+    plain.extend(pieces.next());
     for piece in pieces {
         let parameters =
             piece.strip_prefix('[').map(|it| it.trim_start_matches(|c| matches!(c, '0'..='9' | ';' | '?')));

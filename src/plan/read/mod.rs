@@ -52,6 +52,10 @@ pub fn read(bytes: &[u8], naming: &Naming, mask_for: &(dyn Fn(&str) -> Mask + Sy
     if text.trim_start().is_empty() {
         return only(Draft::faulty(Fault::Empty));
     }
+    // A printed value can hold a few zero bytes.
+    if text.bytes().take(8_192).filter(|byte| *byte == 0).count() > 16 {
+        return only(Draft::faulty(Fault::Binary));
+    }
     // A file of nothing but JSON needs no splitting into lines.
     if text.trim_start().starts_with('{') {
         let found = json::read(&text, &mask);

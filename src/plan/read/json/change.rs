@@ -51,8 +51,7 @@ impl Sides<'_> {
     }
 }
 
-/// Without its attributes.
-pub fn resource(entry: &ResourceChange) -> Resource {
+pub fn resource(entry: &ResourceChange, differ: &mut Differ) -> Resource {
     let verbs = entry.change.verbs();
     let action = match verbs[..] {
         ["no-op"] => Action::NoOp,
@@ -67,7 +66,7 @@ pub fn resource(entry: &ResourceChange) -> Resource {
     let deposed = entry.deposed.clone().filter(|key| !key.is_empty());
     let previous = entry.previous_address.as_deref().filter(|it| !it.is_empty() && *it != entry.address);
     let reason = entry.action_reason.as_ref().and_then(|name| reason::from_name(&name.0));
-    Resource {
+    let resource = Resource {
         reason: reason::of(action, deposed.is_some(), reason),
         deposed,
         previous_address: previous.map(Address::new),
@@ -75,10 +74,11 @@ pub fn resource(entry: &ResourceChange) -> Resource {
         create_before_destroy: verbs == ["create", "delete"],
         keeps_old_object: action == Action::Replace && verbs.contains(&"forget"),
         ..Resource::new(Address::new(&*entry.address), action)
-    }
+    };
+    Resource { attributes: attributes(&resource, &entry.change, differ), ..resource }
 }
 
-pub fn attributes(resource: &Resource, sides: &Sides, differ: &mut Differ) -> Attributes {
+fn attributes(resource: &Resource, sides: &Sides, differ: &mut Differ) -> Attributes {
     let values = (!matches!(resource.action, Action::NoOp | Action::Forget)).then(|| sides.values(&resource.type_name));
     let Some((mut before, after)) = values.flatten() else { return Attributes::new() };
     if resource.action == Action::Read {

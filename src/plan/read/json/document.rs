@@ -9,9 +9,13 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 use serde_json::value::RawValue;
 
 use crate::plan::diff::Key;
+use crate::plan::read::BATCH;
 use crate::plan::read::draft::MAX_RESOURCES;
 
 pub type Raw<'a> = Option<&'a RawValue>;
+
+/// Is given each full batch of `resource_changes`, as soon as it is parsed.
+type OnBatch<'f, 'a> = &'f mut dyn FnMut(&[ResourceChange<'a>]);
 
 /// Any top-level object: a plan, a state, a line of a stream or a report. It keeps what came before an error.
 #[derive(Default)]
@@ -35,7 +39,7 @@ pub struct Document<'a> {
     pub errored: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct ResourceChange<'a> {
     #[serde(borrow)]
     pub address: Cow<'a, str>,
@@ -49,7 +53,7 @@ pub struct ResourceChange<'a> {
     pub action_reason: Option<Key<'a>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Sides<'a> {
     pub actions: Option<Vec<Key<'a>>>,
@@ -171,10 +175,10 @@ const TELLING_KEYS: [&str; 9] = [
 
 impl<'a> Document<'a> {
     /// Reads the document at the start of `text`, and says where it ends.
-    pub fn parse(text: &'a str) -> (Self, serde_json::Result<usize>) {
+    pub fn parse(text: &'a str, on_batch: OnBatch<'_, 'a>) -> (Self, serde_json::Result<usize>) {
         let mut document = Self::default();
         let mut parser = serde_json::Deserializer::from_str(text);
-        let result = parser.deserialize_map(&mut document);
+        let result = parser.deserialize_map(Fill(&mut document, on_batch));
         (document, result.map(|()| parser.into_iter::<IgnoredAny>().byte_offset()))
     }
 
@@ -195,7 +199,9 @@ impl<'a> StateModule<'a> {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Document<'de> {
+struct Fill<'v, 'de>(&'v mut Document<'de>, OnBatch<'v, 'de>);
+
+impl<'de> Visitor<'de> for Fill<'_, 'de> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -206,30 +212,31 @@ impl<'de> Visitor<'de> for &mut Document<'de> {
         fn or_default<'de, T: Deserialize<'de> + Default, A: MapAccess<'de>>(map: &mut A) -> Result<T, A::Error> {
             map.next_value::<Option<T>>().map(Option::unwrap_or_default)
         }
+        let Self(document, on_batch) = self;
         while let Some(Key(key)) = map.next_key()? {
             match &*key {
-                "format_version" => self.format_version = map.next_value()?,
-                "terraform_version" => self.terraform_version = map.next_value()?,
-                "variables" => self.variables = map.next_value()?,
+                "format_version" => document.format_version = map.next_value()?,
+                "terraform_version" => document.terraform_version = map.next_value()?,
+                "variables" => document.variables = map.next_value()?,
                 "resource_changes" => {
-                    self.note("resource_changes");
-                    map.next_value_seed(Append(&mut self.resource_changes))?;
+                    document.note("resource_changes");
+                    map.next_value_seed(Append(&mut document.resource_changes, on_batch))?;
                 }
-                "resource_drift" => map.next_value_seed(Append(&mut self.resource_drift))?,
-                "output_changes" => self.output_changes.append(&mut or_default(&mut map)?),
-                "prior_state" => self.prior_state = or_default(&mut map)?,
-                "configuration" => self.configuration = or_default(&mut map)?,
-                "relevant_attributes" => self.relevant_attributes = or_default(&mut map)?,
-                "checks" => self.checks = or_default(&mut map)?,
-                "action_invocations" => self.action_invocations = or_default(&mut map)?,
+                "resource_drift" => map.next_value_seed(Append(&mut document.resource_drift, &mut |_| {}))?,
+                "output_changes" => document.output_changes.append(&mut or_default(&mut map)?),
+                "prior_state" => document.prior_state = or_default(&mut map)?,
+                "configuration" => document.configuration = or_default(&mut map)?,
+                "relevant_attributes" => document.relevant_attributes = or_default(&mut map)?,
+                "checks" => document.checks = or_default(&mut map)?,
+                "action_invocations" => document.action_invocations = or_default(&mut map)?,
                 "deferred_changes" | "deferred_action_invocations" => {
-                    self.is_deferred |= !or_default::<Vec<IgnoredAny>, _>(&mut map)?.is_empty();
+                    document.is_deferred |= !or_default::<Vec<IgnoredAny>, _>(&mut map)?.is_empty();
                 }
-                "applyable" => self.applyable = map.next_value()?,
-                "complete" => self.complete = map.next_value()?,
-                "errored" => self.errored |= or_default::<bool, _>(&mut map)?,
+                "applyable" => document.applyable = map.next_value()?,
+                "complete" => document.complete = map.next_value()?,
+                "errored" => document.errored |= or_default::<bool, _>(&mut map)?,
                 other => {
-                    TELLING_KEYS.into_iter().filter(|key| *key == other).for_each(|key| self.note(key));
+                    TELLING_KEYS.into_iter().filter(|key| *key == other).for_each(|key| document.note(key));
                     map.next_value::<IgnoredAny>()?;
                 }
             }
@@ -239,7 +246,7 @@ impl<'de> Visitor<'de> for &mut Document<'de> {
 }
 
 /// Reads an array, or null, into a list that outlives an error.
-struct Append<'v, 'de>(&'v mut Vec<ResourceChange<'de>>);
+struct Append<'v, 'de>(&'v mut Vec<ResourceChange<'de>>, OnBatch<'v, 'de>);
 
 impl<'de> DeserializeSeed<'de> for Append<'_, 'de> {
     type Value = ();
@@ -263,6 +270,9 @@ impl<'de> Visitor<'de> for Append<'_, 'de> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<(), A::Error> {
         while let Some(change) = seq.next_element()? {
             self.0.push(change);
+            if self.0.len().is_multiple_of(BATCH) {
+                self.1(&self.0[self.0.len() - BATCH..]);
+            }
             if self.0.len() > MAX_RESOURCES {
                 return Err(A::Error::custom("too many resources"));
             }

@@ -1,22 +1,24 @@
 //! Reads JSON documents in a row: plans, the events of `plan -json`, or what was passed by mistake.
 
+mod ahead;
 mod change;
 mod document;
 mod plan;
 mod secrets;
 mod stream;
 
+use ahead::Parsed;
 use document::Document;
 use stream::{Event, Stream};
 
 use super::MAX_PLANS;
 use super::draft::Draft;
 use super::fault::Fault;
-use crate::plan::Mask;
 use crate::plan::mask::Scrubber;
+use crate::plan::{Mask, Resource};
 
 /// Follows each document taken from a log, so that a broken one spoils no other. JSON cannot hold it unescaped.
-pub const SEPARATOR: char = '\u{1e}';
+pub const SEPARATOR: u8 = 0x1e;
 
 /// What the documents of a text hold.
 #[derive(Default)]
@@ -35,14 +37,15 @@ pub struct Found<'m> {
 pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
     let (mut found, mut stream) = (Found::default(), None::<Stream>);
     let is_gap = |c: char| c.is_whitespace() || c == '\u{feff}';
-    for piece in text.split(SEPARATOR) {
-        let mut rest = piece.trim_matches(is_gap);
+    let mut start = 0;
+    for end in memchr::memchr_iter(SEPARATOR, text.as_bytes()).chain([text.len()]) {
+        let mut rest = text[std::mem::replace(&mut start, end + 1)..end].trim_matches(is_gap);
         while !rest.is_empty() && !found.is_report && found.plans.len() <= MAX_PLANS {
             if !rest.starts_with('{') {
                 found.is_mixed = true;
                 break;
             }
-            let (document, end) = Document::parse(rest);
+            let Parsed { document, end, resources } = ahead::parse(rest, mask);
             let fault = end.as_ref().err().map(|error| describe(error, &document));
             found.is_mixed |= matches!(fault, Some(Fault::Damaged { .. }));
             let (source, tail) = rest.split_at(end.unwrap_or(rest.len()));
@@ -58,7 +61,7 @@ pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
             } else if let (Some(stream), Some(fault)) = (&mut stream, fault) {
                 stream.refuse(fault);
             } else {
-                found.add(&document, fault, mask);
+                found.add(&document, resources, fault, mask);
             }
             rest = tail.trim_start_matches(is_gap);
         }
@@ -75,7 +78,7 @@ impl<'m> Found<'m> {
         }
     }
 
-    fn add(&mut self, document: &Document, fault: Option<Fault>, mask: &'m Mask) {
+    fn add(&mut self, document: &Document, ahead: Vec<Resource>, fault: Option<Fault>, mask: &'m Mask) {
         let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
         let refusal = match fault {
             _ if document.has("schema_version") && (document.has("plans") || fault.is_some()) => {
@@ -83,7 +86,7 @@ impl<'m> Found<'m> {
             }
             _ if is_plan => {
                 self.runs += 1;
-                return self.plans.push(plan::read(document, fault, mask));
+                return self.plans.push(plan::read(document, ahead, fault, mask));
             }
             Some(fault @ Fault::Damaged { .. }) if document.format_version.is_none() => {
                 return self.stray = Some(fault);

@@ -13,8 +13,13 @@ use crate::plan::read::fault::Fault;
 use crate::plan::read::{BATCH, engine_of_provider, predates, sources};
 use crate::plan::{Action, Change, Diagnostic, Edit, FailedCheck, Mask, Partial, Resource, Shape, Text};
 
-/// `fault` says why the document is not whole.
-pub fn read<'m>(document: &Document, fault: Option<Fault>, mask: &'m Mask) -> (Draft, Scrubber<'m>) {
+/// `fault` says why the document is not whole. `ahead` are the resources that were built while it was parsed.
+pub fn read<'m>(
+    document: &Document,
+    mut ahead: Vec<Resource>,
+    fault: Option<Fault>,
+    mask: &'m Mask,
+) -> (Draft, Scrubber<'m>) {
     let version = document.terraform_version.as_deref();
     let format = document.format_version.as_deref().unwrap_or_default();
     let is_known = format.starts_with("0.") || format.starts_with("1.");
@@ -32,7 +37,10 @@ pub fn read<'m>(document: &Document, fault: Option<Fault>, mask: &'m Mask) -> (D
     draft.plan.version = version.map(str::to_owned);
     draft.failed = document.errored;
     draft.applyable = document.applyable == Some(true);
-    draft.plan.resources = resources(&document.resource_changes, &scrubber);
+    if scrubber.has_structured_secret() {
+        ahead.clear();
+    }
+    draft.plan.resources = resources(ahead, &document.resource_changes, &scrubber);
     // Older releases list every output as created, changed or not.
     if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
         let mut differ = Differ::new(&scrubber);
@@ -53,14 +61,10 @@ pub fn read<'m>(document: &Document, fault: Option<Fault>, mask: &'m Mask) -> (D
     (draft, scrubber)
 }
 
-fn resources(entries: &[ResourceChange], scrubber: &Scrubber) -> Vec<Resource> {
-    let read = |differ: &mut Differ, entry: &ResourceChange| {
-        let mut resource = change::resource(entry);
-        resource.attributes = change::attributes(&resource, &entry.change, differ);
-        resource
-    };
-    let mut resources: Vec<_> =
-        entries.par_iter().with_min_len(BATCH).map_init(|| Differ::new(scrubber), read).collect();
+/// `resources` are those of the first entries.
+fn resources(mut resources: Vec<Resource>, entries: &[ResourceChange], scrubber: &Scrubber) -> Vec<Resource> {
+    let rest = entries.par_iter().skip(resources.len()).with_min_len(BATCH);
+    resources.par_extend(rest.map_init(|| Differ::new(scrubber), |differ, entry| change::resource(entry, differ)));
     resources.retain(draft::is_listed);
     resources
 }
@@ -74,7 +78,7 @@ fn drift(document: &Document, is_refresh_only: bool, scrubber: &Scrubber) -> Vec
         let name = entry.attribute.iter().flatten().next().and_then(|step| step.as_str());
         relevant.insert((entry.resource.as_str(), name.filter(|_| !is_coarse)));
     }
-    let mut drift = resources(&document.resource_drift, scrubber);
+    let mut drift = resources(Vec::new(), &document.resource_drift, scrubber);
     drift.retain_mut(|resource| {
         if resource.action == Action::Unknown {
             resource.action = Action::Update;

@@ -56,6 +56,20 @@ fn a_copy_of_a_json_secret_is_not_shown_as_structure() {
 }
 
 #[test]
+fn a_large_plan_keeps_its_order_and_loses_copies_of_a_secret_that_is_marked_last() {
+    for secret in ["hunter2", "k1\nk2\nk3\nk4\nhunter2"] {
+        let copy = json!({"actions": ["update"], "before": {"a": format!("{secret}\nx")}, "after": {"a": format!("{secret}\ny")}});
+        let mut document = json_plan(json!({"after": {"a": secret}, "after_sensitive": {"a": true}}));
+        let copies = (0..700).map(|index| json!({"address": format!("a_b.c[{index}]"), "change": copy}));
+        document["resource_changes"].as_array_mut().unwrap().splice(0..0, copies);
+        let plan = read_one(document.to_string());
+        assert!((0..700).all(|index| plan.resources[index].address.as_str() == format!("a_b.c[{index}]")));
+        assert_eq!(plan.resources.len(), 701);
+        assert!(!stored(&[plan]).contains("hunter2"));
+    }
+}
+
+#[test]
 fn json_from_before_sensitive_marks_shows_no_values() {
     let mut document = json_plan(json!({"before": {"a": "one"}, "after": {"a": "two"}}));
     document["terraform_version"] = json!("0.14.11");

@@ -276,7 +276,10 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
 impl Inside<'_> {
     fn note(&mut self, comment: &str, has_keys: bool) {
         self.is_sensitive |= comment.starts_with("# At least one attribute in this block");
-        let count = comment.strip_prefix("# (").and_then(|rest| rest.split_once(" unchanged "));
+        let count = comment
+            .strip_prefix("# (")
+            .and_then(|rest| rest.split_once(' '))
+            .filter(|(_, words)| words.starts_with("unchanged"));
         match count.and_then(|(count, _)| count.parse::<u32>().ok()) {
             Some(count) if has_keys => self.unchanged += count as usize,
             Some(count) => self.items.push(Change::skipped(count as usize)),
@@ -287,7 +290,7 @@ impl Inside<'_> {
 
 /// The edit that a line is marked with, the column where its text starts, and that text.
 fn split_marker(line: &str) -> (Edit, usize, &str) {
-    let bare = line.trim_ascii_start();
+    let bare = without_indent(line);
     let (edit, text) = match bare.as_bytes() {
         [b'+', b' ', ..] => (Edit::Create, &bare[2..]),
         [b'-', b' ', ..] => (Edit::Delete, &bare[2..]),
@@ -297,9 +300,20 @@ fn split_marker(line: &str) -> (Edit, usize, &str) {
     (edit, line.len() - text.len(), text.trim_ascii())
 }
 
+/// More than half of a printed plan is indentation.
+fn without_indent(mut line: &str) -> &str {
+    while let Some(rest) = line.strip_prefix("    ") {
+        line = rest;
+    }
+    line.trim_ascii_start()
+}
+
 /// The key and its value or, for a block, its name and what follows that.
 fn split_key(text: &str) -> Option<(Cow<'_, str>, Option<&str>, &str)> {
-    let (key, rest) = quoted::split(text).or_else(|| text.split_once(' ').map(|(key, rest)| (key.into(), rest)))?;
+    let (key, rest) = quoted::split(text).or_else(|| {
+        let (key, rest) = text.split_at(text.bytes().position(|byte| byte == b' ')?);
+        Some((key.into(), rest))
+    })?;
     let rest = rest.trim_ascii_start();
     if let Some(value) = rest.strip_prefix("= ") {
         Some((key, Some(value.trim_ascii_start()), ""))
@@ -314,7 +328,8 @@ fn split_key(text: &str) -> Option<(Cow<'_, str>, Option<&str>, &str)> {
 /// Steps over commas and the engine's comments.
 fn skip_remarks<'a>(mut text: &'a str, forces: &mut bool) -> &'a str {
     loop {
-        text = text.trim_start_matches([' ', ',']);
+        text = text.trim_ascii_start();
+        text = text.strip_prefix(',').map_or(text, str::trim_ascii_start);
         let Some(comment) = text.strip_prefix('#') else { return text };
         let (comment, rest) = comment.split_at(comment.find(['#', '-', '}', ']']).unwrap_or(comment.len()));
         *forces |= comment.contains("forces replacement") || comment.contains("force replacement");

@@ -77,7 +77,8 @@ impl Marker {
         if let Some(counts) = line.strip_prefix("Plan: ") {
             return totals(counts).map(|stated| (Self::Totals(stated), None));
         }
-        STARTS.into_iter().find_map(|(start, marker)| {
+        let may_fit = |(start, _): &(&str, _)| start.starts_with('*') || start.bytes().next() == line.bytes().next();
+        STARTS.into_iter().filter(may_fit).find_map(|(start, marker)| {
             let Some((before, after)) = start.split_once('*') else {
                 return line.starts_with(start).then_some((marker, None));
             };

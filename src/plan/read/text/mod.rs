@@ -285,7 +285,7 @@ impl<'a> Reader<'a> {
             .iter()
             .filter(|line| **line != BREAK)
             .for_each(|line| self.found.json.extend([line, "\n"]));
-        self.found.json.push(super::json::SEPARATOR);
+        self.found.json.push(super::json::SEPARATOR.into());
         Some(length)
     }
 
