@@ -18,10 +18,8 @@ pub struct Natural<'a>(pub &'a Change, pub Side);
 
 impl<'a> Natural<'a> {
     fn exists(&self) -> bool {
-        match (&self.0.shape, self.0.edit, self.1) {
-            (Shape::Skipped(_), ..) | (_, Edit::Create, Side::Before) | (_, Edit::Delete, Side::After) => false,
-            _ => true,
-        }
+        let absent = if self.1 == Side::Before { Edit::Create } else { Edit::Delete };
+        self.0.edit != absent && !matches!(self.0.shape, Shape::Skipped(_))
     }
 
     /// The value, unless the change has none on this side or withholds it.

@@ -42,7 +42,7 @@ fn no_prefix_passes_as_a_smaller_plan() {
         for cut in cuts {
             let plans = read_all(&bytes[..cut]);
             // A stream's errors follow its totals.
-            if passes(&plans) && !(path.ends_with("jsonl") && !passes(&whole)) {
+            if passes(&plans) && (passes(&whole) || !path.ends_with("jsonl")) {
                 assert_eq!(work(&plans), work(&whole), "{path} cut at {cut}");
                 assert_eq!(plans[0].status, whole[0].status, "{path} cut at {cut}");
             }
