@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use address::Address;
 pub use change::{Attributes, Change, Edit, Scalar, Shape, Text};
-pub use mask::Mask;
+pub use mask::{Mask, PLACEHOLDER};
 
 use crate::finding::Severity;
 use crate::version::Engine;

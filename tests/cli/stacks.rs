@@ -108,6 +108,17 @@ fn a_report_gives_the_same_comment_as_its_plans_and_is_judged_again() {
 }
 
 #[test]
+fn a_mask_cannot_hide_a_protected_address_from_the_job_that_reads_the_report() {
+    let repo = Repo::new();
+    repo.write("plan.json", plan([delete("x.db", json!({})), delete(r#"y.user["ann"]"#, json!({}))]));
+    repo.write(".tfcheck.yml", "protect: [x.db]\nmask: [db, ann]");
+    repo.write("report.json", repo.report(&["plan", "plan.json"]).to_string());
+    for file in ["plan.json", "report.json"] {
+        assert_eq!(findings(&repo.report(&["plan", file])), ["error protected-resource"]);
+    }
+}
+
+#[test]
 fn reports_of_different_commits_or_a_cut_one_are_incomplete() {
     let repo = monorepo();
     for (stack, commit) in [("dev", "aaaa"), ("prod", "bbbb")] {
