@@ -7,10 +7,12 @@ use foldhash::{HashMap, HashSet};
 use super::{File, Place, Purpose};
 use crate::hcl::{Attribute, Block, Constant, Evaluator, Expr, Kind, Span, Step};
 
-/// The value of `path.module`: the module's folder, spelt so that it differs from a path that starts with `./`.
-pub const MODULE_PATH: &str = "./.";
+/// The value of `path.module`: the module's folder, spelt so that it differs from a path that anyone would write.
+pub const MODULE_PATH: &str = "././.";
 
 static MODULE_PATH_EXPR: Expr = Expr { kind: Kind::Text(Cow::Borrowed(MODULE_PATH)), span: Span { start: 0, end: 0 } };
+
+static ROOT_PATH_EXPR: Expr = Expr { kind: Kind::Text(Cow::Borrowed(".")), span: Span { start: 0, end: 0 } };
 
 /// A block's type and two labels, which an override must match. A provider's second label is its alias.
 type Header<'a> = (&'a str, &'a str, &'a str);
@@ -106,6 +108,7 @@ impl<'a> Config<'a> {
         match (root, name) {
             ("local", _) => self.locals.get(name).copied(),
             ("path", "module") => Some(&MODULE_PATH_EXPR),
+            ("path", "root" | "cwd") => Some(&ROOT_PATH_EXPR),
             _ => None,
         }
     }

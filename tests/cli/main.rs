@@ -9,6 +9,7 @@ mod base;
 mod comment;
 mod config;
 mod docs;
+mod modules;
 mod plan_forms;
 mod policy;
 mod sources;

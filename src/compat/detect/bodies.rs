@@ -110,7 +110,9 @@ impl<'a> Detector<'a> {
             find(items, name, |item| &item.as_argument).iter().for_each(|feature| self.record(feature, name, *span));
             let inside = self.uses.mark();
             let patterns = find(items, name, |item| &item.with_value);
-            let matching: Vec<_> = patterns.iter().filter(|(pattern, _)| matches(pattern, value)).collect();
+            // Releases without aliases stumble over them only as references, which JSON does not have.
+            let counts = |pattern: &str| self.origin != Origin::Json || pattern != "{configuration_aliases}";
+            let matching: Vec<_> = patterns.iter().filter(|(it, _)| counts(it) && matches(it, value)).collect();
             // `text` is for the strings that no other pattern names.
             for (_, feature) in matching.iter().filter(|(pattern, _)| *pattern != "text" || matching.len() == 1) {
                 self.record(feature, name, *span);

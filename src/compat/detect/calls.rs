@@ -108,7 +108,7 @@ impl<'a> Detector<'a> {
 
     /// A template that is missing may be generated, so it counts for nothing.
     fn template_file(&mut self, path: &'a Expr<'a>) {
-        let Some(Constant::Text(path)) = self.constant(path) else { return };
+        let Some(path) = self.file_path(path) else { return };
         let file = tidy(&self.scope.dir.join(&path));
         if !self.templates.contains_key(&file) {
             let source = self.scope.files.read(&file);
@@ -123,6 +123,15 @@ impl<'a> Detector<'a> {
             }
             self.uses.0.push(used);
         }
+    }
+
+    /// A constant, or what `format` makes of constants with `%s`.
+    fn file_path(&self, expr: &'a Expr<'a>) -> Option<String> {
+        let text = |expr| self.constant(expr)?.into_text();
+        let Kind::Call(call) = &self.resolve(expr)?.kind else { return text(expr) };
+        let (pattern, values) =
+            call.arguments.split_first().filter(|(_, rest)| call.name == "format" && rest.len() < 10)?;
+        values.iter().try_fold(text(pattern)?, |path, value| Some(path.replacen("%s", &text(value)?, 1)))
     }
 
     fn uses_in_template(&self, source: &Arc<Source>) -> Vec<Use> {

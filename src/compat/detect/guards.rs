@@ -33,27 +33,45 @@ const NULL_SAFE: [&str; 20] = [
     "tostring",
 ];
 
-/// The values that are compared with null, by their paths.
+/// The values that an operand checks, by their paths.
 type Guarded<'a> = HashMap<String, &'a Expr<'a>>;
 
 impl<'a> Detector<'a> {
     pub(super) fn logic(&mut self, first: &'a Expr<'a>, rest: &'a [(Operator, Expr<'a>)]) {
         let is_or = matches!(rest.first(), Some((Operator::Or, _)));
-        let operands = || std::iter::once(first).chain(rest.iter().map(|(_, operand)| operand));
-        let decisive: Vec<bool> = operands().map(|operand| self.may_be(operand, is_or)).collect();
-        let deciders = decisive.iter().filter(|decides| **decides).count();
-        for (operand, decides) in operands().zip(decisive) {
+        let operands: Vec<&Expr> = std::iter::once(first).chain(rest.iter().map(|(_, operand)| operand)).collect();
+        let start = self.uses.mark();
+        // The releases on which some operand works and can decide the result, which hides the others' errors.
+        let mut decided = Vec::new();
+        for operand in &operands {
             let mark = self.uses.mark();
             self.expression(operand);
-            if deciders > usize::from(decides) && self.uses.mark() > mark {
-                self.uses.soften(mark, &Feature::releases(SHORT_CIRCUIT));
+            if self.may_be(operand, is_or) {
+                decided.push(self.uses.failing_values(mark).complement());
             }
         }
+        if self.uses.mark() > start {
+            self.uses.soften(start, &Versions::from_iter(decided).and(&Feature::releases(SHORT_CIRCUIT)));
+        }
+
         let guard = if is_or { Operator::Equal } else { Operator::NotEqual };
-        let subjects = operands().filter_map(|operand| compared_with_null(operand, guard));
+        let subjects = operands.iter().filter_map(|operand| compared_with_null(operand, guard));
         let guarded: Guarded = subjects.filter_map(|subject| Some((path(subject)?, subject))).collect();
         if !guarded.is_empty() {
-            operands().filter_map(|operand| needs_value(operand, &guarded)).for_each(|it| self.null_guard(it, first));
+            operands.iter().filter_map(|it| needs_value(it, &guarded)).for_each(|it| self.null_guard(it, first));
+        }
+        let checked: Guarded = operands.iter().filter_map(|operand| checked_to_exist(operand, is_or)).collect();
+        if !checked.is_empty() {
+            operands.iter().filter_map(|it| reads(it, &checked)).for_each(|it| self.existence_guard(it, first));
+        }
+    }
+
+    /// `reference` reads an element or an attribute that another operand checks for.
+    fn existence_guard(&mut self, reference: &'a Expr<'a>, chain: &Expr) {
+        if self.resolve(reference).is_none() {
+            let mark = self.uses.mark();
+            self.note(SHORT_CIRCUIT, "", chain.span);
+            self.uses.soften(mark, &Versions::all());
         }
     }
 
@@ -95,6 +113,43 @@ fn compared_with_null<'a>(operand: &'a Expr<'a>, wanted: Operator) -> Option<&'a
             compared_with_null(inner, if wanted == Operator::Equal { Operator::NotEqual } else { Operator::Equal })
         }
         _ => None,
+    }
+}
+
+/// What `can(x.a)` or `length(x) > 0` shows to be there, or in an `||` their opposites.
+fn checked_to_exist<'a>(operand: &'a Expr<'a>, is_or: bool) -> Option<(String, &'a Expr<'a>)> {
+    let argument = |expr: &'a Expr<'a>, function: &str| match &expr.unwrapped().kind {
+        Kind::Call(call) if call.name == function => call.arguments.first(),
+        _ => None,
+    };
+    match &operand.unwrapped().kind {
+        Kind::Not(inner) => checked_to_exist(inner, !is_or),
+        Kind::Chain(left, rest) => match (&rest[..], is_or) {
+            ([(Operator::Greater | Operator::NotEqual, zero)], false) | ([(Operator::Equal, zero)], true)
+                if matches!(zero.kind, Kind::Number("0")) =>
+            {
+                argument(left, "length").and_then(|list| Some((format!("{}.0", path(list)?), list)))
+            }
+            _ => None,
+        },
+        _ => argument(operand, "can").filter(|_| !is_or).and_then(|value| Some((path(value)?, value))),
+    }
+}
+
+/// A reference in `expr` that fails unless one of the checked paths is there.
+fn reads<'a>(expr: &'a Expr<'a>, checked: &Guarded) -> Option<&'a Expr<'a>> {
+    match (&expr.kind, expr.as_reference()) {
+        (Kind::Call(call), _) if matches!(call.name, "try" | "can") => None,
+        (Kind::Conditional(parts), _) => reads(&parts[0], checked),
+        (_, Some((root, steps))) => {
+            let mut paths = (1..=steps.len().min(MAX_STEPS)).filter_map(|length| path_of(root, &steps[..length]));
+            paths.any(|path| checked.contains_key(&path)).then_some(expr)
+        }
+        _ => {
+            let mut found = None;
+            expr.for_each_child(|child| found = found.or_else(|| reads(child, checked)));
+            found
+        }
     }
 }
 

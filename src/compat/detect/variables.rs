@@ -82,7 +82,7 @@ impl<'a> Detector<'a> {
         for argument in arguments.filter(|argument| is_computed(&argument.value)) {
             let inputs = config.inputs(&argument.value);
             let mut variables = inputs.iter().filter(|(root, _)| *root == "var").peekable();
-            let id = if variables.peek().is_none() {
+            let id = if variables.peek().is_none() || config.is_replaced(call, argument.name) {
                 "module-source-local-value"
             } else if variables.all(|(_, name)| config.variable_setting(name, "const") == Some(Constant::Bool(true))) {
                 "module-source-const-variable"

@@ -13,7 +13,7 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
         return Vec::new();
     }
     let fitting = facts.engines().find_map(|engine| remedy::fitting(facts, engine));
-    let advice = fitting.as_ref().map(|it| format!(" Its code needs {}.", prose::code(it))).unwrap_or_default();
+    let advice = fitting.as_ref().map(|it| format!(" It works with {}.", prose::code(it))).unwrap_or_default();
     let message = format!("{} declares no `required_version`.{advice}", wording::subject(facts));
     let fix = fitting.map(|constraint| remedy::declare(facts, &constraint));
     vec![Claim::at(facts, RuleId::ConstraintMissing, head, message).with_fixes(fix)]

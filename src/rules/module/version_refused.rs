@@ -27,14 +27,8 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
         // `latest` moves without anyone asking, so a new release alone blocks no merge.
         if trace.releases.and(&chosen).is_empty() { claim.softened(Severity::Warning) } else { claim }
     };
-    facts
-        .trace(&refused, |standing| standing.refused.or(&standing.ignored.and(&shut_out(facts))))
-        .iter()
-        .map(claim)
-        .collect()
-}
-
-/// The releases that count as refused although they ignore the constraint.
-fn shut_out(facts: &Facts) -> Versions {
-    facts.standing.ignored.without(&facts.standing.refused)
+    // These count as refused although they ignore the constraint.
+    let ignoring = facts.standing.ignored.without(&facts.standing.refused);
+    let traces = facts.trace(&refused, |standing| standing.refused.or(&standing.ignored.and(&ignoring)));
+    traces.iter().map(claim).collect()
 }
