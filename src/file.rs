@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// The folders that files may come from, once symlinks are resolved.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +45,18 @@ pub fn read_limited(reader: impl Read, expected: u64, limit: u64) -> io::Result<
 fn too_large(limit: u64) -> io::Error {
     let size = if limit >= 1 << 20 { format!("{} MiB", limit >> 20) } else { format!("{} KiB", limit >> 10) };
     io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {size}"))
+}
+
+/// An absolute path without `.` and `..`, whether or not it exists.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(tidy.pop()),
+            part => tidy.push(part),
+        }
+    }
+    tidy
 }
 
 /// `path` as reports show it: relative to `dir`, with forward slashes, and `.` for `dir` itself. Both are absolute.

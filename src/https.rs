@@ -1,24 +1,27 @@
 //! The HTTP client: built-in roots, since the image has no certificate store, and the proxy variables.
 
-use std::time::Duration;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use reqwest::Certificate;
+use reqwest::{Certificate, ClientBuilder};
 
-/// `extra_roots` is PEM. `timeout` covers a whole request.
-pub fn client(extra_roots: Option<&[u8]>, timeout: Duration) -> Result<reqwest::Client> {
+use crate::prose::code;
+
+/// Trusts the public authorities and those in `private`.
+pub fn client(private: Vec<Certificate>) -> Result<ClientBuilder> {
     // Fails only if a provider is installed already.
-    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and links into a small static binary")]
+    #[expect(deprecated, reason = "ring lacks only post-quantum key exchange, and links into a small static binary")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut roots = webpki_root_certs::TLS_SERVER_ROOT_CERTS
-        .iter()
-        .map(|der| Certificate::from_der(der))
-        .collect::<Result<Vec<_>, _>>()?;
-    if let Some(pem) = extra_roots {
-        let extra = Certificate::from_pem_bundle(pem).context("the CA file is not valid PEM")?;
-        ensure!(!extra.is_empty(), "the CA file holds no PEM certificate");
-        roots.extend(extra);
-    }
-    let agent = concat!("tfcheck/", env!("CARGO_PKG_VERSION"));
-    Ok(reqwest::Client::builder().tls_certs_only(roots).timeout(timeout).user_agent(agent).build()?)
+    let public = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().map(|root| Certificate::from_der(root));
+    let roots = public.chain(private.into_iter().map(Ok)).collect::<Result<Vec<_>, _>>()?;
+    Ok(reqwest::Client::builder().tls_certs_only(roots).user_agent(concat!("tfcheck/", env!("CARGO_PKG_VERSION"))))
+}
+
+/// The certificates in a PEM file.
+pub fn authorities(path: &Path) -> Result<Vec<Certificate>> {
+    let shown = code(path.display());
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {shown}"))?;
+    let found = Certificate::from_pem_bundle(encoding_rs::UTF_8.decode(&bytes).0.as_bytes()).unwrap_or_default();
+    ensure!(!found.is_empty(), "{shown} holds no certificate in PEM form");
+    Ok(found)
 }

@@ -1,6 +1,6 @@
 //! Finds the files that a plan line names, and the name that each plan takes from its path.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use globset::GlobBuilder;
@@ -48,15 +48,7 @@ pub fn find(dir: &Path, glob: &str) -> Result<Vec<PathBuf>> {
 
 /// The folder that the plan at `path` belongs to. Terragrunt plans inside a cache below it.
 pub fn folder(path: &Path) -> PathBuf {
-    let mut folder = PathBuf::new();
-    for part in path.parent().unwrap_or(path).components() {
-        match part {
-            Component::Normal(name) if name == ".terragrunt-cache" => break,
-            Component::ParentDir => drop(folder.pop()),
-            part => folder.push(part),
-        }
-    }
-    folder
+    file::tidy(path.parent().unwrap_or(path)).iter().take_while(|part| *part != ".terragrunt-cache").collect()
 }
 
 /// The plan's folder, plus the file's stem unless that is `plan` or `tfplan`.

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::analysis::{Analysis, SeenCall};
 use super::cause::Applies;
 use super::{Cause, Reason, Role, Standing, Versions};
-use crate::module::{Files, Installed, Place, Target, tidy};
+use crate::file::tidy;
+use crate::module::{Files, Installed, Place, Target};
 use crate::prose;
 
 pub type ModuleId = usize;

@@ -1,7 +1,6 @@
 //! Requests to GitHub's API, with bounded patience. Calls block, and may come from several threads.
 
 use std::fmt;
-use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
@@ -15,6 +14,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use super::variable;
+use crate::https;
 use crate::prose::{code, shortened};
 
 /// The pauses before the second and the third try.
@@ -59,15 +59,12 @@ struct RateLimit {
 struct Refusal<'a>(StatusCode, &'a str);
 
 impl Client {
-    pub fn new(api_url: &str, token: &str, roots: Vec<Certificate>, timeout: Duration) -> anyhow::Result<Self> {
+    pub fn new(api_url: &str, token: &str, authorities: Vec<Certificate>, timeout: Duration) -> anyhow::Result<Self> {
         // octocrab panics on a token that cannot stand in a header.
         ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "the input `token` holds a blank or a line break");
         let repository = variable("GITHUB_REPOSITORY").context("GITHUB_REPOSITORY is not set")?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        #[expect(deprecated, reason = "it lacks post-quantum key exchange, but keeps the build small and simple")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let http =
-            reqwest::Client::builder().tls_certs_only(roots).pool_idle_timeout(Duration::from_secs(4)).build()?;
+        let http = https::client(authorities)?.pool_idle_timeout(Duration::from_secs(4)).build()?;
         let based_at = |url: &str| {
             let _inside = runtime.enter();
             Octocrab::builder().personal_token(token.to_owned()).base_uri(url)?.build_with_reqwest(http.clone())
@@ -228,20 +225,6 @@ impl Client {
     fn close(&self, reason: String) -> Error {
         Error::Unavailable(self.closed.get_or_init(|| reason).clone())
     }
-}
-
-/// The image has no certificate store, so the public roots are built in.
-pub fn roots(ca_file: Option<&Path>) -> anyhow::Result<Vec<Certificate>> {
-    let public = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().map(|root| Certificate::from_der(root));
-    let mut roots = public.collect::<reqwest::Result<Vec<_>>>()?;
-    if let Some(path) = ca_file {
-        let shown = code(path.display());
-        let bytes = std::fs::read(path).with_context(|| format!("the input `ca-file`: cannot read {shown}"))?;
-        let private = Certificate::from_pem_bundle(encoding_rs::UTF_8.decode(&bytes).0.as_bytes()).unwrap_or_default();
-        ensure!(!private.is_empty(), "the input `ca-file`: {shown} holds no certificate in PEM form");
-        roots.extend(private);
-    }
-    Ok(roots)
 }
 
 /// `None` if the answer is no rate limit. A 403 can also mean that the token lacks a permission.

@@ -2,6 +2,7 @@
 
 use super::{Config, File, Place, Purpose};
 use crate::hcl::{Attribute, Constant};
+use crate::plan::ModuleSource;
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -68,18 +69,8 @@ impl Call {
     /// The source as a report shows it: without the credentials that a URL can carry.
     pub fn shown_source(&self) -> String {
         let Target::Remote { source, .. } = &self.target else { return format!("module.{}", self.name) };
-        let (address, query) = source.split_once('?').unwrap_or((source, ""));
-        let mut shown = match address.split_once("://") {
-            Some((scheme, rest)) => match rest.rsplit_once('@') {
-                Some((user, host)) if user != "git" => format!("{scheme}://{host}"),
-                _ => address.to_owned(),
-            },
-            None => address.to_owned(),
-        };
-        if let Some(reference) = query.split('&').find(|pair| pair.starts_with("ref=")) {
-            shown.extend(["?", reference]);
-        }
-        shown
+        let ModuleSource { source, version, .. } = ModuleSource::new(&self.name, source, None);
+        version.map_or_else(|| source.clone(), |version| format!("{source}?ref={version}"))
     }
 }
 

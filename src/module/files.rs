@@ -1,12 +1,12 @@
 //! The files that modules are read from: as they are now, or as they were before the change.
 
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Source;
 use crate::base::{Base, Before};
-use crate::file::Boundary;
+use crate::file::{Boundary, tidy};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -82,16 +82,4 @@ impl<'a> Files<'a> {
         let from_dir = self.base.into_iter().flat_map(|base| base.files.range(dir.to_owned()..));
         from_dir.map(|(path, _)| path).take_while(move |path| path.starts_with(dir))
     }
-}
-
-/// An absolute path without `.` and `..`, whether or not it exists.
-pub fn tidy(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut tidy, part| {
-        match part {
-            Component::ParentDir => drop(tidy.pop()),
-            Component::CurDir => {}
-            part => tidy.push(part),
-        }
-        tidy
-    })
 }

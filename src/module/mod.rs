@@ -16,7 +16,7 @@ use std::path::Path;
 pub use call::{Call, Target};
 pub use config::{Config, MODULE_PATH};
 pub use discover::discover;
-pub use files::{Files, tidy};
+pub use files::Files;
 pub use folder::{File, FileSet, Folder, Syntax};
 pub use installed::Installed;
 pub use name::{FileName, Purpose};

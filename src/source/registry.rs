@@ -7,6 +7,7 @@ use reqwest::{StatusCode, Url};
 use serde::Deserialize;
 
 use super::address::without_credentials;
+use crate::https;
 use crate::version::{Constraint, Version};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -52,10 +53,10 @@ struct Download {
 
 impl Web {
     pub fn new() -> Result<Self> {
-        let roots =
-            std::env::var_os("SSL_CERT_FILE").map(std::fs::read).transpose().context("cannot read SSL_CERT_FILE")?;
+        let authorities = std::env::var_os("SSL_CERT_FILE").map(|path| https::authorities(path.as_ref()));
+        let client = https::client(authorities.transpose().context("SSL_CERT_FILE")?.unwrap_or_default())?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { runtime, client: crate::https::client(roots.as_deref(), TIMEOUT)? })
+        Ok(Self { runtime, client: client.timeout(TIMEOUT).build()? })
     }
 
     /// The source of the newest version that `wanted` admits.

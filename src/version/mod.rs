@@ -7,5 +7,5 @@ mod release;
 
 pub use constraint::{Constraint, ConstraintError, Operator};
 pub use matrix::{Entry, Matrix, MatrixError};
-pub use number::{Version, VersionError};
+pub use number::Version;
 pub use release::{Engine, Release};

@@ -94,10 +94,7 @@ fn are_identifiers(text: &str) -> bool {
 
 /// Enough of a refused text to recognise it in a message.
 pub(super) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    crate::prose::shortened(text, 80).into_owned()
 }
 
 impl Ord for Version {

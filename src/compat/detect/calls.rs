@@ -8,8 +8,9 @@ use super::{Detector, Origin, Scope};
 use crate::compat::Versions;
 use crate::compat::cause::Applies;
 use crate::compat::feature::Feature;
+use crate::file::tidy;
 use crate::hcl::{self, Call, Constant, Expr, Kind, Span};
-use crate::module::{Config, MODULE_PATH, Source, tidy};
+use crate::module::{Config, MODULE_PATH, Source};
 
 impl<'a> Detector<'a> {
     pub(super) fn call(&mut self, call: &'a Call<'a>, span: Span) {

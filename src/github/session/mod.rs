@@ -19,6 +19,7 @@ use crate::approval::{Approval, Ledger};
 use crate::base::Base;
 use crate::check::{Context, Subject};
 use crate::config::Settings;
+use crate::https;
 use crate::prose::code;
 
 pub struct Session<'a> {
@@ -39,16 +40,19 @@ impl<'a> Session<'a> {
     /// Finds the pull request. An outage is no error here: the check itself needs nothing from GitHub.
     pub fn open(runner: &'a Runner, mut inputs: Inputs) -> Result<Self> {
         let (workspace, event) = (Workspace::find()?, Event::read()?);
-        let roots = client::roots(inputs.ca_file.as_ref().map(|path| workspace.resolve(path)).as_deref());
-        let roots = roots.or_else(|fault| {
-            inputs.fault.get_or_insert(fault);
-            client::roots(None)
-        })?;
+        let authorities = inputs.ca_file.as_ref().map(|path| https::authorities(&workspace.resolve(path)));
+        let authorities = authorities.transpose().unwrap_or_else(|fault| {
+            inputs.fault.get_or_insert(fault.context("the input `ca-file`"));
+            None
+        });
         let (mut client, mut pull) = (None, None);
         let connect = || {
             let token = inputs.token.as_deref().context("the input `token` is empty")?;
             let url = variable("GITHUB_API_URL").context("GITHUB_API_URL is not set")?;
-            pull = Pull::find(client.insert(Client::new(&url, token, roots, inputs.api_timeout)?), &event)?;
+            pull = Pull::find(
+                client.insert(Client::new(&url, token, authorities.unwrap_or_default(), inputs.api_timeout)?),
+                &event,
+            )?;
             anyhow::Ok(())
         };
         if event.target != Target::Nothing

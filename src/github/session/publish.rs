@@ -1,6 +1,6 @@
 //! Publishes a run's result. Nothing that fails here changes the exit code.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use http::StatusCode;
 
@@ -186,12 +186,6 @@ fn repository_url() -> Option<String> {
 
 /// `path` as GitHub knows it, or `None` if it leads out of the repository. The file need not exist.
 fn from_root(path: &Path, root: &Path) -> Option<String> {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            part => plain.push(part),
-        }
-    }
+    let plain = file::tidy(path);
     plain.starts_with(root).then(|| file::relative(&plain, root))
 }

@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Line, Pin, Reach, first_value, lines};
-use crate::module::{Files, tidy};
+use crate::file::tidy;
+use crate::module::Files;
 use crate::version::Engine;
 
 const ACTIONS: [(&str, &str, Engine); 2] = [

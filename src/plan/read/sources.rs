@@ -19,7 +19,7 @@ impl<'a> Sources<'a> {
         let Some((name, address, version)) = self.parse(line) else { return };
         // What `init` downloads, it names again with its place in the cache.
         if self.found.len() < MAX_SOURCES && !self.found.iter().rev().take(64).any(|known| known.name == name) {
-            self.found.push(source(name, address, version));
+            self.found.push(ModuleSource::new(name, address, version));
         }
     }
 
@@ -48,21 +48,23 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// Moves `ref` into the version. Leaves out the user and the other parameters, which is where credentials go.
-pub fn source(name: &str, address: &str, version: Option<&str>) -> ModuleSource {
-    let address = without_user(address);
-    let (location, query) = address.split_once('?').unwrap_or((&address, ""));
-    let mut source = location.to_owned();
-    let mut version = version;
-    for (key, value) in query.split('&').filter_map(|parameter| parameter.split_once('=')) {
-        if key == "ref" || key == "version" {
-            // Only here is `//` a subpath: in a key it can be part of the base64.
-            let (value, subpath) = value.split_at(value.find("//").unwrap_or(value.len()));
-            source.push_str(subpath);
-            version = Some(value);
+impl ModuleSource {
+    /// Moves `ref` into the version. Leaves out the user and the other parameters, which is where credentials go.
+    pub fn new(name: &str, address: &str, version: Option<&str>) -> Self {
+        let address = without_user(address);
+        let (location, query) = address.split_once('?').unwrap_or((&address, ""));
+        let mut source = location.to_owned();
+        let mut version = version;
+        for (key, value) in query.split('&').filter_map(|parameter| parameter.split_once('=')) {
+            if key == "ref" || key == "version" {
+                // Only here is `//` a subpath: in a key it can be part of the base64.
+                let (value, subpath) = value.split_at(value.find("//").unwrap_or(value.len()));
+                source.push_str(subpath);
+                version = Some(value);
+            }
         }
+        Self { name: name.to_owned(), source, version: version.map(str::to_owned) }
     }
-    ModuleSource { name: name.to_owned(), source, version: version.map(str::to_owned) }
 }
 
 fn without_user(address: &str) -> String {
@@ -93,7 +95,7 @@ mod tests {
             ("s3::https://h.test/m.zip?aws_access_key_secret=x", "s3::https://h.test/m.zip", None),
             ("./modules/@team/vpc", "./modules/@team/vpc", None),
         ] {
-            let found = source("m", address, None);
+            let found = ModuleSource::new("m", address, None);
             assert_eq!((found.source.as_str(), found.version.as_deref()), (expected, version));
         }
     }

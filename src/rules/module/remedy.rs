@@ -21,7 +21,11 @@ pub fn for_code(facts: &Facts, trace: &Trace) -> Vec<Fix> {
     if admitted.and(&Versions::of(Engine::OpenTofu)).listed().any(is_let_in) {
         fixes.extend(fitting(facts, Engine::OpenTofu).map(|constraint| for_opentofu(facts, &constraint)));
     }
-    fixes.extend(older_way(facts, trace));
+    let older = older_way(facts, trace).map(|fix| match &fixes[..] {
+        [] => fix,
+        _ => advice(format!("Or keep those releases: {}", continued(&fix.description))),
+    });
+    fixes.extend(older);
     fixes
 }
 
@@ -30,7 +34,15 @@ pub fn older_way(facts: &Facts, trace: &Trace) -> Option<Fix> {
         return Some(advice("Choose a version of the remote module that supports these releases.".to_owned()));
     }
     let instead = trace.cause.feature()?.instead?;
-    Some(advice(format!("In {}: {instead}", wording::place(facts, &trace.cause.place))))
+    // Fixes are listed apart from their findings, so the path is the whole one.
+    let place = format!("{}:{}", facts.relative(&trace.cause.place.source.path), trace.cause.place.line());
+    Some(advice(format!("In {}, {}", prose::code(place), continued(instead))))
+}
+
+/// A sentence as the rest of another.
+pub fn continued(sentence: &str) -> String {
+    let mut chars = sentence.chars();
+    chars.next().into_iter().flat_map(char::to_lowercase).chain(chars).collect()
 }
 
 pub fn advice(description: String) -> Fix {
@@ -70,7 +82,10 @@ pub fn declare(facts: &Facts, constraint: &str) -> Fix {
     match own_constraint(facts) {
         Some((cause, _)) => replace(facts, cause, constraint, "Declare the releases that can run the code"),
         None => Fix {
-            description: format!("Declare the releases that can run the code, in {}:", prose::code(&facts.path)),
+            description: format!(
+                "Declare the releases that can run the code, in {}:",
+                continued(&wording::subject(facts))
+            ),
             snippet: Some(terraform_block(constraint)),
         },
     }

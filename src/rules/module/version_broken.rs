@@ -19,7 +19,8 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
         };
         let mut fixes = remedy::for_code(facts, trace);
         if let Some(fix) = fixes.first_mut().filter(|fix| fix.snippet.is_some()) {
-            fix.description = format!("Drop the failing versions from the matrix. {}", fix.description);
+            let (releases, rest) = (wording::releases(&trace.releases), remedy::continued(&fix.description));
+            fix.description = format!("Take {releases} out of the matrix, and {rest}");
         }
         Claim::traced(facts, RuleId::VersionBroken, trace, message).with_fixes(fixes)
     };
@@ -32,7 +33,9 @@ fn runs_nowhere(facts: &Facts) -> Vec<Claim> {
         return Vec::new();
     }
     let mut traces = facts.code_faults(&Versions::all(), |standing| &standing.unfit);
-    traces.retain(|trace| trace.releases == Versions::all());
+    traces.retain(|trace| {
+        trace.releases == Versions::all() || trace.cause.feature().is_some_and(|feature| feature.present.is_empty())
+    });
     let claim = |trace: &Trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
         let message = format!("{module} fails on every known release{through}: {}.", wording::cause(facts, trace));

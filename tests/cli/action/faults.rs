@@ -120,6 +120,7 @@ fn the_token_stays_out_of_every_output() {
 fn behind_tls(address: String) -> String {
     let certificate = CertificateDer::from_pem_file(fixture("action/server.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(fixture("action/server.key")).unwrap();
+    #[expect(deprecated, reason = "it takes the one provider that is built in")]
     let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key);
     let (config, listener) = (Arc::new(config.unwrap()), TcpListener::bind("127.0.0.1:0").unwrap());
     let url = format!("https://{}", listener.local_addr().unwrap());

@@ -10,8 +10,8 @@ use crate::plan::diff::Differ;
 use crate::plan::mask::Scrubber;
 use crate::plan::read::draft::{self, Draft};
 use crate::plan::read::fault::Fault;
-use crate::plan::read::{BATCH, engine_of_provider, predates, sources};
-use crate::plan::{Action, Change, Diagnostic, Edit, FailedCheck, Mask, Partial, Resource, Shape, Text};
+use crate::plan::read::{BATCH, engine_of_provider, predates};
+use crate::plan::{Action, Change, Diagnostic, Edit, FailedCheck, Mask, ModuleSource, Partial, Resource, Shape, Text};
 
 /// `fault` says why the document is not whole. `ahead` are the resources that were built while it was parsed.
 pub fn read<'m>(
@@ -151,7 +151,7 @@ fn add_sources(module: &ConfigModule, parent: &str, draft: &mut Draft) {
     for (name, call) in &module.module_calls {
         let name = format!("{parent}{name}");
         if let Some(source) = &call.source {
-            draft.plan.module_sources.push(sources::source(&name, source, call.version_constraint.as_deref()));
+            draft.plan.module_sources.push(ModuleSource::new(&name, source, call.version_constraint.as_deref()));
         }
         add_sources(&call.module, &format!("{name}."), draft);
     }
