@@ -4,21 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::{FileName, Purpose};
 
-/// A module in one of these is checked only if another calls it.
-const SKIPPED: [&str; 11] = [
-    "node_modules",
-    "test",
-    "tests",
-    "testdata",
-    "test-data",
-    "test_data",
-    "fixture",
-    "fixtures",
-    "test-fixtures",
-    "test_fixtures",
-    "__fixtures__",
-];
-
 /// Sorted. It follows no symlink to a folder, so it stays inside `top` and cannot loop.
 pub fn discover(top: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let (mut found, mut pending) = (Vec::new(), vec![top.to_owned()]);
@@ -30,7 +15,7 @@ pub fn discover(top: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<PathBuf>
             let name = entry.file_name();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 is_module |= FileName::of(name.as_ref()).is_some_and(|name| name.purpose != Purpose::Test);
-            } else if !name.as_encoded_bytes().starts_with(b".") && !SKIPPED.iter().any(|skipped| name == *skipped) {
+            } else if !is_skipped(&name.to_string_lossy()) {
                 pending.push(entry.path());
             }
         }
@@ -40,4 +25,14 @@ pub fn discover(top: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<PathBuf>
     }
     found.sort();
     found
+}
+
+/// A module in such a folder is checked only if another calls it, or it has a plan.
+fn is_skipped(name: &str) -> bool {
+    let words: Vec<&str> = name.split(['-', '_']).filter(|word| !word.is_empty()).collect();
+    name.starts_with('.')
+        || matches!(
+            words[..],
+            ["node", "modules"] | ["test" | "tests" | "testdata"] | ["test", "data"] | [.., "fixture" | "fixtures"]
+        )
 }

@@ -152,12 +152,37 @@ fn a_feature_of_children_breaks_only_a_module_that_is_a_root() {
 #[test]
 fn discovery_skips_hidden_test_and_excluded_folders_unless_called() {
     let repo = module(">= 1.3", &calls("./tests/used"));
-    for dir in [".hidden", "node_modules/a", "tests/used", "tests/unused", "fixtures/a", "old/a", "examples/a"] {
+    for dir in [
+        ".hidden",
+        "node_modules/a",
+        "tests/used",
+        "tests/unused",
+        "fixtures/a",
+        "unit-test-fixture",
+        "old/a",
+        "examples/a",
+    ] {
         repo.write(&format!("{dir}/main.tf"), "");
     }
     let report = repo.write(".tfcheck.yml", "exclude: [old]").report(&["check"]);
     assert_eq!(paths(&report), [".", "examples/a", "tests/used"]);
     assert_eq!(report["modules"][1]["root"], true);
+}
+
+#[test]
+fn a_stack_named_test_is_checked_if_it_has_a_plan() {
+    let repo = Repo::new();
+    repo.write("envs/test/main.tf", requires(">= 1.8"))
+        .write("envs/test/plan.txt", "No changes. Your infrastructure matches the configuration.");
+    let report = repo.report(&["check", "--plan", "envs/*/plan.txt", "--terraform", "1.5"]);
+    assert_eq!(paths(&report), ["envs/test"]);
+    assert_eq!(findings(&report), ["error version-refused"]);
+}
+
+#[test]
+fn a_null_guard_on_what_a_provider_gives_is_not_suspect() {
+    let code = "resource \"a_b\" \"c\" {}\nlocals { a = a_b.c.blocks != null && length(a_b.c.blocks) == 1 }";
+    assert_eq!(findings(&on(&module(">= 1.3", code), "1.3, 1.9")), [""; 0]);
 }
 
 #[test]

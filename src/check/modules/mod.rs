@@ -62,7 +62,12 @@ pub fn check(settings: &Settings, context: &Context, planned: &[PathBuf]) -> Res
 fn tree(settings: &Settings, context: &Context, planned: &[PathBuf]) -> Modules {
     let files = Files::head(&settings.boundary);
     let is_excluded = |dir: &Path| settings.excludes(&file::relative(dir, &settings.dir));
-    let found = module::discover(&settings.dir, is_excluded);
+    let planned: HashSet<PathBuf> = planned.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+    let mut found = module::discover(&settings.dir, is_excluded);
+    // A stack may be named like a folder that discovery skips, as `envs/test` is.
+    found.extend(planned.iter().filter(|dir| dir.starts_with(&settings.dir) && dir.is_dir()).cloned());
+    found.sort();
+    found.dedup();
     let graph = Graph::load(files, &found, &|_| None);
     let mut ids = graph.local_closure(0..found.len(), |edge| !edge.from_test);
     ids.retain(|id| {
@@ -70,7 +75,6 @@ fn tree(settings: &Settings, context: &Context, planned: &[PathBuf]) -> Modules 
         node.analysis.head.is_some() && node.dir.starts_with(&settings.dir) && !is_excluded(&node.dir)
     });
     let pins = Pins::read(files, &settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
-    let planned: HashSet<PathBuf> = planned.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
     let mut modules = gather(settings, &graph, &ids, &planned);
     assign_pins(&mut modules, &pins);
     if let Some(base) = context.base.as_ref().filter(|base| !base.truncated) {

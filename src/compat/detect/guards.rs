@@ -81,16 +81,19 @@ impl<'a> Detector<'a> {
     }
 
     fn null_guard(&mut self, subject: &'a Expr<'a>, chain: &Expr) {
-        let never_null = match subject.unwrapped().as_reference() {
+        let is_safe = match subject.unwrapped().as_reference() {
             Some(("var", [Step::Attribute(name)])) => {
                 self.scope.config.variable_setting(name, "nullable") == Some(Constant::Bool(false))
             }
+            // Only the provider knows. Most such guards are on a list of blocks, which is never null.
+            Some(("data", _)) => true,
+            Some((root, [Step::Attribute(name), ..])) => !self.scope.config.parts(("resource", root, name)).is_empty(),
             _ => false,
         };
         let mark = self.uses.mark();
         match self.resolve(subject).map(|value| &value.kind) {
             Some(Kind::Null) => self.note(SHORT_CIRCUIT, "", chain.span),
-            None | Some(Kind::Call(_) | Kind::Variable(_)) if !never_null => {
+            None | Some(Kind::Call(_) | Kind::Variable(_)) if !is_safe => {
                 self.note(SHORT_CIRCUIT, "", chain.span);
                 self.uses.soften(mark, &Versions::all());
             }
