@@ -7,12 +7,18 @@ use crate::module::{Config, File, Purpose};
 use crate::prose;
 use crate::version::Constraint;
 
+const MAX_CONSTRAINTS: usize = 100;
+
 /// One cause for each constraint, valid or not. `releases` are those that see the files of `config`.
 pub fn causes(config: &Config, releases: &Versions) -> Vec<Cause> {
     // The one release that takes a label on the block also skips what is inside.
     let blocks = config.blocks("terraform").filter(|(_, block)| block.labels.is_empty());
     let declared = blocks.flat_map(|(file, block)| block.body.attributes.iter().map(move |it| (file, it)));
     let declared: Vec<_> = declared.filter(|(_, attribute)| attribute.name == "required_version").collect();
+    if let Some((file, attribute)) = declared.get(MAX_CONSTRAINTS) {
+        let why = format!("is past the limit of {MAX_CONSTRAINTS} constraints in a module");
+        return vec![Cause::unseen(why, file.source.at(attribute.span.start), releases)];
+    }
     let last_override = declared.last().map(|(file, _)| *file).filter(|file| file.name.purpose == Purpose::Override);
     let in_tf_files = Feature::releases("required-version-in-tf-file");
     let mut causes = Vec::new();
@@ -50,7 +56,8 @@ fn cause(name: &'static str, file: &File, attribute: &Attribute, read: &Versions
         Cause::new(Reason::InvalidConstraint(format!("sets `{name}` to {why}")), place.clone(), standing)
     };
     let unless = |id| read.without(&Feature::releases(id));
-    let text = match Constant::of(&attribute.value).map(Constant::into_text) {
+    let literal = attribute.value.as_text().map(|text| Constant::Text(text.to_owned()));
+    let text = match literal.or_else(|| Constant::of(&attribute.value)).map(Constant::into_text) {
         None => return vec![invalid("something other than a literal string".to_owned(), read.clone())],
         Some(None) => return vec![invalid("`null`".to_owned(), unless("required-version-null"))],
         Some(Some(text)) if text.is_empty() => {

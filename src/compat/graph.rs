@@ -17,6 +17,9 @@ use crate::prose;
 
 pub type ModuleId = usize;
 
+/// Each module of a chain is traced to its end, which takes quadratic time.
+const MAX_CALL_DEPTH: usize = 100;
+
 #[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
@@ -76,6 +79,7 @@ impl Graph {
             }
         }
         graph.sort();
+        graph.cut_long_chains();
         for id in graph.order.clone() {
             graph.settle(id);
         }
@@ -142,15 +146,27 @@ impl Graph {
                     Some(_) => {
                         let edge = node.edges.swap_remove(index);
                         let why = "calls a module that leads back to this one; remove one of the calls".to_owned();
-                        node.faults.push(Cause::certain(
-                            Reason::Unreadable(why),
-                            node.call_place(&edge),
-                            &edge.releases,
-                        ));
+                        let place = node.call_place(&edge);
+                        node.faults.push(Cause::certain(Reason::Unreadable(why), place, &edge.releases));
                         stack.push((id, index));
                     }
                 }
             }
+        }
+    }
+
+    /// Turns each call that starts a chain past the limit into a fault.
+    fn cut_long_chains(&mut self) {
+        let mut depths = vec![0; self.nodes.len()];
+        for &id in &self.order {
+            let node = &mut self.nodes[id];
+            let is_too_long = |edge: &mut Edge| !edge.from_test && depths[edge.to] >= MAX_CALL_DEPTH;
+            for edge in node.edges.extract_if(.., is_too_long).collect::<Vec<_>>() {
+                let why = format!("starts a chain of calls past the limit of {MAX_CALL_DEPTH} levels");
+                node.faults.push(Cause::unseen(why, node.call_place(&edge), &edge.releases));
+            }
+            let calls = node.edges.iter().filter(|edge| !edge.from_test);
+            depths[id] = calls.map(|edge| depths[edge.to] + 1).max().unwrap_or(0);
         }
     }
 

@@ -52,7 +52,11 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Error> {
 
 fn explain_syntax(error: serde_yaml::Error) -> Error {
     let mut error = explain(error);
-    if error.message.contains("while scanning") || error.message.contains("unknown anchor") {
+    if error.message.ends_with("recursion limit exceeded") {
+        error.message = "lists or maps are nested deeper than the limit of 128".to_owned();
+    } else if error.message.ends_with("repetition limit exceeded") {
+        error.message = "aliases repeat each other past the limit; write the values out".to_owned();
+    } else if error.message.contains("while scanning") || error.message.contains("unknown anchor") {
         error.message += ". Indent with spaces, and put single quotes around a value that starts with >, * or @ or holds a backslash";
     }
     error

@@ -95,7 +95,9 @@ impl Entry {
             (Some(failure), ..) => (Body::default(), Syntax::Unread(failure)),
             (_, Ok(body), Ok(_)) => (body, Syntax::EitherDialect),
             (_, Ok(body), Err(error)) => (body, Syntax::Modern(error)),
-            (_, Err(error), Ok(body)) if !is_test && !self.name.is_tofu => (body, Syntax::Legacy(error)),
+            (_, Err(error), Ok(body)) if !is_test && !self.name.is_tofu && error.fault != hcl::Fault::TooDeep => {
+                (body, Syntax::Legacy(error))
+            }
             (_, Err(error), _) => (Body::default(), Syntax::Invalid(error)),
         };
         File { name: self.name, is_shadowed: self.is_shadowed, source: &self.source, body, syntax }

@@ -75,20 +75,22 @@ impl Address {
 }
 
 fn key_length(text: &str) -> usize {
-    if !text.starts_with('[') {
-        return 0;
-    }
+    if text.starts_with('[') { find_unquoted(text, b']').map_or(text.len(), |end| end + 1) } else { 0 }
+}
+
+/// Where `wanted` first stands outside the quotes of an instance key.
+pub(super) fn find_unquoted(text: &str, wanted: u8) -> Option<usize> {
     let (mut quoted, mut escaped) = (false, false);
     for (index, byte) in text.bytes().enumerate() {
         match byte {
             _ if escaped => escaped = false,
             b'\\' => escaped = true,
             b'"' => quoted = !quoted,
-            b']' if !quoted => return index + 1,
+            _ if byte == wanted && !quoted => return Some(index),
             _ => {}
         }
     }
-    text.len()
+    None
 }
 
 impl fmt::Display for Address {

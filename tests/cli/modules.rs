@@ -295,6 +295,26 @@ fn nesting_is_walked_up_to_the_limit_and_unknown_past_it() {
     assert_eq!(report["modules"][0]["engines"]["terraform 1.3.10"], "unknown");
 }
 
+#[test]
+fn each_limit_is_named() {
+    let terms: Vec<String> = (0..100_000).map(|minor| format!("!= 1.{minor}")).collect();
+    let directives = format!("locals {{ a = \"{}\" }}", "%{if a}".repeat(300) + &"%{endif}".repeat(300));
+    let chain = Repo::new();
+    for level in 0..=101 {
+        let call = if level < 101 { calls(&format!("../m{}", level + 1)) } else { String::new() };
+        chain.write(&format!("m{level}/main.tf"), requires(">= 1.3") + &call);
+    }
+    for (repo, limit) in [
+        (module(&terms.join(", "), ""), "more than 1000 terms"),
+        (module(">= 1.3", &requires(">= 1.3").repeat(100)), "limit of 100 constraints"),
+        (module(">= 1.3", &directives), "limit of 256 levels"),
+        (chain, "limit of 100 levels"),
+    ] {
+        let report = on(&repo, "1.3");
+        assert!(report["verdict"] == "fail" && message(&report).contains(limit), "{}", message(&report));
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_linked_file_is_one_cause_and_a_loop_is_unreadable() {

@@ -39,7 +39,7 @@ impl Claim {
             finding: finding.at(&facts.relative(&place.source.path), Some(place.line())),
             cause: (place.source.real_path().to_owned(), place.offset, rule.id().to_owned()),
             distance: 0,
-            route: prose::code(&facts.path),
+            route: prose::continued(&wording::subject(facts)),
             in_scope: facts.in_scope,
         }
     }

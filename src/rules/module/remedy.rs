@@ -23,7 +23,7 @@ pub fn for_code(facts: &Facts, trace: &Trace) -> Vec<Fix> {
     }
     let older = older_way(facts, trace).map(|fix| match &fixes[..] {
         [] => fix,
-        _ => advice(format!("Or keep those releases: {}", continued(&fix.description))),
+        _ => advice(format!("Or keep those releases: {}", prose::continued(&fix.description))),
     });
     fixes.extend(older);
     fixes
@@ -36,13 +36,7 @@ pub fn older_way(facts: &Facts, trace: &Trace) -> Option<Fix> {
     let instead = trace.cause.feature()?.instead?;
     // Fixes are listed apart from their findings, so the path is the whole one.
     let place = format!("{}:{}", facts.relative(&trace.cause.place.source.path), trace.cause.place.line());
-    Some(advice(format!("In {}, {}", prose::code(place), continued(instead))))
-}
-
-/// A sentence as the rest of another.
-pub fn continued(sentence: &str) -> String {
-    let mut chars = sentence.chars();
-    chars.next().into_iter().flat_map(char::to_lowercase).chain(chars).collect()
+    Some(advice(format!("In {}, {}", prose::code(place), prose::continued(instead))))
 }
 
 pub fn advice(description: String) -> Fix {
@@ -84,7 +78,7 @@ pub fn declare(facts: &Facts, constraint: &str) -> Fix {
         None => Fix {
             description: format!(
                 "Declare the releases that can run the code, in {}:",
-                continued(&wording::subject(facts))
+                prose::continued(&wording::subject(facts))
             ),
             snippet: Some(terraform_block(constraint)),
         },

@@ -3,6 +3,7 @@
 use super::{Claim, Facts, remedy, wording};
 use crate::compat::{Trace, Versions};
 use crate::finding::{RuleId, Severity};
+use crate::prose;
 
 pub fn check(facts: &Facts) -> Vec<Claim> {
     if facts.policy.matrix.is_empty() {
@@ -19,7 +20,7 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
         };
         let mut fixes = remedy::for_code(facts, trace);
         if let Some(fix) = fixes.first_mut().filter(|fix| fix.snippet.is_some()) {
-            let (releases, rest) = (wording::releases(&trace.releases), remedy::continued(&fix.description));
+            let (releases, rest) = (wording::releases(&trace.releases), prose::continued(&fix.description));
             fix.description = format!("Take {releases} out of the matrix, and {rest}");
         }
         Claim::traced(facts, RuleId::VersionBroken, trace, message).with_fixes(fixes)

@@ -1,5 +1,7 @@
 //! Turns one entry of `resource_changes`, `resource_drift` or `output_changes` into the model.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::document::{Raw, ResourceChange, Sides};
 use crate::plan::diff::{self, Differ, Path, Place, Value};
 use crate::plan::read::{copies, reason};
@@ -79,8 +81,10 @@ pub fn resource(entry: &ResourceChange, differ: &mut Differ) -> Resource {
 }
 
 fn attributes(resource: &Resource, sides: &Sides, differ: &mut Differ) -> Attributes {
-    let values = (!matches!(resource.action, Action::NoOp | Action::Forget)).then(|| sides.values(&resource.type_name));
-    let Some((mut before, after)) = values.flatten() else { return Attributes::new() };
+    if matches!(resource.action, Action::NoOp | Action::Forget) {
+        return Attributes::new();
+    }
+    let Some((mut before, after)) = sides.values(&resource.type_name) else { return names_alone(sides) };
     if resource.action == Action::Read {
         before = Value::Null;
     }
@@ -89,6 +93,19 @@ fn attributes(resource: &Resource, sides: &Sides, differ: &mut Differ) -> Attrib
     let mut attributes = differ.attributes(&before, &after, &paths);
     diff::drop_blanks(&mut attributes, resource.action);
     attributes
+}
+
+/// The attributes whose text differs, for values past the limits.
+fn names_alone(sides: &Sides) -> Attributes {
+    let [before, after] = [sides.before, sides.after].map(|side| {
+        let entries = side.and_then(|raw| serde_json::from_str::<BTreeMap<String, Raw>>(raw.get()).ok());
+        let set = entries.into_iter().flatten().filter_map(|(name, value)| Some((name, value?.get())));
+        set.collect::<BTreeMap<_, _>>()
+    });
+    let names: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
+    let edits = names.into_iter().map(|name| (name, diff::edit_between(before.get(name), after.get(name))));
+    let changed = edits.filter(|(_, edit)| *edit != Edit::NoOp).take(diff::MAX_ITEMS);
+    changed.map(|(name, edit)| (name.as_str().into(), Change::new(edit, Shape::Hidden))).collect()
 }
 
 /// `None` if the output stays as it is.

@@ -29,6 +29,7 @@ pub struct Found<'m> {
     pub runs: usize,
     /// Why a document that is no plan is none. Beside a plan in a log, it may be another program's output.
     pub stray: Option<Fault>,
+    strays: usize,
     pub is_report: bool,
     /// The text goes on, or is broken up, with something other than JSON.
     pub is_mixed: bool,
@@ -40,7 +41,7 @@ pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
     let mut start = 0;
     for end in memchr::memchr_iter(SEPARATOR, text.as_bytes()).chain([text.len()]) {
         let mut rest = text[std::mem::replace(&mut start, end + 1)..end].trim_matches(is_gap);
-        while !rest.is_empty() && !found.is_report && found.plans.len() <= MAX_PLANS {
+        while !rest.is_empty() && !found.is_report && found.plans.len().max(found.strays) <= MAX_PLANS {
             if !rest.starts_with('{') {
                 found.is_mixed = true;
                 break;
@@ -67,6 +68,10 @@ pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
         }
     }
     found.end_stream(stream, mask);
+    if found.strays > MAX_PLANS {
+        found.stray = None;
+        found.plans.push((Draft::faulty(Fault::OverLimit(MAX_PLANS, "other JSON documents")), Scrubber::new(mask)));
+    }
     found
 }
 
@@ -88,18 +93,20 @@ impl<'m> Found<'m> {
                 self.runs += 1;
                 return self.plans.push(plan::read(document, ahead, fault, mask));
             }
-            Some(fault @ Fault::Damaged { .. }) if document.format_version.is_none() => {
-                return self.stray = Some(fault);
-            }
+            Some(fault @ Fault::Damaged { .. }) if document.format_version.is_none() => return self.add_stray(fault),
             Some(fault) => fault,
             None if document.has("encrypted_data") => Fault::Encrypted,
             None if document.has("remote_plan_format") => Fault::Remote,
             None if document.has("lineage") || (document.has("values") && document.format_version.is_some()) => {
                 Fault::State
             }
-            None => return self.stray = Some(Fault::OtherJson),
+            None => return self.add_stray(Fault::OtherJson),
         };
         self.plans.push((Draft::faulty(refusal), Scrubber::new(mask)));
+    }
+
+    fn add_stray(&mut self, fault: Fault) {
+        (self.stray, self.strays) = (Some(fault), self.strays + 1);
     }
 }
 
@@ -110,6 +117,8 @@ fn describe(error: &serde_json::Error, document: &Document) -> Fault {
         Fault::CutShort
     } else if document.resource_changes.len().max(document.resource_drift.len()) > limit {
         Fault::OverLimit(limit, "resources")
+    } else if error.to_string().starts_with("recursion limit") {
+        Fault::OverLimit(128, "levels of nesting")
     } else {
         Fault::Damaged { line: error.line(), column: error.column() }
     }

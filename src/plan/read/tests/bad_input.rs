@@ -95,7 +95,12 @@ fn deep_values_are_withheld_and_the_report_stays_readable() {
         assert_eq!((plan.status, plan.resources.len()), (Status::Changes, 1));
         assert_eq!(serde_json::from_str::<Plan>(&serde_json::to_string(&plan).unwrap()).unwrap(), plan);
     }
+    assert_eq!(attributes(&read_one(json(100_000))), json!({"a": {"action": "create"}}));
     assert_refused("{\"a\":".repeat(100_000), "cut short");
+    let modules = r#"{"child_modules":["#.repeat(200);
+    let state = r#"{"format_version":"1.2","planned_values":{},"prior_state":{"values":{"root_module":"#;
+    assert_refused(state.to_owned() + &modules, "128 levels of nesting");
+    assert_refused("{}\n".repeat(20_000), "10000 other JSON documents");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The comments and the opening line in front of a resource's attributes.
 
+use crate::plan::address::find_unquoted;
 use crate::plan::read::reason;
 use crate::plan::{Action, Address, Resource};
 
@@ -80,17 +81,7 @@ pub fn comment(line: &str) -> Option<&str> {
 
 /// Splits at the first blank outside an instance key.
 pub fn split_address(text: &str) -> (&str, &str) {
-    let (mut quoted, mut escaped) = (false, false);
-    for (index, byte) in text.bytes().enumerate() {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => quoted = !quoted,
-            b' ' if !quoted => return (&text[..index], &text[index + 1..]),
-            _ => {}
-        }
-    }
-    (text, "")
+    find_unquoted(text, b' ').map_or((text, ""), |blank| (&text[..blank], &text[blank + 1..]))
 }
 
 /// Reads a header's first comment. The action is unknown if the words are.
