@@ -22,15 +22,15 @@ const REASONS: [Reason; 13] = [
     Reason { names: &["by_request", "requested"], number: Some(2), wordings: &[("will be replaced, as requested", "")], phrase: "requested with -replace" },
     Reason { names: &["by_triggers", "triggered_by"], number: Some(9), wordings: &[("will be replaced due to", "")], phrase: "triggered by replace_triggered_by" },
     Reason { names: &["no_move_target"], number: Some(12), wordings: &[("(because", ", which is not in configuration)")], phrase: "moved to an address that is not in the configuration" },
-    Reason { names: &["no_module"], number: Some(8), wordings: &[("(because module.", "is not in configuration)")], phrase: "its module is no longer in the configuration" },
+    Reason { names: &["no_module"], number: Some(8), wordings: &[("(because module.", "is not in configuration)")], phrase: "module no longer in the configuration" },
     Reason { names: &["no_resource_config"], number: Some(4), wordings: &[("(because", "is not in configuration)")], phrase: "no longer in the configuration" },
     Reason { names: &["wrong_repetition"], number: Some(5), wordings: &[("(because resource uses", ""), ("(because resource does not use", "")], phrase: "count or for_each was added or removed" },
-    Reason { names: &["count_index"], number: Some(6), wordings: &[("(because index", "")], phrase: "its index is out of range for count" },
-    Reason { names: &["each_key"], number: Some(7), wordings: &[("(because key", "")], phrase: "its key is no longer in for_each" },
+    Reason { names: &["count_index"], number: Some(6), wordings: &[("(because index", "")], phrase: "index out of range for count" },
+    Reason { names: &["each_key"], number: Some(7), wordings: &[("(because key", "")], phrase: "key no longer in for_each" },
     Reason { names: &["enabled_false"], number: None, wordings: &[("(because enabled is false", "")], phrase: "enabled is false" },
-    Reason { names: &["config_unknown"], number: Some(10), wordings: &[("(config refers to values not yet known", "")], phrase: "its configuration is not yet known" },
-    Reason { names: &["dependency_pending"], number: Some(11), wordings: &[("(depends on a resource", "")], phrase: "it depends on pending changes" },
-    Reason { names: &["check_nested"], number: Some(13), wordings: &[("(config will be reloaded", "")], phrase: "it belongs to a check block" },
+    Reason { names: &["config_unknown"], number: Some(10), wordings: &[("(config refers to values not yet known", "")], phrase: "configuration not yet known" },
+    Reason { names: &["dependency_pending"], number: Some(11), wordings: &[("(depends on a resource", "")], phrase: "waiting for pending changes" },
+    Reason { names: &["check_nested"], number: Some(13), wordings: &[("(config will be reloaded", "")], phrase: "part of a check block" },
 ];
 
 fn find(fits: impl Fn(&Reason) -> bool) -> Option<String> {
