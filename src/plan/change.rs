@@ -107,6 +107,10 @@ impl Change {
         self.forces_replacement || self.children().any(Self::forces)
     }
 
+    pub fn holds_secret(&self) -> bool {
+        self.shape == Shape::Sensitive || self.children().any(Self::holds_secret)
+    }
+
     /// The old side alone.
     pub(super) fn into_deletion(mut self) -> Self {
         self.delete();

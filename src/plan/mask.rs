@@ -17,6 +17,8 @@ const MIN_SECRET: usize = 4;
 const MIN_EMBEDDED: usize = 6;
 /// A line of a secret that is this long, with no blank in it, is key material by itself.
 const MIN_KEY_LINE: usize = 20;
+/// A secret that is this long without its blanks is also found where it was indented or folded.
+const MIN_RESPACED: usize = 12;
 /// A secret is searched for by this many first bytes, which bounds the automaton.
 const MAX_NEEDLE: usize = 128;
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -45,6 +47,7 @@ pub struct Secrets {
     /// The first bytes of each spelling, and its whole length.
     needles: BTreeMap<Vec<u8>, usize>,
     are_structured: bool,
+    are_spaced: bool,
 }
 
 impl Secrets {
@@ -55,15 +58,25 @@ impl Secrets {
         }
         self.are_structured |= bare.contains(['\n', '"']);
         self.insert(bare);
+        let squeezed: String = bare.split_ascii_whitespace().collect();
+        if (MIN_RESPACED..bare.len()).contains(&squeezed.len()) {
+            self.are_spaced = true;
+            self.insert(&squeezed);
+        }
         bare.lines()
             .filter(|line| line.len() >= MIN_KEY_LINE && !line.contains(' '))
             .for_each(|line| self.insert(line));
         if (MIN_EMBEDDED..=64 * MAX_NEEDLE).contains(&bare.len()) {
             self.insert(&base64::engine::general_purpose::STANDARD_NO_PAD.encode(secret));
-            self.insert(&utf8_percent_encode(bare, URL_ESCAPED).to_string());
+            let encoded = utf8_percent_encode(bare, URL_ESCAPED).to_string();
+            self.insert(&encoded);
+            // As `urlencode` writes it.
+            self.insert(&encoded.replace("%20", "+"));
             let quoted = serde_json::Value::from(bare).to_string();
             let escaped = &quoted[1..quoted.len() - 1];
             self.insert(escaped);
+            // As an instance key has it.
+            self.insert(&escaped.replace("${", "$${").replace("%{", "%%{"));
             // As `jsonencode` writes it.
             self.insert(&escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
         }
@@ -77,29 +90,60 @@ impl Secrets {
 
 pub struct Scrubber<'a> {
     patterns: &'a [Regex],
-    /// Finds the start of a secret; the list has each one's length.
-    copies: Option<(AhoCorasick, Vec<usize>)>,
-    has_structured_secret: bool,
+    copies: Option<Copies>,
+}
+
+struct Copies {
+    /// Finds the start of a secret.
+    search: AhoCorasick,
+    lengths: Vec<usize>,
+    are_structured: bool,
+    are_spaced: bool,
+}
+
+impl Copies {
+    fn hits(&self, text: &str, from: usize) -> impl Iterator<Item = Range<usize>> {
+        let hits = self.search.find_overlapping_iter(aho_corasick::Input::new(text).range(from..));
+        hits.map(move |hit| hit.start()..text.ceil_char_boundary(hit.start() + self.lengths[hit.pattern()]))
+    }
+
+    /// The copies that `indent` or `yamlencode` has spaced differently.
+    fn respaced(&self, text: &str) -> Vec<Range<usize>> {
+        let mut squeezed = String::new();
+        // Where each word starts, with and without the blanks before it.
+        let mut words = Vec::new();
+        for word in text.split_ascii_whitespace() {
+            words.push((word.as_ptr().addr() - text.as_ptr().addr(), squeezed.len()));
+            squeezed.push_str(word);
+        }
+        let in_text = |position: usize| {
+            let (start, squeezed_start) = words[words.partition_point(|(_, start)| *start <= position) - 1];
+            start + position - squeezed_start
+        };
+        let hits = self.hits(&squeezed, 0).filter(|hit| hit.len() >= MIN_RESPACED);
+        hits.map(|hit| in_text(hit.start)..in_text(hit.end - 1) + 1).collect()
+    }
 }
 
 impl<'a> Scrubber<'a> {
     pub fn new(mask: &'a Mask) -> Self {
-        Self { patterns: &mask.patterns, copies: None, has_structured_secret: false }
+        Self { patterns: &mask.patterns, copies: None }
     }
 
     /// `None` if the secrets are too many to search for.
     pub fn with_secrets(mask: &'a Mask, secrets: Secrets) -> Option<Self> {
-        let mut scrubber = Self { has_structured_secret: secrets.are_structured, ..Self::new(mask) };
-        if !secrets.needles.is_empty() {
-            let search = AhoCorasick::new(secrets.needles.keys()).ok()?;
-            scrubber.copies = Some((search, secrets.needles.into_values().collect()));
+        let (mut scrubber, Secrets { needles, are_structured, are_spaced }) = (Self::new(mask), secrets);
+        if !needles.is_empty() {
+            let search = AhoCorasick::new(needles.keys()).ok()?;
+            scrubber.copies =
+                Some(Copies { search, lengths: needles.into_values().collect(), are_structured, are_spaced });
         }
         Some(scrubber)
     }
 
-    /// Whether a secret spans lines or JSON syntax. A copy of such a one must be found before a tree splits it up.
+    /// Whether a copy of a secret can span lines or JSON syntax, and so must be found before a tree splits it up.
     pub fn has_structured_secret(&self) -> bool {
-        self.has_structured_secret
+        self.copies.as_ref().is_some_and(|copies| copies.are_structured || copies.are_spaced)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -108,7 +152,7 @@ impl<'a> Scrubber<'a> {
 
     /// The same without the secrets, for names that come from the configuration or a schema and so cannot be copies.
     pub fn patterns_only(&self) -> Self {
-        Self { patterns: self.patterns, copies: None, has_structured_secret: false }
+        Self { patterns: self.patterns, copies: None }
     }
 
     /// The parts of `text` to hide, in order and apart from each other.
@@ -136,9 +180,11 @@ impl<'a> Scrubber<'a> {
         for pattern in self.patterns {
             found.extend(pattern.find_iter(text).map(|found| found.range()).filter(|range| !range.is_empty()));
         }
-        if let Some((search, lengths)) = &self.copies {
-            for hit in search.find_overlapping_iter(aho_corasick::Input::new(text).range(from..)) {
-                let range = hit.start()..text.ceil_char_boundary(hit.start() + lengths[hit.pattern()]);
+        if let Some(copies) = &self.copies {
+            if copies.are_spaced && text.contains('\n') {
+                found.extend(copies.respaced(text));
+            }
+            for range in copies.hits(text, from) {
                 match found.last_mut() {
                     _ if range.len() < MIN_EMBEDDED && !is_word(text, &range) => {}
                     Some(last) if last.contains(&range.start) => last.end = last.end.max(range.end),
@@ -192,6 +238,20 @@ mod tests {
         for copy in ["p@ss<\"word\"", "cEBzczwid29yZCI", "p%40ss%3C%22word%22", r#"p@ss\u003c\"word\""#] {
             assert_eq!(scrubbed(&["p@ss<\"word\""], &format!("x{copy}x")), "x(sensitive)x");
         }
+    }
+
+    #[test]
+    fn copies_are_found_as_terraform_respells_them() {
+        assert_eq!(scrubbed(&["correct horse"], "u:correct+horse@h"), "u:(sensitive)@h");
+        assert_eq!(scrubbed(&["pa${x}ss"], r#"a.b["pa$${x}ss"]"#), r#"a.b["(sensitive)"]"#);
+        assert_eq!(
+            scrubbed(&["first é\nsecond é"], "k: |\n  first é\n  second é\nz: 1"),
+            "k: |\n  (sensitive)\n(sensitive)\nz: 1"
+        );
+        assert_eq!(
+            scrubbed(&["one two three four"], "p: \"one two\n  three four\""),
+            "p: \"(sensitive)\n(sensitive)\""
+        );
     }
 
     #[test]

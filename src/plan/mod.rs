@@ -130,7 +130,7 @@ pub enum Partial {
     Targeted,
     RefreshOnly,
     Deferred,
-    /// The plan says that it is not complete, but not why.
+    /// The plan leaves out resources, and does not say why.
     Incomplete,
 }
 

@@ -149,6 +149,9 @@ impl Diff {
             Shape::Json(inner) if inner.edit == Edit::NoOp && change.edit == Edit::Update => {
                 line(&|| "jsonencode(…)  # only whitespace changes".into());
             }
+            Shape::Lines(lines) if change.edit == Edit::Update && lines.iter().all(|line| line.edit == Edit::NoOp) => {
+                line(&|| "<<EOT … EOT  # only whitespace changes".into());
+            }
             Shape::Json(inner) => {
                 self.container(&format!("{label}jsonencode("), inner, depth, &format!("){comma}"), note)
             }

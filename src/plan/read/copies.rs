@@ -40,7 +40,7 @@ pub fn conceal(type_name: &str, attributes: &mut Attributes) {
 
 fn mirror(original: &Change, copy: &mut Change) {
     match (&original.shape, &mut copy.shape) {
-        _ if !holds_secret(original) => {}
+        _ if !original.holds_secret() => {}
         (_, Shape::Unknown { before }) => before.iter_mut().for_each(|before| mirror(original, before)),
         (Shape::Object { entries: originals, .. }, Shape::Object { entries, .. }) => {
             let originals: foldhash::HashMap<_, _> = originals.iter().map(|(key, entry)| (key, entry)).collect();
@@ -50,10 +50,6 @@ fn mirror(original: &Change, copy: &mut Change) {
         }
         _ => copy.withhold(Shape::Sensitive),
     }
-}
-
-fn holds_secret(change: &Change) -> bool {
-    change.shape == Shape::Sensitive || change.children().any(holds_secret)
 }
 
 fn is_abridged(change: &Change) -> bool {

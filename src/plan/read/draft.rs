@@ -1,5 +1,6 @@
 //! A plan while it is being read, and the one place that decides whether it is whole.
 
+use super::arguments;
 use super::fault::Fault;
 use crate::finding::Severity;
 use crate::plan::mask::Scrubber;
@@ -77,7 +78,8 @@ impl Draft {
     }
 
     /// `block` is the one that the diagnostic is in, as the engine words it: `check "health"`.
-    pub fn report(&mut self, diagnostic: Diagnostic, block: Option<&str>) {
+    pub fn report(&mut self, mut diagnostic: Diagnostic, block: Option<&str>) {
+        diagnostic.detail = diagnostic.detail.map(arguments::withheld);
         let is_error = diagnostic.severity == Severity::Error;
         self.failed |= is_error;
         if diagnostic.summary == TARGETED {

@@ -1,5 +1,6 @@
 //! Tells the form of a plan file from its content, and hands it to that form's reader.
 
+mod arguments;
 mod copies;
 mod draft;
 mod fault;

@@ -46,7 +46,8 @@ fn read_plan(message: &[u8], draft: &mut Draft) -> Option<()> {
                 draft.add(resource);
             }
             (4, Field::Bytes(output)) => draft.plan.outputs.extend(self::output(output)?),
-            (5, Field::Bytes(_)) => draft.mark(Partial::Targeted),
+            // The second is OpenTofu's `-exclude`.
+            (5 | 6, Field::Bytes(_)) => draft.mark(Partial::Targeted),
             (14, Field::Bytes(version)) => draft.plan.version = Some(text(version)?),
             (17, Field::Number(REFRESH_ONLY_MODE)) => draft.mark(Partial::RefreshOnly),
             (18, Field::Bytes(change)) => {

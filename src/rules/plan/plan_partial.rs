@@ -12,7 +12,10 @@ pub fn check(facts: &Facts) -> Vec<Finding> {
         Partial::Targeted => ("is targeted", "Plan without `-target` or `-exclude`"),
         Partial::RefreshOnly => ("is refresh-only", "Plan without `-refresh-only`"),
         Partial::Deferred => ("defers some changes", "Plan again once their inputs are known"),
-        Partial::Incomplete => ("is targeted or defers some changes", "Plan the whole configuration"),
+        Partial::Incomplete => (
+            "leaves out some resources, as a targeted, refresh-only or failed plan does",
+            "Plan the whole configuration",
+        ),
     };
     let message = format!("{} {kind}, so it does not show everything. {advice} to see the rest.", facts.subject());
     vec![Finding::new(RuleId::PlanPartial, message)]

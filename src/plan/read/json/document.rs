@@ -114,6 +114,17 @@ pub struct Configuration<'a> {
 pub struct ConfigModule<'a> {
     pub variables: BTreeMap<String, Declared<'a>>,
     pub module_calls: BTreeMap<String, ModuleCall<'a>>,
+    /// A list of `ConfigResource`.
+    pub resources: Raw<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ConfigResource {
+    pub address: String,
+    pub mode: String,
+    pub count_expression: Option<IgnoredAny>,
+    pub for_each_expression: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -122,6 +133,8 @@ pub struct ModuleCall<'a> {
     pub source: Option<String>,
     pub version_constraint: Option<String>,
     pub expressions: Raw<'a>,
+    pub count_expression: Option<IgnoredAny>,
+    pub for_each_expression: Option<IgnoredAny>,
     pub module: ConfigModule<'a>,
 }
 

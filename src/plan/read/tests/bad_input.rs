@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use super::*;
-use crate::plan::{Action, Shape, Status};
+use crate::plan::{Action, Partial, Shape, Status};
 
 fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) -> Plan {
     let plan = read_all(bytes).pop().unwrap();
@@ -58,6 +58,28 @@ fn a_plan_that_disagrees_with_its_totals_still_lists_its_resources() {
 fn the_totals_are_an_open_list() {
     let text = text_plan("").replace("0 to destroy.", "0 to destroy, 3 to ponder. Queries: 2 to run.");
     assert_eq!(read_one(text).status, Status::Changes);
+}
+
+#[test]
+fn json_that_does_not_say_that_its_plan_failed_or_is_targeted_is_doubted() {
+    let read = |version: &str, key: &str, value: Value| {
+        let mut document = json_plan(json!({"actions": ["create"], "after": {}}));
+        (document["terraform_version"], document[key]) = (json!(version), value);
+        let plan = read_one(document.to_string());
+        (plan.status, plan.partial == [Partial::Incomplete])
+    };
+    let failed = json!([{"address": {"kind": "output_value", "to_display": "output.x"}, "status": "fail"}]);
+    assert_eq!(read("1.5.7", "checks", failed), (Status::Failed, false));
+
+    let configured =
+        |more: Value| json!({"root_module": {"resources": [{"address": "a_b.c", "mode": "managed"}, more]}});
+    let lost = configured(json!({"address": "a_b.lost", "mode": "managed"}));
+    let counted = configured(json!({"address": "a_b.none", "mode": "managed", "count_expression": {}}));
+    assert_eq!(read("1.5.7", "configuration", lost), (Status::Changes, true));
+    assert_eq!(read("1.5.7", "configuration", counted), (Status::Changes, false));
+
+    let state = json!({"values": {"root_module": {"resources": [{"address": "a_b.excluded", "mode": "managed"}]}}});
+    assert_eq!(read("1.11.5", "prior_state", state), (Status::Changes, true));
 }
 
 #[test]

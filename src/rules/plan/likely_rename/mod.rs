@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use self::settings::Leaves;
 use super::Facts;
 use crate::finding::{Finding, Fix, RuleId, Snippet};
-use crate::plan::{Action, Resource};
+use crate::plan::{Action, PLACEHOLDER, Resource};
 use crate::prose::code;
 
 type Pair<'a> = (&'a Resource, &'a Resource);
@@ -89,15 +89,17 @@ impl<'a> Candidates<'a> {
 }
 
 fn finding(facts: &Facts, (from, to): Pair) -> Finding {
+    let aside = if to.attributes.iter().any(|(_, change)| change.holds_secret()) { ", secrets aside" } else { "" };
     let message = format!(
-        "{} destroys {} and creates {} with the same settings. If this is a rename, a `moved` block keeps the object.",
+        "{} destroys {} and creates {} with the same settings{aside}. If this is a rename, a `moved` block keeps the object.",
         facts.subject(),
         code(&from.address),
         code(&to.address)
     );
     let place = if facts.plan.name == "." { "the root module".to_owned() } else { code(&facts.plan.name) };
+    let is_masked = [from, to].iter().any(|it| it.address.as_str().contains(PLACEHOLDER));
     let fix = Fix {
-        description: format!("Add to {place}"),
+        description: format!("Add to {place}{}", if is_masked { ", with the masked parts filled in" } else { "" }),
         snippet: Some(Snippet::Hcl(format!("moved {{\n  from = {}\n  to   = {}\n}}", from.address, to.address))),
     };
     Finding { fixes: vec![fix], ..Finding::new(RuleId::LikelyRename, message).about(from.address.as_str()) }
