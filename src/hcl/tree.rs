@@ -124,6 +124,11 @@ impl Block<'_> {
     pub fn label(&self, index: usize) -> &str {
         self.labels.get(index).map_or("", |label| label)
     }
+
+    /// The type of block that this one stands for: its own, or the one that a `dynamic` block generates.
+    pub fn made(&self) -> &str {
+        if self.name == "dynamic" { self.label(0) } else { self.name }
+    }
 }
 
 impl<'a> Expr<'a> {
@@ -226,7 +231,7 @@ impl<'a> Expr<'a> {
 
 impl<'a> For<'a> {
     /// The expressions that see the loop's variables.
-    pub fn scoped(&self) -> impl Iterator<Item = &Expr<'a>> {
+    fn scoped(&self) -> impl Iterator<Item = &Expr<'a>> {
         self.key.iter().chain([&self.value]).chain(&self.condition)
     }
 }

@@ -38,7 +38,7 @@ impl<'a> Config<'a> {
                     config.locals.extend(block.body.attributes.iter().map(|local| (local.name, &local.value)));
                 }
                 if file.name.purpose == Purpose::Override {
-                    let nested = block.body.blocks.iter().map(|nested| nested.name);
+                    let nested = block.body.blocks.iter().map(Block::made);
                     let items = block.body.attributes.iter().map(|attribute| attribute.name).chain(nested);
                     config.overridden.extend(items.map(|item| ((header(block), slot(item)), block)));
                 }

@@ -15,7 +15,7 @@ pub fn discover(top: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<PathBuf>
             let name = entry.file_name();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 is_module |= FileName::of(name.as_ref()).is_some_and(|name| name.purpose != Purpose::Test);
-            } else if !is_skipped(&name.to_string_lossy()) {
+            } else if !is_skipped(&name.to_string_lossy()) || (name == "test" && holds_environments(&dir)) {
                 pending.push(entry.path());
             }
         }
@@ -25,6 +25,10 @@ pub fn discover(top: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<PathBuf>
     }
     found.sort();
     found
+}
+
+fn holds_environments(dir: &Path) -> bool {
+    ["prod", "production", "staging"].iter().any(|name| dir.join(name).is_dir())
 }
 
 /// A module in such a folder is checked only if another calls it, or it has a plan.

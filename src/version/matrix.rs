@@ -39,6 +39,12 @@ impl Matrix {
         self.entries.is_empty()
     }
 
+    /// Whatever the order of the entries.
+    pub fn asks_same_as(&self, other: &Self) -> bool {
+        let is_within = |a: &Self, b: &Self| a.entries.iter().all(|entry| b.entries.contains(entry));
+        is_within(self, other) && is_within(other, self)
+    }
+
     /// The releases to report on, in order. Without entries, the newest patch of every minor of both engines.
     pub fn targets(&self) -> Vec<Release> {
         let mut targets: Vec<Release> = if self.is_empty() {

@@ -117,6 +117,9 @@ fn without_a_matrix_nothing_about_versions_is_an_error() {
     let unknown = check(&module(">= 1.0", "locals { a = strcontain(1) }"));
     assert_eq!(findings(&unknown), ["warning version-broken"]);
     assert!(message(&unknown).contains("`strcontain()`, which no known release accepts"));
+    let at_odds = check(&module(">= 0.12", "locals { a = one(list(1)) }"));
+    assert_eq!(findings(&at_odds), ["warning version-broken"]);
+    assert!(["`one()`", "`list()`"].iter().all(|call| message(&at_odds).contains(call)));
     let missing = check(Repo::new().write("main.tf", NEEDS_1_5));
     assert_eq!(findings(&missing), ["warning constraint-missing"]);
     assert!(message(&missing).contains("`>= 1.5`"));
@@ -170,13 +173,14 @@ fn discovery_skips_hidden_test_and_excluded_folders_unless_called() {
 }
 
 #[test]
-fn a_stack_named_test_is_checked_if_it_has_a_plan() {
+fn a_stack_named_test_is_checked_if_it_has_a_plan_or_stands_beside_prod() {
     let repo = Repo::new();
     repo.write("envs/test/main.tf", requires(">= 1.8"))
         .write("envs/test/plan.txt", "No changes. Your infrastructure matches the configuration.");
     let report = repo.report(&["check", "--plan", "envs/*/plan.txt", "--terraform", "1.5"]);
     assert_eq!(paths(&report), ["envs/test"]);
     assert_eq!(findings(&report), ["error version-refused"]);
+    assert_eq!(paths(&repo.write("envs/prod/main.tf", "").report(&["check"])), ["envs/prod", "envs/test"]);
 }
 
 #[test]
@@ -255,6 +259,27 @@ fn only_what_a_change_affects_can_fail() {
     assert_eq!(findings(&against(&head, &base, "1.3")), ["error module-unreadable"]);
     head.write(".tfcheck.yml", "scope: all");
     assert_eq!(findings(&against(&head, &base, "1.3")), ["error module-unreadable", "error version-refused"]);
+}
+
+#[test]
+fn reordering_the_matrix_affects_no_module_and_changing_it_does() {
+    let with = |matrix: &str| {
+        let repo = module(">= 1.9", "");
+        repo.write(".tfcheck.yml", format!("terraform: {matrix}"));
+        repo
+    };
+    let base = with("['1.3', '1.9']");
+    let found = |matrix| findings(&with(matrix).report(&["check", "--base", base.path().to_str().unwrap()]));
+    assert_eq!(found("['1.9', '1.3']"), [""; 0]);
+    assert_eq!(found("['1.9', '1.3', '1.4']"), ["error version-refused"]);
+}
+
+#[test]
+fn only_releases_that_exist_are_lost() {
+    let (base, head) = (module(">= 1.3", NEEDS_1_5), module(">= 1.5", NEEDS_1_5));
+    base.write("main.tf", requires(">= 1.3"));
+    let report = head.report(&["check", "--base", base.path().to_str().unwrap()]);
+    assert!(message(&report).contains("loses Terraform 1.3.0 to 1.4.7 with this change"), "{}", message(&report));
 }
 
 #[test]

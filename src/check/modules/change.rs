@@ -61,7 +61,7 @@ impl<'a> Change<'a> {
     /// Whether the change edits what the configuration asks of the module.
     fn has_new_terms(&self, facts: &Facts) -> bool {
         let old = self.settings.base_policy(&facts.path);
-        old.is_some_and(|old| old.matrix != facts.policy.matrix || old.require != facts.policy.require)
+        old.is_some_and(|old| !old.matrix.asks_same_as(&facts.policy.matrix) || old.require != facts.policy.require)
             || self.settings.edit().is_some_and(|(old, _)| old.excludes(&facts.path))
     }
 }

@@ -63,7 +63,8 @@ fn as_constraint(range: Range<Release>) -> String {
 
 /// The code at both ends of each range of releases that run the module.
 fn floors(facts: &Facts, engine: Engine) -> Vec<Floor> {
-    let runs = facts.standing.failing.complement();
+    // One real engine's verdict, which `facts.standing` may hold, says nothing of when a feature came or went.
+    let runs = facts.graph.standing(facts.id, facts.role).failing.complement();
     let listed = engine.releases();
     let mut edges = Vec::new();
     for range in runs.ranges(engine) {

@@ -47,7 +47,7 @@ impl<'a> Detector<'a> {
         for block in &body.blocks {
             let mark = self.uses.mark();
             self.block(block, site, None);
-            if is_replaced(block.name) {
+            if is_replaced(block.made()) {
                 self.uses.drop_unless_loaded(mark);
             }
         }
@@ -62,9 +62,11 @@ impl<'a> Detector<'a> {
             self.expression(&each.value);
             let iterator = block.body.attribute("iterator").and_then(|it| it.value.as_reference());
             self.bound.push(iterator.map_or(block.label(0), |(name, _)| name));
+            let (content_mark, rounds) = (self.uses.mark(), self.rounds(&each.value));
             for content in &block.body.blocks {
                 self.body(&content.body, Site { paths: &[], top: None, ..outer });
             }
+            self.reached(content_mark, rounds);
         } else {
             let is_resource = top.map_or(outer.is_resource, |top| top.name == "resource");
             self.body(&block.body, Site { paths: &paths, top, is_resource });

@@ -18,13 +18,16 @@ impl<'a> Detector<'a> {
         match call.namespace[..] {
             [] => {}
             ["core"] => self.note("core-function-namespace", "", span),
-            ["provider", provider] => {
-                let name = format!("provider::{provider}::{}()", call.name);
+            ["provider", provider] | ["provider", provider, _] => {
+                let name = format!("{}::{}()", call.namespace.join("::"), call.name);
                 self.note("provider-function", &name, span);
                 if provider == "terraform" {
                     self.note("provider-function-builtin", &name, span);
-                    self.uses.excuse(mark, mark + 1);
                 }
+                if call.namespace.len() > 2 {
+                    self.note("provider-function-alias", &name, span);
+                }
+                self.uses.excuse(mark, mark + 1);
                 return call.arguments.iter().for_each(|argument| self.expression(argument));
             }
             _ => self.note("function-unknown", &format!("{}::{}()", call.namespace.join("::"), call.name), span),

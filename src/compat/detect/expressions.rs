@@ -9,6 +9,14 @@ use crate::prose;
 /// Past so many references to what an engine does not see, more findings tell nothing new.
 const MAX_UNDECLARED: usize = 20;
 
+/// Whether an engine gets to work out some code.
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    Always,
+    Sometimes,
+    Never,
+}
+
 impl<'a> Detector<'a> {
     pub(super) fn expression(&mut self, expr: &'a Expr<'a>) {
         match &expr.kind {
@@ -38,32 +46,66 @@ impl<'a> Detector<'a> {
 
     fn for_loop(&mut self, each: &'a For<'a>) {
         self.expression(&each.collection);
-        let is_empty = self.resolve(&each.collection).is_some_and(|it| match &it.kind {
-            Kind::Tuple(items) => items.is_empty(),
-            Kind::Object(entries) => entries.is_empty(),
-            _ => false,
-        });
-        let (mark, bound) = (self.uses.mark(), self.bound.len());
+        let (mark, bound, rounds) = (self.uses.mark(), self.bound.len(), self.rounds(&each.collection));
         self.bound.extend(&each.names);
-        each.scoped().for_each(|inner| self.expression(inner));
+        each.condition.iter().for_each(|condition| self.expression(condition));
+        let filtered = self.uses.mark();
+        each.key.iter().chain([&each.value]).for_each(|inner| self.expression(inner));
+        // A filter on the items is taken to let some through.
+        let is_on_items = |condition: &Expr| {
+            condition.contains(&|inner| inner.as_reference().is_some_and(|(root, _)| each.names.contains(&root)))
+        };
+        if let Some(switch) = each.condition.as_ref().filter(|it| self.uses.mark() > filtered && !is_on_items(it)) {
+            self.reached(filtered, self.when(switch, true));
+        }
         self.bound.truncate(bound);
-        if is_empty {
-            self.uses.drop_values(mark);
+        self.reached(mark, rounds);
+    }
+
+    /// Whether a loop over `collection` runs at all. A collection that comes from an input is taken to have items.
+    pub(super) fn rounds(&self, collection: &'a Expr<'a>) -> Reach {
+        let is_empty = |expr: &'a Expr<'a>| match self.resolve(expr).map(|it| &it.kind) {
+            Some(Kind::Tuple(items)) => items.is_empty(),
+            Some(Kind::Object(entries)) => entries.is_empty(),
+            Some(Kind::Call(call)) if matches!(call.name, "tolist" | "tomap" | "toset") => {
+                matches!(&call.arguments[..], [Expr { kind: Kind::Tuple(items), .. }] if items.is_empty())
+            }
+            _ => false,
+        };
+        match &collection.unwrapped().kind {
+            _ if is_empty(collection) => Reach::Never,
+            Kind::Conditional(parts) if is_empty(&parts[2]) => self.when(&parts[0], true),
+            Kind::Conditional(parts) if is_empty(&parts[1]) => self.when(&parts[0], false),
+            _ => Reach::Always,
         }
     }
 
     /// An engine reports the errors of only the result that it takes.
     fn conditional(&mut self, [condition, then, otherwise]: &'a [Expr<'a>; 3]) {
         self.expression(condition);
-        let known = self.constant(condition);
         for (result, taken_if) in [(then, true), (otherwise, false)] {
             let mark = self.uses.mark();
             self.expression(result);
-            match known {
-                Some(Constant::Bool(value)) if value == taken_if => {}
-                Some(Constant::Bool(_)) => self.uses.drop_values(mark),
-                _ => self.uses.soften(mark, &Versions::all()),
+            if self.uses.mark() > mark {
+                self.reached(mark, self.when(condition, taken_if));
             }
+        }
+    }
+
+    fn when(&self, condition: &'a Expr<'a>, wanted: bool) -> Reach {
+        match self.constant(condition) {
+            Some(Constant::Bool(value)) if value == wanted => Reach::Always,
+            Some(Constant::Bool(_)) => Reach::Never,
+            _ => Reach::Sometimes,
+        }
+    }
+
+    /// Applies to the code that was walked since `mark`.
+    pub(super) fn reached(&mut self, mark: usize, reach: Reach) {
+        match reach {
+            Reach::Always => {}
+            Reach::Sometimes => self.uses.soften(mark, &Versions::all()),
+            Reach::Never => self.uses.drop_values(mark),
         }
     }
 

@@ -91,7 +91,25 @@ impl<'a> Detector<'a> {
             };
             self.note(id, argument.name, argument.span);
         }
+        let literal = |name| {
+            let argument = call.body.attribute(name).filter(|_| !config.is_replaced(call, name))?;
+            Some((argument.value.as_text()?, argument.span))
+        };
+        match (literal("source"), literal("version")) {
+            (Some((source, _)), Some((_, span))) if source.starts_with("./") || source.starts_with("../") => {
+                self.note("module-version-on-local-source", "", span);
+            }
+            // A registry address has three parts, and any other remote source a host or a scheme.
+            (Some((source, span)), _) if source.split('/').count() < 3 && is_bare(source) => {
+                self.note("module-source-bare-path", "", span);
+            }
+            _ => {}
+        }
     }
+}
+
+fn is_bare(source: &str) -> bool {
+    source.starts_with(char::is_alphanumeric) && !source.contains(['.', ':', '\\'])
 }
 
 /// The address of the first thing that `expr` refers to besides the variable.

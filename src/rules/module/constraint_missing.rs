@@ -12,9 +12,10 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
     if facts.is_called || is_unread || facts.constraints().next().is_some() {
         return Vec::new();
     }
-    let fitting = facts.engines().find_map(|engine| remedy::fitting(facts, engine));
-    let advice = fitting.as_ref().map(|it| format!(" It works with {}.", prose::code(it))).unwrap_or_default();
+    let fitting = facts.engines().find_map(|engine| Some((engine, remedy::fitting(facts, engine)?)));
+    let advice = fitting.as_ref().map(|(engine, it)| format!(" It works with {engine} {}.", prose::code(it)));
+    let advice = advice.unwrap_or_default();
     let message = format!("{} declares no `required_version`.{advice}", wording::subject(facts));
-    let fix = fitting.map(|constraint| remedy::declare(facts, &constraint));
+    let fix = fitting.map(|(_, constraint)| remedy::declare(facts, &constraint));
     vec![Claim::at(facts, RuleId::ConstraintMissing, head, message).with_fixes(fix)]
 }

@@ -96,7 +96,7 @@ pub fn widen(facts: &Facts, cause: &Cause, wanted: &Versions) -> Option<Fix> {
     let (oldest, newest) = (wanted.oldest(engine)?, wanted.ranges(engine).next_back()?.end);
     let oldest =
         Some(Release { patch: 0, ..oldest }).filter(|it| !facts.standing.unfit.contains(*it)).unwrap_or(oldest);
-    let first = admitted.oldest(engine).map_or(oldest, |first| first.min(oldest));
+    let first = admitted.without(&facts.standing.unfit).oldest(engine).map_or(oldest, |first| first.min(oldest));
     let end = admitted.ranges(engine).next_back().map(|range| range.end).filter(|end| *end >= newest);
     let widened = as_constraint(&Versions::between(engine, Some(first), end).spans(engine).next()?);
     Some(if engine == Engine::OpenTofu && !is_tofu(cause) && cause_is_own(facts, cause) {
@@ -108,12 +108,16 @@ pub fn widen(facts: &Facts, cause: &Cause, wanted: &Versions) -> Option<Fix> {
 
 /// The lines are written anew, since a line of the source can hold more than the constraint.
 pub fn replace(facts: &Facts, cause: &Cause, constraint: &str, why: &str) -> Fix {
+    let is_json = FileName::of(&cause.place.source.path).is_some_and(|name| name.is_json);
+    let line = |name: &str, value: &str| {
+        if is_json { format!("\"{name}\": \"{value}\"") } else { format!("{name} = \"{value}\"") }
+    };
     let diff = match &cause.reason {
         Reason::Constraint(name, old) => {
             let old = prose::printable(&prose::shortened(&old.to_string(), 200)).into_owned();
-            format!("-  {name} = \"{old}\"\n+  {name} = \"{constraint}\"")
+            format!("-  {}\n+  {}", line(name, &old), line(name, constraint))
         }
-        _ => format!("+  required_version = \"{constraint}\""),
+        _ => format!("+  {}", line("required_version", constraint)),
     };
     let file = prose::code(facts.relative(&cause.place.source.path));
     Fix { description: format!("{why}, in {file}:"), snippet: Some(Snippet::Diff(diff)) }
@@ -124,7 +128,7 @@ fn for_opentofu(facts: &Facts, constraint: &str) -> Fix {
         return replace(facts, cause, constraint, "Declare the releases of OpenTofu that can run the code");
     }
     let in_versions = own_constraint(facts).is_some_and(|(cause, _)| cause.place.source.path.ends_with("versions.tf"));
-    let first = if in_versions { "" } else { "keep the `terraform` block in `versions.tf`, " };
+    let first = if in_versions { "" } else { "move the `terraform` block to `versions.tf`, " };
     let description = format!(
         "Give OpenTofu a constraint of its own: {first}copy `versions.tf` to `versions.tofu`, which OpenTofu 1.8 and \
          later read in its place, and set there:"

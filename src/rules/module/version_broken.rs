@@ -34,9 +34,13 @@ fn runs_nowhere(facts: &Facts) -> Vec<Claim> {
         return Vec::new();
     }
     let mut traces = facts.code_faults(&Versions::all(), |standing| &standing.unfit);
-    traces.retain(|trace| {
+    let is_enough = |trace: &Trace| {
         trace.releases == Versions::all() || trace.cause.feature().is_some_and(|feature| feature.present.is_empty())
-    });
+    };
+    if !traces.iter().any(is_enough) {
+        return Vec::from_iter(at_odds(facts, &traces));
+    }
+    traces.retain(is_enough);
     let claim = |trace: &Trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
         let message = format!("{module} fails on every known release{through}: {}.", wording::cause(facts, trace));
@@ -44,4 +48,21 @@ fn runs_nowhere(facts: &Facts) -> Vec<Claim> {
         claim.with_fixes(remedy::older_way(facts, trace)).softened(Severity::Warning)
     };
     traces.iter().map(claim).collect()
+}
+
+/// Each cause leaves some releases, but no release is left by all. The one that leaves fewest comes first.
+fn at_odds(facts: &Facts, traces: &[Trace]) -> Option<Claim> {
+    let mut left = Versions::all();
+    let mut causes = Vec::new();
+    while left.listed().next().is_some() {
+        let losses = |trace: &&Trace| trace.releases.and(&left).listed().count();
+        let worst = traces.iter().max_by_key(losses).filter(|trace| losses(trace) > 0)?;
+        left = left.without(&worst.releases);
+        causes.push(worst);
+    }
+    let first = causes.first()?;
+    let words: Vec<String> = causes.iter().map(|trace| wording::cause(facts, trace)).collect();
+    let message = format!("{} fails on every known release: {}.", wording::subject(facts), words.join("; and "));
+    let claim = Claim::traced(facts, RuleId::VersionBroken, first, message).softened(Severity::Warning);
+    Some(claim.with_fixes(causes.iter().filter_map(|trace| remedy::older_way(facts, trace))))
 }

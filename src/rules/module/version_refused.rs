@@ -19,6 +19,9 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
         let advice = match facts.require() {
             _ if runnable.is_empty() => "The code cannot run there either, so change the matrix",
             Require::All => "Widen the constraint, or change the matrix",
+            Require::Any if !trace.releases.without(&facts.standing.refused).is_empty() => {
+                "That OpenTofu ignores the constraint does not count for a root, so change it or the matrix"
+            }
             Require::Any => "It must admit one version of the matrix, so change one or the other",
         };
         let message = format!("{module} refuses {releases}{through}: {cause}. {advice}.");

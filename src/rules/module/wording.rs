@@ -1,5 +1,7 @@
 //! The phrases that the module rules share.
 
+use std::ops::Range;
+
 use super::Facts;
 use crate::compat::{Trace, Versions, is_open};
 use crate::module::Place;
@@ -80,7 +82,9 @@ pub fn short(release: Release) -> String {
 pub fn releases(set: &Versions) -> String {
     const MAX_RANGES: usize = 6;
     let of_engine = |engine: Engine| {
-        let ranges = set.spans(engine).map(|range| {
+        // A constraint also speaks of numbers from before the engine's first release.
+        let exists = |range: &Range<Release>| engine.releases().first().is_some_and(|first| range.end > *first);
+        let ranges = set.spans(engine).filter(exists).map(|range| {
             let part = Versions::from_iter([range.clone()]);
             let first = part.oldest(engine).unwrap_or(range.start);
             match part.listed().next_back().filter(|last| *last > first) {
