@@ -182,6 +182,6 @@ impl<'a> Cursor<'a> {
     }
 }
 
-fn first_char(bytes: &[u8]) -> Option<char> {
+pub(super) fn first_char(bytes: &[u8]) -> Option<char> {
     bytes.get(..4).unwrap_or(bytes).utf8_chunks().next()?.valid().chars().next()
 }

@@ -48,6 +48,8 @@ pub enum Fault {
     Utf16,
     #[error("JSON must not start with a byte order mark; save the file as UTF-8 without one")]
     ByteOrderMark,
+    #[error("it has {0}")]
+    Lookalike(&'static str),
     #[error("it nests deeper than the limit of {MAX_DEPTH} levels")]
     TooDeep,
 }
@@ -59,7 +61,7 @@ pub fn parse(source: &[u8], dialect: Dialect) -> Result<Body<'_>> {
     refuse_utf16(source)?;
     let mut cursor = Cursor::new(source, 0, dialect);
     match dialect {
-        Dialect::Modern => cursor.file(),
+        Dialect::Modern => cursor.file().map_err(|error| name_lookalike(error, source)),
         Dialect::Legacy => cursor.legacy_file(),
     }
 }
@@ -67,6 +69,22 @@ pub fn parse(source: &[u8], dialect: Dialect) -> Result<Body<'_>> {
 /// A file that is all one template.
 pub fn parse_template(source: &[u8]) -> Result<Expr<'_>> {
     Cursor::new(source, 0, Dialect::Modern).bare_template()
+}
+
+/// Names a character that an editor shows as the one that was expected.
+fn name_lookalike(error: Error, source: &[u8]) -> Error {
+    let found = source.get(error.offset..).and_then(cursor::first_char);
+    let what = match (error.fault, found) {
+        (Fault::Expected(_), Some('\r')) if source.get(error.offset + 1) != Some(&b'\n') => {
+            "a line that ends in CR alone; save the file with LF or CRLF"
+        }
+        (Fault::Expected(_), Some('“' | '”' | '‘' | '’')) => "a curly quote; type a straight one",
+        (Fault::Expected(_), Some(c)) if c == '\u{200b}' || (c.is_whitespace() && !c.is_ascii()) => {
+            "a no-break or other special space; type a plain one"
+        }
+        _ => return error,
+    };
+    Error { fault: Fault::Lookalike(what), ..error }
 }
 
 fn refuse_utf16(source: &[u8]) -> Result<()> {

@@ -140,19 +140,21 @@ fn hides_failure(document: &Document) -> bool {
     document.terraform_version.as_ref().is_some_and(|it| !predates(it, [1, 4, 0]) && predates(it, [1, 6, 0]))
 }
 
-fn addresses<'a>(document: &'a Document) -> HashSet<&'a str> {
-    document.resource_changes.iter().map(|entry| &*entry.address).collect()
+/// Without instance keys, since the configuration leaves out a `for_each` that only calls a function.
+fn addresses(document: &Document) -> HashSet<String> {
+    let block = |address: Address| address.steps().map(|step| step.name).collect::<Vec<_>>().join(".");
+    document.resource_changes.iter().map(|entry| block(Address::new(&*entry.address))).collect()
 }
 
-/// Whether a resource of which there must be exactly one is not among the `planned`.
-fn lacks_resource(module: &ConfigModule, prefix: &str, planned: &HashSet<&str>) -> bool {
+/// Whether a resource without `count` or `for_each` is not among the `planned`.
+fn lacks_resource(module: &ConfigModule, prefix: &str, planned: &HashSet<String>) -> bool {
     let resources: Vec<ConfigResource> =
         module.resources.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
     let mut single =
         resources.iter().filter(|it| it.mode == "managed" && it.count_expression.or(it.for_each_expression).is_none());
     let mut calls =
         module.module_calls.iter().filter(|(_, it)| it.count_expression.or(it.for_each_expression).is_none());
-    single.any(|resource| !planned.contains(&*format!("{prefix}{}", resource.address)))
+    single.any(|resource| !planned.contains(&format!("{prefix}{}", resource.address)))
         || calls.any(|(name, call)| lacks_resource(&call.module, &format!("{prefix}module.{name}."), planned))
 }
 
