@@ -29,13 +29,14 @@ fn agrees_with_terraform_on_edge_cases() {
 }
 
 #[test]
-fn only_comments_may_hold_other_encodings() {
+fn only_comments_and_json_strings_may_hold_other_encodings() {
     assert_eq!(fault(b"# caf\xe9\na = 1\n"), None);
     assert_eq!(fault(b"a = \"caf\xe9\"\n"), Some(Fault::Encoding));
     assert_eq!(fault(b"\xff\xfea\0"), Some(Fault::Utf16));
     for (text, cause) in [("a\u{a0}= 1", "no-break"), ("a = “b”", "curly"), ("a = 1\rb = 2", "CR alone")] {
         assert!(fault(text.as_bytes()).unwrap().to_string().contains(cause), "{text}");
     }
+    assert!(json::parse(b"{\"a\": \"caf\xe9\"}").is_ok());
     assert_eq!(json::parse("\u{feff}{}".as_bytes()).unwrap_err().fault, Fault::ByteOrderMark);
 }
 

@@ -111,11 +111,13 @@ impl<'a> Cursor<'a> {
                 Some(_) => length += 1,
             }
         }
-        let quoted = self.text(length + 1)?;
-        if !quoted.contains('\\') {
-            return Ok(Cow::Borrowed(quoted.trim_matches('"')));
-        }
+        self.position += length + 1;
+        // Unlike in native syntax, engines replace what is not UTF-8.
+        let quoted = match String::from_utf8_lossy(&rest[..=length]) {
+            Cow::Borrowed(quoted) if !quoted.contains('\\') => return Ok(Cow::Borrowed(quoted.trim_matches('"'))),
+            quoted => quoted,
+        };
         let invalid = |_| Error { offset, fault: Fault::Expected("valid escapes; write a backslash twice") };
-        serde_json::from_str(quoted).map(Cow::Owned).map_err(invalid)
+        serde_json::from_str(&quoted).map(Cow::Owned).map_err(invalid)
     }
 }
