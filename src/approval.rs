@@ -174,7 +174,9 @@ fn losses(plan: &Plan) -> Vec<Loss> {
             Action::Forget => "forget",
             Action::Create | Action::Update | Action::Read | Action::NoOp | Action::Unknown => return None,
         };
-        Some((resource.address.as_str(), resource.deposed.as_deref().unwrap_or_default(), verb))
+        // A `moved` block can give an approved address to another object.
+        let object = resource.previous_address.as_ref().unwrap_or(&resource.address);
+        Some((object.as_str(), resource.deposed.as_deref().unwrap_or_default(), verb))
     });
     let mut lost: Vec<_> = lost.collect();
     lost.sort_unstable();
@@ -250,6 +252,14 @@ mod tests {
         ] {
             assert_eq!(approved.cover(&[stack(name, changes)]), expected, "{name} {changes:?}");
         }
+    }
+
+    #[test]
+    fn an_object_that_is_moved_to_an_approved_address_is_not_approved() {
+        let mut plans = [stack("prod", ["replace a.x"])];
+        let approved = Losses::of(&plans);
+        plans[0].resources[0].previous_address = Some(crate::plan::Address::new("a.prod"));
+        assert!(!approved.cover(&plans));
     }
 
     #[test]

@@ -10,6 +10,8 @@ pub struct Base {
     pub files: BTreeMap<PathBuf, Before>,
     /// `files` may lack some, so every module counts as affected and none is compared with its past.
     pub truncated: bool,
+    /// The change edits a matrix that is given outside the configuration.
+    pub has_new_matrix: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -29,8 +29,8 @@ pub struct Context {
     /// `Settings::hold_to` must have seen it.
     pub base: Option<Base>,
     pub approval: Approval,
-    /// Whether a label can approve this run, which decides what a finding tells the reader to do.
-    pub in_pull_request: bool,
+    /// A label approves, and not a flag, which decides what a finding tells the reader to do.
+    pub approves_by_label: bool,
     pub subject: Subject,
 }
 
@@ -73,7 +73,7 @@ pub fn run(settings: &Settings, context: &Context) -> Result<Report> {
 }
 
 fn judge(plan: &Plan, settings: &Settings, context: &Context, approval: Standing) -> Vec<Finding> {
-    let approve_label = context.in_pull_request.then(|| settings.approve_label());
+    let approve_label = context.approves_by_label.then(|| settings.approve_label());
     let mut findings =
         rules::plan::judge(&rules::plan::Facts { plan, policy: &settings.policy(&plan.name), approval, approve_label });
     // An engine names files from the folder that it ran in, which is usually the plan's name.

@@ -46,6 +46,8 @@ pub struct Settings {
     head: Document,
     /// The configuration before the change, if the change edits it.
     base: Option<Document>,
+    /// The change edits a file that was not valid, so that it cannot be held to it.
+    pub base_is_invalid: bool,
     terraform: Option<Vec<Entry>>,
     opentofu: Option<Vec<Entry>>,
     fail_on: Option<FailOn>,
@@ -81,6 +83,7 @@ impl Settings {
             opentofu: entries(Engine::OpenTofu, &flags.opentofu)?,
             fail_on: flags.fail_on,
             base: None,
+            base_is_invalid: false,
             config_path: config_paths.iter().find(|path| path.exists()).unwrap_or(&config_paths[0]).clone(),
             dir,
             boundary,
@@ -104,13 +107,8 @@ impl Settings {
             Some(Before::Absent | Before::Unread) => None,
             None => self.boundary.read(path, yaml::MAX_BYTES).ok(),
         });
-        self.base = match before.map(|bytes| yaml::parse(&bytes)).transpose() {
-            Ok(document) => Some(document.unwrap_or_default()),
-            Err(error) => {
-                tracing::warn!("the base's configuration is not valid, so only the change's applies: {error}");
-                None
-            }
-        };
+        self.base = before.map_or_else(|| Some(Document::default()), |bytes| yaml::parse(&bytes).ok());
+        self.base_is_invalid = self.base.is_none();
     }
 
     /// The policy for one plan name or module path.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use crate::plan::Address;
+use crate::plan::{Address, PLACEHOLDER};
 
 /// `[NAME=]GLOB`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ pub struct Protect(String);
 
 impl Protect {
     /// The pattern may start at any module of the address, and covers the instances and contents of what it names.
-    /// An instance key that the pattern leaves out matches any.
+    /// An instance key that the pattern leaves out matches any, and so does one that a report holds only masked.
     pub fn matches(&self, address: &Address) -> bool {
         let steps: Vec<_> = address.unmasked().steps().collect();
         let modules = steps.chunks_exact(2).take_while(|pair| pair[0].name == "module").count();
@@ -82,6 +82,10 @@ impl Protect {
                 reached[0] = true;
             }
             advance(pattern, &mut reached, step.name);
+            let wants_key = || pattern.iter().zip(&reached).any(|(byte, reached)| *reached && b"*[".contains(byte));
+            if step.key.contains(PLACEHOLDER) && wants_key() {
+                return true;
+            }
             if !step.key.is_empty() {
                 let without_key = reached.clone();
                 advance(pattern, &mut reached, step.key);
@@ -152,6 +156,9 @@ mod tests {
             (r#"module.vpc["prod"]"#, r#"module.vpc["dev"].aws_vpc.this"#, false),
             ("*.prod_*", "aws_s3_bucket.prod_logs", true),
             ("*", "null_resource.a", true),
+            (r#"a.b["logs"]"#, r#"a.b["(sensitive)"]"#, true),
+            (r#"*["prod*"]"#, r#"a.b["(sensitive)-1"]"#, true),
+            (r#"a.c["logs"]"#, r#"a.b["(sensitive)"]"#, false),
             ("aws_?3_bucket.a", "aws_s3_bucket.a", false),
         ] {
             assert_eq!(Protect(pattern.into()).matches(&Address::new(address)), expected, "{pattern} on {address}");

@@ -12,9 +12,9 @@ use serde::Deserialize;
 use super::client::{Client, Error, Result};
 use super::pull::Pull;
 use super::runner::Runner;
-use super::{url_part, url_path};
+use super::{url_part, url_path, variable};
 use crate::base::{Base, Before};
-use crate::config::Settings;
+use crate::config::{Flags, Settings};
 use crate::prose::code;
 use crate::{file, module};
 
@@ -23,6 +23,8 @@ const MAX_PULL_FILES: usize = 3_000;
 const MAX_COMPARED_FILES: usize = 300;
 /// Half of what a workflow's token may request in an hour.
 const MAX_CONTENTS: usize = 500;
+/// Of a configuration or a workflow.
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Deserialize)]
 pub struct ChangedFile {
@@ -102,6 +104,21 @@ impl Past<'_> {
         Ok(base)
     }
 
+    /// Whether the running workflow spells out a matrix that its base version does not.
+    pub fn lacks_matrix(&self, base: &Base, flags: &Flags, settings: &Settings) -> bool {
+        let name = variable("GITHUB_WORKFLOW_REF").unwrap_or_default();
+        let file = name.split('@').next().and_then(|name| name.splitn(3, '/').nth(2));
+        let Some(path) = file.map(|file| self.root.join(file)).filter(|path| base.files.contains_key(path)) else {
+            return false;
+        };
+        let now = settings.boundary.read(&path, MAX_FILE_BYTES).unwrap_or_default();
+        let spells = |bytes: &[u8], line: &str| memchr::memmem::find(bytes, line.as_bytes()).is_some();
+        let lines = flags.terraform.iter().chain(&flags.opentofu).flat_map(|list| list.lines().map(str::trim));
+        let lines: Vec<&str> = lines.filter(|line| spells(&now, line)).collect();
+        !lines.is_empty()
+            && !matches!(self.content(&path), Ok(Before::Content(old)) if lines.iter().all(|line| spells(&old, line)))
+    }
+
     fn add_configuration(&self, base: &mut Base, is_unlisted: bool, settings: &Settings) -> anyhow::Result<()> {
         for path in settings.config_paths.iter().filter(|path| path.starts_with(self.root)) {
             let is_listed = base.files.get(path) == Some(&Before::Unread);
@@ -121,7 +138,7 @@ impl Past<'_> {
                      Give the job `contents: read`, or run it again"
                 )
             })?;
-            let now = settings.boundary.read(path, 1 << 20).map_or(Before::Absent, Before::Content);
+            let now = settings.boundary.read(path, MAX_FILE_BYTES).map_or(Before::Absent, Before::Content);
             if is_listed || before != now {
                 base.files.insert(path.clone(), before);
             }

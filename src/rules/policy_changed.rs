@@ -7,6 +7,20 @@ use crate::prose::{self, code};
 
 /// `names` are the plans and modules of this run.
 pub fn check<'a>(settings: &'a Settings, names: impl Iterator<Item = &'a str>) -> Option<Finding> {
+    let path = file::relative(&settings.config_path, &settings.dir);
+    let message = if settings.base_is_invalid {
+        format!(
+            "The base's {} is not valid, so only this change's applies. Make sure that it is no looser.",
+            code(&path)
+        )
+    } else {
+        format!("This change loosens {} in {}", code(&path), loosened(settings, names)?)
+    };
+    settings.default_policy().grade(Finding::new(RuleId::PolicyChanged, message).at(&path, None))
+}
+
+/// The keys, and what follows from their change.
+fn loosened<'a>(settings: &'a Settings, names: impl Iterator<Item = &'a str>) -> Option<String> {
     let (base, head) = settings.edit()?;
     // An override's own paths stand for the stacks that it covers but this run does not check.
     let overrides = [base, head].into_iter().flat_map(|document| document.overrides.iter().flatten());
@@ -27,17 +41,14 @@ pub fn check<'a>(settings: &'a Settings, names: impl Iterator<Item = &'a str>) -
         prose::list(keys.into_iter().map(code), usize::MAX)
     };
     let (held, applied) = (keys(held), keys(applied));
-    let what = match (held.is_empty(), applied.is_empty()) {
+    Some(match (held.is_empty(), applied.is_empty()) {
         (true, true) => return None,
         (false, true) => format!("{held}. The stricter settings hold until it is merged."),
         (true, false) => format!("{applied}, so less is checked. Make sure that this is meant."),
         (false, false) => {
             format!("{held}, where the stricter settings hold until it is merged, and {applied}, so less is checked.")
         }
-    };
-    let path = file::relative(&settings.config_path, &settings.dir);
-    let finding = Finding::new(RuleId::PolicyChanged, format!("This change loosens {} in {what}", code(&path)));
-    settings.default_policy().grade(finding.at(&path, None))
+    })
 }
 
 fn named<const N: usize>(keys: [(&'static str, bool); N]) -> impl Iterator<Item = &'static str> {

@@ -35,7 +35,7 @@ fn from_folder(base: &Path, dir: &Path, is_needed: &(dyn Fn(&Path) -> bool + Syn
         Ok(Some((new, before)))
     };
     let files = paths.into_par_iter().map(compare).filter_map(Result::transpose).collect::<Result<_>>()?;
-    Ok(Base { files, truncated: false })
+    Ok(Base { files, ..Base::default() })
 }
 
 /// Relative paths, without what tools download and without `other`, which may lie inside.
@@ -72,7 +72,7 @@ fn from_git(reference: &str, dir: &Path, is_needed: &(dyn Fn(&Path) -> bool + Sy
         };
         Ok((path, before))
     };
-    let mut base = Base { files: fields.par_chunks_exact(2).map(before).collect::<Result<_>>()?, truncated: false };
+    let mut base = Base { files: fields.par_chunks_exact(2).map(before).collect::<Result<_>>()?, ..Base::default() };
     let untracked = git::ask(&root, &["ls-files", "-z", "--others", "--exclude-standard"])?;
     for path in untracked.split_terminator('\0') {
         base.files.entry(root.join(path)).or_insert(Before::Absent);

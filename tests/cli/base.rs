@@ -38,6 +38,12 @@ fn the_stricter_of_base_and_head_holds() {
 }
 
 #[test]
+fn a_base_that_is_not_valid_can_be_repaired_with_a_warning() {
+    let (code, report) = against("protekt: [x.db]", Some("max-destroy: 5"));
+    assert_eq!((code, findings(&report)), (0, vec!["warning policy-changed".to_owned()]));
+}
+
+#[test]
 fn a_change_cannot_unmask() {
     for base in [r"mask: ['ghp_\w+']", "values: hide"] {
         let (_, report) = against(base, Some(""));

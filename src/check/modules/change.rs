@@ -62,6 +62,7 @@ impl<'a> Change<'a> {
     fn has_new_terms(&self, facts: &Facts) -> bool {
         let old = self.settings.base_policy(&facts.path);
         old.is_some_and(|old| !old.matrix.asks_same_as(&facts.policy.matrix) || old.require != facts.policy.require)
+            || self.base.has_new_matrix
             || self.settings.edit().is_some_and(|(old, _)| old.excludes(&facts.path))
     }
 }

@@ -68,13 +68,20 @@ impl<'a> Session<'a> {
         self.inputs.fault.take().map_or(Ok(()), Err)?;
         let mut settings = self.workspace.settings(&self.inputs.directory, &self.inputs.flags)?;
         let root = self.workspace.checkout(&settings.dir);
-        let has_change = self.event.checks_out_change || self.is_of_change(workspace::checked_out(&root));
+        let checked_out = workspace::checked_out(&root);
+        let has_change = self.event.checks_out_change || self.is_of_change(&checked_out);
         ensure!(
             has_change || !settings.plans.is_empty() || !settings.expect.is_empty(),
             "there is nothing to check: this event checks out the default branch, not the change. \
              Give the input `plan` the report of a `pull_request` run"
         );
-        let base = if has_change { self.base(root, &settings)? } else { None };
+        // It may be a test merge that GitHub has since made anew, so its configuration is not trusted.
+        let is_unknown = !has_change && checked_out.is_some() && checked_out != variable("GITHUB_SHA");
+        if is_unknown {
+            self.runner
+                .warn("The checkout is neither the change nor the event's commit, so its modules are not checked.");
+        }
+        let base = if has_change || is_unknown { self.base(root, &settings)? } else { None };
         base.iter().for_each(|base| settings.hold_to(base));
 
         let label = settings.approve_label();
@@ -88,7 +95,7 @@ impl<'a> Session<'a> {
             commit: self.commit(),
             base,
             approval: self.approval(label),
-            in_pull_request: self.pull.as_ref().is_some_and(Pull::is_open),
+            approves_by_label: true,
             subject: if has_change { Subject::Tree } else { Subject::Reports },
         };
         Ok((settings, context))
@@ -111,9 +118,9 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn is_of_change(&self, checked_out: Option<String>) -> bool {
+    fn is_of_change(&self, checked_out: &Option<String>) -> bool {
         let merge = self.pull.as_ref().filter(|_| self.is_at_head()).and_then(|pull| pull.merge_commit_sha.clone());
-        checked_out.is_some() && [self.commit(), merge].contains(&checked_out)
+        checked_out.is_some() && [self.commit(), merge].contains(checked_out)
     }
 
     /// `None` where there is no change to speak of, so that every module can fail the check.
@@ -127,7 +134,8 @@ impl<'a> Session<'a> {
             _ => Err("the pull request has a newer commit".to_owned()),
         };
         let has_answered = self.pull.is_some() || listing.is_ok();
-        match (Past { client, commit, root: &root }).base(listing, settings, self.runner) {
+        let past = Past { client, commit, root: &root };
+        match past.base(listing, settings, self.runner) {
             // An outage must not stop every merge.
             Err(_) if !has_answered => {
                 self.runner.warn(
@@ -135,7 +143,10 @@ impl<'a> Session<'a> {
                 );
                 Ok(None)
             }
-            base => base.map(Some),
+            base => {
+                let base = base?;
+                Ok(Some(Base { has_new_matrix: past.lacks_matrix(&base, &self.inputs.flags, settings), ..base }))
+            }
         }
     }
 

@@ -65,7 +65,7 @@ pub fn read(bytes: &[u8], naming: &Naming, mask_for: &(dyn Fn(&str) -> Mask + Sy
         }
         match found.stray {
             _ if found.is_mixed => {}
-            Some(fault) if found.plans.is_empty() => return only(Draft::faulty(fault)),
+            stray if found.plans.is_empty() => return only(Draft::faulty(stray.unwrap_or(Fault::NotAPlan))),
             stray => {
                 let strays = stray.map(|fault| (Draft::faulty(fault), Scrubber::new(&mask)));
                 return Content::Plans(numbered(name, units::finish(found.plans.into_iter().chain(strays))));

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::Job;
 use super::github::Fault;
+use super::{Event, Job};
 use crate::repo::findings;
 
 fn requiring(constraint: &str) -> String {
@@ -53,6 +53,24 @@ fn a_file_that_is_moved_away_or_deleted_affects_its_module() {
         job.github.state().base_files.insert("old/extra.tf".into(), "locals {}".into());
         job.run().exits(1);
     }
+}
+
+#[test]
+fn a_matrix_that_the_workflow_widens_affects_every_module() {
+    for (before, code) in [("name: Old\nterraform: 1.5", 0), ("name: New\nterraform: 1.9", 1)] {
+        let mut job = Job::with_an_old_problem();
+        job.set("GITHUB_WORKFLOW_REF", "org/infra/.github/workflows/tf.yml@refs/pull/1/merge");
+        job.edits(".github/workflows/tf.yml", before, "name: New\nterraform: 1.5");
+        job.run().exits(code);
+    }
+}
+
+#[test]
+fn a_checkout_of_an_unknown_commit_is_held_to_the_base() {
+    let mut job = Job::new(&["delete db.a"]);
+    job.set("GITHUB_SHA", "main").edits(".tfcheck.yml", "protect: [db.*]", "");
+    job.repo.write(".git/HEAD", "an older test merge");
+    job.on(&Event("pull_request_target", job.event("opened").1)).exits(1).logs("its modules are not checked");
 }
 
 #[test]

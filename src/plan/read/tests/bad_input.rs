@@ -23,6 +23,7 @@ fn zipped(entry: &[u8]) -> Vec<u8> {
 fn each_mistake_is_named() {
     assert_refused(" \n", "is empty");
     assert_refused("Acquiring state lock.\n", "holds no plan");
+    assert_refused(r#"{"@level": "info", "@message": "Terraform version: 1.15.5"}"#, "holds no plan");
     assert_refused("No changes. Skipping the deployment.\n", "holds no plan");
     assert_refused(r#"{"version": 4, "lineage": "x", "resources": []}"#, "is a state");
     assert_refused(recorded("mistake-show-state-terraform-1.15.5/plan.txt"), "is a state");
