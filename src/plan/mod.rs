@@ -7,6 +7,7 @@ mod conceal;
 mod diff;
 mod mask;
 pub mod read;
+mod secrets;
 mod stored;
 
 use std::collections::BTreeMap;

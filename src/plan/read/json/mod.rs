@@ -2,6 +2,7 @@
 
 mod ahead;
 mod change;
+mod coverage;
 mod document;
 mod plan;
 mod secrets;

@@ -3,7 +3,8 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::document::{ConfigModule, ConfigResource, Document, ResourceChange};
+use super::coverage::{hides_failure, partial};
+use super::document::{ConfigModule, Document, ResourceChange};
 use super::{change, secrets};
 use crate::finding::Severity;
 use crate::plan::diff::Differ;
@@ -11,9 +12,7 @@ use crate::plan::mask::Scrubber;
 use crate::plan::read::draft::{self, Draft};
 use crate::plan::read::fault::Fault;
 use crate::plan::read::{BATCH, engine_of_provider, predates};
-use crate::plan::{
-    Action, Address, Change, Diagnostic, Edit, FailedCheck, Mask, ModuleSource, Partial, Resource, Shape, Text,
-};
+use crate::plan::{Action, Change, Diagnostic, Edit, FailedCheck, Mask, ModuleSource, Partial, Resource, Shape, Text};
 
 /// `fault` says why the document is not whole. `ahead` are the resources that were built while it was parsed.
 pub fn read<'m>(
@@ -103,59 +102,6 @@ fn swaps_empties(change: &Change) -> bool {
     change.edit != Edit::Update
         && matches!(change.shape, Shape::Object { .. } | Shape::List(_))
         && change.children().next().is_none()
-}
-
-/// The document does not name its mode, but a normal plan has an entry for each object in the state.
-fn partial(document: &Document) -> Option<Partial> {
-    let state = document.prior_state.values.root_module.all_resources();
-    let managed = state.iter().filter(|it| it.mode.as_ref().is_some_and(|mode| mode.0 == "managed")).count();
-    let entries = document.resource_changes.len();
-    let is_stored = |entry: &&ResourceChange| {
-        entry.change.before.is_some() && Address::new(&*entry.address).mode_and_type().0.is_none()
-    };
-    match document.complete {
-        _ if document.is_deferred => Some(Partial::Deferred),
-        Some(false) => Some(Partial::Targeted),
-        Some(true) if entries == 0 && managed > 0 => Some(Partial::RefreshOnly),
-        _ if entries == 0
-            && document.output_changes.is_empty()
-            && document.action_invocations.is_empty()
-            && document.applyable == Some(true) =>
-        {
-            Some(Partial::RefreshOnly)
-        }
-        None if entries == 0 && managed > 0 && !document.resource_drift.is_empty() => Some(Partial::RefreshOnly),
-        None if document.resource_changes.iter().filter(is_stored).count() < managed => Some(Partial::Incomplete),
-        None if hides_failure(document)
-            && lacks_resource(&document.configuration.root_module, "", &addresses(document)) =>
-        {
-            Some(Partial::Incomplete)
-        }
-        _ => None,
-    }
-}
-
-/// Terraform 1.4 and 1.5 save a plan that failed, and its JSON does not say so.
-fn hides_failure(document: &Document) -> bool {
-    document.terraform_version.as_ref().is_some_and(|it| !predates(it, [1, 4, 0]) && predates(it, [1, 6, 0]))
-}
-
-/// Without instance keys, since the configuration leaves out a `for_each` that only calls a function.
-fn addresses(document: &Document) -> HashSet<String> {
-    let block = |address: Address| address.steps().map(|step| step.name).collect::<Vec<_>>().join(".");
-    document.resource_changes.iter().map(|entry| block(Address::new(&*entry.address))).collect()
-}
-
-/// Whether a resource without `count` or `for_each` is not among the `planned`.
-fn lacks_resource(module: &ConfigModule, prefix: &str, planned: &HashSet<String>) -> bool {
-    let resources: Vec<ConfigResource> =
-        module.resources.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
-    let mut single =
-        resources.iter().filter(|it| it.mode == "managed" && it.count_expression.or(it.for_each_expression).is_none());
-    let mut calls =
-        module.module_calls.iter().filter(|(_, it)| it.count_expression.or(it.for_each_expression).is_none());
-    single.any(|resource| !planned.contains(&format!("{prefix}{}", resource.address)))
-        || calls.any(|(name, call)| lacks_resource(&call.module, &format!("{prefix}module.{name}."), planned))
 }
 
 /// A failed condition outside a `check` block is what stopped the plan.
