@@ -165,6 +165,11 @@ impl Plan {
     pub fn totals(&self) -> Totals {
         self.resources.iter().sum()
     }
+
+    /// How many resources take this action.
+    pub fn count(&self, action: Action) -> usize {
+        self.resources.iter().filter(|resource| resource.action == action).count()
+    }
 }
 
 impl Resource {

@@ -80,19 +80,18 @@ pub fn out_of_scope(report: &Report) -> String {
 
 /// What one stack does: `1 created, 2 updated`.
 pub fn stack(plan: &Plan) -> String {
-    let number = |action| plan.resources.iter().filter(|resource| resource.action == action).count();
     let totals = plan.totals();
     let counts = [
-        (number(Action::Create), "created"),
+        (plan.count(Action::Create), "created"),
         (totals.change, "updated"),
         (totals.replace, "replaced"),
-        (number(Action::Delete), "deleted"),
+        (plan.count(Action::Delete), "deleted"),
         (totals.forget, "forgotten"),
         (totals.import, "imported"),
         (totals.moves, "moved"),
-        (number(Action::Read), "read"),
+        (plan.count(Action::Read), "read"),
         (plan.invocations.len(), "invoked"),
-        (number(Action::Unknown), "unknown"),
+        (plan.count(Action::Unknown), "unknown"),
         (plan.drift.len(), "drifted"),
     ];
     let status = match plan.status {

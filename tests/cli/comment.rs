@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::planned::{create, delete, plan, replace, update};
+use crate::planned::{change, create, delete, plan, replace, update};
 use crate::repo::{Repo, Run};
 
 fn comment(repo: &Repo, plans: &str) -> String {
@@ -53,6 +53,16 @@ fn retagged_resources_are_one_entry() {
         body.contains("@@ 400 resources will be updated @@") && body.contains("x.a[399]") && !body.contains("n0"),
         "{body}"
     );
+}
+
+#[test]
+fn a_replacement_that_keeps_the_old_object_is_no_delete_in_the_table() {
+    let kept = change("x.kept", &["create", "forget"], json!({"a": 1}), json!({"a": 2}));
+    let repo = Repo::new();
+    repo.write("a/plan.json", plan([kept.clone()])).write("b/plan.json", plan([kept, delete("x.gone", json!({}))]));
+    let body = comment(&repo, "*/plan.json");
+    assert!(body.contains("| `a` | | | **1** | | **1** |"), "{body}");
+    assert!(body.contains("| `b` | | | **1** | **1** | **1** |"), "{body}");
 }
 
 #[test]

@@ -88,14 +88,13 @@ impl<'a> Stacks<'a> {
 
 fn counts(plan: &Plan) -> [usize; COLUMNS.len()] {
     let totals = plan.totals();
-    let unknown = plan.resources.iter().filter(|resource| resource.action == Action::Unknown).count();
     [
-        totals.add - totals.replace,
+        plan.count(Action::Create),
         totals.change,
         totals.replace,
-        totals.destroy - totals.replace,
+        plan.count(Action::Delete),
         totals.forget,
-        unknown,
+        plan.count(Action::Unknown),
         totals.import,
         totals.moves,
         plan.invocations.len(),
