@@ -9,6 +9,8 @@ pub mod hcl;
 pub mod plan;
 #[path = "../src/prose.rs"]
 pub mod prose;
+#[path = "../src/ranges.rs"]
+pub mod ranges;
 #[path = "../src/version/mod.rs"]
 pub mod version;
 

@@ -14,6 +14,7 @@ mod https;
 mod module;
 mod plan;
 mod prose;
+mod ranges;
 mod render;
 mod report;
 mod rules;

@@ -6,9 +6,8 @@ use anyhow::{Context, Result};
 use globset::GlobBuilder;
 use ignore::WalkBuilder;
 
+use crate::config::PlanLine;
 use crate::file;
-
-const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// The files that `glob` matches, sorted. `dir` is absolute, and so are they.
 pub fn find(dir: &Path, glob: &str) -> Result<Vec<PathBuf>> {
@@ -17,7 +16,7 @@ pub fn find(dir: &Path, glob: &str) -> Result<Vec<PathBuf>> {
         return Ok(vec![dir.join(glob)]);
     }
     let glob = glob.replace('\\', "/");
-    let Some(first_wildcard) = glob.find(WILDCARDS) else {
+    let Some(first_wildcard) = glob.find(PlanLine::WILDCARDS) else {
         return Ok(Some(dir.join(glob)).filter(|path| path.exists()).into_iter().collect());
     };
     let (fixed, pattern) = glob.split_at(glob[..first_wildcard].rfind('/').map_or(0, |slash| slash + 1));

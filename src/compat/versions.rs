@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::ranges::merged;
 use crate::version::{Constraint, Engine, Release};
 
 /// Sorted ranges that do not touch. None spans two engines.
@@ -128,16 +129,7 @@ fn next_patch(release: Release) -> Release {
 
 impl FromIterator<Range<Release>> for Versions {
     fn from_iter<I: IntoIterator<Item = Range<Release>>>(ranges: I) -> Self {
-        let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
-        ranges.sort_unstable_by_key(|range| range.start);
-        ranges.dedup_by(|next, kept| {
-            let touches = next.start <= kept.end;
-            if touches {
-                kept.end = kept.end.max(next.end);
-            }
-            touches
-        });
-        Self(ranges)
+        Self(merged(ranges.into_iter().filter(|range| !range.is_empty()).collect()))
     }
 }
 

@@ -15,6 +15,10 @@ pub struct PlanLine {
     pub glob: String,
 }
 
+impl PlanLine {
+    pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+}
+
 impl FromStr for PlanLine {
     type Err = String;
 
@@ -69,7 +73,9 @@ pub struct Protect(String);
 
 impl Protect {
     /// The pattern may start at any module of the address, and covers the instances and contents of what it names.
-    /// An instance key that the pattern leaves out matches any, and so does one that a report holds only masked.
+    /// An instance key that the pattern leaves out matches any.
+    ///
+    /// A report holds only the masked address. Where the masked part could hide a match, it is one.
     pub fn matches(&self, address: &Address) -> bool {
         let steps: Vec<_> = address.unmasked().steps().collect();
         let modules = steps.chunks_exact(2).take_while(|pair| pair[0].name == "module").count();
@@ -83,7 +89,8 @@ impl Protect {
             }
             advance(pattern, &mut reached, step.name);
             let wants_key = || pattern.iter().zip(&reached).any(|(byte, reached)| *reached && b"*[".contains(byte));
-            if step.key.contains(PLACEHOLDER) && wants_key() {
+            let is_module = index < 2 * modules;
+            if step.name.contains(PLACEHOLDER) || (step.key.contains(PLACEHOLDER) && (is_module || wants_key())) {
                 return true;
             }
             if !step.key.is_empty() {

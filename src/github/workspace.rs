@@ -103,7 +103,7 @@ pub fn checked_out(root: &Path) -> Option<String> {
 }
 
 fn fixed_part(glob: &str) -> PathBuf {
-    glob.split_inclusive('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect::<String>().into()
+    glob.split_inclusive('/').take_while(|part| !part.contains(PlanLine::WILDCARDS)).collect::<String>().into()
 }
 
 /// Not hidden, since `actions/upload-artifact` skips hidden files.

@@ -177,9 +177,14 @@ impl<'a> Cursor<'a> {
         if self.keyword("for")? {
             return self.for_expression("]");
         }
+        self.items(Self::expression)
+    }
+
+    /// The rest of a list after its opening bracket.
+    pub(super) fn items(&mut self, item: fn(&mut Self) -> Result<Expr<'a>>) -> Result<Kind<'a>> {
         let mut items = Vec::new();
         while !self.eat("]")? {
-            items.push(self.expression()?);
+            items.push(item(self)?);
             if !self.eat(",")? {
                 self.require("]", "a comma or a closing bracket")?;
                 break;

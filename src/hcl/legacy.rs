@@ -88,15 +88,7 @@ impl<'a> Cursor<'a> {
 
     fn legacy_list(&mut self) -> Result<Kind<'a>> {
         self.position += 1;
-        let mut items = Vec::new();
-        while !self.eat("]")? {
-            items.push(self.legacy_value()?);
-            if !self.eat(",")? {
-                self.require("]", "a comma or a closing bracket")?;
-                break;
-            }
-        }
-        Ok(Kind::Tuple(items))
+        self.items(Self::legacy_value)
     }
 }
 

@@ -6,6 +6,7 @@ use std::ops::Range;
 use regex::Regex;
 
 use super::secrets::{Copies, Secrets};
+use crate::ranges::merged;
 
 pub const PLACEHOLDER: &str = "(sensitive)";
 
@@ -83,15 +84,7 @@ impl<'a> Scrubber<'a> {
             found.extend(pattern.find_iter(text).map(|found| found.range()).filter(|range| !range.is_empty()));
         }
         found.extend(self.copies.iter().flat_map(|copies| copies.find(text, from)));
-        found.sort_unstable_by_key(|range| range.start);
-        found.dedup_by(|next, last| {
-            let touches = next.start <= last.end;
-            if touches {
-                last.end = last.end.max(next.end);
-            }
-            touches
-        });
-        found
+        merged(found)
     }
 }
 

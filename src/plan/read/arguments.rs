@@ -8,13 +8,9 @@ const MISSING_FILE: &str = "no file exists at ";
 /// Ends a function's error where a value can begin. Any other `detail` stays whole.
 pub fn withheld(detail: String) -> String {
     let words = LEADS.iter().find_map(|(start, end)| Some(detail.strip_prefix(start)?.split_once(end)?.1));
-    match words
-        .filter(|words| !words.starts_with(MISSING_FILE))
-        .and_then(|it| Some(it.len() - it.find([':', '"', '\'', '`'])?))
-    {
-        Some(rest) => format!("{} …", detail[..detail.len() - rest].trim_end()),
-        None => detail,
-    }
+    let Some(words) = words.filter(|words| !words.starts_with(MISSING_FILE)) else { return detail };
+    let Some(value) = words.find([':', '"', '\'', '`']) else { return detail };
+    format!("{} …", detail[..detail.len() - words.len() + value].trim_end())
 }
 
 #[cfg(test)]

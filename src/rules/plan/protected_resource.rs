@@ -2,27 +2,16 @@
 
 use super::Facts;
 use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::{Action, Address, PLACEHOLDER, Resource};
+use crate::plan::{Action, Resource};
 use crate::prose::code;
 
 pub fn check(facts: &Facts) -> Vec<Finding> {
     let is_lost = |resource: &&Resource| resource.action.destroys() || resource.action == Action::Forget;
     let is_protected = |resource: &&Resource| {
         let mut addresses = std::iter::once(&resource.address).chain(&resource.previous_address);
-        addresses
-            .any(|address| facts.policy.protect.iter().any(|pattern| pattern.matches(address) || is_obscured(address)))
+        addresses.any(|address| facts.policy.protect.iter().any(|pattern| pattern.matches(address)))
     };
     facts.plan.resources.iter().filter(is_lost).filter(is_protected).map(|resource| finding(facts, resource)).collect()
-}
-
-/// A report holds only the masked address. Masking more than a resource's own key could hide a match, so it is one.
-fn is_obscured(address: &Address) -> bool {
-    let steps: Vec<_> = address.unmasked().steps().collect();
-    let modules = steps.chunks_exact(2).take_while(|pair| pair[0].name == "module").count();
-    steps
-        .iter()
-        .enumerate()
-        .any(|(index, step)| step.name.contains(PLACEHOLDER) || (index < 2 * modules && step.key.contains(PLACEHOLDER)))
 }
 
 fn finding(facts: &Facts, resource: &Resource) -> Finding {
