@@ -1,14 +1,4 @@
-//! HCL in every syntax: no crash, and an error points into the source.
+//! See `hcl` in `src/fuzz.rs`.
 #![no_main]
 
-use tfcheck_fuzz::hcl::{self, Dialect};
-
-libfuzzer_sys::fuzz_target!(|source: &[u8]| {
-    let errors = [
-        hcl::parse(source, Dialect::Modern).err(),
-        hcl::parse(source, Dialect::Legacy).err(),
-        hcl::parse_template(source).err(),
-        hcl::json::parse(source).err(),
-    ];
-    assert!(errors.iter().flatten().all(|error| error.offset <= source.len()));
-});
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tfcheck::fuzz::hcl(bytes));

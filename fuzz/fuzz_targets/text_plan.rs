@@ -1,4 +1,4 @@
-//! Printed plans and the logs around them. JSON seeds take it through those readers too.
+//! See `text_plan` in `src/fuzz.rs`.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tfcheck_fuzz::check_plan(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tfcheck::fuzz::text_plan(bytes));

@@ -1,81 +1,138 @@
-//! The pipeline: `Settings` and a `Context` in, a `Report` out.
+//! The pipeline: `Settings` and a `Context` in, a redacted report out.
+//!
+//! It builds the policies from the configuration and its base, loads the plans (`plans.rs`), analyses the modules
+//! (`modules/`), has the rules judge both, and redacts the result. It knows nothing of GitHub or of output formats.
 
+pub mod applied;
 mod modules;
-mod plan_files;
-mod plans;
+pub mod plan_files;
+pub mod plans;
 mod reports;
-mod withhold;
 
 use std::cmp::Reverse;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
-pub use modules::{Modules, Subject, Verdicts};
+pub use modules::{ModuleSelection, Modules};
 
-use crate::approval::{Approval, Standing};
-use crate::base::Base;
-use crate::config::Settings;
-use crate::finding::{Finding, RuleId, Verdict};
-use crate::plan::Plan;
-use crate::report::{Report, SCHEMA_VERSION};
+use crate::base::Baseline;
+use crate::config::{Policies, Policy, Settings};
+use crate::fetch::Fetcher;
+use crate::finding::{Finding, Verdict};
+use crate::plan::{Action, Plan};
+use crate::report::{RedactedReport, Report};
+use crate::review::changes::{Reviewed, ShownChanges};
+use crate::review::{Approval, Decision};
 use crate::rules;
+use crate::rules::plan::PlanFacts;
+use crate::rules::run::RunFacts;
 
 /// What the run knows about the change that it checks.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Context {
     /// The head commit. A report from another one is refused.
     pub commit: Option<String>,
-    /// `Settings::hold_to` must have seen it.
-    pub base: Option<Base>,
+    pub base: Baseline,
     pub approval: Approval,
-    /// A label approves, and not a flag, which decides what a finding tells the reader to do.
-    pub approves_by_label: bool,
-    pub subject: Subject,
+    pub modules: ModuleSelection,
+    /// What the comment showed for the last commit before this one.
+    pub earlier: Option<ShownChanges>,
+    /// What the plans must match before they are applied.
+    pub reviewed: Option<Reviewed>,
+    /// Follows remote module calls, under `--fetch`.
+    pub fetcher: Option<Fetcher>,
 }
 
-pub fn run(settings: &Settings, context: &Context) -> Result<Report> {
-    let plans::Loaded { plans, folders, modules: reported } = plans::load(settings, context)?;
-    let Modules { modules, findings: module_findings, out_of_scope } = match context.subject {
-        Subject::Reports => reported.dedup(),
-        _ => modules::check(settings, context, &folders)?,
-    };
+/// Checks the plans and modules that `settings` name.
+pub fn run(settings: &Settings, context: &Context) -> Result<RedactedReport> {
+    let policies = Policies::new(settings, &context.base);
+    Ok(judge(&policies, context)?.redacted(&policies))
+}
+
+fn judge(policies: &Policies, context: &Context) -> Result<Report> {
+    let plans::Loaded { mut plans, folders, modules: reported } = plans::load(policies, context)?;
+    let Modules { modules, findings: module_findings, out_of_scope, upgrades, removed_stacks, verified } =
+        match context.modules {
+            ModuleSelection::Reports => reported.dedup(),
+            _ => modules::check(policies, context, &folders)?,
+        };
     ensure!(
-        !plans.is_empty() || !modules.is_empty(),
+        !plans.is_empty() || !modules.is_empty() || policies.settings.expects_no_plan,
         "there is nothing to check: no plan is given, and the folder holds no module"
     );
-
-    let approval = context.approval.standing(&plans);
-    let mut findings: Vec<Finding> =
-        plans.par_iter().flat_map_iter(|plan| judge(plan, settings, context, approval)).collect();
-    findings.extend(module_findings);
-    if !findings.iter().any(|finding| finding.rule == RuleId::PolicyChanged) {
-        let names =
-            plans.iter().map(|plan| plan.name.as_str()).chain(modules.iter().map(|module| module.path.as_str()));
-        findings.extend(rules::policy_changed::check(settings, names));
+    let stack_policies: Vec<Policy> = plans.par_iter().map(|plan| policies.of(&plan.name)).collect();
+    for (plan, policy) in plans.iter_mut().zip(&stack_policies) {
+        classify(plan, policy);
     }
+    refuse_losses_without_base(&plans, &context.base)?;
+
+    let approval = context.approval.decide(&plans, policies.approve_label());
+    let judge_plan = |(plan, policy)| judge_plan(plan, policy, policies.settings, context, &approval);
+    let mut findings: Vec<Finding> = plans.par_iter().zip(&stack_policies).flat_map_iter(judge_plan).collect();
+    findings.extend(module_findings);
+    let run_facts = RunFacts {
+        policies,
+        plans: plans.iter().map(|plan| plan.name.as_str()).collect(),
+        modules: modules.iter().map(|module| module.path.as_str()).collect(),
+    };
+    let mut of_run = rules::run::judge(&run_facts);
+    // The job that made a report has seen the change's checkout, so what it said stands.
+    of_run.retain(|own| !findings.iter().any(|reported| reported.rule == own.rule));
+    findings.extend(of_run);
     findings.sort_by_key(|finding| (finding.waived, Reverse(finding.severity), finding.rule));
 
-    let mut report = Report {
-        schema_version: SCHEMA_VERSION,
+    Ok(Report {
         verdict: Verdict::of(&findings),
         commit: context.commit.clone(),
         totals: plans.iter().flat_map(|plan| &plan.resources).sum(),
         plans,
+        removed_stacks,
+        upgrades,
         modules,
         findings,
         out_of_scope,
-        approval,
-        verified: Vec::new(),
-    };
-    withhold::apply(&mut report, settings);
-    Ok(report)
+        approval: approval.status,
+        approval_note: approval.note,
+        verified,
+        fail_on: policies.fail_on(),
+        ..Report::default()
+    })
 }
 
-fn judge(plan: &Plan, settings: &Settings, context: &Context, approval: Standing) -> Vec<Finding> {
-    let approve_label = context.approves_by_label.then(|| settings.approve_label());
-    let mut findings =
-        rules::plan::judge(&rules::plan::Facts { plan, policy: &settings.policy(&plan.name), approval, approve_label });
+/// Marks what `routine` and `review` match. Whatever a report claimed is overwritten.
+fn classify(plan: &mut Plan, policy: &Policy) {
+    plan.resources.par_iter_mut().with_min_len(256).for_each(|resource| {
+        let mut addresses = std::iter::once(&resource.address).chain(&resource.previous_address);
+        let is_routine = |address| policy.routine.iter().any(|pattern| pattern.surely_matches(address));
+        resource.routine =
+            resource.action == Action::Replace && addresses.all(is_routine) && !policy.protects(resource);
+        resource.needs_review =
+            resource.action != Action::Read && policy.review.iter().any(|pattern| pattern.may_match_resource(resource));
+    });
+}
+
+/// The base's configuration may protect any object, so without it no loss can be judged, routine or not.
+fn refuse_losses_without_base(plans: &[Plan], base: &Baseline) -> Result<()> {
+    let Baseline::Unknown(reason) = base else { return Ok(()) };
+    if plans.iter().flat_map(|plan| &plan.resources).any(|resource| resource.is_loss() || resource.routine) {
+        bail!(
+            "a plan destroys, replaces or forgets something, and the base's configuration, which may protect it, \
+             is not known: {reason}. Run the job again"
+        );
+    }
+    Ok(())
+}
+
+fn judge_plan(
+    plan: &Plan,
+    policy: &Policy,
+    settings: &Settings,
+    context: &Context,
+    approval: &Decision,
+) -> Vec<Finding> {
+    let reviewed = context.reviewed.as_ref();
+    let mut findings = rules::plan::judge(&PlanFacts { plan, policy, approval, reviewed, checkout: settings });
     // An engine names files from the folder that it ran in, which is usually the plan's name.
     for file in findings.iter_mut().filter_map(|finding| finding.file.as_mut()) {
         let in_stack = settings.dir.join(&plan.name).join(&*file);

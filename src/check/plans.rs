@@ -8,10 +8,10 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::{Context, Modules, plan_files, reports};
-use crate::config::{PlanLine, Settings};
+use crate::config::{PlanLine, Policies};
 use crate::file;
+use crate::plan::Plan;
 use crate::plan::read::{self, Content, Naming};
-use crate::plan::{Mask, Plan};
 use crate::prose::code;
 use crate::report::Report;
 
@@ -28,7 +28,7 @@ pub struct Loaded {
     pub modules: Modules,
 }
 
-struct Source<'a> {
+struct PlanInput<'a> {
     /// None for standard input.
     path: Option<PathBuf>,
     given_name: Option<&'a str>,
@@ -40,9 +40,9 @@ enum Read {
     Report(Box<Report>),
 }
 
-pub fn load(settings: &Settings, context: &Context) -> Result<Loaded> {
-    let (sources, unmatched) = find_sources(settings)?;
-    let contents: Vec<Read> = sources.par_iter().map(|source| source.read(settings)).collect();
+pub fn load(policies: &Policies, context: &Context) -> Result<Loaded> {
+    let (sources, unmatched) = find_sources(policies)?;
+    let contents: Vec<Read> = sources.par_iter().map(|source| source.read(policies)).collect();
 
     let mut loaded = Loaded::default();
     let mut origins: HashMap<String, String> = HashMap::new();
@@ -56,10 +56,10 @@ pub fn load(settings: &Settings, context: &Context) -> Result<Loaded> {
             }
             Read::Report(report) => {
                 commit = commit.or_else(|| report.commit.clone());
-                reports::take(*report, &source.naming(), commit.as_deref(), settings, &mut loaded.modules)
+                reports::take(*report, &source.naming(), commit.as_deref(), policies, &mut loaded.modules)
             }
         };
-        let origin = source.shown(&settings.dir);
+        let origin = source.shown(&policies.settings.dir);
         for plan in &plans {
             if let Some(other) = origins.insert(plan.name.clone(), origin.clone()) {
                 let (name, other, origin) = (code(&plan.name), code(other), code(origin));
@@ -70,35 +70,38 @@ pub fn load(settings: &Settings, context: &Context) -> Result<Loaded> {
         }
         loaded.plans.extend(plans);
     }
-    loaded.plans.extend(missing(settings, &unmatched, origins.into_keys().collect()));
-    loaded.folders.extend(loaded.plans.iter().map(|plan| settings.dir.join(&plan.name)));
+    loaded.plans.extend(missing(policies, &unmatched, origins.into_keys().collect()));
+    loaded.folders.extend(loaded.plans.iter().map(|plan| policies.settings.dir.join(&plan.name)));
     Ok(loaded)
 }
 
-fn find_sources(settings: &Settings) -> Result<(Vec<Source<'_>>, Vec<&PlanLine>)> {
+fn find_sources<'a>(policies: &Policies<'a>) -> Result<(Vec<PlanInput<'a>>, Vec<&'a PlanLine>)> {
     let (mut sources, mut unmatched, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    for line in &settings.plans {
+    for line in &policies.settings.plans {
         let paths = match line.glob.as_str() {
             STANDARD_INPUT => vec![None],
-            glob => plan_files::find(&settings.dir, glob)?.into_iter().map(Some).collect(),
+            glob => plan_files::find(&policies.settings.dir, glob)?.into_iter().map(Some).collect(),
         };
-        if paths.is_empty() {
+        if paths.is_empty() && !policies.settings.expects_no_plan {
             unmatched.push(line);
         }
         for path in paths.into_iter().filter(|path| seen.insert((path.clone(), &line.name))) {
             let path_name =
-                path.as_ref().map_or_else(|| "stdin".to_owned(), |path| plan_files::name(&settings.dir, path));
-            sources.push(Source { path, given_name: line.name.as_deref(), path_name });
+                path.as_ref().map_or_else(|| "stdin".to_owned(), |path| plan_files::name(&policies.settings.dir, path));
+            sources.push(PlanInput { path, given_name: line.name.as_deref(), path_name });
         }
     }
     Ok((sources, unmatched))
 }
 
 /// One unreadable plan for each line that matches no file, and for each expected name that has no plan.
-fn missing(settings: &Settings, unmatched: &[&PlanLine], mut names: HashSet<String>) -> Vec<Plan> {
+fn missing(policies: &Policies, unmatched: &[&PlanLine], mut names: HashSet<String>) -> Vec<Plan> {
     let mut plans = Vec::new();
     for line in unmatched {
-        let name = line.name.clone().unwrap_or_else(|| plan_files::name(&settings.dir, &settings.dir.join(&line.glob)));
+        let name = line
+            .name
+            .clone()
+            .unwrap_or_else(|| plan_files::name(&policies.settings.dir, &policies.settings.dir.join(&line.glob)));
         let name = if names.contains(&name) { line.glob.clone() } else { name };
         let fault = format!(
             "the plan is missing: no file matches {}. See that the plan step ran {HOW_TO_PLAN}",
@@ -106,14 +109,14 @@ fn missing(settings: &Settings, unmatched: &[&PlanLine], mut names: HashSet<Stri
         );
         plans.extend(names.insert(name.clone()).then(|| Plan::unreadable(&name, fault)));
     }
-    for name in settings.expect.iter().filter(|name| names.insert((*name).clone())) {
+    for name in policies.settings.expect.iter().filter(|name| names.insert((*name).clone())) {
         let fault = "the plan is missing, though `expect` names it. See whether its job ran and saved a plan or report under this name";
         plans.push(Plan::unreadable(name, fault.to_owned()));
     }
     plans
 }
 
-impl Source<'_> {
+impl PlanInput<'_> {
     fn naming(&self) -> Naming<'_> {
         Naming { given: self.given_name, fallback: &self.path_name }
     }
@@ -122,20 +125,20 @@ impl Source<'_> {
         self.path.as_ref().map_or_else(|| "standard input".to_owned(), |path| file::relative(path, dir))
     }
 
-    fn read(&self, settings: &Settings) -> Read {
+    fn read(&self, policies: &Policies) -> Read {
         let unreadable = |fault| Read::Plans(vec![Plan::unreadable(self.given_name.unwrap_or(&self.path_name), fault)]);
         let bytes = match &self.path {
-            Some(path) => settings.boundary.read(path, MAX_PLAN_BYTES),
+            Some(path) => policies.settings.boundary.read(path, MAX_PLAN_BYTES),
             None => file::read_limited(io::stdin(), 0, MAX_PLAN_BYTES),
         };
         let bytes = match bytes {
             Ok(bytes) => bytes,
             Err(error) => {
-                let file = code(self.shown(&settings.dir));
+                let file = code(self.shown(&policies.settings.dir));
                 return unreadable(format!("{file} cannot be read: {error}. Make a plan with {HOW_TO_PLAN}"));
             }
         };
-        match read::read(&bytes, &self.naming(), &|name| Mask::new(settings.policy(name).mask)) {
+        match read::read(&bytes, &self.naming(), &|name| policies.of(name).filters()) {
             Content::Plans(plans) => Read::Plans(plans),
             Content::Report(text) => match Report::read(&text) {
                 Ok(report) => Read::Report(Box::new(report)),

@@ -1,19 +1,21 @@
 //! Takes the plans and modules of an earlier run's report, which may come from a fork and is not trusted.
 
 use super::Modules;
-use crate::config::Settings;
-use crate::finding::Finding;
+use crate::config::Policies;
+use crate::finding::{Finding, Severity};
 use crate::plan::read::Naming;
-use crate::plan::{Mask, Plan, Status};
+use crate::plan::{Plan, Status};
 use crate::prose::{code, shortened};
+use crate::redact::Redactor;
 use crate::report::Report;
+use crate::rules::{self, Check};
 
 /// Gives the report's plans, to be judged again, and adds what it says about modules to `modules`.
 pub fn take(
     report: Report,
     naming: &Naming,
     commit: Option<&str>,
-    settings: &Settings,
+    policies: &Policies,
     modules: &mut Modules,
 ) -> Vec<Plan> {
     let mut plans = report.plans;
@@ -37,21 +39,28 @@ pub fn take(
         {
             plan.status = Status::Changes;
         }
-        plan.mask(&Mask::new(settings.policy(&plan.name).mask));
+        plan.redact(&Redactor::new(&policies.of(&plan.name).mask));
     }
     if stale.is_none() {
         // Each job of a matrix may have checked the same modules; `Modules::dedup` leaves one of each.
         modules.modules.extend(report.modules);
-        modules.findings.extend(regrade(report.findings, settings));
-        modules.out_of_scope.extend(regrade(report.out_of_scope, settings));
+        modules.findings.extend(regrade(report.findings, policies));
+        modules.out_of_scope.extend(regrade(report.out_of_scope, policies));
     }
     plans
 }
 
-fn regrade(findings: Vec<Finding>, settings: &Settings) -> impl Iterator<Item = Finding> {
-    findings.into_iter().filter(|finding| !finding.rule.is_about_a_plan()).filter_map(|finding| {
-        let policy = finding.module.as_deref().map_or_else(|| settings.default_policy(), |path| settings.policy(path));
-        policy.grade(Finding { waived: false, ..finding })
+fn regrade(findings: Vec<Finding>, policies: &Policies) -> impl Iterator<Item = Finding> {
+    findings.into_iter().filter_map(|finding| {
+        let rule = rules::get(finding.rule);
+        // Plans and applies are judged again from the report's data.
+        if matches!(rule.check, Check::Plan(_) | Check::Apply(_)) {
+            return None;
+        }
+        let policy = finding.module.as_deref().map_or_else(|| policies.default_policy(), |path| policies.of(path));
+        let is_mild = finding.severity < rule.default;
+        let severity = if is_mild { finding.severity } else { Severity::Error };
+        rule.grade(Finding { waived: false, severity, ..finding }, &policy)
     })
 }
 

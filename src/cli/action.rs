@@ -19,7 +19,7 @@ pub fn run() -> Result<ExitCode> {
     match checked.map_err(describe) {
         Ok((report, settings)) => {
             session.publish(&report, &settings);
-            Ok(ExitCode::from(u8::from(settings.fail_on().fails(report.verdict))))
+            Ok(ExitCode::from(u8::from(report.fails())))
         }
         Err(error) => {
             session.publish_error(&error);

@@ -1,15 +1,16 @@
 //! `tfcheck check`: a repository's plans and modules.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::options::Options;
+use super::options::{ModuleOptions, Options};
+use crate::base::Baseline;
 use crate::check::{self, Context};
 use crate::config::{Flags, Settings};
+use crate::fetch;
 use crate::file::Boundary;
-use crate::{module, source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,16 +27,20 @@ pub struct Args {
     #[arg(long, value_name = "DIR|REF")]
     base: Option<String>,
     #[command(flatten)]
+    module_options: ModuleOptions,
+    #[command(flatten)]
     options: Options,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let flags = Flags { plans: args.plans, expect: args.expect, ..args.options.flags() };
-    let mut settings = Settings::load(&args.dir, &flags, Boundary::Anywhere)?;
-    let is_needed =
-        |path: &Path| module::needs_base_content(path) || settings.config_paths.iter().any(|config| config == path);
-    let base = args.base.map(|base| source::base::read(&base, &settings.dir, &is_needed)).transpose()?;
-    base.iter().for_each(|base| settings.hold_to(base));
-    let context = Context { base, approval: args.options.approval(), ..Context::default() };
+    let fetcher = args.module_options.fetcher()?;
+    let providers = args.module_options.providers;
+    let flags = Flags { plans: args.plans, expect: args.expect, providers, ..args.options.flags() };
+    let settings = Settings::load(&args.dir, &flags, Boundary::Anywhere)?;
+    let base = match &args.base {
+        Some(base) => Baseline::Known(fetch::base::read(base, &settings)?),
+        None => Baseline::None,
+    };
+    let context = Context { base, approval: args.options.approval(), fetcher, ..Context::default() };
     args.options.finish(check::run(&settings, &context)?, &settings)
 }

@@ -1,6 +1,8 @@
 //! Arguments and exit codes; one file a command.
 
 mod action;
+mod affected;
+mod applied;
 mod check;
 mod compat;
 mod log;
@@ -30,6 +32,10 @@ enum Command {
     Plan(plan::Args),
     /// Tell which versions can run one module and its children
     Compat(compat::Args),
+    /// Tell what an apply did, from its log
+    Applied(applied::Args),
+    /// List the stacks that a change can reach, and that so need a plan
+    Affected(affected::Args),
     /// Check a pull request and publish the result; reads its inputs from GitHub Actions
     Action,
     /// Sort, match and compare versions, and list the matrix
@@ -48,6 +54,8 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Compat(args) => compat::run(args),
+        Command::Applied(args) => applied::run(args),
+        Command::Affected(args) => affected::run(args),
         Command::Action => action::run(),
         Command::Versions(command) => versions::run(command),
         Command::Schema { of } => schema::run(of),

@@ -1,16 +1,18 @@
 //! The flags that `check`, `plan` and `compat` share, and how their report is printed.
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::approval::Approval;
 use crate::config::{FailOn, Flags, Settings};
+use crate::fetch::Fetcher;
+use crate::file;
 use crate::render::markdown::{self, Page};
-use crate::render::{json, terminal};
-use crate::report::Report;
+use crate::render::{Listing, json, sarif, terminal};
+use crate::report::RedactedReport;
+use crate::review::Approval;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,7 +22,7 @@ pub struct Options {
     /// The least severity that makes the exit code 1: error (the default), warning or never
     #[arg(long, value_name = "LEVEL")]
     fail_on: Option<FailOn>,
-    /// Waive protected-resource and max-destroy
+    /// Waive protected-resource, max-destroy and review-required
     #[arg(long)]
     allow_destroy: bool,
     #[command(flatten)]
@@ -28,6 +30,9 @@ pub struct Options {
     /// How to print the report; markdown is the exact comment body
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     format: Format,
+    /// List each finding, in place of one item for those of a kind
+    #[arg(long)]
+    all_findings: bool,
 }
 
 #[derive(clap::Args)]
@@ -40,12 +45,31 @@ pub struct MatrixOptions {
     pub opentofu: Option<String>,
 }
 
+/// The flags that `check` and `compat` share.
+#[derive(clap::Args)]
+pub struct ModuleOptions {
+    /// Provider releases to support, such as aws=5.0,latest; may be repeated
+    #[arg(long = "provider", value_name = "NAME=LIST")]
+    pub providers: Vec<String>,
+    /// Also download and check the remote modules that are called
+    #[arg(long)]
+    fetch: bool,
+}
+
+impl ModuleOptions {
+    pub fn fetcher(&self) -> Result<Option<Fetcher>> {
+        self.fetch.then(Fetcher::for_command_line).transpose()
+    }
+}
+
+/// How a report is printed.
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     #[default]
     Terminal,
     Markdown,
     Json,
+    Sarif,
 }
 
 impl Options {
@@ -64,25 +88,40 @@ impl Options {
     }
 
     /// Prints the report and gives the exit code.
-    pub fn finish(&self, report: Report, settings: &Settings) -> Result<ExitCode> {
-        let fail_on = settings.fail_on();
-        print(|out| match self.format {
-            Format::Json => json::write(&report, out),
-            Format::Markdown => {
+    pub fn finish(&self, report: RedactedReport, settings: &Settings) -> Result<ExitCode> {
+        let listing = if self.all_findings { Listing::Each } else { Listing::Grouped };
+        self.format.finish(report, settings, listing)
+    }
+}
+
+impl Format {
+    /// Prints the report and gives the exit code.
+    pub fn finish(self, report: RedactedReport, settings: &Settings, listing: Listing) -> Result<ExitCode> {
+        print(|out| match self {
+            Self::Json => json::write(&report, out),
+            Self::Sarif => sarif::write(&report, &|file| from_repository(&settings.dir, file), out),
+            Self::Markdown => {
                 let preamble = markdown::marker("tfcheck");
-                let page = Page { preamble, fail_on, budget: markdown::COMMENT_BYTES, ..Page::default() };
+                let page = Page { preamble, listing, budget: markdown::COMMENT_BYTES, ..Page::default() };
                 out.write_all(markdown::render(&report, &page).as_bytes())
             }
-            Format::Terminal => {
+            Self::Terminal => {
                 let mut styled = BufWriter::new(anstream::stdout().lock());
-                terminal::write(&report, fail_on, &mut styled).and_then(|()| styled.flush())
+                terminal::write(&report, listing, &mut styled).and_then(|()| styled.flush())
             }
         })?;
-        let code = ExitCode::from(u8::from(fail_on.fails(report.verdict)));
+        let code = ExitCode::from(u8::from(report.fails()));
         // The process ends next, and freeing a large plan piece by piece takes longer than rendering it.
         std::mem::forget(report);
         Ok(code)
     }
+}
+
+/// The path of a file in `dir` from the root of its repository, which is how code scanning finds it.
+fn from_repository(dir: &Path, path: &str) -> Option<String> {
+    let root = dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(dir);
+    let path = file::tidy(&dir.join(path));
+    path.starts_with(root).then(|| file::relative(&path, root))
 }
 
 /// Writes to standard output. A reader that has left, as `head` does, is no error.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::options::Options;
-use crate::check::{self, Context, Subject};
+use crate::check::{self, Context, ModuleSelection};
 use crate::config::{Flags, Settings};
 use crate::file::Boundary;
 
@@ -24,6 +24,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut settings = Settings::load(Path::new("."), &flags, Boundary::Anywhere)?;
     // The file's `expect` describes the whole repository, not the plans named here.
     settings.expect.clear();
-    let context = Context { approval: args.options.approval(), subject: Subject::None, ..Context::default() };
+    let context = Context { approval: args.options.approval(), modules: ModuleSelection::None, ..Context::default() };
     args.options.finish(check::run(&settings, &context)?, &settings)
 }

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::options::{MatrixOptions, print};
-use crate::config::{Flags, Settings};
+use crate::base::Baseline;
+use crate::config::{Flags, Policies, Settings};
 use crate::file::{self, Boundary};
 use crate::version::{Constraint, Version};
 
@@ -102,7 +103,8 @@ fn matching(constraint: &str, mut versions: Vec<Version>) -> Result<Vec<Version>
 }
 
 fn list(flags: &Flags, format: ListFormat) -> Result<Vec<String>> {
-    let releases = Settings::load(Path::new("."), flags, Boundary::Anywhere)?.default_policy().matrix.targets();
+    let settings = Settings::load(Path::new("."), flags, Boundary::Anywhere)?;
+    let releases = Policies::new(&settings, &Baseline::None).default_policy().matrix.targets();
     Ok(match format {
         ListFormat::Terminal => {
             releases.iter().map(|release| format!("{} {}", release.engine.id(), release.version())).collect()

@@ -10,7 +10,7 @@ use super::detect::{self, Scope};
 use super::feature::Feature;
 use super::{Cause, Reason, Versions, constraints};
 use crate::hcl::Fault;
-use crate::module::{Call, Config, File, FileSet, Files, Folder, Place, Purpose, Syntax};
+use crate::module::{Call, Config, File, FileSet, Files, Folder, Location, Purpose, Syntax};
 use crate::prose;
 use crate::version::Engine;
 
@@ -25,7 +25,7 @@ pub struct Analysis {
     pub undeclared: HashMap<String, Versions>,
     pub looks_like_root: bool,
     /// The `terraform` block, or else the first file. `None` if the folder holds no module.
-    pub head: Option<Place>,
+    pub head: Option<Location>,
     /// Every file that was read or looked for, and where symlinks lead.
     pub inputs: Vec<PathBuf>,
 }
@@ -48,8 +48,8 @@ impl Analysis {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => {
                 let why = format!("cannot be listed: {error}");
-                analysis.causes.push(Cause::unseen(why, Place::unread(dir), &Versions::all()));
-                analysis.head = Some(Place::unread(dir));
+                analysis.causes.push(Cause::unseen(why, Location::unread(dir), &Versions::all()));
+                analysis.head = Some(Location::unread(dir));
             }
         }
         analysis
@@ -99,7 +99,7 @@ impl Analysis {
         }
         // In a module that 0.11 cannot run either, its syntax is only a slip.
         let last_legacy = Feature::releases("legacy-syntax").listed().next_back();
-        if causes.iter().any(|cause| last_legacy.is_some_and(|release| !cause.standing.supports(release)))
+        if causes.iter().any(|cause| last_legacy.is_some_and(|release| !cause.compatibility.supports(release)))
             || !last_legacy.is_some_and(|release| releases.contains(release))
         {
             causes.retain(|cause| cause.feature().is_none_or(|feature| feature.id != "legacy-syntax"));
@@ -121,7 +121,7 @@ impl Analysis {
     fn without_files(&self, scope: Scope) -> Vec<Cause> {
         let empty = Feature::named("module-without-files").map(|feature| {
             let (reason, absent) = (Reason::Feature(feature, String::new()), feature.absent.and(scope.releases));
-            Cause { applies: feature.applies, ..Cause::certain(reason, Place::unread(scope.dir), &absent) }
+            Cause { applies: feature.applies, ..Cause::certain(reason, Location::unread(scope.dir), &absent) }
         });
         let hidden = self.head.clone().map(|place| {
             let why = format!("is in a module that has only files for {} 1.8 and later", Engine::OpenTofu);
@@ -138,7 +138,9 @@ impl Analysis {
             let key = (cause.place.source.path.clone(), cause.place.offset, cause.applies, cause.description());
             let position = *positions.entry(key).or_insert(joined.len());
             match joined.get_mut(position) {
-                Some(first) => first.standing = [first.standing.clone(), cause.standing].into_iter().collect(),
+                Some(first) => {
+                    first.compatibility = [first.compatibility.clone(), cause.compatibility].into_iter().collect()
+                }
                 None => joined.push(cause),
             }
         }

@@ -1,19 +1,19 @@
 //! One place in a module that costs it releases.
 
 use super::feature::Feature;
-use super::{Standing, Versions};
-use crate::module::Place;
+use super::{Compatibility, Versions};
+use crate::module::Location;
 use crate::prose;
 use crate::version::Constraint;
 
 #[derive(Clone, Debug)]
 pub struct Cause {
     pub reason: Reason,
-    pub place: Place,
+    pub place: Location,
     /// How many more places in the module have the same reason.
     pub repeats: usize,
     pub applies: Applies,
-    pub standing: Standing,
+    pub compatibility: Compatibility,
 }
 
 /// Each text is written like a finding's message, and goes on from the place: "`main.tf:3` …".
@@ -30,7 +30,7 @@ pub enum Reason {
     /// An error in the files that an engine sees, such as a name that is declared twice.
     Mistake(String),
     /// The first error of a real engine.
-    Verdict(String),
+    EngineError(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,23 +62,27 @@ impl Applies {
 }
 
 impl Cause {
-    pub fn new(reason: Reason, place: Place, standing: Standing) -> Self {
-        Self { reason, place, repeats: 0, applies: Applies::Always, standing }
+    pub fn new(reason: Reason, place: Location, compatibility: Compatibility) -> Self {
+        Self { reason, place, repeats: 0, applies: Applies::Always, compatibility }
     }
 
     /// Something that all of `releases` reject.
-    pub fn certain(reason: Reason, place: Place, releases: &Versions) -> Self {
-        Self::new(reason, place, Standing::of_code(releases.clone(), &Versions::default()))
+    pub fn certain(reason: Reason, place: Location, releases: &Versions) -> Self {
+        Self::new(reason, place, Compatibility::of_code(releases.clone(), &Versions::default()))
     }
 
     /// Something that tfcheck could not look at, so it says nothing of any release.
-    pub fn unseen(why: String, place: Place, releases: &Versions) -> Self {
-        Self::new(Reason::Unreadable(why), place, Standing::of_code(releases.clone(), releases))
+    pub fn unseen(why: String, place: Location, releases: &Versions) -> Self {
+        Self::new(Reason::Unreadable(why), place, Compatibility::of_code(releases.clone(), releases))
     }
 
     /// The cause as a part of the module's tests, which are no concern of its callers.
     pub fn in_tests(self) -> Self {
-        Self { applies: Applies::InPlace, standing: Standing { unfit: Versions::default(), ..self.standing }, ..self }
+        Self {
+            applies: Applies::InPlace,
+            compatibility: Compatibility { unfit: Versions::default(), ..self.compatibility },
+            ..self
+        }
     }
 
     /// What the code at the place does, such as "calls `strcontains()`".
@@ -89,7 +93,7 @@ impl Cause {
             }
             Reason::Constraint(_, constraint) => format!("requires {}", prose::code(constraint)),
             Reason::InvalidConstraint(text) | Reason::Unreadable(text) | Reason::Mistake(text) => text.clone(),
-            Reason::Verdict(error) => format!("makes the engine say {}", prose::code(error)),
+            Reason::EngineError(error) => format!("makes the engine say {}", prose::code(error)),
         }
     }
 

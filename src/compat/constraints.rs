@@ -1,7 +1,7 @@
 //! Which of a module's version constraints each release enforces.
 
 use super::feature::Feature;
-use super::{Cause, Reason, Standing, Versions};
+use super::{Cause, Compatibility, Reason, Versions};
 use crate::hcl::{Attribute, Constant};
 use crate::module::{Config, File, Purpose};
 use crate::prose;
@@ -52,8 +52,8 @@ pub fn causes(config: &Config, releases: &Versions) -> Vec<Cause> {
 fn cause(name: &'static str, file: &File, attribute: &Attribute, read: &Versions, holds: &Versions) -> Vec<Cause> {
     let place = file.source.at(attribute.span.start);
     let invalid = |why: String, broken: Versions| {
-        let standing = Standing { failing: broken.clone(), broken, ..Standing::default() };
-        Cause::new(Reason::InvalidConstraint(format!("sets `{name}` to {why}")), place.clone(), standing)
+        let compatibility = Compatibility { failing: broken.clone(), broken, ..Compatibility::default() };
+        Cause::new(Reason::InvalidConstraint(format!("sets `{name}` to {why}")), place.clone(), compatibility)
     };
     let unless = |id| read.without(&Feature::releases(id));
     let literal = attribute.value.as_text().map(|text| Constant::Text(text.to_owned()));
@@ -77,8 +77,9 @@ fn cause(name: &'static str, file: &File, attribute: &Attribute, read: &Versions
         excluded = excluded.without(&rejecting);
         causes.push(invalid(format!("{shown}, which names a prerelease"), rejecting));
     }
-    let standing = Standing { refused: excluded.and(read), ignored: excluded.without(read), ..Standing::default() };
-    causes.push(Cause::new(Reason::Constraint(name, constraint), place, standing));
+    let compatibility =
+        Compatibility { refused: excluded.and(read), ignored: excluded.without(read), ..Compatibility::default() };
+    causes.push(Cause::new(Reason::Constraint(name, constraint), place, compatibility));
     causes
 }
 

@@ -10,9 +10,9 @@ use rayon::prelude::*;
 
 use super::analysis::{Analysis, SeenCall};
 use super::cause::Applies;
-use super::{Cause, Reason, Role, Standing, Versions};
+use super::{Cause, Compatibility, Reason, Role, Versions};
 use crate::file::tidy;
-use crate::module::{Files, Installed, Place, Target};
+use crate::module::{Files, Installed, Location, Target};
 use crate::prose;
 
 pub type ModuleId = usize;
@@ -40,9 +40,9 @@ pub struct Node {
     /// The sources of the calls that could not be followed, its own and those of the modules that it calls.
     pub unchecked: BTreeSet<String>,
     /// What holds however the module is used, with what it inherits.
-    always: Standing,
+    always: Compatibility,
     /// That, and what holds for it as a child.
-    as_child: Standing,
+    as_child: Compatibility,
 }
 
 pub struct Edge {
@@ -101,18 +101,18 @@ impl Graph {
         reached.into_iter().collect()
     }
 
-    /// The module's standing with all that it calls.
-    pub fn standing(&self, id: ModuleId, role: Role) -> Standing {
+    /// The module's compatibility with all that it calls.
+    pub fn compatibility(&self, id: ModuleId, role: Role) -> Compatibility {
         let node = &self.nodes[id];
         let by_role = node.causes().filter(|cause| cause.applies != Applies::Always && cause.applies.to(role));
         let tested = node.edges.iter().filter(|edge| edge.from_test);
-        let tested =
-            tested.map(|edge| Standing { unfit: Versions::default(), ..self.inherited(edge).within(&edge.releases) });
-        by_role.map(|cause| cause.standing.clone()).chain(tested).chain([node.always.clone()]).collect()
+        let tested = tested
+            .map(|edge| Compatibility { unfit: Versions::default(), ..self.inherited(edge).within(&edge.releases) });
+        by_role.map(|cause| cause.compatibility.clone()).chain(tested).chain([node.always.clone()]).collect()
     }
 
     /// What a caller gets from the module at the end of `edge`. A test runs that module as a root.
-    pub(super) fn inherited(&self, edge: &Edge) -> &Standing {
+    pub(super) fn inherited(&self, edge: &Edge) -> &Compatibility {
         let node = &self.nodes[edge.to];
         if edge.from_test { &node.always } else { &node.as_child }
     }
@@ -170,15 +170,16 @@ impl Graph {
         }
     }
 
-    /// Works out a module's standing once those that it calls have theirs.
+    /// Works out a module's compatibility once those that it calls have theirs.
     fn settle(&mut self, id: ModuleId) {
         let node = &self.nodes[id];
         let calls = || node.edges.iter().filter(|edge| !edge.from_test);
         let mismatches: Vec<Cause> = calls().filter_map(|edge| node.mismatch(edge, &self.nodes[edge.to])).collect();
         let own = |applies| node.causes().chain(&mismatches).filter(move |it| it.applies == applies);
         let inherited = calls().map(|edge| self.inherited(edge).within(&edge.releases));
-        let always: Standing = own(Applies::Always).map(|cause| cause.standing.clone()).chain(inherited).collect();
-        let as_child = own(Applies::AsChild).map(|cause| cause.standing.clone()).chain([always.clone()]).collect();
+        let always: Compatibility =
+            own(Applies::Always).map(|cause| cause.compatibility.clone()).chain(inherited).collect();
+        let as_child = own(Applies::AsChild).map(|cause| cause.compatibility.clone()).chain([always.clone()]).collect();
         let unchecked: Vec<String> = calls().flat_map(|edge| self.nodes[edge.to].unchecked.iter().cloned()).collect();
         let node = &mut self.nodes[id];
         (node.always, node.as_child) = (always, as_child);
@@ -230,7 +231,7 @@ impl Node {
         self.analysis.causes.iter().chain(&self.faults)
     }
 
-    fn call_place(&self, edge: &Edge) -> Place {
+    fn call_place(&self, edge: &Edge) -> Location {
         self.analysis.calls[edge.call].call.place.clone()
     }
 

@@ -2,19 +2,19 @@
 
 mod analysis;
 mod cause;
+mod compatibility;
 mod constraints;
 mod detect;
 mod feature;
 mod graph;
-mod standing;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod versions;
 
 pub use cause::{Cause, Reason, Role};
+pub use compatibility::Compatibility;
 pub use feature::Feature;
 pub use graph::{Graph, ModuleId, Node};
-pub use standing::Standing;
 pub use trace::Trace;
 pub use versions::{Versions, is_open};

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::cause::Applies;
-use super::{Cause, Graph, ModuleId, Role, Standing, Versions};
+use super::{Cause, Compatibility, Graph, ModuleId, Role, Versions};
 
 /// A longer chain keeps its two ends.
 const MAX_CHAIN: usize = 8;
@@ -25,7 +25,7 @@ impl Graph {
         id: ModuleId,
         role: Role,
         wanted: &Versions,
-        pick: impl Fn(&Standing) -> Versions,
+        pick: impl Fn(&Compatibility) -> Versions,
     ) -> Vec<Trace<'_>> {
         let mut traces = Vec::new();
         let mut searched: HashMap<ModuleId, Versions> = HashMap::default();
@@ -37,7 +37,7 @@ impl Graph {
                 applies => applies == Applies::Always || (applies == Applies::AsChild && !is_tested),
             };
             for cause in node.causes().filter(counts) {
-                let releases = pick(&cause.standing).and(&wanted);
+                let releases = pick(&cause.compatibility).and(&wanted);
                 if !releases.is_empty() {
                     traces.push(Trace { cause, chain: chain.clone(), distance, releases });
                 }

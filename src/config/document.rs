@@ -7,10 +7,12 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-use super::pattern::{PathPattern, PlanLine, Protect};
+use super::ProviderMatrix;
+use super::pattern::{PathPattern, PlanLine};
 use super::yaml::{self, List};
 use crate::finding::{RuleId, Severity, Verdict};
-use crate::version::{Engine, Entry, MatrixError};
+use crate::plan::{AddressPattern, VolatilePath};
+use crate::version::{Engine, MatrixEntry, MatrixError};
 
 /// The configuration of tfcheck. Every key is optional.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -26,6 +28,8 @@ pub struct Document {
     pub terraform: Option<List<TerraformEntries>>,
     /// OpenTofu versions to support.
     pub opentofu: Option<List<OpenTofuEntries>>,
+    /// Provider releases to support, by the provider's name or source address.
+    pub providers: Option<ProviderMatrix>,
     /// Plan files, each as `[NAME=]GLOB`.
     pub plans: List<PlanLine>,
     /// Names that must each have a plan.
@@ -37,13 +41,23 @@ pub struct Document {
     /// Whether a module must support all of the matrix or any one entry. By default, any for root modules.
     pub require: Option<Require>,
     /// Addresses that must not be destroyed, replaced or forgotten. Only `*` is special.
-    pub protect: Option<List<Protect>>,
+    pub protect: Option<List<AddressPattern>>,
+    /// Addresses that may change only with the approve label.
+    pub review: Option<List<AddressPattern>>,
+    /// Addresses that every deploy replaces. Such a replacement is not counted or listed as a loss.
+    pub routine: Option<List<AddressPattern>>,
+    /// For each address pattern, the attribute paths that differ in every plan.
+    pub volatile: Option<Volatile>,
+    /// Further files that affect a stack, as globs.
+    pub watch: Option<List<PathPattern>>,
     /// How many objects one stack may destroy.
     #[serde(deserialize_with = "limit")]
     #[schemars(with = "Option<usize>")]
     pub max_destroy: Option<usize>,
-    /// The pull request label that waives `protected-resource` and `max-destroy`.
+    /// The pull request label that waives `protected-resource`, `max-destroy` and `review-required`.
     pub approve_label: Option<String>,
+    /// The logins whose label counts, though never on their own pull request. By default, anyone's.
+    pub approvers: Option<List<String>>,
     /// Regular expressions whose matches appear in no output.
     pub mask: Option<List<MaskPattern>>,
     /// `hide` shows addresses and attribute names only.
@@ -52,11 +66,12 @@ pub struct Document {
     pub fail_on: Option<FailOn>,
     /// The severity of each rule.
     #[schemars(with = "Option<BTreeMap<RuleId, Level>>")]
-    pub rules: Option<BTreeMap<Rule, Level>>,
+    pub rules: Option<BTreeMap<RuleKey, Level>>,
     /// Other settings for some plans or modules. Later entries win.
     pub overrides: Option<Vec<Override>>,
 }
 
+/// Other settings for the plans and modules that `paths` match.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
@@ -70,7 +85,12 @@ pub struct Override {
     pub opentofu: Option<List<OpenTofuEntries>>,
     pub scope: Option<Scope>,
     pub require: Option<Require>,
-    pub protect: Option<List<Protect>>,
+    pub protect: Option<List<AddressPattern>>,
+    pub review: Option<List<AddressPattern>>,
+    pub routine: Option<List<AddressPattern>>,
+    pub volatile: Option<Volatile>,
+    pub watch: Option<List<PathPattern>>,
+    pub providers: Option<ProviderMatrix>,
     /// `null` lifts the limit.
     #[serde(default, deserialize_with = "limit_or_none")]
     #[schemars(with = "Option<usize>")]
@@ -78,10 +98,31 @@ pub struct Override {
     pub mask: Option<List<MaskPattern>>,
     pub values: Option<Values>,
     #[schemars(with = "Option<BTreeMap<RuleId, Level>>")]
-    pub rules: Option<BTreeMap<Rule, Level>>,
+    pub rules: Option<BTreeMap<RuleKey, Level>>,
+}
+
+/// For each address pattern, the attribute paths that differ in every plan.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Volatile(BTreeMap<String, List<String>>);
+
+impl Volatile {
+    pub fn paths(&self) -> Vec<VolatilePath> {
+        let mut all = Vec::new();
+        for (pattern, paths) in &self.0 {
+            let Ok(resources) = pattern.trim().parse::<AddressPattern>();
+            all.extend(paths.iter().map(|path| VolatilePath { resources: resources.clone(), path: path.clone() }));
+        }
+        all
+    }
 }
 
 impl Document {
+    /// The overrides that match a plan name or module path, in the order of the file.
+    pub fn overrides_for(&self, name: &str) -> Vec<&Override> {
+        self.overrides.iter().flatten().filter(|entry| entry.paths.iter().any(|path| path.matches(name))).collect()
+    }
+
     pub fn excludes(&self, module_path: &str) -> bool {
         self.exclude.iter().any(|pattern| pattern.covers(module_path))
     }
@@ -106,16 +147,16 @@ impl<'de> Deserialize<'de> for Limit {
 }
 
 #[derive(Debug)]
-pub struct TerraformEntries(pub Vec<Entry>);
+pub struct TerraformEntries(pub Vec<MatrixEntry>);
 
 #[derive(Debug)]
-pub struct OpenTofuEntries(pub Vec<Entry>);
+pub struct OpenTofuEntries(pub Vec<MatrixEntry>);
 
 impl FromStr for TerraformEntries {
     type Err = MatrixError;
 
     fn from_str(list: &str) -> Result<Self, MatrixError> {
-        Entry::parse_list(Engine::Terraform, list).map(Self)
+        MatrixEntry::parse_list(Engine::Terraform, list).map(Self)
     }
 }
 
@@ -123,7 +164,7 @@ impl FromStr for OpenTofuEntries {
     type Err = MatrixError;
 
     fn from_str(list: &str) -> Result<Self, MatrixError> {
-        Entry::parse_list(Engine::OpenTofu, list).map(Self)
+        MatrixEntry::parse_list(Engine::OpenTofu, list).map(Self)
     }
 }
 
@@ -143,9 +184,9 @@ impl FromStr for MaskPattern {
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rule(pub RuleId);
+pub struct RuleKey(pub RuleId);
 
-impl<'de> Deserialize<'de> for Rule {
+impl<'de> Deserialize<'de> for RuleKey {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let known: Vec<_> = RuleId::ALL.iter().map(|rule| (rule.id(), *rule)).collect();
         yaml::scalar(deserializer, |text| yaml::choose(text, "rule", &known).map(Self))

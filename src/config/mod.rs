@@ -1,25 +1,32 @@
-//! `.tfcheck.yml` and flags into one `Settings`.
+//! The configuration, from the file to what holds for one stack.
+//!
+//! A [`Document`] is one `.tfcheck.yml` as it was typed. [`Settings`] are the checkout's document with the [`Flags`] of
+//! this run. [`Policies`] add the base's document, and give the [`Policy`] of each stack or module by its name.
 
 mod document;
 mod pattern;
+mod policies;
 mod policy;
+mod providers;
 mod yaml;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexSet;
 
 pub use document::{Document, FailOn, Require, Scope, Values};
 pub use pattern::PlanLine;
+pub use policies::Policies;
 pub use policy::Policy;
+pub use providers::ProviderMatrix;
 
-use crate::base::{Base, Before};
+use crate::base::Base;
 use crate::file::{self, Boundary};
-use crate::version::{Engine, Entry};
+use crate::version::{Engine, MatrixEntry};
 
 const FILE_NAMES: [&str; 2] = [".tfcheck.yml", ".tfcheck.yaml"];
-const DEFAULT_APPROVE_LABEL: &str = "tfcheck:allow-destroy";
 
 /// What flags or action inputs say. They beat the file.
 #[derive(Clone, Debug, Default)]
@@ -29,9 +36,22 @@ pub struct Flags {
     pub expect: Vec<String>,
     pub terraform: Option<String>,
     pub opentofu: Option<String>,
+    /// `NAME=LIST` lines.
+    pub providers: Vec<String>,
     pub fail_on: Option<FailOn>,
+    /// The action's `expect: '[]'`: no stack is affected, so having no plan is right. No key of the file can say this.
+    pub expects_no_plan: bool,
 }
 
+/// The matrices that flags or inputs give.
+#[derive(Debug)]
+struct Matrices {
+    terraform: Option<Vec<MatrixEntry>>,
+    opentofu: Option<Vec<MatrixEntry>>,
+    providers: ProviderMatrix,
+}
+
+/// What to check, by the checkout's configuration and the flags. For what holds for a stack, see [`Policies`].
 #[derive(Debug)]
 pub struct Settings {
     /// Canonical. Plan lines and the paths in a report are relative to it.
@@ -39,17 +59,16 @@ pub struct Settings {
     pub boundary: Boundary,
     pub plans: Vec<PlanLine>,
     pub expect: Vec<String>,
+    /// A plan line that matches no file is no fault, and neither is having nothing to check.
+    pub expects_no_plan: bool,
+    /// The configuration was named by `--config` or the input `config`.
+    pub is_config_given: bool,
     /// Where the configuration is, or could be: the first that exists counts.
     pub config_paths: Vec<PathBuf>,
     /// The one of them that does.
     pub config_path: PathBuf,
     head: Document,
-    /// The configuration before the change, if the change edits it.
-    base: Option<Document>,
-    /// The change edits a file that was not valid, so that it cannot be held to it.
-    pub base_is_invalid: bool,
-    terraform: Option<Vec<Entry>>,
-    opentofu: Option<Vec<Entry>>,
+    matrices: Matrices,
     fail_on: Option<FailOn>,
 }
 
@@ -69,21 +88,28 @@ impl Settings {
         };
         let entries = |engine: Engine, list: &Option<String>| {
             let list = list.as_deref().filter(|list| !list.trim().is_empty());
-            let entries = list.map(|list| Entry::parse_list(engine, list)).transpose();
+            let entries = list.map(|list| MatrixEntry::parse_list(engine, list)).transpose();
             entries.with_context(|| format!("the {} matrix", engine.id()))
         };
         let flagged_plans = flags.plans.iter().map(|line| line.parse().map_err(|error: String| anyhow!(error)));
         Ok(Self {
             plans: if flags.plans.is_empty() { head.plans.to_vec() } else { flagged_plans.collect::<Result<_>>()? },
-            expect: (if flags.expect.is_empty() { &head.expect[..] } else { &flags.expect[..] })
-                .iter()
-                .map(|name| pattern::tidy_path(name))
-                .collect(),
-            terraform: entries(Engine::Terraform, &flags.terraform)?,
-            opentofu: entries(Engine::OpenTofu, &flags.opentofu)?,
+            expect: (if flags.expect.is_empty() && !flags.expects_no_plan {
+                &head.expect[..]
+            } else {
+                &flags.expect[..]
+            })
+            .iter()
+            .map(|name| pattern::tidy_path(name))
+            .collect(),
+            expects_no_plan: flags.expects_no_plan,
+            is_config_given: flags.config.is_some(),
+            matrices: Matrices {
+                terraform: entries(Engine::Terraform, &flags.terraform)?,
+                opentofu: entries(Engine::OpenTofu, &flags.opentofu)?,
+                providers: ProviderMatrix::from_lines(&flags.providers).context("the provider matrix")?,
+            },
             fail_on: flags.fail_on,
-            base: None,
-            base_is_invalid: false,
             config_path: config_paths.iter().find(|path| path.exists()).unwrap_or(&config_paths[0]).clone(),
             dir,
             boundary,
@@ -97,61 +123,29 @@ impl Settings {
         FILE_NAMES.iter().any(|name| dir.join(name).exists())
     }
 
-    /// From here on, the stricter of the base's configuration and the change's holds.
-    pub fn hold_to(&mut self, base: &Base) {
-        if !self.config_paths.iter().any(|path| base.files.contains_key(path)) {
-            return;
-        }
-        let before = self.config_paths.iter().find_map(|path| match base.files.get(path) {
-            Some(Before::Content(bytes)) => Some(bytes.clone()),
-            Some(Before::Absent | Before::Unread) => None,
-            None => self.boundary.read(path, yaml::MAX_BYTES).ok(),
-        });
-        self.base = before.map_or_else(|| Some(Document::default()), |bytes| yaml::parse(&bytes).ok());
-        self.base_is_invalid = self.base.is_none();
-    }
-
-    /// The policy for one plan name or module path.
-    pub fn policy(&self, name: &str) -> Policy {
-        self.held(Some(name))
-    }
-
-    /// The policy where no override applies.
-    pub fn default_policy(&self) -> Policy {
-        self.held(None)
-    }
-
-    /// The policy that the base's configuration alone gives, if the change edits the file.
-    pub fn base_policy(&self, name: &str) -> Option<Policy> {
-        self.base.as_ref().map(|base| self.resolve(base, Some(name)))
-    }
-
-    /// The configuration before and after a change that edits it.
-    pub fn edit(&self) -> Option<(&Document, &Document)> {
-        self.base.as_ref().map(|base| (base, &self.head))
-    }
-
     pub fn excludes(&self, module_path: &str) -> bool {
         self.head.excludes(module_path)
     }
 
-    pub fn fail_on(&self) -> FailOn {
-        let of = |document: &Document| document.fail_on.unwrap_or_default();
-        self.fail_on.unwrap_or_else(|| self.base.iter().map(of).fold(of(&self.head), FailOn::max))
-    }
-
-    /// The base's, so that a change cannot approve itself by naming a label that it already has.
-    pub fn approve_label(&self) -> &str {
-        self.base.as_ref().unwrap_or(&self.head).approve_label.as_deref().unwrap_or(DEFAULT_APPROVE_LABEL)
-    }
-
-    fn held(&self, name: Option<&str>) -> Policy {
-        let base = self.base.iter().map(|base| self.resolve(base, name));
-        base.fold(self.resolve(&self.head, name), Policy::stricter)
-    }
-
-    fn resolve(&self, document: &Document, name: Option<&str>) -> Policy {
-        Policy::resolve(document, name, self.terraform.as_deref(), self.opentofu.as_deref())
+    /// Where the configuration may have been before the change: where it is now, and wherever the change moved it or
+    /// the files beside it from. Each place lists its candidates, of which the first that existed counts.
+    ///
+    /// Whoever builds a `Base` must give it the old content of each of these paths that the change touches.
+    pub fn base_config_places(&self, base: &Base) -> Vec<Vec<PathBuf>> {
+        let mut places = IndexSet::from([self.config_paths.clone()]);
+        for (new, old) in &base.renames {
+            if self.config_paths.contains(new) {
+                places.insert(vec![old.clone()]);
+            } else if new.parent() == self.config_path.parent() && old.parent() != new.parent() {
+                let names = self.config_paths.iter().filter_map(|path| path.file_name());
+                let beside: Vec<PathBuf> = names.map(|name| old.with_file_name(name)).collect();
+                // A configuration that stays where it is still guards its own folder.
+                if beside.iter().any(|path| base.files.contains_key(path) && !path.exists()) {
+                    places.insert(beside);
+                }
+            }
+        }
+        places.into_iter().collect()
     }
 }
 

@@ -1,12 +1,8 @@
-//! The three kinds of pattern in the configuration: plan lines, paths and protected addresses.
+//! The patterns over files and folders in the configuration: plan lines and paths.
 
-use std::convert::Infallible;
-use std::fmt;
 use std::str::FromStr;
 
 use globset::{GlobBuilder, GlobMatcher};
-
-use crate::plan::{Address, PLACEHOLDER};
 
 /// `[NAME=]GLOB`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,8 +50,19 @@ impl PathPattern {
         self.matches(path) || path.match_indices('/').any(|(end, _)| self.matches(&path[..end]))
     }
 
+    /// The folders at the start of the pattern, up to the first that has a wildcard.
+    pub fn fixed_folder(&self) -> std::path::PathBuf {
+        self.as_str().split('/').take_while(|part| !part.contains(PlanLine::WILDCARDS)).collect()
+    }
+
     pub fn as_str(&self) -> &str {
         self.0.glob().glob()
+    }
+}
+
+impl PartialEq for PathPattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
     }
 }
 
@@ -67,110 +74,9 @@ impl FromStr for PathPattern {
     }
 }
 
-/// A pattern over addresses, in which only `*` is special.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Protect(String);
-
-impl Protect {
-    /// The pattern may start at any module of the address, and covers the instances and contents of what it names.
-    /// An instance key that the pattern leaves out matches any.
-    ///
-    /// A report holds only the masked address. Where the masked part could hide a match, it is one.
-    pub fn matches(&self, address: &Address) -> bool {
-        let steps: Vec<_> = address.unmasked().steps().collect();
-        let modules = steps.chunks_exact(2).take_while(|pair| pair[0].name == "module").count();
-        let pattern = self.0.as_bytes();
-        // `reached[n]` says that the first n bytes of the pattern match the address up to here.
-        let mut reached = vec![false; pattern.len() + 1];
-        for (index, step) in steps.iter().enumerate() {
-            advance(pattern, &mut reached, ".");
-            if index % 2 == 0 && index / 2 <= modules {
-                reached[0] = true;
-            }
-            advance(pattern, &mut reached, step.name);
-            let wants_key = || pattern.iter().zip(&reached).any(|(byte, reached)| *reached && b"*[".contains(byte));
-            let is_module = index < 2 * modules;
-            if step.name.contains(PLACEHOLDER) || (step.key.contains(PLACEHOLDER) && (is_module || wants_key())) {
-                return true;
-            }
-            if !step.key.is_empty() {
-                let without_key = reached.clone();
-                advance(pattern, &mut reached, step.key);
-                reached.iter_mut().zip(without_key).for_each(|(with, without)| *with |= without);
-            }
-            if reached[pattern.len()] {
-                return true;
-            }
-        }
-        false
-    }
-}
-
-fn advance(pattern: &[u8], reached: &mut [bool], text: &str) {
-    let skip_stars = |reached: &mut [bool]| {
-        for (index, byte) in pattern.iter().enumerate() {
-            reached[index + 1] |= *byte == b'*' && reached[index];
-        }
-    };
-    skip_stars(reached);
-    for byte in text.bytes() {
-        if !reached.contains(&true) {
-            return;
-        }
-        for (index, wanted) in pattern.iter().enumerate().rev() {
-            reached[index + 1] = if *wanted == b'*' { reached[index + 1] } else { *wanted == byte && reached[index] };
-        }
-        reached[0] = false;
-        skip_stars(reached);
-    }
-}
-
-impl FromStr for Protect {
-    type Err = Infallible;
-
-    fn from_str(pattern: &str) -> Result<Self, Infallible> {
-        Ok(Self(pattern.to_owned()))
-    }
-}
-
-impl fmt::Display for Protect {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn protect_covers_depths_instances_and_contents() {
-        for (pattern, address, expected) in [
-            ("aws_db_instance.*", "aws_db_instance.main", true),
-            ("aws_db_instance.*", r#"module.a["x.y"].module.b[0].aws_db_instance.main[1]"#, true),
-            ("aws_db_instance.*", "my_aws_db_instance.main", false),
-            ("aws_db_instance.*", "module.aws_db_instance.null_resource.x", false),
-            ("aws_db_instance.*", r#"null_resource.x["a.aws_db_instance.b"]"#, false),
-            ("aws_db_instance.main", r#"aws_db_instance.main["eu"]"#, true),
-            ("aws_db_instance.main", "aws_db_instance.main_replica", false),
-            ("aws_db_instance.main[0]", "aws_db_instance.main[0]", true),
-            ("aws_db_instance.main[0]", "aws_db_instance.main[1]", false),
-            ("aws_db_instance.main[*]", "aws_db_instance.main[1]", true),
-            ("aws_db_instance", "aws_db_instance.main", true),
-            ("module.vpc", "module.net.module.vpc[2].aws_vpc.this", true),
-            ("module.vpc", "module.vpc_endpoints.aws_vpc.this", false),
-            ("module.vpc.aws_vpc.this", r#"module.vpc["a"].aws_vpc.this[0]"#, true),
-            (r#"module.vpc["prod"]"#, r#"module.vpc["dev"].aws_vpc.this"#, false),
-            ("*.prod_*", "aws_s3_bucket.prod_logs", true),
-            ("*", "null_resource.a", true),
-            (r#"a.b["logs"]"#, r#"a.b["(sensitive)"]"#, true),
-            (r#"*["prod*"]"#, r#"a.b["(sensitive)-1"]"#, true),
-            (r#"a.c["logs"]"#, r#"a.b["(sensitive)"]"#, false),
-            ("aws_?3_bucket.a", "aws_s3_bucket.a", false),
-        ] {
-            assert_eq!(Protect(pattern.into()).matches(&Address::new(address)), expected, "{pattern} on {address}");
-        }
-    }
 
     #[test]
     fn a_path_pattern_takes_in_its_own_folder() {

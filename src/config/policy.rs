@@ -2,99 +2,134 @@
 
 use std::collections::BTreeMap;
 
-use regex::Regex;
-
 use super::document::{Document, Level, Override, Require, Scope, Values};
-use super::pattern::Protect;
-use crate::finding::{Finding, RuleId, Severity};
-use crate::version::{Entry, Matrix};
+use super::pattern::PathPattern;
+use super::{Matrices, ProviderMatrix};
+use crate::finding::{RuleId, Severity};
+use crate::plan::read::Filters;
+use crate::plan::{AddressPattern, Resource, VolatilePath};
+use crate::redact::Mask;
+use crate::version::{Engine, Matrix};
 
+/// What the configuration asks of one stack or module. Each field is the key of the same name in `.tfcheck.yml`.
 #[derive(Clone, Debug)]
 pub struct Policy {
+    /// The keys `terraform` and `opentofu`.
     pub matrix: Matrix,
+    pub providers: ProviderMatrix,
     pub scope: Scope,
     /// Unset means any for a root module and all for a reusable one.
     pub require: Option<Require>,
-    pub protect: Vec<Protect>,
+    pub protect: Vec<AddressPattern>,
+    pub review: Vec<AddressPattern>,
+    pub routine: Vec<AddressPattern>,
+    pub volatile: Vec<VolatilePath>,
+    pub watch: Vec<PathPattern>,
     pub max_destroy: Option<usize>,
-    pub mask: Vec<Regex>,
+    pub mask: Mask,
     pub values: Values,
-    rules: BTreeMap<RuleId, Level>,
+    /// The key `rules` of each configuration that holds. The strictest of them counts.
+    rules: Vec<BTreeMap<RuleId, Level>>,
 }
 
 impl Policy {
     /// What `document` alone says of a plan name or module path, or with none, where no override applies.
     pub fn of(document: &Document, name: Option<&str>) -> Self {
-        Self::resolve(document, name, None, None)
+        let overrides = name.map(|name| document.overrides_for(name)).unwrap_or_default();
+        Self::layered(document, &overrides)
     }
 
-    pub(super) fn resolve(
-        document: &Document,
-        name: Option<&str>,
-        terraform: Option<&[Entry]>,
-        opentofu: Option<&[Entry]>,
-    ) -> Self {
-        let applies = |entry: &&Override| name.is_some_and(|name| entry.paths.iter().any(|path| path.matches(name)));
-        let overrides: Vec<&Override> = document.overrides.iter().flatten().filter(applies).collect();
+    /// What `document` says of a name that only `entry` matches.
+    pub fn under(document: &Document, entry: &Override) -> Self {
+        Self::layered(document, &[entry])
+    }
+
+    fn layered(document: &Document, overrides: &[&Override]) -> Self {
+        // The value of a key in the last override that sets it, or else at the top of the file.
         macro_rules! last {
             ($key:ident) => {
                 overrides.iter().rev().find_map(|entry| entry.$key.as_ref()).or(document.$key.as_ref())
             };
         }
-        macro_rules! entries {
-            ($engine:ident) => {
-                $engine.map(<[Entry]>::to_vec).unwrap_or_else(|| {
-                    last!($engine).iter().flat_map(|list| list.iter()).flat_map(|line| line.0.clone()).collect()
-                })
+        // The items of a key that holds a list.
+        macro_rules! items {
+            ($key:ident) => {
+                last!($key).into_iter().flat_map(|list| list.iter())
             };
         }
+        let terraform = items!(terraform).flat_map(|line| line.0.clone());
+        let opentofu = items!(opentofu).flat_map(|line| line.0.clone());
+        let providers = overrides.iter().filter_map(|entry| entry.providers.as_ref());
         let rules = std::iter::once(&document.rules).chain(overrides.iter().map(|entry| &entry.rules));
         Self {
-            matrix: Matrix { entries: [entries!(terraform), entries!(opentofu)].concat() },
+            matrix: Matrix { entries: terraform.chain(opentofu).collect() },
+            providers: providers.fold(document.providers.clone().unwrap_or_default(), ProviderMatrix::overridden_by),
             scope: last!(scope).copied().unwrap_or_default(),
             require: last!(require).copied(),
-            protect: last!(protect).map(|list| list.to_vec()).unwrap_or_default(),
+            protect: items!(protect).cloned().collect(),
+            review: items!(review).cloned().collect(),
+            routine: items!(routine).cloned().collect(),
+            volatile: last!(volatile).map(|volatile| volatile.paths()).unwrap_or_default(),
+            watch: items!(watch).cloned().collect(),
             max_destroy: overrides.iter().rev().find_map(|entry| entry.max_destroy).unwrap_or(document.max_destroy),
-            mask: last!(mask).iter().flat_map(|list| list.iter()).map(|pattern| pattern.0.clone()).collect(),
+            mask: Mask::new(items!(mask).map(|pattern| pattern.0.clone()).collect()),
             values: last!(values).copied().unwrap_or_default(),
-            rules: rules.flatten().flatten().map(|(rule, level)| (rule.0, *level)).collect(),
+            rules: vec![rules.flatten().flatten().map(|(rule, level)| (rule.0, *level)).collect()],
         }
     }
 
-    /// This policy, but no laxer than `base` in what guards the merge and the secrets.
-    pub(super) fn stricter(mut self, base: Self) -> Self {
-        for rule in RuleId::ALL {
-            if base.severity(*rule) > self.severity(*rule) {
-                match base.rules.get(rule) {
-                    Some(level) => self.rules.insert(*rule, *level),
-                    None => self.rules.remove(rule),
-                };
+    /// Flags and inputs beat the file.
+    pub(super) fn with_flags(mut self, flags: &Matrices) -> Self {
+        for (engine, entries) in [(Engine::Terraform, &flags.terraform), (Engine::OpenTofu, &flags.opentofu)] {
+            if let Some(entries) = entries {
+                self.matrix.entries.retain(|entry| entry.releases.iter().all(|release| release.engine != engine));
+                self.matrix.entries.extend(entries.iter().cloned());
             }
         }
-        for pattern in base.protect {
-            if !self.protect.contains(&pattern) {
-                self.protect.push(pattern);
-            }
-        }
-        for pattern in base.mask {
-            if !self.mask.iter().any(|other| other.as_str() == pattern.as_str()) {
-                self.mask.push(pattern);
-            }
-        }
-        self.max_destroy = self.max_destroy.into_iter().chain(base.max_destroy).min();
-        self.values = self.values.max(base.values);
+        self.matrix.entries.sort_by_key(|entry| entry.releases.first().map(|release| release.engine));
+        self.providers = self.providers.overridden_by(&flags.providers);
         self
     }
 
-    /// `None` if the rule is off.
-    pub fn severity(&self, rule: RuleId) -> Option<Severity> {
-        self.rules.get(&rule).map_or(Some(rule.default_severity()), |level| level.severity())
+    /// This policy, but no laxer than `other` in what guards the merge and the secrets.
+    pub(super) fn stricter(mut self, mut other: Self) -> Self {
+        self.rules.append(&mut other.rules);
+        add_new(&mut self.protect, &other.protect);
+        add_new(&mut self.review, &other.review);
+        add_new(&mut self.watch, &other.watch);
+        self.routine.retain(|pattern| other.routine.contains(pattern));
+        self.volatile.retain(|path| other.volatile.contains(path));
+        self.max_destroy = self.max_destroy.into_iter().chain(other.max_destroy).min();
+        self.as_secret_as(other)
     }
 
-    /// The finding at its configured severity. A mild case of a rule is never raised.
-    pub fn grade(&self, finding: Finding) -> Option<Finding> {
-        let severity = self.severity(finding.rule)?;
-        let is_mild = finding.severity < finding.rule.default_severity();
-        Some(if is_mild { finding.softened(severity) } else { Finding { severity, ..finding } })
+    /// This policy, but showing nothing that `other` keeps from readers.
+    pub(super) fn as_secret_as(mut self, other: Self) -> Self {
+        self.mask.add(&other.mask);
+        self.values = self.values.max(other.values);
+        self
+    }
+
+    /// The severity of a rule whose default is `default`, or `None` if the rule is off.
+    pub fn severity(&self, rule: RuleId, default: Severity) -> Option<Severity> {
+        let severities = self.rules.iter().map(|rules| rules.get(&rule).map_or(Some(default), |it| it.severity()));
+        severities.max().flatten()
+    }
+
+    /// What a reader must leave out of this stack's plan.
+    pub fn filters(&self) -> Filters {
+        Filters { mask: self.mask.clone(), hides_values: self.values == Values::Hide, volatile: self.volatile.clone() }
+    }
+
+    /// Whether a `protect` pattern matches the resource.
+    pub fn protects(&self, resource: &Resource) -> bool {
+        self.protect.iter().any(|pattern| pattern.may_match_resource(resource))
+    }
+}
+
+fn add_new<T: Clone + PartialEq>(items: &mut Vec<T>, others: &[T]) {
+    if items != others {
+        let new: Vec<T> = others.iter().filter(|other| !items.contains(other)).cloned().collect();
+        items.extend(new);
     }
 }

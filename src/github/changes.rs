@@ -69,14 +69,14 @@ fn unlisted(error: Error) -> String {
 }
 
 /// The repository at the commit that the change is merged onto.
-pub struct Past<'a> {
+pub struct BaseReader<'a> {
     pub client: &'a Client,
     pub commit: &'a str,
     /// Where the repository is checked out.
     pub root: &'a Path,
 }
 
-impl Past<'_> {
+impl BaseReader<'_> {
     /// Fails only if the change may edit the configuration and the base's cannot be read.
     pub fn base(&self, listing: Listing, settings: &Settings, runner: &Runner) -> anyhow::Result<Base> {
         let mut base = Base::default();

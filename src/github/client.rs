@@ -19,7 +19,7 @@ use crate::prose::{code, shortened};
 
 /// The pauses before the second and the third try.
 pub const BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
-/// These two hold for a whole run. Past either, no more requests are made.
+/// These two hold for a whole run. BaseReader either, no more requests are made.
 const MAX_TIMEOUTS: u32 = 3;
 const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
 const PAGE_SIZE: usize = 100;

@@ -1,15 +1,15 @@
-//! The one comment of a `name` on a pull request, and the ledger that its second line holds.
+//! The one comment of a `name` on a pull request, and the state that its second line holds.
 
 use http::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::client::{BACK_OFF, Client, Error, Result};
-use crate::approval::Ledger;
 use crate::render::markdown;
+use crate::review::ReviewState;
 
 const WORKFLOW_LOGIN: &str = "github-actions[bot]";
-/// A ledger of another version reads as empty, which approves nothing.
+/// A state of another version reads as empty, which approves nothing.
 const LEDGER_START: &str = "<!-- tfcheck-approval v1 ";
 const LEDGER_END: &str = " -->";
 
@@ -47,7 +47,7 @@ impl Thread {
         !self.ours.is_empty()
     }
 
-    pub fn ledger(&self) -> Ledger {
+    pub fn state(&self) -> ReviewState {
         self.ours.first().and_then(|comment| read_ledger(comment.body.as_deref()?)).unwrap_or_default()
     }
 
@@ -99,13 +99,13 @@ impl Thread {
 }
 
 /// The hidden lines that start a comment.
-pub fn preamble(name: &str, ledger: &Ledger) -> String {
-    let json = serde_json::to_string(ledger).unwrap_or_default().replace('<', r"\u003c").replace('>', r"\u003e");
+pub fn preamble(name: &str, state: &ReviewState) -> String {
+    let json = serde_json::to_string(state).unwrap_or_default().replace('<', r"\u003c").replace('>', r"\u003e");
     format!("{}{LEDGER_START}{json}{LEDGER_END}\n", markdown::marker(name))
 }
 
 /// Only the second line counts: text from a plan can stand on any later one.
-fn read_ledger(body: &str) -> Option<Ledger> {
+fn read_ledger(body: &str) -> Option<ReviewState> {
     serde_json::from_str(body.lines().nth(1)?.strip_prefix(LEDGER_START)?.strip_suffix(LEDGER_END)?).ok()
 }
 
@@ -115,11 +115,11 @@ mod tests {
 
     #[test]
     fn a_ledger_stays_one_hidden_line_and_reads_back() {
-        let mut ledger = Ledger::default();
-        ledger.see_label("ok -->\n<b>", true, None);
-        let body = preamble("infra", &ledger);
+        let mut state = ReviewState::default();
+        state.see_label("ok -->\n<b>", true, None);
+        let body = preamble("infra", &state);
         assert_eq!((body.lines().count(), body.matches("-->").count()), (2, 2));
-        assert_eq!(read_ledger(&body.replace('\n', "\r\n")), Some(ledger));
+        assert_eq!(read_ledger(&body.replace('\n', "\r\n")), Some(state));
         assert_eq!(read_ledger(&body.replacen('\n', "\n### Heading\n", 1)), None);
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::variable;
-use crate::approval::Addition;
+use crate::review::Addition;
 
 #[derive(Debug, Default)]
 pub struct Event {

@@ -48,6 +48,7 @@ impl Inputs {
             terraform: input("terraform"),
             opentofu: input("opentofu"),
             fail_on: parsed("fail-on", |text| text.parse::<FailOn>().map_err(|error| anyhow!(error)), &mut fault),
+            ..Flags::default()
         };
         let name = input("name").unwrap_or_else(|| default_name(&directory));
         let wants_labels = parsed("labels", boolean, &mut fault).unwrap_or(false);

@@ -1,6 +1,6 @@
 //! The calls that a module makes to others.
 
-use super::{Config, File, Place, Purpose};
+use super::{Config, File, Location, Purpose};
 use crate::hcl::{Attribute, Constant};
 use crate::plan::ModuleSource;
 
@@ -9,7 +9,7 @@ pub struct Call {
     pub name: String,
     pub target: Target,
     /// Of the `source` argument.
-    pub place: Place,
+    pub place: Location,
     /// The addresses that the caller counts on in the child, such as `var.name` and `output.id`.
     pub needs: Vec<String>,
 }

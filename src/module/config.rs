@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{File, Place, Purpose};
+use super::{File, Location, Purpose};
 use crate::hcl::{Attribute, Block, Constant, Evaluator, Expr, Kind, Span, Step};
 
 /// The value of `path.module`: the module's folder, spelt so that it differs from a path that anyone would write.
@@ -128,7 +128,7 @@ impl<'a> Config<'a> {
     }
 
     /// Everything declared outside override files, by the address that a reference or a caller would use.
-    pub fn declarations(&self) -> impl Iterator<Item = (Header<'a>, Place)> {
+    pub fn declarations(&self) -> impl Iterator<Item = (Header<'a>, Location)> {
         let primary = self.files.iter().filter(|file| file.name.purpose == Purpose::Primary);
         primary.flat_map(|file| file.body.blocks.iter().map(move |block| (file, block))).flat_map(|(file, block)| {
             let address = match block.name {

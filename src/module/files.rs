@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Source;
+use super::SourceFile;
 use crate::base::{Base, Before};
 use crate::file::{Boundary, tidy};
 
@@ -61,7 +61,7 @@ impl<'a> Files<'a> {
         Ok(paths)
     }
 
-    pub fn read(&self, path: &Path) -> io::Result<Arc<Source>> {
+    pub fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
         let target = path.is_symlink().then(|| path.canonicalize()).transpose()?;
         // A file whose old content is not known counts as unchanged, so it is never blamed for a difference.
         let bytes = match self.old(target.as_deref().unwrap_or(path)) {
@@ -71,7 +71,7 @@ impl<'a> Files<'a> {
             _ if !path.metadata()?.is_file() => return Err(io::Error::other("it is not a regular file")),
             Some(Before::Unread) | None => self.boundary.read(path, MAX_FILE_BYTES)?,
         };
-        Ok(Source::new(path.to_owned(), target, bytes))
+        Ok(SourceFile::new(path.to_owned(), target, bytes))
     }
 
     fn old(&self, path: &Path) -> Option<&'a Before> {

@@ -8,26 +8,26 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::name::tofu_twin;
-use super::{FileName, Files, Purpose, Source, schema};
+use super::{FileName, Files, Purpose, SourceFile, schema};
 use crate::hcl::{self, Body, Dialect, json};
 
 pub struct Folder {
     /// In the order that engines load them.
-    entries: Vec<Entry>,
+    entries: Vec<FolderFile>,
     pub has_terragrunt: bool,
 }
 
-struct Entry {
+struct FolderFile {
     name: FileName,
     is_shadowed: bool,
-    source: Arc<Source>,
+    source: Arc<SourceFile>,
     failure: Option<String>,
 }
 
 pub struct File<'a> {
     pub name: FileName,
     is_shadowed: bool,
-    pub source: &'a Arc<Source>,
+    pub source: &'a Arc<SourceFile>,
     /// Empty if no dialect reads the file.
     pub body: Body<'a>,
     pub syntax: Syntax<'a>,
@@ -64,10 +64,10 @@ impl Folder {
         let entry = |(name, path): &(FileName, PathBuf)| {
             let (source, failure) = match files.read(path) {
                 Ok(source) => (source, None),
-                Err(error) => (Source::new(path.clone(), None, Vec::new()), Some(error.to_string())),
+                Err(error) => (SourceFile::new(path.clone(), None, Vec::new()), Some(error.to_string())),
             };
             let is_shadowed = !twins.is_empty() && tofu_twin(path).is_some_and(|twin| twins.contains(&twin));
-            Entry { name: *name, is_shadowed, source, failure }
+            FolderFile { name: *name, is_shadowed, source, failure }
         };
         let has_terragrunt = own.iter().any(|path| path.ends_with("terragrunt.hcl"));
         Ok(Self { entries: paths.iter().map(entry).collect(), has_terragrunt })
@@ -82,7 +82,7 @@ impl Folder {
     }
 }
 
-impl Entry {
+impl FolderFile {
     fn parse<'a>(&'a self, decoded: &'a Option<Result<json::Value<'a>, hcl::Error>>) -> File<'a> {
         let is_test = self.name.purpose == Purpose::Test;
         let parse = |dialect| match decoded {

@@ -9,7 +9,7 @@ mod installed;
 mod name;
 mod pin;
 mod schema;
-mod source;
+mod source_file;
 
 use std::path::Path;
 
@@ -21,7 +21,7 @@ pub use folder::{File, FileSet, Folder, Syntax};
 pub use installed::Installed;
 pub use name::{FileName, Purpose};
 pub use pin::{Pin, Pins};
-pub use source::{Place, Source};
+pub use source_file::{Location, SourceFile};
 
 /// Whether comparing a module with its past takes the old content of this changed file.
 pub fn needs_base_content(path: &Path) -> bool {

@@ -1,10 +1,14 @@
 //! The address of a resource instance, such as `module.db["eu"].aws_db_instance.main[0]`.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::redact::Redactor;
+
+/// The address of a resource instance, as the engine writes it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
 #[serde(from = "String")]
 #[schemars(with = "String", inline)]
@@ -36,13 +40,16 @@ impl Address {
         self.unmasked.as_deref().unwrap_or(self)
     }
 
-    pub(super) fn mask_as(&mut self, text: String) {
-        let before = std::mem::replace(&mut self.text, text);
-        self.unmasked.get_or_insert_with(|| Box::new(Self::new(before)));
+    /// Redacts the text, and keeps the original for matching.
+    pub fn redact(&mut self, redactor: &Redactor) {
+        if let Cow::Owned(redacted) = redactor.redact_address(&self.text) {
+            let before = std::mem::replace(&mut self.text, redacted);
+            self.unmasked.get_or_insert_with(|| Box::new(Self::new(before)));
+        }
     }
 
     /// The length of the module path, with the dot after it.
-    pub(super) fn module_length(&self) -> usize {
+    pub fn module_length(&self) -> usize {
         let (mut steps, mut length) = (self.steps(), 0);
         while let (Some(Step { name: "module", key: "" }), Some(call)) = (steps.next(), steps.next()) {
             length += "module.".len() + call.name.len() + call.key.len() + 1;
@@ -51,7 +58,7 @@ impl Address {
     }
 
     /// The mode (`data`, `ephemeral`, or nothing for a managed resource) and the resource type.
-    pub(super) fn mode_and_type(&self) -> (Option<&str>, &str) {
+    pub fn mode_and_type(&self) -> (Option<&str>, &str) {
         let mut names = self.text.get(self.module_length()..).unwrap_or_default().split('.');
         match names.next().unwrap_or_default() {
             mode @ ("data" | "ephemeral") => (Some(mode), names.next().unwrap_or_default()),

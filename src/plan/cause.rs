@@ -4,11 +4,6 @@ use super::{Action, Resource};
 use crate::prose::{self, code};
 
 impl Resource {
-    /// The plan gives up the object, or does something to it that tfcheck does not know.
-    pub fn is_at_risk(&self) -> bool {
-        matches!(self.action, Action::Delete | Action::Replace | Action::Forget | Action::Unknown)
-    }
-
     /// The top-level attributes that force the replacement, or hold something that does.
     pub fn forcing_attributes(&self) -> impl Iterator<Item = &str> {
         self.attributes.iter().filter(|(_, change)| change.forces()).map(|(name, _)| &**name)

@@ -12,10 +12,10 @@ pub const MAX_DEPTH: usize = 48;
 pub type Text = Arc<str>;
 
 /// The changed top-level attributes and blocks of a resource, in the order to show them.
-pub type Attributes = Vec<(Text, Change)>;
+pub type Attributes = Vec<(Text, ValueChange)>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Change {
+pub struct ValueChange {
     pub edit: Edit,
     pub forces_replacement: bool,
     pub shape: Shape,
@@ -46,26 +46,26 @@ pub enum Shape {
     /// A create has only `after`, a delete only `before`, a no-op only `after`.
     Scalar { before: Option<Scalar>, after: Option<Scalar> },
     /// Known after apply. `before` is the old value as a deletion.
-    Unknown { before: Option<Box<Change>> },
+    Unknown { before: Option<Box<ValueChange>> },
     /// Holds no data, so that no later code can leak it.
     Sensitive,
-    /// The value is withheld: `values: hide`, or a plan form without sensitive marks.
+    /// The value is hidden: `values: hide`, or a plan form without sensitive marks.
     Hidden,
     /// A map, an object or a block. `unchanged` counts the entries left out.
     Object { entries: Attributes, unchanged: usize },
     /// A list, a set or repeated blocks.
-    List(Vec<Change>),
+    List(Vec<ValueChange>),
     /// A multi-line string: each item is a string scalar that is created, deleted or context, or a `Skipped`.
-    Lines(Vec<Change>),
+    Lines(Vec<ValueChange>),
     /// A string that holds JSON, compared as structure. With a no-op inside, only its white space changes.
-    Json(Box<Change>),
+    Json(Box<ValueChange>),
     /// A value that turns into another kind, such as a string into a list: a deletion and a creation.
-    Retyped(Box<[Change; 2]>),
+    Retyped(Box<[ValueChange; 2]>),
     /// A run of unchanged items of a list, or lines of a string, that is left out.
     Skipped(usize),
 }
 
-impl Change {
+impl ValueChange {
     pub fn new(edit: Edit, shape: Shape) -> Self {
         Self { edit, forces_replacement: false, shape }
     }
@@ -130,7 +130,7 @@ impl Change {
     }
 
     /// Puts a shape without data in place of the value.
-    pub fn withhold(&mut self, shape: Shape) {
+    pub fn hide(&mut self, shape: Shape) {
         self.forces_replacement = self.forces();
         self.shape = shape;
     }

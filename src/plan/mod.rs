@@ -1,13 +1,19 @@
 //! One model of a plan, whatever form it was read from.
+//!
+//! A [`Plan`] is what an engine would do to one stack. It lists a [`Resource`] for each object that changes, and each
+//! of those holds a tree of [`ValueChange`]s that says what changes inside it.
+//!
+//! `read/` has a reader for each form, and `diff/` builds the trees. A reader ends with `redact.rs`, so no later code
+//! sees a secret. `stored/` writes a tree into the JSON report and reads it back.
 
 mod address;
+mod address_pattern;
 mod cause;
 mod change;
-mod conceal;
-mod diff;
-mod mask;
+pub mod diff;
+mod fingerprint;
 pub mod read;
-mod secrets;
+mod redact;
 mod stored;
 
 use std::collections::BTreeMap;
@@ -17,22 +23,32 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use address::Address;
-pub use change::{Attributes, Change, Edit, Scalar, Shape, Text};
-pub use mask::{Mask, PLACEHOLDER};
+pub use address_pattern::AddressPattern;
+pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
+pub use fingerprint::{Digest, VolatilePath};
 
 use crate::finding::Severity;
+use crate::risk::Risk;
 use crate::version::Engine;
 
+/// What an engine would do to one stack.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
+    /// The stack's name.
     pub name: String,
+    /// Kept where a mask changed the name, so that a mask cannot change what an approval covers.
+    #[serde(skip)]
+    pub unmasked_name: Option<String>,
+    /// A digest of the plan's form, `mask`, `values` and `volatile`. Fingerprints compare only where it is equal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint_basis: Option<Digest>,
     pub status: Status,
     pub engine: Option<Engine>,
     pub version: Option<String>,
     /// Without plain no-ops.
     pub resources: Vec<Resource>,
     #[serde(default)]
-    pub outputs: BTreeMap<String, Change>,
+    pub outputs: BTreeMap<String, ValueChange>,
     /// What changed outside Terraform.
     #[serde(default, deserialize_with = "stored::drift")]
     pub drift: Vec<Resource>,
@@ -53,6 +69,7 @@ pub struct Plan {
     pub failed_checks: Vec<FailedCheck>,
 }
 
+/// Whether a plan is whole, and if so whether it changes anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -63,6 +80,7 @@ pub enum Status {
     Unreadable,
 }
 
+/// What a plan does to one object.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resource {
     pub address: Address,
@@ -87,10 +105,43 @@ pub struct Resource {
     pub reason: Option<String>,
     /// The changed top-level attributes and blocks.
     #[serde(default, with = "stored::attributes")]
-    #[schemars(with = "BTreeMap<String, Change>")]
+    #[schemars(with = "BTreeMap<String, ValueChange>")]
     pub attributes: Attributes,
+    /// Equal for the same change in two plans: it covers the stack, the address, the action and the new values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<Digest>,
+    /// A digest of the object's `id`, if that is known and not sensitive.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id_digest: Option<Digest>,
+    /// What the change makes worse, found before its values were trimmed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub risks: Vec<Risk>,
+    /// How the change compares with the last commit that the comment showed, or with the reviewed plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Novelty>,
+    /// A replacement that `routine` matches, which is not counted or listed as a loss.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub routine: bool,
+    /// A change that `review` matches, which needs an approval.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_review: bool,
+    /// For drift: the plan reads an attribute that changed, or the engine showed the drift for that reason.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub relevant: bool,
 }
 
+/// How a change compares with an earlier plan of its stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Novelty {
+    /// The earlier plan left the object alone.
+    New,
+    /// The earlier plan changed the object in another way.
+    Different,
+    Same,
+}
+
+/// What a plan does to an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
@@ -106,6 +157,7 @@ pub enum Action {
     Unknown,
 }
 
+/// An error or a warning of the engine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -116,8 +168,12 @@ pub struct Diagnostic {
     /// As the engine printed it: relative to the folder that it ran in.
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// The resource instances that the engine named with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub addresses: Vec<String>,
 }
 
+/// A module call, and where its module came from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ModuleSource {
     pub name: String,
@@ -125,16 +181,20 @@ pub struct ModuleSource {
     pub version: Option<String>,
 }
 
+/// A reason why a plan shows less than an apply of the whole configuration would do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Partial {
     Targeted,
     RefreshOnly,
     Deferred,
+    /// Terragrunt planned with the mock outputs of a dependency.
+    MockOutputs,
     /// The plan leaves out resources, and does not say why.
     Incomplete,
 }
 
+/// An assertion of a `check` block that does not hold.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FailedCheck {
     /// Such as `check.health`.
@@ -162,6 +222,11 @@ impl Plan {
         Self { name: name.to_owned(), fault: Some(fault), ..Self::default() }
     }
 
+    /// The name before any mask. For matching and digests only: no output may hold it.
+    pub fn unmasked_name(&self) -> &str {
+        self.unmasked_name.as_deref().unwrap_or(&self.name)
+    }
+
     pub fn totals(&self) -> Totals {
         self.resources.iter().sum()
     }
@@ -185,18 +250,25 @@ impl Resource {
             keeps_old_object: false,
             reason: None,
             attributes: Attributes::new(),
+            fingerprint: None,
+            id_digest: None,
+            risks: Vec::new(),
+            since: None,
+            routine: false,
+            needs_review: false,
+            relevant: false,
         }
     }
 
-    /// Whether an object is destroyed, alone or as part of a replacement.
+    /// Whether an object is destroyed, alone or as part of a replacement. The engine counts these "to destroy".
     pub fn destroys(&self) -> bool {
-        self.action.destroys() && !self.keeps_old_object
+        matches!(self.action, Action::Delete | Action::Replace) && !self.keeps_old_object
     }
-}
 
-impl Action {
-    pub fn destroys(self) -> bool {
-        matches!(self, Self::Delete | Self::Replace)
+    /// Whether the stack gives up the object: it is destroyed, replaced or forgotten, or tfcheck does not know the
+    /// action. A routine replacement is no loss.
+    pub fn is_loss(&self) -> bool {
+        matches!(self.action, Action::Delete | Action::Replace | Action::Forget | Action::Unknown) && !self.routine
     }
 }
 

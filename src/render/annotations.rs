@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::finding::Severity;
 use crate::prose::{printable, shortened};
-use crate::report::Report;
+use crate::report::RedactedReport;
 
 /// The runner cuts a message at 4,096 characters.
 const MAX_MESSAGE_CHARS: usize = 4_000;
@@ -18,7 +18,7 @@ pub struct Annotation {
 }
 
 /// Riskiest first, as the report has them. `locate` gives a finding's file from the repository's root, if it is inside.
-pub fn of(report: &Report, locate: impl Fn(&str) -> Option<String>) -> impl Iterator<Item = Annotation> {
+pub fn of(report: &RedactedReport, locate: impl Fn(&str) -> Option<String>) -> impl Iterator<Item = Annotation> {
     report.findings.iter().filter(|finding| !finding.waived).map(move |finding| Annotation {
         severity: finding.severity,
         title: format!("tfcheck {}", finding.rule),

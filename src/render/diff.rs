@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::plan::{Change, Edit, Scalar, Shape};
+use crate::plan::{Edit, Scalar, Shape, ValueChange};
 use crate::prose::{self, count, printable, shortened};
 
 const MAX_VALUE_CHARS: usize = 300;
@@ -52,7 +52,7 @@ impl Diff {
         Self { lines: Vec::new(), left_out: 0, limit, with_context }
     }
 
-    pub fn print<'a>(mut self, entries: impl Iterator<Item = (&'a str, &'a Change)>, view: View) -> Self {
+    pub fn print<'a>(mut self, entries: impl Iterator<Item = (&'a str, &'a ValueChange)>, view: View) -> Self {
         let mut entries: Vec<_> = entries.collect();
         entries.sort_by_key(|(_, change)| !change.forces());
         self.entries(entries, 0, Some(view));
@@ -68,9 +68,10 @@ impl Diff {
     }
 
     /// `view` is none below the top level.
-    fn entries(&mut self, mut entries: Vec<(&str, &Change)>, depth: usize, view: Option<View>) {
+    fn entries(&mut self, mut entries: Vec<(&str, &ValueChange)>, depth: usize, view: Option<View>) {
         entries.retain(|(_, change)| self.shows(change));
-        let is_unknown = |change: &Change| matches!(change.shape, Shape::Unknown { .. }) && !change.forces_replacement;
+        let is_unknown =
+            |change: &ValueChange| matches!(change.shape, Shape::Unknown { .. }) && !change.forces_replacement;
         let unknown: Vec<&str> =
             entries.iter().filter(|(_, change)| is_unknown(change)).map(|(name, _)| *name).collect();
         let folds = view.map_or(unknown.len() > 2, |view| view != View::Outputs && !unknown.is_empty());
@@ -93,14 +94,14 @@ impl Diff {
         }
     }
 
-    fn shows(&self, change: &Change) -> bool {
+    fn shows(&self, change: &ValueChange) -> bool {
         self.with_context || change.edit != Edit::NoOp
     }
 
     /// Joins a chain of containers that each hold only the next into one path, such as `Statement[0].Action`.
-    fn joined<'a>(&self, mut path: String, mut change: &'a Change) -> (String, &'a Change) {
+    fn joined<'a>(&self, mut path: String, mut change: &'a ValueChange) -> (String, &'a ValueChange) {
         while change.edit == Edit::Update && !change.forces_replacement {
-            let is_container = |inner: &Change| matches!(inner.shape, Shape::Object { .. } | Shape::List(_));
+            let is_container = |inner: &ValueChange| matches!(inner.shape, Shape::Object { .. } | Shape::List(_));
             let (step, inner) = match &change.shape {
                 Shape::Object { entries, .. } => match &entries[..] {
                     [(name, inner)] if is_container(inner) || path.ends_with(']') => (format!(".{}", key(name)), inner),
@@ -120,7 +121,7 @@ impl Diff {
         (path, change)
     }
 
-    fn value(&mut self, label: &str, change: &Change, depth: usize, comma: &str) {
+    fn value(&mut self, label: &str, change: &ValueChange, depth: usize, comma: &str) {
         let note = if change.forces_replacement { "  # forces replacement" } else { "" };
         let mut line =
             |text: &dyn Fn() -> String| self.push(change.edit, depth, || format!("{label}{}{comma}{note}", text()));
@@ -161,7 +162,7 @@ impl Diff {
         }
     }
 
-    fn container(&mut self, label: &str, change: &Change, depth: usize, end: &str, note: &str) {
+    fn container(&mut self, label: &str, change: &ValueChange, depth: usize, end: &str, note: &str) {
         let (open, close, is_empty) = match &change.shape {
             Shape::Object { entries, unchanged } => ("{", "}", entries.is_empty() && *unchanged == 0),
             Shape::List(items) => ("[", "]", items.is_empty()),
@@ -198,8 +199,8 @@ impl Diff {
 }
 
 /// The one item that is not skipped, with its index.
-fn only_item(items: &[Change]) -> Option<(usize, &Change)> {
-    let skipped = |item: &Change| if let Shape::Skipped(items) = item.shape { Some(items) } else { None };
+fn only_item(items: &[ValueChange]) -> Option<(usize, &ValueChange)> {
+    let skipped = |item: &ValueChange| if let Shape::Skipped(items) = item.shape { Some(items) } else { None };
     let mut shown = items.iter().filter(|item| skipped(item).is_none());
     let item = shown.next().filter(|_| shown.next().is_none())?;
     Some((items.iter().map_while(skipped).fold(0, usize::saturating_add), item))

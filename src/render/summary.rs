@@ -8,9 +8,6 @@ use crate::plan::{Action, Diagnostic, Plan, Status, Totals};
 use crate::prose::count;
 use crate::report::Report;
 
-pub const VOID_APPROVAL: &str = "The approval no longer holds: the plan destroys something that had not been shown when the \
-                                 label was added. Review it, then remove the label and add it again.";
-
 pub fn headline(report: &Report, fail_on: FailOn) -> String {
     let number =
         |severity| report.findings.iter().filter(|finding| finding.severity == severity && !finding.waived).count();

@@ -1,17 +1,25 @@
 //! All that renderers see. Its JSON form is a stable format, and reads itself back.
 
+mod interface;
 mod module;
-mod trial;
+mod provider;
+mod redact;
+mod verification;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use interface::{Bump, InterfaceChange};
 pub use module::{Floor, Limit, Module, Support};
-pub use trial::{Outcome, Trial};
+pub use provider::{ProviderRange, Upgrade};
+pub use redact::RedactedReport;
+pub use verification::{Outcome, Verification};
 
-use crate::approval::Standing;
+use crate::apply::Apply;
+use crate::config::FailOn;
 use crate::finding::{Finding, Verdict};
 use crate::plan::{Plan, Status, Totals};
+use crate::review::ApprovalStatus;
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -24,7 +32,19 @@ pub struct Report {
     pub commit: Option<String>,
     #[serde(default)]
     pub totals: Totals,
+    /// How the plans compare with the last commit that the comment showed, or with the reviewed plans.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
     pub plans: Vec<Plan>,
+    /// What each apply did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub applies: Vec<Apply>,
+    /// The stacks whose folder the change removes. Nothing will destroy what they made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removed_stacks: Vec<String>,
+    /// The providers and remote modules whose version the change moves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upgrades: Vec<Upgrade>,
     #[serde(default)]
     pub modules: Vec<Module>,
     #[serde(default)]
@@ -33,13 +53,61 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub out_of_scope: Vec<Finding>,
     #[serde(default)]
-    pub approval: Standing,
+    pub approval: ApprovalStatus,
+    /// Who approved, or why a label does not count. Written like a finding's message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval_note: Option<String>,
     /// What real engines said under `compat --verify`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub verified: Vec<Trial>,
+    pub verified: Vec<Verification>,
+    /// The least severity that fails this run. A job that reads the report has its own.
+    #[serde(skip)]
+    pub fail_on: FailOn,
+}
+
+/// How many resources change in a new way, in another way, in the same way, or no longer, since an earlier commit.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Since {
+    pub commit: String,
+    pub new: usize,
+    pub different: usize,
+    pub same: usize,
+    pub gone: usize,
+    /// Some stacks were compared by address and action alone, as their plans differ in form, `mask`, `values` or
+    /// `volatile`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_values: bool,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            schema_version: SCHEMA_VERSION,
+            verdict: Verdict::Pass,
+            commit: None,
+            totals: Totals::default(),
+            since: None,
+            plans: Vec::new(),
+            applies: Vec::new(),
+            removed_stacks: Vec::new(),
+            upgrades: Vec::new(),
+            modules: Vec::new(),
+            findings: Vec::new(),
+            out_of_scope: Vec::new(),
+            approval: ApprovalStatus::None,
+            approval_note: None,
+            verified: Vec::new(),
+            fail_on: FailOn::default(),
+        }
+    }
 }
 
 impl Report {
+    /// Whether the run ends with exit code 1.
+    pub fn fails(&self) -> bool {
+        self.fail_on.fails(self.verdict)
+    }
+
     /// As `-detailed-exitcode` has it. `None` when there is no plan, or one is failed or unreadable.
     pub fn has_changes(&self) -> Option<bool> {
         let any = |status| self.plans.iter().any(|plan| plan.status == status);

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Bump, InterfaceChange, ProviderRange};
+use crate::redact::Redactor;
 use crate::version::{Engine, Release};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +34,15 @@ pub struct Module {
     /// The code that sets each engine's minimum or caps it, in the module or in one that it calls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub floors: Vec<Floor>,
+    /// What the code needs of each recorded provider, by its source address.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub providers: BTreeMap<String, ProviderRange>,
+    /// With a base, the part of its version number that the change must raise. Absent if the module is unchanged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bump: Option<Bump>,
+    /// The reasons for `bump`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub interface_changes: Vec<InterfaceChange>,
     /// The status on every listed release. Only `compat` fills it.
     #[serde(skip)]
     pub by_release: BTreeMap<Release, Support>,
@@ -73,4 +84,41 @@ pub enum Support {
     Broken,
     #[serde(other)]
     Unknown,
+}
+
+impl Module {
+    /// Redacts every text. A new field does not compile until it is named here.
+    pub(super) fn redact(&mut self, redactor: &Redactor) {
+        let Self {
+            path,
+            root: _,
+            required_version,
+            minimum,
+            supported,
+            engines: _,
+            unchecked_calls,
+            meets_matrix: _,
+            base_minimum,
+            out_of_scope: _,
+            floors,
+            providers,
+            bump: _,
+            interface_changes,
+            by_release: _,
+        } = self;
+        redactor.rewrite(path);
+        redactor.rewrite_all(required_version.iter_mut().chain(unchecked_calls).chain(base_minimum.values_mut()));
+        redactor.rewrite_all(minimum.values_mut().flatten().chain(supported.values_mut().flatten()));
+        for Floor { engine: _, limit: _, version, description, file, line: _, excerpt } in floors {
+            redactor.rewrite_all([description, file, excerpt].into_iter().chain(version));
+        }
+        for (mut source, mut range) in std::mem::take(providers) {
+            redactor.rewrite(&mut source);
+            range.redact(redactor);
+            providers.insert(source, range);
+        }
+        for change in interface_changes {
+            change.redact(redactor);
+        }
+    }
 }

@@ -14,7 +14,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use crate::file::Boundary;
-use crate::report::{Outcome, Trial};
+use crate::report::{Outcome, Verification};
 use crate::version::{Matrix, Release};
 
 /// What an engine would download again, be misled by, or should not be handed.
@@ -29,15 +29,15 @@ const NOT_COPIED: [&str; 8] = [
     "terraform.tfstate",
 ];
 
-pub struct Subject<'a> {
+pub struct ModuleTree<'a> {
     /// Canonical, as are the folders of the modules that it calls.
     pub module: &'a Path,
     pub called: Vec<PathBuf>,
     pub boundary: &'a Boundary,
 }
 
-/// One trial for each release of the matrix. With no matrix, every installed engine is tried too.
-pub fn run(subject: &Subject, matrix: &Matrix, timeout: Duration) -> Result<Vec<Trial>> {
+/// One verification for each release of the matrix. With no matrix, every installed engine is tried too.
+pub fn run(subject: &ModuleTree, matrix: &Matrix, timeout: Duration) -> Result<Vec<Verification>> {
     let installed = installed::find();
     let mut releases: BTreeSet<Release> = matrix.targets().into_iter().collect();
     if matrix.is_empty() {
@@ -47,22 +47,23 @@ pub fn run(subject: &Subject, matrix: &Matrix, timeout: Duration) -> Result<Vec<
     let progress = ProgressBar::new(releases.iter().filter(|release| installed.contains_key(release)).count() as u64);
     progress.set_style(ProgressStyle::with_template("Verifying {bar:30} {pos}/{len} {elapsed}")?);
     progress.enable_steady_tick(Duration::from_millis(500));
-    let trial = |release: Release| {
+    let verification = |release: Release| {
         let Some(program) = installed.get(&release) else {
-            return Ok(Trial { release, outcome: Outcome::NotInstalled, inferred: None, error: None });
+            return Ok(Verification { release, outcome: Outcome::NotInstalled, inferred: None, error: None });
         };
         let scratch = tempfile::tempdir()?;
         let copy = subject.copy(scratch.path()).context("cannot copy the module")?;
         let (outcome, error) = engine::validate(program, release, &copy, timeout);
         progress.inc(1);
-        Ok(Trial { release, outcome, inferred: None, error })
+        Ok(Verification { release, outcome, inferred: None, error })
     };
-    let trials = releases.into_iter().collect::<Vec<_>>().into_par_iter().with_max_len(1).map(trial).collect();
+    let verifications =
+        releases.into_iter().collect::<Vec<_>>().into_par_iter().with_max_len(1).map(verification).collect();
     progress.finish_and_clear();
-    trials
+    verifications
 }
 
-impl Subject<'_> {
+impl ModuleTree<'_> {
     /// Copies the module and those that it calls, as they lie to each other, and gives the module's copy.
     fn copy(&self, into: &Path) -> Result<PathBuf> {
         let holds_all = |folder: &&Path| self.called.iter().all(|called| called.starts_with(folder));

@@ -8,12 +8,12 @@ use super::{Constraint, ConstraintError, Engine, Release, Version};
 /// The entries of both engines. Empty when the team has configured none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Matrix {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<MatrixEntry>,
 }
 
 /// An exact version, a minor, `latest` or a constraint, resolved against the release list.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct MatrixEntry {
     /// Every release in the entry, oldest first and never none. Any one of them satisfies a root module.
     pub releases: Vec<Release>,
     /// Written as `latest`, so it moves without anyone asking.
@@ -50,7 +50,7 @@ impl Matrix {
         let mut targets: Vec<Release> = if self.is_empty() {
             Engine::ALL.into_iter().flat_map(|engine| newest_patches(engine.releases())).collect()
         } else {
-            self.entries.iter().flat_map(Entry::targets).collect()
+            self.entries.iter().flat_map(MatrixEntry::targets).collect()
         };
         targets.sort();
         targets.dedup();
@@ -58,7 +58,7 @@ impl Matrix {
     }
 }
 
-impl Entry {
+impl MatrixEntry {
     /// Reads a JSON array, or lines that each hold one constraint or bare entries separated by commas or blanks.
     pub fn parse_list(engine: Engine, list: &str) -> Result<Vec<Self>, MatrixError> {
         let list = list.trim();
@@ -144,7 +144,7 @@ mod tests {
     use super::*;
 
     fn resolve(list: &str) -> Result<String, MatrixError> {
-        let targets = Matrix { entries: Entry::parse_list(Engine::Terraform, list)? }.targets();
+        let targets = Matrix { entries: MatrixEntry::parse_list(Engine::Terraform, list)? }.targets();
         Ok(targets.iter().map(|release| release.version().to_string()).collect::<Vec<_>>().join(" "))
     }
 

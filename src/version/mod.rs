@@ -6,6 +6,6 @@ mod number;
 mod release;
 
 pub use constraint::{Constraint, ConstraintError, Operator};
-pub use matrix::{Entry, Matrix, MatrixError};
+pub use matrix::{Matrix, MatrixEntry, MatrixError};
 pub use number::Version;
 pub use release::{Engine, Release};

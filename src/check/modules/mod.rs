@@ -1,6 +1,6 @@
 //! The module half of the pipeline: find, analyse and judge.
 
-mod change;
+mod comparison;
 mod summary;
 
 use std::collections::BTreeMap;
@@ -11,27 +11,27 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Context;
-use crate::compat::{Cause, Graph, ModuleId, Reason, Role, Standing, Versions};
-use crate::config::Settings;
+use crate::compat::{Cause, Compatibility, Graph, ModuleId, Reason, Role, Versions};
+use crate::config::Policies;
 use crate::file;
 use crate::finding::Finding;
 use crate::module::{self, Files, Pins};
 use crate::report::{self, Support};
-use crate::rules::module::{self as rules, Facts};
+use crate::rules::module::{self as rules, ModuleFacts};
 use crate::version::Release;
-use change::Change;
+use comparison::BaseComparison;
 
 /// Room to walk the deepest tree that the parser allows. Only the part in use takes memory.
 const STACK_BYTES: usize = 32 << 20;
 
 /// Where the modules of a run come from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Subject {
+pub enum ModuleSelection {
     /// Every module under the checked folder.
     #[default]
     Tree,
     /// The module at the checked folder, and those that it calls. What real engines said of it replaces the inference.
-    Module(Verdicts),
+    Module(Vec<report::Verification>),
     /// The reports among the plans, because the checkout is not the change's.
     Reports,
     /// Only plans are checked.
@@ -39,7 +39,7 @@ pub enum Subject {
 }
 
 /// The status that each real engine gave a module, with the engine's first error.
-pub type Verdicts = BTreeMap<Release, (Support, String)>;
+type EngineResults = BTreeMap<Release, (Support, String)>;
 
 /// Findings are at their configured severity.
 #[derive(Debug, Default)]
@@ -47,75 +47,83 @@ pub struct Modules {
     pub modules: Vec<report::Module>,
     pub findings: Vec<Finding>,
     pub out_of_scope: Vec<Finding>,
+    pub upgrades: Vec<report::Upgrade>,
+    /// The stacks whose folder the change removes.
+    pub removed_stacks: Vec<String>,
+    /// What real engines said under `compat --verify`.
+    pub verified: Vec<report::Verification>,
 }
 
 /// `planned` holds the absolute folders that have a plan, which makes their modules roots.
-pub fn check(settings: &Settings, context: &Context, planned: &[PathBuf]) -> Result<Modules> {
+pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Result<Modules> {
     let pool = || rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-    match &context.subject {
-        Subject::Tree => Ok(pool()?.install(|| tree(settings, context, planned))),
-        Subject::Module(verdicts) => pool()?.install(|| single(settings, verdicts)),
-        Subject::Reports | Subject::None => Ok(Modules::default()),
+    match &context.modules {
+        ModuleSelection::Tree => Ok(pool()?.install(|| tree(policies, context, planned))),
+        ModuleSelection::Module(verdicts) => pool()?.install(|| single(policies, verdicts)),
+        ModuleSelection::Reports | ModuleSelection::None => Ok(Modules::default()),
     }
 }
 
-fn tree(settings: &Settings, context: &Context, planned: &[PathBuf]) -> Modules {
-    let files = Files::head(&settings.boundary);
-    let is_excluded = |dir: &Path| settings.excludes(&file::relative(dir, &settings.dir));
+fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules {
+    let files = Files::head(&policies.settings.boundary);
+    let is_excluded = |dir: &Path| policies.settings.excludes(&file::relative(dir, &policies.settings.dir));
     let planned: HashSet<PathBuf> = planned.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-    let mut found = module::discover(&settings.dir, is_excluded);
+    let mut found = module::discover(&policies.settings.dir, is_excluded);
     // A stack may be named like a folder that discovery skips, as `envs/test` is.
-    found.extend(planned.iter().filter(|dir| dir.starts_with(&settings.dir) && dir.is_dir()).cloned());
+    found.extend(planned.iter().filter(|dir| dir.starts_with(&policies.settings.dir) && dir.is_dir()).cloned());
     found.sort();
     found.dedup();
     let graph = Graph::load(files, &found, &|_| None);
     let mut ids = graph.local_closure(0..found.len(), |edge| !edge.from_test);
     ids.retain(|id| {
         let node = &graph.nodes[*id];
-        node.analysis.head.is_some() && node.dir.starts_with(&settings.dir) && !is_excluded(&node.dir)
+        node.analysis.head.is_some() && node.dir.starts_with(&policies.settings.dir) && !is_excluded(&node.dir)
     });
-    let pins = Pins::read(files, &settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
-    let mut modules = gather(settings, &graph, &ids, &planned);
+    let pins = Pins::read(files, &policies.settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
+    let mut modules = gather(policies, &graph, &ids, &planned);
     assign_pins(&mut modules, &pins);
-    if let Some(base) = context.base.as_ref().filter(|base| !base.truncated) {
-        let change = Change::new(settings, &graph, base);
-        modules.par_iter_mut().for_each(|facts| change.apply(facts));
+    if let Some(base) = context.base.known().filter(|base| !base.truncated) {
+        let comparison = BaseComparison::new(policies, &graph, base);
+        modules.par_iter_mut().for_each(|facts| comparison.apply(facts));
     }
     let judgement = rules::judge(&modules);
     let modules = modules.par_iter().map(summary::of).collect();
-    Modules { modules, findings: judgement.findings, out_of_scope: judgement.out_of_scope }
+    Modules { modules, findings: judgement.findings, out_of_scope: judgement.out_of_scope, ..Modules::default() }
 }
 
 /// The children are listed, but count only through the module that was asked about.
-fn single(settings: &Settings, verdicts: &Verdicts) -> Result<Modules> {
+fn single(policies: &Policies, verified: &[report::Verification]) -> Result<Modules> {
+    let result =
+        |it: &report::Verification| Some((it.release, (it.outcome.support()?, it.error.clone().unwrap_or_default())));
+    let verdicts: &EngineResults = &verified.iter().filter_map(result).collect();
     const TOP: ModuleId = 0;
-    let files = Files::head(&settings.boundary);
-    let mut graph = Graph::load(files, std::slice::from_ref(&settings.dir), &|_| None);
+    let files = Files::head(&policies.settings.boundary);
+    let mut graph = Graph::load(files, std::slice::from_ref(&policies.settings.dir), &|_| None);
     ensure!(graph.nodes[TOP].analysis.head.is_some(), "the folder holds no module: it has no .tf or .tofu file");
     // An engine that is run in the folder takes the module as its root.
-    let standing = overrule(&mut graph, TOP, verdicts);
-    let pins = Pins::read(files, &settings.dir, std::iter::once(settings.dir.as_path()));
-    let mut modules = gather(settings, &graph, &graph.local_closure([TOP], |_| true), &HashSet::default());
+    let compatibility = overrule(&mut graph, TOP, verdicts);
+    let pins = Pins::read(files, &policies.settings.dir, std::iter::once(policies.settings.dir.as_path()));
+    let mut modules = gather(policies, &graph, &graph.local_closure([TOP], |_| true), &HashSet::default());
     modules.sort_by_key(|facts| facts.id != TOP);
     let (top, children) = modules.split_at_mut(1);
-    (top[0].role, top[0].standing, top[0].is_called) = (Role::Root, standing, false);
+    (top[0].role, top[0].compatibility, top[0].is_called) = (Role::Root, compatibility, false);
     assign_pins(top, &pins);
     let modules = top.iter().map(summary::in_full).chain(children.iter().map(summary::of)).collect();
-    Ok(Modules { modules, findings: rules::judge(top).findings, out_of_scope: Vec::new() })
+    Ok(Modules { modules, findings: rules::judge(top).findings, verified: verified.to_vec(), ..Modules::default() })
 }
 
 /// The facts of each module, in the order of their paths, as they are without pins or a base.
 fn gather<'a>(
-    settings: &'a Settings,
+    policies: &'a Policies<'a>,
     graph: &'a Graph,
     ids: &[ModuleId],
     planned: &HashSet<PathBuf>,
-) -> Vec<Facts<'a>> {
+) -> Vec<ModuleFacts<'a>> {
     let calls = graph.nodes.iter().flat_map(|node| &node.edges).filter(|edge| !edge.from_test);
     let children: HashSet<ModuleId> = calls.map(|edge| edge.to).collect();
     let facts = |&id: &ModuleId| {
         let node = &graph.nodes[id];
-        let path = file::relative(&node.dir, &settings.dir);
+        let path = file::relative(&node.dir, &policies.settings.dir);
         let is_example = path.split('/').any(|part| part == "examples");
         let is_root = node.analysis.looks_like_root || is_example || planned.contains(&node.dir);
         let is_called = children.contains(&id);
@@ -125,43 +133,43 @@ fn gather<'a>(
             (_, true) => Role::Root,
             _ => Role::Either,
         };
-        Facts {
+        ModuleFacts {
             graph,
-            dir: &settings.dir,
+            dir: &policies.settings.dir,
             id,
             is_root,
             is_called,
             role,
-            policy: settings.policy(&path),
+            policy: policies.of(&path),
             path,
-            standing: graph.standing(id, role),
+            compatibility: graph.compatibility(id, role),
             before: None,
             base: None,
             in_scope: true,
             pins: Vec::new(),
         }
     };
-    let mut modules: Vec<Facts> = ids.par_iter().map(facts).collect();
+    let mut modules: Vec<ModuleFacts> = ids.par_iter().map(facts).collect();
     modules.sort_by(|a, b| a.path.cmp(&b.path));
     modules
 }
 
-fn assign_pins<'a>(modules: &mut [Facts<'a>], pins: &'a Pins) {
+fn assign_pins<'a>(modules: &mut [ModuleFacts<'a>], pins: &'a Pins) {
     modules.iter_mut().for_each(|facts| facts.pins = pins.of(&facts.node().dir));
     // A job that does not say where it works is wrong only if it suits none of the modules that it is likely for.
-    let likelihood = |facts: &Facts| (facts.path == ".", facts.is_root);
+    let likelihood = |facts: &ModuleFacts| (facts.path == ".", facts.is_root);
     let likeliest = modules.iter().map(likelihood).max();
     for pin in pins.unplaced() {
-        let suits = |facts: &Facts| pin.releases.iter().any(|release| facts.standing.supports(*release));
+        let suits = |facts: &ModuleFacts| pin.releases.iter().any(|release| facts.compatibility.supports(*release));
         if !modules.iter().any(|facts| Some(likelihood(facts)) == likeliest && suits(facts)) {
             modules.iter_mut().filter(|it| Some(likelihood(it)) == likeliest).for_each(|it| it.pins.push(pin));
         }
     }
 }
 
-/// The module's standing as a root, with what real engines said in place of the inference where the two differ.
-fn overrule(graph: &mut Graph, id: ModuleId, verdicts: &Verdicts) -> Standing {
-    let inferred = graph.standing(id, Role::Root);
+/// The module's compatibility as a root, with what real engines said in place of the inference where the two differ.
+fn overrule(graph: &mut Graph, id: ModuleId, verdicts: &EngineResults) -> Compatibility {
+    let inferred = graph.compatibility(id, Role::Root);
     let differing = verdicts.iter().filter(|(release, (support, _))| match summary::support(&inferred, **release) {
         // An engine that has both reasons names only one.
         Support::Refused => *support == Support::Supported,
@@ -173,15 +181,17 @@ fn overrule(graph: &mut Graph, id: ModuleId, verdicts: &Verdicts) -> Standing {
     let mut parts = vec![inferred.within(&overruled.complement())];
     for ((support, error), releases) in by_error {
         let releases: Versions = releases.into_iter().collect();
-        let standing = match support {
+        let compatibility = match support {
             Support::Supported | Support::Unknown => continue,
-            Support::Refused => Standing { refused: releases, ..Standing::default() },
-            Support::Broken => Standing { failing: releases.clone(), broken: releases, ..Standing::default() },
+            Support::Refused => Compatibility { refused: releases, ..Compatibility::default() },
+            Support::Broken => {
+                Compatibility { failing: releases.clone(), broken: releases, ..Compatibility::default() }
+            }
         };
         if let Some(place) = graph.nodes[id].analysis.head.clone() {
-            graph.add_in_place(id, Cause::new(Reason::Verdict(error.clone()), place, standing.clone()));
+            graph.add_in_place(id, Cause::new(Reason::EngineError(error.clone()), place, compatibility.clone()));
         }
-        parts.push(standing);
+        parts.push(compatibility);
     }
     parts.into_iter().collect()
 }

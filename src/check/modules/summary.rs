@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use crate::compat::{Reason, Standing, Versions, is_open};
+use crate::compat::{Compatibility, Reason, Versions, is_open};
 use crate::report::{Floor, Limit, Module, Support};
-use crate::rules::module::Facts;
+use crate::rules::module::ModuleFacts;
 use crate::version::{Engine, Release};
 
-pub fn of(facts: &Facts) -> Module {
-    let standing = &facts.standing;
+pub fn of(facts: &ModuleFacts) -> Module {
+    let compatibility = &facts.compatibility;
     let declared = facts.constraints().filter_map(|cause| match &cause.reason {
         Reason::Constraint("required_version", constraint) => Some(constraint.to_string()),
         _ => None,
     });
-    let (runs, supported) = (standing.unfit.complement(), standing.supported());
+    let (runs, supported) = (compatibility.unfit.complement(), compatibility.supported());
     let text = |release: Release| release.version().to_string();
     let old_minimum = |engine| {
         let old = facts.before.as_ref()?.unfit.complement().oldest(engine)?;
@@ -25,7 +25,7 @@ pub fn of(facts: &Facts) -> Module {
         required_version: declared.collect(),
         minimum: Engine::ALL.map(|engine| (engine, runs.oldest(engine).map(text))).into(),
         supported: Engine::ALL.map(|engine| (engine, supported.ranges(engine).map(as_constraint).collect())).into(),
-        engines: facts.policy.matrix.targets().into_iter().map(|it| (it, support(standing, it))).collect(),
+        engines: facts.policy.matrix.targets().into_iter().map(|it| (it, support(compatibility, it))).collect(),
         unchecked_calls: facts.node().unchecked.iter().cloned().collect(),
         meets_matrix: facts.meets_matrix(),
         base_minimum: Engine::ALL.into_iter().filter_map(old_minimum).collect(),
@@ -35,19 +35,19 @@ pub fn of(facts: &Facts) -> Module {
 }
 
 /// With what only `compat` shows.
-pub fn in_full(facts: &Facts) -> Module {
+pub fn in_full(facts: &ModuleFacts) -> Module {
     Module {
         floors: Engine::ALL.into_iter().flat_map(|engine| floors(facts, engine)).collect(),
-        by_release: Versions::all().listed().map(|release| (release, support(&facts.standing, release))).collect(),
+        by_release: Versions::all().listed().map(|release| (release, support(&facts.compatibility, release))).collect(),
         ..of(facts)
     }
 }
 
-pub fn support(standing: &Standing, release: Release) -> Support {
+pub fn support(compatibility: &Compatibility, release: Release) -> Support {
     match release {
-        _ if standing.refused.contains(release) => Support::Refused,
-        _ if standing.broken.contains(release) => Support::Broken,
-        _ if standing.failing.contains(release) => Support::Unknown,
+        _ if compatibility.refused.contains(release) => Support::Refused,
+        _ if compatibility.broken.contains(release) => Support::Broken,
+        _ if compatibility.failing.contains(release) => Support::Unknown,
         _ => Support::Supported,
     }
 }
@@ -62,9 +62,9 @@ fn as_constraint(range: Range<Release>) -> String {
 }
 
 /// The code at both ends of each range of releases that run the module.
-fn floors(facts: &Facts, engine: Engine) -> Vec<Floor> {
-    // One real engine's verdict, which `facts.standing` may hold, says nothing of when a feature came or went.
-    let runs = facts.graph.standing(facts.id, facts.role).failing.complement();
+fn floors(facts: &ModuleFacts, engine: Engine) -> Vec<Floor> {
+    // One real engine's verdict, which `facts.compatibility` may hold, says nothing of when a feature came or went.
+    let runs = facts.graph.compatibility(facts.id, facts.role).failing.complement();
     let listed = engine.releases();
     let mut edges = Vec::new();
     for range in runs.ranges(engine) {
@@ -76,7 +76,7 @@ fn floors(facts: &Facts, engine: Engine) -> Vec<Floor> {
         edges.extend(listed.last().map(|latest| (*latest, Limit::Never, None)));
     }
     let floor = |(failing, limit, version): (Release, Limit, Option<Release>)| {
-        let traces = facts.trace(&Versions::from_iter([failing]), |standing| standing.failing.clone());
+        let traces = facts.trace(&Versions::from_iter([failing]), |compatibility| compatibility.failing.clone());
         let cause = traces.first()?.cause;
         Some(Floor {
             engine,

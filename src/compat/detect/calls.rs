@@ -10,7 +10,7 @@ use crate::compat::cause::Applies;
 use crate::compat::feature::Feature;
 use crate::file::tidy;
 use crate::hcl::{self, Call, Constant, Expr, Kind, Span};
-use crate::module::{Config, MODULE_PATH, Source};
+use crate::module::{Config, MODULE_PATH, SourceFile};
 
 impl<'a> Detector<'a> {
     pub(super) fn call(&mut self, call: &'a Call<'a>, span: Span) {
@@ -103,7 +103,7 @@ impl<'a> Detector<'a> {
             return;
         };
         let place = self.source.at(span.start);
-        let uses = self.uses_in_template(&Source::new(PathBuf::new(), None, text.into_bytes()));
+        let uses = self.uses_in_template(&SourceFile::new(PathBuf::new(), None, text.into_bytes()));
         self.uses.0.extend(uses.into_iter().map(|mut used| {
             used.place = place.clone();
             used
@@ -138,7 +138,7 @@ impl<'a> Detector<'a> {
         values.iter().try_fold(text(pattern)?, |path, value| Some(path.replacen("%s", &text(value)?, 1)))
     }
 
-    fn uses_in_template(&self, source: &Arc<Source>) -> Vec<Use> {
+    fn uses_in_template(&self, source: &Arc<SourceFile>) -> Vec<Use> {
         let Ok(template) = hcl::parse_template(&source.bytes) else { return Vec::new() };
         let config = Config::default();
         let mut detector = Detector::new(Scope { config: &config, ..self.scope }, source, Origin::Template);

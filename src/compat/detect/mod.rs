@@ -17,7 +17,7 @@ use foldhash::HashMap;
 use super::feature::Feature;
 use super::{Cause, Versions};
 use crate::hcl::{Expr, Span};
-use crate::module::{Config, File, Files, Source, Syntax};
+use crate::module::{Config, File, Files, SourceFile, Syntax};
 use uses::{Use, Uses};
 
 /// One engine's view of a module.
@@ -33,7 +33,7 @@ pub struct Scope<'a> {
 }
 
 #[derive(Default)]
-pub struct Found<'a> {
+pub struct Detections<'a> {
     pub causes: Vec<Cause>,
     /// The template files that were looked for.
     pub templates: Vec<PathBuf>,
@@ -43,7 +43,7 @@ pub struct Found<'a> {
 
 struct Detector<'a> {
     scope: Scope<'a>,
-    source: Arc<Source>,
+    source: Arc<SourceFile>,
     origin: Origin,
     /// Whether 0.11 can parse the file, so that more of it needs a look.
     is_legacy: bool,
@@ -52,7 +52,7 @@ struct Detector<'a> {
     experiments: Vec<&'a str>,
     uses: Uses,
     templates: HashMap<PathBuf, Vec<Use>>,
-    found: Found<'a>,
+    found: Detections<'a>,
 }
 
 /// Where the current expression stands.
@@ -63,8 +63,8 @@ enum Origin {
     Template,
 }
 
-pub fn in_configuration(scope: Scope) -> Found {
-    let Some(first) = scope.config.files.first() else { return Found::default() };
+pub fn in_configuration(scope: Scope) -> Detections {
+    let Some(first) = scope.config.files.first() else { return Detections::default() };
     let mut detector = Detector::new(scope, first.source, Origin::Native);
     let settings = scope.config.blocks("terraform").filter_map(|(_, block)| block.body.attribute("experiments"));
     for list in settings {
@@ -112,7 +112,7 @@ fn is_computed(expr: &Expr) -> bool {
 }
 
 impl<'a> Detector<'a> {
-    fn new(scope: Scope<'a>, source: &Arc<Source>, origin: Origin) -> Self {
+    fn new(scope: Scope<'a>, source: &Arc<SourceFile>, origin: Origin) -> Self {
         Self {
             scope,
             source: Arc::clone(source),
@@ -122,7 +122,7 @@ impl<'a> Detector<'a> {
             experiments: Vec::new(),
             uses: Uses::default(),
             templates: HashMap::default(),
-            found: Found::default(),
+            found: Detections::default(),
         }
     }
 

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use crate::compat::cause::Applies;
 use crate::compat::feature::{Feature, Stage};
-use crate::compat::{Cause, Reason, Standing, Versions};
-use crate::module::Place;
+use crate::compat::{Cause, Compatibility, Reason, Versions};
+use crate::module::Location;
 
 /// Past so many names for one feature, such as unknown functions, the rest count as repeats of the last.
 const MAX_NAMES: usize = 20;
@@ -14,7 +14,7 @@ const MAX_NAMES: usize = 20;
 pub struct Use {
     feature: &'static Feature,
     name: String,
-    pub place: Place,
+    pub place: Location,
     pub applies: Applies,
     fails: Versions,
     may_fail: Versions,
@@ -25,7 +25,7 @@ pub struct Use {
 pub struct Uses(pub Vec<Use>);
 
 impl Uses {
-    pub fn add(&mut self, feature: &'static Feature, name: &str, place: Place, releases: &Versions) {
+    pub fn add(&mut self, feature: &'static Feature, name: &str, place: Location, releases: &Versions) {
         let (mut fails, mut may_fail) = (feature.absent.and(releases), Versions::default());
         if feature.stage == Stage::Suspect {
             std::mem::swap(&mut fails, &mut may_fail);
@@ -117,16 +117,17 @@ impl Uses {
         }
         let causes = groups.into_iter().map(|(used, is_certain, repeats)| {
             let fails = if is_syntax(used.feature) { used.fails } else { used.fails.without(&unparsed) };
-            let standing = Standing { suspect: used.may_fail, ..Standing::of_code(fails, &used.feature.doubtful) };
+            let compatibility =
+                Compatibility { suspect: used.may_fail, ..Compatibility::of_code(fails, &used.feature.doubtful) };
             let reason = if is_certain { Reason::Feature } else { Reason::HiddenFeature };
             Cause {
                 reason: reason(used.feature, used.name),
                 place: used.place,
                 repeats,
                 applies: used.applies,
-                standing,
+                compatibility,
             }
         });
-        causes.filter(|cause| !cause.standing.is_clear()).collect()
+        causes.filter(|cause| !cause.compatibility.is_clear()).collect()
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::changes::{self, Past};
+use super::changes::{self, BaseReader};
 use super::client::{self, Client};
 use super::comment::Thread;
 use super::event::{Event, Target};
@@ -15,12 +15,12 @@ use super::pull::Pull;
 use super::runner::Runner;
 use super::workspace::{self, Workspace};
 use super::{labels, variable};
-use crate::approval::{Approval, Ledger};
-use crate::base::Base;
-use crate::check::{Context, Subject};
-use crate::config::Settings;
+use crate::base::{Base, Baseline};
+use crate::check::{Context, ModuleSelection};
+use crate::config::{Policies, Settings};
 use crate::https;
 use crate::prose::code;
+use crate::review::{Approval, ReviewState};
 
 pub struct Session<'a> {
     runner: &'a Runner,
@@ -66,7 +66,7 @@ impl<'a> Session<'a> {
 
     pub fn prepare(&mut self) -> Result<(Settings, Context)> {
         self.inputs.fault.take().map_or(Ok(()), Err)?;
-        let mut settings = self.workspace.settings(&self.inputs.directory, &self.inputs.flags)?;
+        let settings = self.workspace.settings(&self.inputs.directory, &self.inputs.flags)?;
         let root = self.workspace.checkout(&settings.dir);
         let checked_out = workspace::checked_out(&root);
         let has_change = self.event.checks_out_change || self.is_of_change(&checked_out);
@@ -82,9 +82,10 @@ impl<'a> Session<'a> {
                 .warn("The checkout is neither the change nor the event's commit, so its modules are not checked.");
         }
         let base = if has_change || is_unknown { self.base(root, &settings)? } else { None };
-        base.iter().for_each(|base| settings.hold_to(base));
+        let base = base.map_or(Baseline::None, Baseline::Known);
+        let policies = Policies::new(&settings, &base);
 
-        let label = settings.approve_label();
+        let label = &policies.approve_label().to_owned();
         ensure!(
             !self.inputs.label_prefix.as_ref().is_some_and(|prefix| labels::is_outcome(label, prefix)),
             "the approve label {} is also an outcome label, so tfcheck would approve by itself; rename one of them",
@@ -95,8 +96,8 @@ impl<'a> Session<'a> {
             commit: self.commit(),
             base,
             approval: self.approval(label),
-            approves_by_label: true,
-            subject: if has_change { Subject::Tree } else { Subject::Reports },
+            modules: if has_change { ModuleSelection::Tree } else { ModuleSelection::Reports },
+            ..Context::default()
         };
         Ok((settings, context))
     }
@@ -134,7 +135,7 @@ impl<'a> Session<'a> {
             _ => Err("the pull request has a newer commit".to_owned()),
         };
         let has_answered = self.pull.is_some() || listing.is_ok();
-        let past = Past { client, commit, root: &root };
+        let past = BaseReader { client, commit, root: &root };
         match past.base(listing, settings, self.runner) {
             // An outage must not stop every merge.
             Err(_) if !has_answered => {
@@ -152,30 +153,30 @@ impl<'a> Session<'a> {
 
     fn approval(&mut self, label: &str) -> Approval {
         if !self.pull.as_ref().is_some_and(|pull| pull.has_label(label)) {
-            return Approval::None;
+            return Approval::Unlabelled;
         }
-        match self.ledger() {
+        match self.state() {
             // A job that leaves the comment to another, as in a matrix, has no part in the approval.
-            Some(Ok(_)) if self.inputs.comment == CommentMode::Never && !self.has_comment() => Approval::None,
-            Some(Ok(ledger)) => ledger.approval(),
+            Some(Ok(_)) if self.inputs.comment == CommentMode::Never && !self.has_comment() => Approval::Unlabelled,
+            Some(Ok(state)) => state.approval(),
             Some(Err(error)) => {
                 let label = code(label);
                 self.runner.warn(&format!("The label {label} does not count, as the comment cannot be read: {error}."));
-                Approval::None
+                Approval::Unlabelled
             }
-            None => Approval::None,
+            None => Approval::Unlabelled,
         }
     }
 
-    /// The comment's ledger, brought up to date with the pull request's labels. `None` without a pull request.
-    fn ledger(&mut self) -> Option<client::Result<Ledger>> {
+    /// The comment's state, brought up to date with the pull request's labels. `None` without a pull request.
+    fn state(&mut self) -> Option<client::Result<ReviewState>> {
         let (client, pull) = (self.client.as_ref()?, self.pull.as_ref()?);
         let thread = self.thread.get_or_insert_with(|| Thread::read(client, pull.number, &self.inputs.name));
         Some(thread.as_ref().map_err(Clone::clone).map(|thread| {
-            let mut ledger = thread.ledger();
-            let label = self.approve_label.clone().unwrap_or_else(|| ledger.label().to_owned());
-            ledger.see_label(&label, pull.has_label(&label), self.event.addition_of(&label));
-            ledger
+            let mut state = thread.state();
+            let label = self.approve_label.clone().unwrap_or_else(|| state.label().to_owned());
+            state.see_label(&label, pull.has_label(&label), self.event.addition_of(&label));
+            state
         }))
     }
 

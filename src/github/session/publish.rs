@@ -17,8 +17,8 @@ use crate::github::runner::{Runner, SUMMARY_BYTES};
 use crate::github::{comment, url_path, variable};
 use crate::plan::{Plan, Status};
 use crate::render::markdown::{self, COMMENT_BYTES, Page};
-use crate::render::{annotations, json, terminal};
-use crate::report::Report;
+use crate::render::{Listing, annotations, json, terminal};
+use crate::report::{RedactedReport, Report};
 
 /// What a run has to tell the pull request.
 struct News<'a> {
@@ -30,13 +30,13 @@ struct News<'a> {
 }
 
 impl Session<'_> {
-    pub fn publish(&mut self, report: &Report, settings: &Settings) {
-        let fail_on = settings.fail_on();
+    pub fn publish(&mut self, report: &RedactedReport, settings: &Settings) {
+        let fail_on = report.fail_on;
         let root = self.workspace.checkout(&settings.dir);
-        let page = Page { file_url: self.file_url(&settings.dir, &root), fail_on, ..self.page() };
+        let page = Page { file_url: self.file_url(&settings.dir, &root), ..self.page() };
 
         let mut log = anstream::StripStream::new(Vec::new());
-        if terminal::write(report, fail_on, &mut log).is_ok() {
+        if terminal::write(report, Listing::Grouped, &mut log).is_ok() {
             self.runner.log(&String::from_utf8_lossy(&log.into_inner()));
         }
         self.runner.write_summary(&markdown::render(report, &page));
@@ -93,7 +93,7 @@ impl Session<'_> {
         Some(format!("{}/blob/{commit}/{folder}", repository_url()?))
     }
 
-    fn write_report(&self, report: &Report) -> Option<String> {
+    fn write_report(&self, report: &RedactedReport) -> Option<String> {
         let mut bytes = Vec::new();
         let written = json::write(report, &mut bytes).and_then(|()| {
             let text = String::from_utf8_lossy(&bytes);
@@ -109,12 +109,12 @@ impl Session<'_> {
             return None;
         }
         // Every slow step comes before the last look at the head.
-        let ledger = if wants_comment && self.is_at_head() { self.ledger() } else { None };
+        let state = if wants_comment && self.is_at_head() { self.state() } else { None };
         let now = self.pull_if_still_at_head()?;
-        let url = ledger.map(|ledger| {
-            let mut ledger = ledger?;
-            ledger.show(news.plans, now.updated_at.as_deref().unwrap_or_default().max(&self.event.at));
-            let page = Page { preamble: comment::preamble(&self.inputs.name, &ledger), budget: COMMENT_BYTES, ..page };
+        let url = state.map(|state| {
+            let mut state = state?;
+            state.show(news.plans, now.updated_at.as_deref().unwrap_or_default().max(&self.event.at));
+            let page = Page { preamble: comment::preamble(&self.inputs.name, &state), budget: COMMENT_BYTES, ..page };
             self.comment(&page, news)
         });
         let url = url.and_then(|url| url.inspect_err(|error| self.warn_unwritten("comment on", error)).ok().flatten());

@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::{Files, Place};
-use crate::version::{Engine, Entry, Release};
+use super::{Files, Location};
+use crate::version::{Engine, MatrixEntry, Release};
 
 #[derive(Clone, Debug)]
 pub struct Pin {
     /// One exact version, or every patch of a minor.
     pub releases: Vec<Release>,
     pub text: String,
-    pub place: Place,
+    pub place: Location,
     reach: Reach,
 }
 
@@ -70,12 +70,12 @@ impl Pins {
 
 impl Pin {
     /// `None` for what moves by itself, such as `latest`, a range or an expression.
-    fn new(engine: Engine, text: &str, place: Place, reach: Reach) -> Option<Self> {
+    fn new(engine: Engine, text: &str, place: Location, reach: Reach) -> Option<Self> {
         let version = text.trim_start_matches("prefix:").trim_start_matches(['=', 'v']).trim_end_matches(".x");
         if !version.starts_with(|c: char| c.is_ascii_digit()) {
             return None;
         }
-        let [entry] = <[Entry; 1]>::try_from(Entry::parse_list(engine, version).ok()?).ok()?;
+        let [entry] = <[MatrixEntry; 1]>::try_from(MatrixEntry::parse_list(engine, version).ok()?).ok()?;
         Some(Self { releases: entry.releases, text: text.to_owned(), place, reach })
     }
 }
@@ -83,7 +83,7 @@ impl Pin {
 /// A line without its comment and trailing blanks.
 struct Line {
     text: String,
-    place: Place,
+    place: Location,
 }
 
 /// The lines that hold something. None for a file that cannot be read, since it then pins nothing.
@@ -91,7 +91,7 @@ fn lines(files: Files, path: &Path) -> Vec<Line> {
     const MAX_LINES: usize = 50_000;
     let Ok(raw) = files.read(path) else { return Vec::new() };
     let (text, ..) = encoding_rs::UTF_8.decode(&raw.bytes);
-    let source = super::Source::new(path.to_owned(), None, text.as_bytes().to_vec());
+    let source = super::SourceFile::new(path.to_owned(), None, text.as_bytes().to_vec());
     let mut offset = 0;
     let lines = text.split_inclusive('\n').take(MAX_LINES).map(|line| {
         let place = source.at(offset);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffOp};
 
 use super::Value;
-use crate::plan::{Change, Edit, Shape};
+use crate::plan::{Edit, Shape, ValueChange};
 
 /// With more differing items than this, all of them count as replaced. A limit on time would make results vary.
 const MAX_COMPARED: usize = 20_000;
@@ -106,8 +106,8 @@ fn likeness(old: &Value, new: &Value) -> Option<usize> {
 }
 
 /// Folds unchanged items into `Skipped`, except for scalars within `reach` of a change.
-pub fn keep_context(items: &mut Vec<Change>, reach: usize) {
-    let is_change = |item: &Change| item.edit != Edit::NoOp || item.forces();
+pub fn keep_context(items: &mut Vec<ValueChange>, reach: usize) {
+    let is_change = |item: &ValueChange| item.edit != Edit::NoOp || item.forces();
     for index in 0..items.len() {
         let near = &items[index.saturating_sub(reach)..items.len().min(index + reach + 1)];
         let item = &items[index];
@@ -117,7 +117,7 @@ pub fn keep_context(items: &mut Vec<Change>, reach: usize) {
             _ => is_change(item),
         };
         if !stays {
-            items[index] = Change::skipped(1);
+            items[index] = ValueChange::skipped(1);
         }
     }
     items.dedup_by(|next, last| match (&mut last.shape, &next.shape) {

@@ -2,7 +2,7 @@
 //! the empty string at will, and JSON has an empty list for each block that is absent.
 
 use super::{CONTEXT_ITEMS, keep_context};
-use crate::plan::{Action, Attributes, Change, Edit, Scalar, Shape};
+use crate::plan::{Action, Attributes, Edit, Scalar, Shape, ValueChange};
 
 pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
     attributes.retain_mut(|(_, change)| {
@@ -19,11 +19,11 @@ pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
     attributes.shrink_to_fit();
 }
 
-fn is_lost_empty_string(change: &Change) -> bool {
+fn is_lost_empty_string(change: &ValueChange) -> bool {
     matches!(&change.shape, Shape::Scalar { before: Some(Scalar::String(text)), after: None } if text.is_empty())
 }
 
-fn is_blank(change: &Change) -> bool {
+fn is_blank(change: &ValueChange) -> bool {
     match &change.shape {
         Shape::List(items) => items.is_empty() && matches!(change.edit, Edit::Create | Edit::Delete),
         Shape::Scalar { before: None, after: Some(Scalar::String(text)) } => text.is_empty(),
@@ -31,7 +31,7 @@ fn is_blank(change: &Change) -> bool {
     }
 }
 
-fn has_substance(change: &Change) -> bool {
+fn has_substance(change: &ValueChange) -> bool {
     match (&change.shape, change.edit) {
         (_, Edit::NoOp) => false,
         (Shape::Object { .. } | Shape::List(_), Edit::Update) => change.children().any(has_substance),
@@ -40,12 +40,12 @@ fn has_substance(change: &Change) -> bool {
 }
 
 /// Only in the objects of a list, which blocks are: in a map or in JSON, an empty value is meant.
-fn prune(change: &mut Change) {
+fn prune(change: &mut ValueChange) {
     if let Shape::List(items) = &mut change.shape {
         let mut is_thinned = false;
         for item in items.iter_mut().filter(|item| matches!(item.shape, Shape::Object { .. }) && !item.forces()) {
             if item.edit == Edit::Update && !has_substance(item) && item.children().any(is_blank) {
-                (*item, is_thinned) = (Change::skipped(1), true);
+                (*item, is_thinned) = (ValueChange::skipped(1), true);
             } else if let Shape::Object { entries, .. } = &mut item.shape {
                 entries.retain(|(_, entry)| {
                     !is_blank(entry) || (item.edit == Edit::Update && !is_lost_empty_string(entry))

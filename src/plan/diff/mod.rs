@@ -13,9 +13,9 @@ pub use blank::drop_blanks;
 pub use value::{Key, Value};
 
 use super::change::MAX_DEPTH;
-use super::mask::Scrubber;
-use super::{Attributes, Change, Edit, Scalar, Shape, Text};
-use value::Entry;
+use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
+use crate::redact::Redactor;
+use value::KeyValue;
 
 /// A collection with more items, or a string with more lines, is not shown.
 pub const MAX_ITEMS: usize = 100_000;
@@ -29,7 +29,7 @@ pub type Path<'a> = &'a [Value<'a>];
 
 /// Where in a tree a value stands.
 #[derive(Clone, Copy, Default)]
-pub struct Place<'a> {
+pub struct TreePosition<'a> {
     pub depth: usize,
     /// In JSON that a string holds, null is a value; elsewhere it is the absence of one.
     in_json: bool,
@@ -37,13 +37,13 @@ pub struct Place<'a> {
     replace_paths: &'a [Path<'a>],
 }
 
-impl<'a> Place<'a> {
+impl<'a> TreePosition<'a> {
     pub fn at_depth(depth: usize) -> Self {
         Self { depth, ..Self::default() }
     }
 
-    fn below<'b>(self, in_list: bool, replace_paths: &'b [Path<'b>]) -> Place<'b> {
-        Place { depth: self.depth + 1, in_json: self.in_json, in_list, replace_paths }
+    fn below<'b>(self, in_list: bool, replace_paths: &'b [Path<'b>]) -> TreePosition<'b> {
+        TreePosition { depth: self.depth + 1, in_json: self.in_json, in_list, replace_paths }
     }
 
     fn paths_through(self, is_step: impl Fn(&Value) -> bool) -> Vec<Path<'a>> {
@@ -55,13 +55,13 @@ impl<'a> Place<'a> {
 /// Builds trees on one thread, sharing the texts that repeat.
 pub struct Differ<'a> {
     /// For matches that span lines or JSON syntax, which a tree with parts left out no longer shows.
-    scrubber: &'a Scrubber<'a>,
+    redactor: &'a Redactor<'a>,
     texts: HashSet<Text>,
 }
 
 impl<'a> Differ<'a> {
-    pub fn new(scrubber: &'a Scrubber<'a>) -> Self {
-        Self { scrubber, texts: HashSet::default() }
+    pub fn new(redactor: &'a Redactor<'a>) -> Self {
+        Self { redactor, texts: HashSet::default() }
     }
 
     pub fn text(&mut self, text: &str) -> Text {
@@ -77,7 +77,7 @@ impl<'a> Differ<'a> {
 
     /// The top-level attributes of a resource that differ.
     pub fn attributes(&mut self, before: &Value, after: &Value, replace_paths: &[Path]) -> Attributes {
-        let place = Place { replace_paths, ..Place::default() };
+        let place = TreePosition { replace_paths, ..TreePosition::default() };
         let mut attributes = Attributes::new();
         for (name, old, new) in join(before.entries(), after.entries()) {
             let (old, new) = (old.filter(|it| **it != Value::Null), new.filter(|it| **it != Value::Null));
@@ -89,9 +89,9 @@ impl<'a> Differ<'a> {
         attributes
     }
 
-    pub fn change(&mut self, before: Option<&Value>, after: Option<&Value>, place: Place) -> Change {
+    pub fn change(&mut self, before: Option<&Value>, after: Option<&Value>, place: TreePosition) -> ValueChange {
         let edit = edit_between(before, after);
-        let mut change = Change::new(edit, self.shape(before, after, edit, place));
+        let mut change = ValueChange::new(edit, self.shape(before, after, edit, place));
         // A path that leads into a set or to an unchanged part ends at the nearest node.
         if !place.replace_paths.is_empty() {
             change.forces_replacement = place.replace_paths.iter().any(|path| path.is_empty()) || !change.forces();
@@ -99,7 +99,7 @@ impl<'a> Differ<'a> {
         change
     }
 
-    fn shape(&mut self, before: Option<&Value>, after: Option<&Value>, edit: Edit, place: Place) -> Shape {
+    fn shape(&mut self, before: Option<&Value>, after: Option<&Value>, edit: Edit, place: TreePosition) -> Shape {
         use Value::{List, Object, Sensitive, Unknown};
         let inner = place.below(false, &[]);
         match (before, after) {
@@ -138,7 +138,7 @@ impl<'a> Differ<'a> {
         }
     }
 
-    fn object(&mut self, old: &[Entry], new: &[Entry], edit: Edit, place: Place) -> Shape {
+    fn object(&mut self, old: &[KeyValue], new: &[KeyValue], edit: Edit, place: TreePosition) -> Shape {
         let (mut entries, mut unchanged) = (Attributes::with_capacity(old.len().max(new.len())), 0);
         for (key, old, new) in join(old, new) {
             let is_set = |value: &&Value| place.in_json || **value != Value::Null;
@@ -159,11 +159,11 @@ impl<'a> Differ<'a> {
         Shape::Object { entries, unchanged }
     }
 
-    fn list(&mut self, old: &[Value], new: &[Value], place: Place) -> Shape {
+    fn list(&mut self, old: &[Value], new: &[Value], place: TreePosition) -> Shape {
         let mut item = |(from, to): align::Pair| {
             let (before, after) = (from.map(|index| &old[index]), to.map(|index| &new[index]));
             if before == after && matches!(after, Some(Value::Object(_) | Value::List(_))) {
-                return Change::skipped(1);
+                return ValueChange::skipped(1);
             }
             let index = to.or(from).and_then(|index| i64::try_from(index).ok()).map(Value::Integer);
             let paths = place.paths_through(|step| Some(step) == index.as_ref());
@@ -181,14 +181,14 @@ impl<'a> Differ<'a> {
     }
 
     /// Two strings as JSON, line by line, or as they are.
-    pub fn strings(&mut self, before: Option<&str>, after: Option<&str>, place: Place) -> Shape {
+    pub fn strings(&mut self, before: Option<&str>, after: Option<&str>, place: TreePosition) -> Shape {
         let sides = || before.into_iter().chain(after);
         let (old, new) = (before.map(Value::embedded), after.map(Value::embedded));
         if !matches!(old, Some(None)) && !matches!(new, Some(None)) && place.depth < MAX_DEPTH {
-            if sides().any(|json| self.scrubber.crosses_json(json)) {
+            if sides().any(|json| self.redactor.crosses_json(json)) {
                 return Shape::Sensitive;
             }
-            let inner = Place { in_json: true, ..place.below(false, &[]) };
+            let inner = TreePosition { in_json: true, ..place.below(false, &[]) };
             return Shape::Json(Box::new(self.change(old.flatten().as_ref(), new.flatten().as_ref(), inner)));
         }
         if sides().any(|text| text.contains('\n')) {
@@ -208,8 +208,8 @@ impl<'a> Differ<'a> {
             .zip(after)
             .is_some_and(|(old, new)| old.trim_end_matches('\n') == new.trim_end_matches('\n') && old != new);
         let (old, new) = (split_lines(before, ending), split_lines(after, ending));
-        let scrubbed = [before, after].map(|side| side.map(|text| self.scrubber.scrub(text)));
-        let [old_shown, new_shown] = scrubbed.each_ref().map(|side| split_lines(side.as_deref(), ending));
+        let redacted = [before, after].map(|side| side.map(|text| self.redactor.redact(text)));
+        let [old_shown, new_shown] = redacted.each_ref().map(|side| split_lines(side.as_deref(), ending));
         let line = |pair: align::Pair| {
             let (edit, text) = match pair {
                 (Some(from), None) => (Edit::Delete, old_shown.get(from)),
@@ -218,7 +218,7 @@ impl<'a> Differ<'a> {
                 }
                 (from, to) => (from.map_or(Edit::Create, |_| Edit::NoOp), to.and_then(|to| new_shown.get(to))),
             };
-            Change::scalar(edit, Scalar::String(self.text(text.map_or("", |text| text.trim_end_matches('\r')))))
+            ValueChange::scalar(edit, Scalar::String(self.text(text.map_or("", |text| text.trim_end_matches('\r')))))
         };
         let mut lines = align::lines(&old, &new).into_iter().map(line).collect();
         keep_context(&mut lines, CONTEXT_LINES);
@@ -247,8 +247,8 @@ fn is_too_long(value: &Value) -> bool {
 
 /// Each key of either object, in order, with its value on each side.
 fn join<'v>(
-    mut old: &'v [Entry<'v>],
-    mut new: &'v [Entry<'v>],
+    mut old: &'v [KeyValue<'v>],
+    mut new: &'v [KeyValue<'v>],
 ) -> impl Iterator<Item = (&'v str, Option<&'v Value<'v>>, Option<&'v Value<'v>>)> {
     std::iter::from_fn(move || {
         let order = match (old.first(), new.first()) {

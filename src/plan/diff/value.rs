@@ -17,13 +17,13 @@ pub enum Value<'a> {
     String(Cow<'a, str>),
     List(Vec<Value<'a>>),
     /// Sorted by key.
-    Object(Vec<Entry<'a>>),
+    Object(Vec<KeyValue<'a>>),
     Unknown,
     /// The content is for comparing only.
     Sensitive(Box<Value<'a>>),
 }
 
-pub type Entry<'a> = (Cow<'a, str>, Value<'a>);
+pub type KeyValue<'a> = (Cow<'a, str>, Value<'a>);
 
 impl<'a> Value<'a> {
     /// `None` if the text is not JSON, or is nested too deeply.
@@ -37,7 +37,7 @@ impl<'a> Value<'a> {
         (bare.starts_with(['{', '[']) && bare.ends_with(['}', ']'])).then(|| Self::parse(bare)).flatten()
     }
 
-    pub fn entries(&self) -> &[Entry<'a>] {
+    pub fn entries(&self) -> &[KeyValue<'a>] {
         if let Self::Object(entries) = self { entries } else { &[] }
     }
 
@@ -122,12 +122,12 @@ impl<'a> Value<'a> {
     }
 }
 
-fn position(entries: &[Entry], key: &str) -> Result<usize, usize> {
+fn position(entries: &[KeyValue], key: &str) -> Result<usize, usize> {
     entries.binary_search_by(|(other, _)| (**other).cmp(key))
 }
 
 /// Of a repeated key the last value wins, as in Go.
-fn sort(entries: &mut Vec<Entry>) {
+fn sort(entries: &mut Vec<KeyValue>) {
     if !entries.is_sorted_by(|a, b| a.0 < b.0) {
         entries.reverse();
         entries.sort_by(|a, b| a.0.cmp(&b.0));

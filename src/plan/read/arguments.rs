@@ -6,7 +6,7 @@ const LEADS: [(&str, &str); 2] = [("Call to function \"", "\" failed: "), ("Inva
 const MISSING_FILE: &str = "no file exists at ";
 
 /// Ends a function's error where a value can begin. Any other `detail` stays whole.
-pub fn withheld(detail: String) -> String {
+pub fn redacted(detail: String) -> String {
     let words = LEADS.iter().find_map(|(start, end)| Some(detail.strip_prefix(start)?.split_once(end)?.1));
     let Some(words) = words.filter(|words| !words.starts_with(MISSING_FILE)) else { return detail };
     let Some(value) = words.find([':', '"', '\'', '`']) else { return detail };
@@ -29,7 +29,7 @@ mod tests {
             ),
             ("", r#"The region "x": unknown."#, r#"The region "x": unknown."#),
         ] {
-            assert_eq!(withheld(format!("{lead}{words}")), format!("{lead}{kept}"));
+            assert_eq!(redacted(format!("{lead}{words}")), format!("{lead}{kept}"));
         }
     }
 }

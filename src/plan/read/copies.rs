@@ -1,6 +1,6 @@
 //! Attributes that a provider fills from another attribute, losing its sensitive marks on the way.
 
-use crate::plan::{Attributes, Change, Shape};
+use crate::plan::{Attributes, Shape, ValueChange};
 
 /// The start of the resource types, the original and the copy.
 const COPIES: [(&str, &str, &str); 4] = [
@@ -19,7 +19,7 @@ pub fn of(type_name: &str) -> impl Iterator<Item = (&'static str, &'static str)>
 }
 
 /// For a printed plan, where the original's value is not there to be searched for.
-pub fn conceal(type_name: &str, attributes: &mut Attributes) {
+pub fn hide(type_name: &str, attributes: &mut Attributes) {
     for (original, copy) in of(type_name) {
         let position = |wanted: &str| attributes.iter().position(|(name, _)| **name == *wanted);
         let (original, Some(copy)) = (position(original), position(copy)) else { continue };
@@ -31,14 +31,14 @@ pub fn conceal(type_name: &str, attributes: &mut Attributes) {
             let copy = &mut attributes[copy].1;
             match copy.shape {
                 Shape::Sensitive => {}
-                Shape::Unknown { .. } => copy.withhold(Shape::Unknown { before: None }),
-                _ => copy.withhold(Shape::Hidden),
+                Shape::Unknown { .. } => copy.hide(Shape::Unknown { before: None }),
+                _ => copy.hide(Shape::Hidden),
             }
         }
     }
 }
 
-fn mirror(original: &Change, copy: &mut Change) {
+fn mirror(original: &ValueChange, copy: &mut ValueChange) {
     match (&original.shape, &mut copy.shape) {
         _ if !original.holds_secret() => {}
         (_, Shape::Unknown { before }) => before.iter_mut().for_each(|before| mirror(original, before)),
@@ -48,11 +48,11 @@ fn mirror(original: &Change, copy: &mut Change) {
                 originals.get(key).into_iter().for_each(|original| mirror(original, entry));
             }
         }
-        _ => copy.withhold(Shape::Sensitive),
+        _ => copy.hide(Shape::Sensitive),
     }
 }
 
-fn is_abridged(change: &Change) -> bool {
+fn is_abridged(change: &ValueChange) -> bool {
     match change.shape {
         Shape::Skipped(_) | Shape::Hidden | Shape::Object { unchanged: 1.., .. } => true,
         // A string is marked as a whole.

@@ -168,7 +168,14 @@ impl Unit<'_> {
     fn fail(&mut self, message: &str) {
         if self.errors.len() < MAX_ERRORS {
             let summary = message.trim().trim_end_matches(':').to_owned();
-            self.errors.push(Diagnostic { severity: Severity::Error, summary, detail: None, file: None, line: None });
+            self.errors.push(Diagnostic {
+                severity: Severity::Error,
+                summary,
+                detail: None,
+                file: None,
+                line: None,
+                addresses: Vec::new(),
+            });
         }
     }
 

@@ -1,9 +1,10 @@
 //! Tells the form of a plan file from its content, and hands it to that form's reader.
 
 mod arguments;
+mod builder;
 mod copies;
-mod draft;
 mod fault;
+mod filters;
 mod json;
 mod log;
 mod reason;
@@ -12,11 +13,12 @@ mod sources;
 mod text;
 mod units;
 
-use super::mask::Scrubber;
-use super::{Mask, Plan};
+use super::Plan;
+use crate::redact::Redactor;
 use crate::version::{Engine, Version};
-use draft::Draft;
+use builder::PlanBuilder;
 use fault::Fault;
+pub use filters::Filters;
 use log::Log;
 
 const MAX_PLANS: usize = 10_000;
@@ -40,42 +42,43 @@ pub struct Naming<'a> {
 }
 
 /// Never fails: a file that is not a whole plan gives an unreadable plan that says why.
-pub fn read(bytes: &[u8], naming: &Naming, mask_for: &(dyn Fn(&str) -> Mask + Sync)) -> Content {
+pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filters + Sync)) -> Content {
     let name = naming.given.unwrap_or(naming.fallback);
-    let mask = mask_for(name);
-    let only = |draft: Draft| Content::Plans(numbered(name, vec![draft.finish(&Scrubber::new(&mask))]));
+    let filters = filters_for(name);
+    let only =
+        |builder: PlanBuilder| Content::Plans(numbered(name, vec![builder.finish(&Redactor::new(&filters.mask))]));
     match bytes {
         [b'P', b'K', 0..8, ..] => return only(saved::read(bytes)),
-        [b't', b'f', b'p', b'l', b'a', b'n', 0..8, ..] => return only(Draft::faulty(Fault::LegacySaved)),
+        [b't', b'f', b'p', b'l', b'a', b'n', 0..8, ..] => return only(PlanBuilder::faulty(Fault::LegacySaved)),
         _ => {}
     }
     let text = encoding_rs::UTF_8.decode(bytes).0;
     if text.trim_start().is_empty() {
-        return only(Draft::faulty(Fault::Empty));
+        return only(PlanBuilder::faulty(Fault::Empty));
     }
     // A printed value can hold a few zero bytes.
     if text.bytes().take(8_192).filter(|byte| *byte == 0).count() > 16 {
-        return only(Draft::faulty(Fault::Binary));
+        return only(PlanBuilder::faulty(Fault::Binary));
     }
     // A file of nothing but JSON needs no splitting into lines.
     if text.trim_start().starts_with('{') {
-        let found = json::read(&text, &mask);
+        let found = json::read(&text, &filters);
         if found.is_report {
             return Content::Report(text.into_owned());
         }
         match found.stray {
             _ if found.is_mixed => {}
-            stray if found.plans.is_empty() => return only(Draft::faulty(stray.unwrap_or(Fault::NotAPlan))),
+            stray if found.plans.is_empty() => return only(PlanBuilder::faulty(stray.unwrap_or(Fault::NotAPlan))),
             stray => {
-                let strays = stray.map(|fault| (Draft::faulty(fault), Scrubber::new(&mask)));
+                let strays = stray.map(|fault| (PlanBuilder::faulty(fault), Redactor::new(&filters.mask)));
                 return Content::Plans(numbered(name, units::finish(found.plans.into_iter().chain(strays))));
             }
         }
     }
     let text = log::without_colour(&text);
     match Log::read(&text) {
-        Ok(log) => Content::Plans(units::read(log, naming, mask_for)),
-        Err(fault) => only(Draft::faulty(fault)),
+        Ok(log) => Content::Plans(units::read(log, naming, filters_for)),
+        Err(fault) => only(PlanBuilder::faulty(fault)),
     }
 }
 

@@ -3,10 +3,10 @@
 
 use std::io::{Cursor, Read};
 
-use super::draft::{self, Draft, MAX_RESOURCES};
+use super::builder::{self, MAX_RESOURCES, PlanBuilder};
 use super::fault::Fault;
 use super::{engine_of_provider, predates, reason};
-use crate::plan::{Action, Address, Change, Edit, FailedCheck, Partial, Resource, Shape};
+use crate::plan::{Action, Address, Edit, FailedCheck, Partial, Resource, Shape, ValueChange};
 use crate::version::Engine;
 
 const MAX_INFLATED_MIB: usize = 256;
@@ -15,18 +15,18 @@ const REFRESH_ONLY_MODE: u64 = 2;
 const CHECK_BLOCK: u64 = 3;
 const CHECK_FAILED: u64 = 2;
 
-pub fn read(bytes: &[u8]) -> Draft {
+pub fn read(bytes: &[u8]) -> PlanBuilder {
     let message = match inflate(bytes) {
         Some(message) if message.len() <= MAX_INFLATED_MIB << 20 => message,
-        Some(_) => return Draft::faulty(Fault::OverLimit(MAX_INFLATED_MIB, "MiB once inflated")),
-        None => return Draft::faulty(Fault::UnreadableSaved),
+        Some(_) => return PlanBuilder::faulty(Fault::OverLimit(MAX_INFLATED_MIB, "MiB once inflated")),
+        None => return PlanBuilder::faulty(Fault::UnreadableSaved),
     };
-    let mut draft = Draft::default();
-    if read_plan(&message, &mut draft).is_none() {
-        draft.refuse(Fault::UnreadableSaved);
+    let mut builder = PlanBuilder::default();
+    if read_plan(&message, &mut builder).is_none() {
+        builder.refuse(Fault::UnreadableSaved);
     }
-    draft.sort();
-    draft
+    builder.sort();
+    builder
 }
 
 fn inflate(bytes: &[u8]) -> Option<Vec<u8>> {
@@ -36,37 +36,37 @@ fn inflate(bytes: &[u8]) -> Option<Vec<u8>> {
     Some(message)
 }
 
-fn read_plan(message: &[u8], draft: &mut Draft) -> Option<()> {
+fn read_plan(message: &[u8], builder: &mut PlanBuilder) -> Option<()> {
     let (mut format, mut entries) = (0, 0);
     each_field(message, |number, field| {
         match (number, field) {
             (1, Field::Number(value)) => format = value,
             (3, Field::Bytes(change)) => {
-                let resource = resource(change, &mut draft.plan.engine)?;
-                draft.add(resource);
+                let resource = resource(change, &mut builder.plan.engine)?;
+                builder.add(resource);
             }
-            (4, Field::Bytes(output)) => draft.plan.outputs.extend(self::output(output)?),
+            (4, Field::Bytes(output)) => builder.plan.outputs.extend(self::output(output)?),
             // The second is OpenTofu's `-exclude`.
-            (5 | 6, Field::Bytes(_)) => draft.mark(Partial::Targeted),
-            (14, Field::Bytes(version)) => draft.plan.version = Some(text(version)?),
-            (17, Field::Number(REFRESH_ONLY_MODE)) => draft.mark(Partial::RefreshOnly),
+            (5 | 6, Field::Bytes(_)) => builder.mark(Partial::Targeted),
+            (14, Field::Bytes(version)) => builder.plan.version = Some(text(version)?),
+            (17, Field::Number(REFRESH_ONLY_MODE)) => builder.mark(Partial::RefreshOnly),
             (18, Field::Bytes(change)) => {
-                let drifted = resource(change, &mut draft.plan.engine)?;
-                draft.plan.drift.extend((drifted.action != Action::Unknown).then_some(drifted));
+                let drifted = resource(change, &mut builder.plan.engine)?;
+                builder.plan.drift.extend((drifted.action != Action::Unknown).then_some(drifted));
             }
-            (19, Field::Bytes(check)) => draft.plan.failed_checks.extend(failed_check(check)?),
-            (20, Field::Number(errored)) => draft.failed = errored != 0,
-            (27 | 31, Field::Bytes(_)) => draft.mark(Partial::Deferred),
-            (30, Field::Bytes(invocation)) => draft.plan.invocations.push(text(bytes_of(invocation, 1)?)?),
+            (19, Field::Bytes(check)) => builder.plan.failed_checks.extend(failed_check(check)?),
+            (20, Field::Number(errored)) => builder.failed = errored != 0,
+            (27 | 31, Field::Bytes(_)) => builder.mark(Partial::Deferred),
+            (30, Field::Bytes(invocation)) => builder.plan.invocations.push(text(bytes_of(invocation, 1)?)?),
             _ => {}
         }
         entries += 1;
         (entries <= 2 * MAX_RESOURCES).then_some(())
     })?;
-    let plan = &mut draft.plan;
+    let plan = &mut builder.plan;
     // A move is listed as drift too, but only a refresh-only plan shows it there.
     let shows_moves = plan.partial.contains(&Partial::RefreshOnly);
-    plan.drift.retain(|resource| draft::is_listed(resource) && (shows_moves || resource.action != Action::NoOp));
+    plan.drift.retain(|resource| builder::is_listed(resource) && (shows_moves || resource.action != Action::NoOp));
     if predates(plan.version.as_ref()?, [0, 14, 0]) {
         plan.outputs.clear();
     }
@@ -122,7 +122,7 @@ fn resource(message: &[u8], engine: &mut Option<Engine>) -> Option<Resource> {
 }
 
 /// The inner `None` is an output that stays as it is.
-fn output(message: &[u8]) -> Option<Option<(String, Change)>> {
+fn output(message: &[u8]) -> Option<Option<(String, ValueChange)>> {
     let edit = match number_of(bytes_of(message, 2)?, 1)? {
         0 => return Some(None),
         1 => Edit::Create,
@@ -130,7 +130,7 @@ fn output(message: &[u8]) -> Option<Option<(String, Change)>> {
         _ => Edit::Update,
     };
     let shape = if number_of(message, 3)? == 0 { Shape::Hidden } else { Shape::Sensitive };
-    Some(Some((text(bytes_of(message, 1)?)?, Change::new(edit, shape))))
+    Some(Some((text(bytes_of(message, 1)?)?, ValueChange::new(edit, shape))))
 }
 
 fn failed_check(message: &[u8]) -> Option<Option<FailedCheck>> {

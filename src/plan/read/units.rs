@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::draft::Draft;
+use super::builder::PlanBuilder;
 use super::fault::Fault;
 use super::log::{Log, Unit};
 use super::{Naming, json, numbered, text};
-use crate::plan::mask::Scrubber;
-use crate::plan::{Mask, Plan, Status};
+use crate::plan::read::Filters;
+use crate::plan::{Plan, Status};
+use crate::redact::Redactor;
 
 #[derive(Default)]
 struct Outcome {
@@ -20,18 +21,16 @@ struct Outcome {
     has_started: bool,
 }
 
-pub fn read(log: Log, naming: &Naming, mask_for: &(dyn Fn(&str) -> Mask + Sync)) -> Vec<Plan> {
+pub fn read(log: Log, naming: &Naming, filters_for: &(dyn Fn(&str) -> Filters + Sync)) -> Vec<Plan> {
     let base = naming.given.unwrap_or(naming.fallback);
     let masks_name = |unit: &str| naming.given.map_or_else(|| unit.to_owned(), |given| format!("{given}/{unit}"));
     let read = |unit: &Unit| {
         // The plan's final name depends on the other units, so the masks of both candidates apply.
-        let mut mask = mask_for(base);
-        for pattern in unit.name.map(|name| mask_for(&masks_name(name))).unwrap_or_default().patterns {
-            if !mask.patterns.iter().any(|known| known.as_str() == pattern.as_str()) {
-                mask.patterns.push(pattern);
-            }
-        }
-        read_unit(unit, &mask)
+        let filters = match unit.name {
+            Some(name) => filters_for(&masks_name(name)).stricter(&filters_for(base)),
+            None => filters_for(base),
+        };
+        read_unit(unit, &filters)
     };
     let outcomes: Vec<Outcome> = log.units.par_iter().map(read).collect();
     let runs: usize = outcomes.iter().map(|outcome| outcome.runs).sum();
@@ -87,42 +86,42 @@ pub fn read(log: Log, naming: &Naming, mask_for: &(dyn Fn(&str) -> Mask + Sync))
     plans
 }
 
-fn read_unit(unit: &Unit, mask: &Mask) -> Outcome {
-    let scrubber = || Scrubber::new(mask);
-    let text = text::read(&unit.lines, &scrubber());
-    let json = json::read(&text.json, mask);
-    let mut drafts = json.plans;
+fn read_unit(unit: &Unit, filters: &Filters) -> Outcome {
+    let redactor = || Redactor::new(&filters.mask);
+    let text = text::read(&unit.lines, &redactor());
+    let json = json::read(&text.json, filters);
+    let mut builders = json.plans;
     let mut runs = json.runs;
     // A job often prints its plan, and then the same plan as JSON.
-    let mut repeats: Vec<usize> = (0..drafts.len()).collect();
-    for draft in text.plans {
-        match repeats.iter().position(|index| draft.is_same_plan(&drafts[*index].0)) {
-            Some(repeat) => drafts[repeats.remove(repeat)].0.absorb(draft),
+    let mut repeats: Vec<usize> = (0..builders.len()).collect();
+    for builder in text.plans {
+        match repeats.iter().position(|index| builder.is_same_plan(&builders[*index].0)) {
+            Some(repeat) => builders[repeats.remove(repeat)].0.absorb(builder),
             None => {
-                drafts.push((draft, scrubber()));
+                builders.push((builder, redactor()));
                 runs += 1;
             }
         }
     }
     let mut surroundings = text.surroundings;
-    if !surroundings.failed && !drafts.iter().any(|(draft, _)| draft.failed) {
+    if !surroundings.failed && !builders.iter().any(|(builder, _)| builder.failed) {
         unit.errors.iter().for_each(|error| surroundings.report(error.clone(), None));
     }
     let has_started = unit.has_output || text.is_cut || surroundings.failed;
-    if let Some((last, _)) = drafts.last_mut().filter(|_| !text.is_cut) {
+    if let Some((last, _)) = builders.last_mut().filter(|_| !text.is_cut) {
         last.absorb(surroundings);
-        return Outcome { plans: finish(drafts), runs, ..Outcome::default() };
+        return Outcome { plans: finish(builders), runs, ..Outcome::default() };
     }
     surroundings.refuse(match json.stray {
         _ if text.is_cut => Fault::CutShort,
         _ if text.shows_state => Fault::State,
         stray => stray.unwrap_or(Fault::NotAPlan),
     });
-    Outcome { plans: finish(drafts), runs, instead: Some(surroundings.finish(&scrubber())), has_started }
+    Outcome { plans: finish(builders), runs, instead: Some(surroundings.finish(&redactor())), has_started }
 }
 
-pub fn finish<'m>(drafts: impl IntoIterator<Item = (Draft, Scrubber<'m>)>) -> Vec<Plan> {
-    drafts.into_iter().map(|(draft, scrubber)| draft.finish(&scrubber)).collect()
+pub fn finish<'m>(builders: impl IntoIterator<Item = (PlanBuilder, Redactor<'m>)>) -> Vec<Plan> {
+    builders.into_iter().map(|(builder, redactor)| builder.finish(&redactor)).collect()
 }
 
 /// A unit can have the name that the file gives to output without a unit.

@@ -3,7 +3,7 @@
 //! An attribute has plain `before` and `after` values for other programs. One that is more than a scalar also has
 //! `diff`, the tree itself, from which tfcheck reads it back. The JSON parser's limit on nesting bounds that tree.
 
-mod natural;
+mod plain;
 
 use std::borrow::Cow;
 
@@ -12,9 +12,9 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-pub use natural::{Natural, Side};
+pub use plain::{PlainValue, Side};
 
-use super::{Action, Change, Edit, Resource, Scalar, Shape};
+use super::{Action, Edit, Resource, Scalar, Shape, ValueChange};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -32,13 +32,13 @@ enum Kind {
     Hidden,
 }
 
-impl Serialize for Change {
+impl Serialize for ValueChange {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("action", &self.edit)?;
         for (name, side) in [("before", Side::Before), ("after", Side::After)] {
-            match Natural::of(self, side) {
-                Some(value @ Natural(Change { shape: Shape::Json(_), .. }, _)) => {
+            match PlainValue::of(self, side) {
+                Some(value @ PlainValue(ValueChange { shape: Shape::Json(_), .. }, _)) => {
                     map.serialize_entry(name, &serde_json::to_string(&value).map_err(serde::ser::Error::custom)?)?;
                 }
                 Some(value) => map.serialize_entry(name, &value)?,
@@ -59,7 +59,7 @@ impl Serialize for Change {
 }
 
 /// Whether the keys other than `diff` say everything.
-fn is_flat(change: &Change) -> bool {
+fn is_flat(change: &ValueChange) -> bool {
     match &change.shape {
         Shape::Scalar { .. } | Shape::Sensitive | Shape::Hidden | Shape::Unknown { before: None } => true,
         Shape::Unknown { before: Some(before) } => {
@@ -70,9 +70,9 @@ fn is_flat(change: &Change) -> bool {
 }
 
 /// A node of `diff`, with its key if its parent is an object.
-struct Node<'a>(Option<&'a str>, &'a Change);
+struct Node<'a>(Option<&'a str>, &'a ValueChange);
 
-struct Children<'a>(&'a Change);
+struct Children<'a>(&'a ValueChange);
 
 impl Serialize for Node<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -158,7 +158,7 @@ fn scalar<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Scalar>, 
     })
 }
 
-impl From<Stored> for Change {
+impl From<Stored> for ValueChange {
     fn from(stored: Stored) -> Self {
         let Stored { action, before, after, forces_replacement, items, .. } = stored;
         let unchanged = stored.unchanged as usize;
@@ -202,13 +202,13 @@ fn changes_are_lines(items: &[Stored]) -> bool {
     })
 }
 
-impl<'de> Deserialize<'de> for Change {
+impl<'de> Deserialize<'de> for ValueChange {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Stored::deserialize(deserializer).map(Self::from)
     }
 }
 
-impl JsonSchema for Change {
+impl JsonSchema for ValueChange {
     fn schema_name() -> Cow<'static, str> {
         "Change".into()
     }

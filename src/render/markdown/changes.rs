@@ -3,12 +3,12 @@
 use std::cell::OnceCell;
 
 use super::budget::{Slot, Tier, in_turns};
-use super::draft::{Draft, Piece};
+use super::writer::{Piece, Writer};
 use super::{failures, inline};
 use crate::plan::Plan;
 use crate::prose::count;
+use crate::render::change_group::{self, ChangeGroup, Kind};
 use crate::render::diff::Diff;
-use crate::render::entry::{self, Entry, Kind};
 use crate::render::summary;
 use crate::report::Report;
 
@@ -32,7 +32,7 @@ pub struct Changes<'a> {
 }
 
 struct Item<'a> {
-    entry: Entry<'a>,
+    entry: ChangeGroup<'a>,
     rank: usize,
     heading_slot: Slot,
     diff_slot: Slot,
@@ -45,13 +45,13 @@ impl<'a> Changes<'a> {
     pub fn new(report: &'a Report, order: &[usize], losses_overflow: bool) -> Self {
         let mut places = vec![0; order.len()];
         order.iter().enumerate().for_each(|(place, stack)| places[*stack] = place);
-        let mut entries = entry::entries(&report.plans);
+        let mut entries = change_group::entries(&report.plans);
         // Within a kind, an entry that stands for many comes first.
         entries
             .sort_by_key(|entry| (entry.kind, std::cmp::Reverse(entry.members.len()), places[entry.members[0].stack]));
         let turns = entries.chunk_by(|a, b| a.kind == b.kind).scan(0, |start, kind| {
             let offset = std::mem::replace(start, *start + kind.len());
-            Some(in_turns(kind.iter().map(Entry::only_stack)).into_iter().map(move |turn| (turn, offset + turn)))
+            Some(in_turns(kind.iter().map(ChangeGroup::only_stack)).into_iter().map(move |turn| (turn, offset + turn)))
         });
         let turns: Vec<(usize, usize)> = turns.flatten().collect();
 
@@ -68,70 +68,70 @@ impl<'a> Changes<'a> {
         Self { plans: &report.plans, shared, stacks }
     }
 
-    pub fn write(&self, draft: &mut Draft) {
+    pub fn write(&self, writer: &mut Writer) {
         let is_short = |items: &[Item]| {
             items.len() < OPEN_LINES
                 && items.iter().map(|item| item.diff().lines.len() + 2).sum::<usize>() <= OPEN_LINES
         };
         let summary = format!("{} in several stacks", count(self.shared.len(), "change"));
-        draft.details(&summary, is_short(&self.shared), |draft| self.write_items(draft, &self.shared));
+        writer.details(&summary, is_short(&self.shared), |writer| self.write_items(writer, &self.shared));
         for (place, (plan, counts, items)) in self.stacks.iter().enumerate() {
             let name = if plan.name == "." && self.plans.len() == 1 {
                 "Changes".to_owned()
             } else {
                 inline::html_code(&plan.name)
             };
-            draft.details(&format!("{name} · {counts}"), place == 0 && is_short(items), |draft| {
-                self.write_items(draft, items);
+            writer.details(&format!("{name} · {counts}"), place == 0 && is_short(items), |writer| {
+                self.write_items(writer, items);
                 let warnings = summary::warnings(plan).zip((place..).map(|rank| Slot(Tier::Asides, rank)));
-                failures::write_diagnostics(draft, warnings, Piece::EngineWarning);
+                failures::write_diagnostics(writer, warnings, Piece::EngineWarning);
             });
         }
     }
 
-    fn write_items(&self, draft: &mut Draft, items: &[Item]) {
-        draft.fence("diff", |draft| {
+    fn write_items(&self, writer: &mut Writer, items: &[Item]) {
+        writer.fence("diff", |writer| {
             let mut is_first = true;
             for item in items {
                 let members = item.entry.members.len();
-                if !draft.wants(item.heading_slot) {
+                if !writer.wants(item.heading_slot) {
                     // A loss is named in its own list.
-                    draft.leave_out(if item.entry.kind.is_loss() { Piece::Diff } else { Piece::Change }, members);
+                    writer.leave_out(if item.entry.kind.is_loss() { Piece::Diff } else { Piece::Change }, members);
                     continue;
                 }
-                let has_diff = draft.wants(item.diff_slot);
+                let has_diff = writer.wants(item.diff_slot);
                 if !std::mem::take(&mut is_first) && has_diff {
-                    draft.line("");
+                    writer.line("");
                 }
-                draft.code_line(item.heading.get_or_init(|| format!("@@ {} @@", item.entry.heading())));
-                self.write_members(draft, item);
+                writer.code_line(item.heading.get_or_init(|| format!("@@ {} @@", item.entry.heading())));
+                self.write_members(writer, item);
                 if has_diff {
-                    item.write_diff(draft);
+                    item.write_diff(writer);
                 } else {
-                    draft.leave_out(Piece::Diff, members);
+                    writer.leave_out(Piece::Diff, members);
                 }
             }
         });
     }
 
-    fn write_members(&self, draft: &mut Draft, item: &Item) {
+    fn write_members(&self, writer: &mut Writer, item: &Item) {
         let members = &item.entry.members;
         let lead = if item.heading_slot.0 == Tier::Lead { 0 } else { LEAD_ADDRESSES };
-        let wanted = (lead..members.len()).take_while(|rank| draft.wants(Slot(Tier::Members, *rank))).count();
+        let wanted = (lead..members.len()).take_while(|rank| writer.wants(Slot(Tier::Members, *rank))).count();
         let shown = members.len().min(lead + wanted);
         for line in item.entry.member_lines(self.plans, shown) {
-            if !draft.fits() {
+            if !writer.fits() {
                 return;
             }
-            draft.code_line(&format!("# {line}"));
+            writer.code_line(&format!("# {line}"));
         }
-        draft.leave_out(Piece::Address, if item.entry.kind.is_loss() { 0 } else { members.len() - shown });
+        writer.leave_out(Piece::Address, if item.entry.kind.is_loss() { 0 } else { members.len() - shown });
     }
 }
 
 impl<'a> Item<'a> {
     /// `turn` counts within the entry's kind, and `rank` over all kinds.
-    fn new(entry: Entry<'a>, turn: usize, rank: usize, losses_overflow: bool) -> Self {
+    fn new(entry: ChangeGroup<'a>, turn: usize, rank: usize, losses_overflow: bool) -> Self {
         let (heading, diff) = match entry.kind {
             _ if losses_overflow && turn == 0 && entry.members.len() >= CROWD => (Tier::Lead, Tier::Lead),
             _ if turn < SAMPLES => (Tier::Samples, Tier::Samples),
@@ -148,16 +148,16 @@ impl<'a> Item<'a> {
         self.diff.get_or_init(|| self.entry.diff(LONG_LINES))
     }
 
-    fn write_diff(&self, draft: &mut Draft) {
+    fn write_diff(&self, writer: &mut Writer) {
         let diff = self.diff();
-        let limit = if draft.wants(Slot(Tier::LongDetails, self.rank)) { LONG_LINES } else { BRIEF_LINES };
+        let limit = if writer.wants(Slot(Tier::LongDetails, self.rank)) { LONG_LINES } else { BRIEF_LINES };
         for line in diff.lines.iter().take(limit) {
-            draft.code_line(&format!("{}   {}", line.marker(), line.text));
+            writer.code_line(&format!("{}   {}", line.marker(), line.text));
         }
         let left_out = diff.left_out + diff.lines.len().saturating_sub(limit);
         if left_out > 0 {
-            draft.code_line(&format!("    # … {}", count(left_out, "more line")));
-            draft.leave_out(Piece::Diff, self.entry.members.len());
+            writer.code_line(&format!("    # … {}", count(left_out, "more line")));
+            writer.leave_out(Piece::Diff, self.entry.members.len());
         }
     }
 }

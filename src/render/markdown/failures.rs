@@ -1,7 +1,7 @@
 //! The engine's own errors, which come before all else.
 
 use super::budget::{Slot, Tier, in_turns};
-use super::draft::{Draft, Piece};
+use super::writer::{Piece, Writer};
 use crate::plan::Diagnostic;
 use crate::prose::{self, code, printable, shortened};
 use crate::render::summary;
@@ -39,35 +39,35 @@ impl<'a> Failures<'a> {
         Self { errors, names_stacks: report.plans.len() > 1 }
     }
 
-    pub fn write(&self, draft: &mut Draft) {
+    pub fn write(&self, writer: &mut Writer) {
         for errors in self.errors.chunk_by(|a, b| a.1 == b.1) {
             let stacks =
                 if self.names_stacks { prose::list(errors[0].1.iter().map(code), 5) } else { "The plan".to_owned() };
-            draft.section(&format!("**{stacks} failed:**\n\n"), "", |draft| {
-                write_diagnostics(draft, errors.iter().map(|(error, _, slot)| (*error, *slot)), Piece::EngineError);
+            writer.section(&format!("**{stacks} failed:**\n\n"), "", |writer| {
+                write_diagnostics(writer, errors.iter().map(|(error, _, slot)| (*error, *slot)), Piece::EngineError);
             });
         }
     }
 }
 
 pub fn write_diagnostics<'a>(
-    draft: &mut Draft,
+    writer: &mut Writer,
     diagnostics: impl Iterator<Item = (&'a Diagnostic, Slot)>,
     piece: Piece,
 ) {
-    draft.fence("text", |draft| {
+    writer.fence("text", |writer| {
         let mut is_first = true;
         for (diagnostic, slot) in diagnostics {
-            if !draft.takes(slot, piece) {
+            if !writer.takes(slot, piece) {
                 continue;
             }
             if !std::mem::take(&mut is_first) {
-                draft.line("");
+                writer.line("");
             }
             let mut lines = summary::diagnostic(diagnostic).flat_map(|line| wrapped(&shortened(&line, 1_500)));
-            lines.by_ref().take(MAX_LINES).for_each(|line| draft.code_line(&printable(&line)));
+            lines.by_ref().take(MAX_LINES).for_each(|line| writer.code_line(&printable(&line)));
             if lines.next().is_some() {
-                draft.code_line("  …");
+                writer.code_line("  …");
             }
         }
     });

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::budget::{Slot, Tier, in_turns};
-use super::draft::{Draft, Piece};
+use super::writer::{Piece, Writer};
 use super::{Page, inline};
-use crate::approval::Standing;
 use crate::finding::{Finding, Fix, RuleId, Severity, Snippet};
 use crate::prose::{self, Span, code, printable, shortened};
 use crate::render::summary;
@@ -61,42 +60,42 @@ impl<'a> Findings<'a> {
         Self { report, page, groups: by_rule.into_iter().map(|(key, findings)| (key, rank(findings))).collect() }
     }
 
-    pub fn write(&self, draft: &mut Draft) {
-        if self.report.approval == Standing::Void {
-            draft.block(&format!("> [!IMPORTANT]\n> {}", summary::VOID_APPROVAL));
+    pub fn write(&self, writer: &mut Writer) {
+        if let Some(note) = &self.report.approval_note {
+            writer.block(&format!("> [!IMPORTANT]\n> {}", inline::text(note)));
         }
         for (alert, tag) in [(Alert::Caution, "CAUTION"), (Alert::Warning, "WARNING"), (Alert::Note, "NOTE")] {
-            draft.section(&format!("> [!{tag}]\n"), "\n", |draft| {
+            writer.section(&format!("> [!{tag}]\n"), "\n", |writer| {
                 for ((_, rule), findings) in self.groups.iter().filter(|((other, _), _)| *other == alert) {
                     let (in_view, folded) = findings.split_at(findings.len().min(IN_VIEW));
-                    self.write_items(draft, "> - ", in_view.iter().copied());
-                    if !folded.is_empty() && draft.wants(Slot(Tier::Lead, 0)) {
-                        draft.line(&format!("> - … and {} more of `{rule}`.", folded.len()));
+                    self.write_items(writer, "> - ", in_view.iter().copied());
+                    if !folded.is_empty() && writer.wants(Slot(Tier::Lead, 0)) {
+                        writer.line(&format!("> - … and {} more of `{rule}`.", folded.len()));
                     }
                 }
             });
         }
-        draft.details("More findings", false, |draft| {
+        writer.details("More findings", false, |writer| {
             let folded = self.groups.values().flat_map(|findings| findings.iter().skip(IN_VIEW).copied());
-            draft.section("", "\n", |draft| self.write_items(draft, "- ", folded));
+            writer.section("", "\n", |writer| self.write_items(writer, "- ", folded));
         });
     }
 
-    pub fn write_out_of_scope(&self, draft: &mut Draft) {
+    pub fn write_out_of_scope(&self, writer: &mut Writer) {
         let findings = &self.report.out_of_scope;
-        draft.details(&summary::out_of_scope(self.report), false, |draft| {
+        writer.details(&summary::out_of_scope(self.report), false, |writer| {
             let slots = (0..).map(|rank| Slot::split(rank, 1, Tier::Rows, Tier::Asides));
-            draft.section("", "\n", |draft| self.write_items(draft, "- ", findings.iter().zip(slots)));
+            writer.section("", "\n", |writer| self.write_items(writer, "- ", findings.iter().zip(slots)));
         });
     }
 
     /// Fixes with one description, such as the `moved` blocks of a stack, share a code block.
-    pub fn write_fixes(&self, draft: &mut Draft) {
+    pub fn write_fixes(&self, writer: &mut Writer) {
         let fixes = self.report.findings.iter().filter(|finding| !finding.waived).flat_map(|finding| &finding.fixes);
         let mut seen = foldhash::HashSet::default();
         let fixes = fixes.filter(|fix| seen.insert((&fix.description, fix.snippet.as_ref().map(Snippet::text))));
         let fixes: Vec<(&Fix, usize)> = fixes.zip(0..).collect();
-        draft.details("Suggested fixes", false, |draft| {
+        writer.details("Suggested fixes", false, |writer| {
             let language = |fix: &Fix| {
                 fix.snippet.as_ref().map(|snippet| if matches!(snippet, Snippet::Diff(_)) { "diff" } else { "hcl" })
             };
@@ -104,26 +103,26 @@ impl<'a> Findings<'a> {
                 let slot = |rank: usize| Slot::split(rank, 20, Tier::Samples, Tier::Fixes);
                 let kept: Vec<&Fix> = fixes
                     .iter()
-                    .filter(|(_, rank)| draft.takes(slot(*rank), Piece::Fix))
+                    .filter(|(_, rank)| writer.takes(slot(*rank), Piece::Fix))
                     .map(|(fix, _)| *fix)
                     .collect();
                 let Some(first) = kept.first() else { continue };
                 let description = inline::text(first.description.trim_end_matches([':', '.']));
-                draft.block(&format!("{description}{}", if first.snippet.is_some() { ':' } else { '.' }));
-                draft.fence(language(first).unwrap_or_default(), |draft| {
+                writer.block(&format!("{description}{}", if first.snippet.is_some() { ':' } else { '.' }));
+                writer.fence(language(first).unwrap_or_default(), |writer| {
                     for (index, snippet) in kept.iter().filter_map(|fix| fix.snippet.as_ref()).enumerate() {
                         let lines = (index > 0).then_some("").into_iter().chain(snippet.text().lines().take(100));
-                        lines.for_each(|line| draft.code_line(&printable(&shortened(line, 1_000))));
+                        lines.for_each(|line| writer.code_line(&printable(&shortened(line, 1_000))));
                     }
                 });
             }
         });
     }
 
-    fn write_items(&self, draft: &mut Draft, bullet: &str, findings: impl Iterator<Item = (&'a Finding, Slot)>) {
+    fn write_items(&self, writer: &mut Writer, bullet: &str, findings: impl Iterator<Item = (&'a Finding, Slot)>) {
         for (finding, slot) in findings {
-            if draft.takes(slot, Piece::Finding) {
-                draft.line(&format!(
+            if writer.takes(slot, Piece::Finding) {
+                writer.line(&format!(
                     "{bullet}{}{}",
                     if finding.waived { "**Approved:** " } else { "" },
                     self.sentence(finding)

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 
 use super::budget::{Slot, Tier, in_turns};
-use super::draft::{Draft, Piece};
 use super::inline;
+use super::writer::{Piece, Writer};
 use crate::finding::Severity;
 use crate::plan::{Action, Resource};
 use crate::prose::{self, code, count};
-use crate::render::entry::Kind;
+use crate::render::change_group::Kind;
 use crate::report::Report;
 
 const GROUPS_IN_VIEW: usize = 15;
@@ -16,7 +16,7 @@ const ADDRESSES_IN_VIEW: usize = 8;
 /// How many of a longer list stand for it.
 const EXAMPLES: usize = 3;
 
-pub struct Losses<'a> {
+pub struct LossSection<'a> {
     groups: Vec<Group<'a>>,
     names_stacks: bool,
 }
@@ -37,7 +37,7 @@ struct Bullet<'a> {
     kept: &'a [(&'a Resource, Slot)],
 }
 
-impl<'a> Losses<'a> {
+impl<'a> LossSection<'a> {
     /// `order` has the riskiest stack first.
     pub fn new(report: &'a Report, order: &[usize]) -> Self {
         let mut flagged: HashMap<(&str, &str), Severity> = HashMap::default();
@@ -48,7 +48,7 @@ impl<'a> Losses<'a> {
         }
         let mut groups: Vec<Group> = Vec::new();
         for plan in order.iter().map(|index| &report.plans[*index]) {
-            let mut lost: Vec<&Resource> = plan.resources.iter().filter(|resource| resource.is_at_risk()).collect();
+            let mut lost: Vec<&Resource> = plan.resources.iter().filter(|resource| resource.is_loss()).collect();
             let severity = |resource: &Resource| flagged.get(&(plan.name.as_str(), resource.address.as_str())).copied();
             lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), Kind::of(resource.action)));
             let mut places: HashMap<(Action, String), usize> = HashMap::default();
@@ -76,33 +76,33 @@ impl<'a> Losses<'a> {
         addresses.iter().map(|address| address.len() + "``, ".len()).sum()
     }
 
-    pub fn write(&self, draft: &mut Draft) {
-        let bullets = self.bullets(draft);
+    pub fn write(&self, writer: &mut Writer) {
+        let bullets = self.bullets(writer);
         let (in_view, folded) = bullets.split_at(bullets.len().min(GROUPS_IN_VIEW));
         let is_long = |bullet: &&Bullet| bullet.kept.len().max(bullet.stacks.len()) > ADDRESSES_IN_VIEW;
-        draft.section("#### Destroys and replacements\n\n", "\n", |draft| {
+        writer.section("#### Destroys and replacements\n\n", "\n", |writer| {
             for bullet in in_view {
-                draft.line(&self.line(bullet, if is_long(&bullet) { EXAMPLES } else { ADDRESSES_IN_VIEW }));
+                writer.line(&self.line(bullet, if is_long(&bullet) { EXAMPLES } else { ADDRESSES_IN_VIEW }));
             }
         });
         let summary = "More destroys and replacements";
-        draft.details(summary, false, |draft| {
-            draft.section("", "\n", |draft| {
+        writer.details(summary, false, |writer| {
+            writer.section("", "\n", |writer| {
                 for bullet in in_view.iter().filter(is_long).chain(folded) {
-                    if draft.fits() {
-                        draft.line(&self.line(bullet, usize::MAX));
+                    if writer.fits() {
+                        writer.line(&self.line(bullet, usize::MAX));
                     }
                 }
             });
         });
     }
 
-    fn bullets(&self, draft: &mut Draft) -> Vec<Bullet<'_>> {
+    fn bullets(&self, writer: &mut Writer) -> Vec<Bullet<'_>> {
         let mut bullets: Vec<Bullet> = Vec::new();
         let mut places = HashMap::default();
         for group in &self.groups {
-            let kept = &group.resources[..group.resources.partition_point(|(_, slot)| draft.wants(*slot))];
-            draft.leave_out(Piece::Loss, group.resources.len() - kept.len());
+            let kept = &group.resources[..group.resources.partition_point(|(_, slot)| writer.wants(*slot))];
+            writer.leave_out(Piece::Loss, group.resources.len() - kept.len());
             if kept.is_empty() {
                 continue;
             }

@@ -2,7 +2,6 @@
 
 mod budget;
 mod changes;
-mod draft;
 mod failures;
 mod findings;
 mod inline;
@@ -11,22 +10,24 @@ mod modules;
 mod stacks;
 #[cfg(test)]
 mod tests;
+mod writer;
 
 use std::collections::BTreeSet;
 
 use self::budget::Cut;
 use self::changes::Changes;
-use self::draft::Draft;
 use self::failures::Failures;
 use self::findings::Findings;
-use self::losses::Losses;
+use self::losses::LossSection;
 use self::modules::Modules;
 use self::stacks::Stacks;
+use self::writer::Writer;
+use super::Listing;
 use super::summary;
 use crate::config::FailOn;
 use crate::finding::Verdict;
 use crate::prose::{self, printable, shortened};
-use crate::report::Report;
+use crate::report::{RedactedReport, Report};
 use crate::version::Version;
 
 /// Safe under every reading of GitHub's limit on a comment.
@@ -42,7 +43,9 @@ pub struct Page {
     /// A link to a file is this, then the file's percent-encoded path relative to the checked folder.
     pub file_url: Option<String>,
     pub run_url: Option<String>,
-    pub fail_on: FailOn,
+    /// The team's own Markdown, shown under the heading.
+    pub note: Option<String>,
+    pub listing: Listing,
     pub budget: usize,
 }
 
@@ -52,65 +55,69 @@ pub fn marker(name: &str) -> String {
     format!("<!-- tfcheck:{name} -->\n")
 }
 
-pub fn render(report: &Report, page: &Page) -> String {
+pub fn render(report: &RedactedReport, page: &Page) -> String {
     let order = summary::riskiest_first(report);
     let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), Modules::new(report));
-    let (losses, stacks) = (Losses::new(report, &order), Stacks::new(report, &order));
+    let (losses, stacks) = (LossSection::new(report, &order), Stacks::new(report, &order));
     let changes = Changes::new(report, &order, losses.bytes() > page.budget);
     let icon = match report.verdict {
         Verdict::Pass => "✅",
-        Verdict::Warn if page.fail_on != FailOn::Warning => "⚠️",
+        Verdict::Warn if report.fail_on != FailOn::Warning => "⚠️",
         Verdict::Warn | Verdict::Fail => "❌",
     };
-    let heading = page.heading(icon, &summary::headline(report, page.fail_on));
+    let heading = page.heading(icon, &summary::headline(report, report.fail_on));
     let (totals, footer) = (totals(report, &modules), footer(report, page));
 
     let write = |cut| {
-        let mut draft = Draft::new(cut, page.budget);
-        draft.block(&heading);
-        failures.write(&mut draft);
-        draft.block(&totals);
-        findings.write(&mut draft);
-        losses.write(&mut draft);
-        draft.section("#### Plans\n\n", "", |draft| {
-            stacks.write(draft);
-            changes.write(draft);
+        let mut writer = Writer::new(cut, page.budget);
+        writer.block(&heading);
+        failures.write(&mut writer);
+        writer.block(&totals);
+        findings.write(&mut writer);
+        losses.write(&mut writer);
+        writer.section("#### Plans\n\n", "", |writer| {
+            stacks.write(writer);
+            changes.write(writer);
         });
-        modules.write(&mut draft);
-        draft.section("#### Verified with real engines\n\n", "\n", |draft| {
-            for trial in report.verified.iter().take(100) {
-                draft.line(&format!("- {}: {}", trial.release, inline::text(&shortened(&trial.sentence(), 400))));
+        modules.write(&mut writer);
+        writer.section("#### Verified with real engines\n\n", "\n", |writer| {
+            for verification in report.verified.iter().take(100) {
+                writer.line(&format!(
+                    "- {}: {}",
+                    verification.release,
+                    inline::text(&shortened(&verification.sentence(), 400))
+                ));
             }
         });
-        findings.write_out_of_scope(&mut draft);
-        findings.write_fixes(&mut draft);
-        if let Some(left_out) = draft.left_out() {
+        findings.write_out_of_scope(&mut writer);
+        findings.write_fixes(&mut writer);
+        if let Some(left_out) = writer.left_out() {
             let whole = page
                 .run_url
                 .as_ref()
                 .map_or_else(|| "The JSON report".to_owned(), |url| format!("The JSON report of [the run]({url})"));
-            draft.block(&format!("✂️ Left out to fit GitHub's size limit: {left_out}. {whole} has everything."));
+            writer.block(&format!("✂️ Left out to fit GitHub's size limit: {left_out}. {whole} has everything."));
         }
-        footer.iter().for_each(|footer| draft.line(footer));
-        draft
+        footer.iter().for_each(|footer| writer.line(footer));
+        writer
     };
     let pieces: usize =
         report.plans.iter().map(|plan| 1 + plan.resources.len() + plan.drift.len() + plan.diagnostics.len()).sum();
     let ranks = 100 + pieces + report.findings.len() + report.out_of_scope.len() + report.modules.len();
-    let fitting = Cut::latest(ranks, |cut| Some(write(cut)).filter(Draft::fits));
+    let fitting = Cut::latest(ranks, |cut| Some(write(cut)).filter(Writer::fits));
     fitting.unwrap_or_else(|| write(Cut::NOTHING_KEPT)).into_text().trim_end().to_owned() + "\n"
 }
 
 /// The comment for a run that could not do its job.
 pub fn render_error(error: &str, page: &Page) -> String {
-    let mut draft = Draft::new(Cut::NOTHING_KEPT, page.budget);
-    draft.block(&page.heading("❌", "could not run"));
-    draft.fence("text", |draft| {
-        error.lines().take(10).for_each(|line| draft.code_line(&printable(&shortened(line, 500))))
+    let mut writer = Writer::new(Cut::NOTHING_KEPT, page.budget);
+    writer.block(&page.heading("❌", "could not run"));
+    writer.fence("text", |writer| {
+        error.lines().take(10).for_each(|line| writer.code_line(&printable(&shortened(line, 500))))
     });
     let log = page.run_url.as_ref().map(|url| format!(" See [the run]({url}).")).unwrap_or_default();
-    draft.line(&format!("Nothing was checked, so this change may not be safe to merge.{log}"));
-    draft.into_text()
+    writer.line(&format!("Nothing was checked, so this change may not be safe to merge.{log}"));
+    writer.into_text()
 }
 
 impl Page {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::budget::{Slot, Tier};
-use super::draft::{Draft, Piece};
 use super::inline;
+use super::writer::{Piece, Writer};
 use crate::finding::Severity;
 use crate::prose::{self, code, count};
 use crate::report::{Module, Report, Support};
@@ -55,17 +55,17 @@ impl<'a> Modules<'a> {
         }
     }
 
-    pub fn write(&self, draft: &mut Draft) {
-        draft.section("#### Compatibility\n\n", "", |draft| {
-            self.write_table(draft, &self.flagged, |rank| Slot::split(rank, LEAD_ROWS, Tier::Lead, Tier::Rows));
+    pub fn write(&self, writer: &mut Writer) {
+        writer.section("#### Compatibility\n\n", "", |writer| {
+            self.write_table(writer, &self.flagged, |rank| Slot::split(rank, LEAD_ROWS, Tier::Lead, Tier::Rows));
             let noun = if self.flagged.is_empty() { "module" } else { "other module" };
             let summary = self.sentence(&self.others, noun);
             let slot = |rank| Slot::split(rank, 1, Tier::Rows, Tier::Asides);
-            draft.details(&summary, false, |draft| self.write_table(draft, &self.others, slot));
+            writer.details(&summary, false, |writer| self.write_table(writer, &self.others, slot));
 
             let calls: BTreeSet<&String> = self.in_scope.iter().flat_map(|module| &module.unchecked_calls).collect();
-            if !calls.is_empty() && draft.wants(Slot(Tier::Rows, 0)) {
-                draft.block(&format!(
+            if !calls.is_empty() && writer.wants(Slot(Tier::Rows, 0)) {
+                writer.block(&format!(
                     "Not checked, as `init` had not downloaded them: {}.",
                     prose::list(calls.iter().map(code), 5)
                 ));
@@ -87,7 +87,7 @@ impl<'a> Modules<'a> {
         }
     }
 
-    fn write_table(&self, draft: &mut Draft, modules: &[&Module], slot: impl Fn(usize) -> Slot) {
+    fn write_table(&self, writer: &mut Writer, modules: &[&Module], slot: impl Fn(usize) -> Slot) {
         let columns = if self.matrix.len() <= MAX_VERSION_COLUMNS { &self.matrix[..] } else { &[] };
         let mut titles = ["Module", "Declares", "Needs"].map(str::to_owned).to_vec();
         titles.extend(columns.iter().enumerate().map(|(index, release)| {
@@ -100,15 +100,15 @@ impl<'a> Modules<'a> {
         } else {
             ":-:|".repeat(columns.len())
         };
-        draft.section(&format!("{}\n|:--|:--|:--|{alignment}\n", inline::row(titles)), "\n", |draft| {
+        writer.section(&format!("{}\n|:--|:--|:--|{alignment}\n", inline::row(titles)), "\n", |writer| {
             for (rank, module) in modules.iter().enumerate() {
-                if draft.takes(slot(rank), Piece::Module) {
+                if writer.takes(slot(rank), Piece::Module) {
                     let mut cells = vec![code(&module.path), codes(&module.required_version, "nothing"), needs(module)];
                     match columns {
                         [] => cells.extend(Engine::ALL.map(|engine| ranges(module, engine))),
                         _ => cells.extend(columns.iter().map(|release| status(module, release).to_owned())),
                     }
-                    draft.line(&inline::row(cells));
+                    writer.line(&inline::row(cells));
                 }
             }
         });

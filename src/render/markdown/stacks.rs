@@ -1,8 +1,8 @@
 //! The table of stacks, riskiest first, and the line of those that do not change.
 
 use super::budget::{Slot, Tier};
-use super::draft::{Draft, Piece};
 use super::inline;
+use super::writer::{Piece, Writer};
 use crate::plan::{Action, Plan, Status};
 use crate::prose::{self, code, count};
 use crate::report::Report;
@@ -36,36 +36,36 @@ impl<'a> Stacks<'a> {
         Self { rows, columns, unchanged: unchanged.into_iter().map(|plan| plan.name.as_str()).collect() }
     }
 
-    pub fn write(&self, draft: &mut Draft) {
+    pub fn write(&self, writer: &mut Writer) {
         let in_view = self.rows.len().min(ROWS_IN_VIEW);
-        self.write_table(draft, 0..in_view);
-        draft.details(&count(self.rows.len() - in_view, "more stack"), false, |draft| {
-            self.write_table(draft, in_view..self.rows.len())
+        self.write_table(writer, 0..in_view);
+        writer.details(&count(self.rows.len() - in_view, "more stack"), false, |writer| {
+            self.write_table(writer, in_view..self.rows.len())
         });
 
         let slot = |rank| Slot::split(rank, LEAD_ROWS, Tier::Rows, Tier::Members);
-        let named = (0..self.unchanged.len()).take_while(|rank| draft.wants(slot(*rank))).count();
+        let named = (0..self.unchanged.len()).take_while(|rank| writer.wants(slot(*rank))).count();
         let names = || prose::list(self.unchanged.iter().map(code), named);
         match self.unchanged.len() {
             0 => {}
-            all if named == 0 => draft.block(&format!("No changes: {}", count(all, "stack"))),
+            all if named == 0 => writer.block(&format!("No changes: {}", count(all, "stack"))),
             all if all > ROWS_IN_VIEW && named > LEAD_ROWS => {
-                draft.details(&format!("No changes: {all} stacks"), false, |draft| draft.block(&names()));
+                writer.details(&format!("No changes: {all} stacks"), false, |writer| writer.block(&names()));
             }
             all if all == named => {
-                draft.block(&format!("No changes: {}", self.unchanged.iter().map(code).collect::<Vec<_>>().join(", ")))
+                writer.block(&format!("No changes: {}", self.unchanged.iter().map(code).collect::<Vec<_>>().join(", ")))
             }
-            _ => draft.block(&format!("No changes: {}", names())),
+            _ => writer.block(&format!("No changes: {}", names())),
         }
     }
 
-    fn write_table(&self, draft: &mut Draft, ranks: std::ops::Range<usize>) {
+    fn write_table(&self, writer: &mut Writer, ranks: std::ops::Range<usize>) {
         let titles =
             std::iter::once("Stack").chain(self.columns.iter().map(|column| COLUMNS[*column])).map(str::to_owned);
         let head = format!("{}\n|:--|{}\n", inline::row(titles), "--:|".repeat(self.columns.len()));
-        draft.section(&head, "\n", |draft| {
+        writer.section(&head, "\n", |writer| {
             for (rank, (plan, counts)) in ranks.clone().zip(&self.rows[ranks]) {
-                if !draft.takes(Slot::split(rank, LEAD_ROWS, Tier::Lead, Tier::Rows), Piece::Stack) {
+                if !writer.takes(Slot::split(rank, LEAD_ROWS, Tier::Lead, Tier::Rows), Piece::Stack) {
                     continue;
                 }
                 let status = match plan.status {
@@ -78,7 +78,7 @@ impl<'a> Stacks<'a> {
                     number if RISKY.contains(column) => format!("**{number}**"),
                     number => number.to_string(),
                 };
-                draft.line(&inline::row(
+                writer.line(&inline::row(
                     std::iter::once(code(&plan.name) + status).chain(self.columns.iter().map(cell)),
                 ));
             }

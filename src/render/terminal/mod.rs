@@ -6,14 +6,14 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::entry::{self, Entry};
+use super::Listing;
+use super::change_group::{self, ChangeGroup};
 use super::summary;
-use crate::approval::Standing;
 use crate::config::FailOn;
 use crate::finding::{Finding, Severity, Snippet, Verdict};
 use crate::plan::{Edit, Plan};
 use crate::prose::{count, inert, printable};
-use crate::report::Report;
+use crate::report::{RedactedReport, Report};
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
@@ -28,10 +28,10 @@ const MAX_DIFF_LINES: usize = 2_000;
 struct Screen<'a>(&'a mut dyn Write);
 
 /// What matters most comes last, where the reader's eyes are: plans, modules, findings, the verdict.
-pub fn write(report: &Report, fail_on: FailOn, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(report: &RedactedReport, _listing: Listing, out: &mut dyn Write) -> io::Result<()> {
     let mut screen = Screen(out);
-    let entries = entry::entries(&report.plans);
-    let mut by_stack: Vec<Vec<&Entry>> = vec![Vec::new(); report.plans.len()];
+    let entries = change_group::entries(&report.plans);
+    let mut by_stack: Vec<Vec<&ChangeGroup>> = vec![Vec::new(); report.plans.len()];
     let mut shared = Vec::new();
     for entry in &entries {
         entry.only_stack().map_or(&mut shared, |stack| &mut by_stack[stack]).push(entry);
@@ -48,7 +48,7 @@ pub fn write(report: &Report, fail_on: FailOn, out: &mut dyn Write) -> io::Resul
     }
     modules::write(report, &mut screen)?;
     report.findings.iter().try_for_each(|finding| screen.finding(finding))?;
-    screen.verdict(report, fail_on)
+    screen.verdict(report, report.fail_on)
 }
 
 impl Screen<'_> {
@@ -79,7 +79,7 @@ impl Screen<'_> {
         Ok(())
     }
 
-    fn entry(&mut self, entry: &Entry, plans: &[Plan]) -> io::Result<()> {
+    fn entry(&mut self, entry: &ChangeGroup, plans: &[Plan]) -> io::Result<()> {
         self.blank()?;
         self.line(&[(if entry.kind.is_loss() { RED.bold() } else { BOLD }, &format!("  # {}", entry.heading()))])?;
         for line in entry.member_lines(plans, usize::MAX) {
@@ -130,8 +130,8 @@ impl Screen<'_> {
     }
 
     fn verdict(&mut self, report: &Report, fail_on: FailOn) -> io::Result<()> {
-        if report.approval == Standing::Void {
-            self.line(&[(YELLOW, summary::VOID_APPROVAL)])?;
+        if let Some(note) = &report.approval_note {
+            self.line(&[(YELLOW, note)])?;
         }
         if !report.out_of_scope.is_empty() {
             self.line(&[(DIM, &format!("{}; --format json lists them.", summary::out_of_scope(report)))])?;

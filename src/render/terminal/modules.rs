@@ -6,7 +6,7 @@ use anstyle::Style;
 
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
 use crate::prose::{self, count, shortened};
-use crate::report::{Floor, Limit, Module, Outcome, Report, Support, Trial};
+use crate::report::{Floor, Limit, Module, Outcome, Report, Support, Verification};
 use crate::version::{Engine, Release};
 
 pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
@@ -34,7 +34,7 @@ pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
         screen.line(&[(DIM, &format!("Not checked, as init has not downloaded them: {}", prose::list(calls, 10)))])?;
         screen.blank()?;
     }
-    write_trials(&report.verified, screen)
+    write_verifications(&report.verified, screen)
 }
 
 fn write_line(module: &Module, width: usize, screen: &mut Screen) -> io::Result<()> {
@@ -113,22 +113,25 @@ fn write_floor(floors: &[&Floor], screen: &mut Screen) -> io::Result<()> {
     screen.blank()
 }
 
-fn write_trials(trials: &[Trial], screen: &mut Screen) -> io::Result<()> {
-    if trials.is_empty() {
+fn write_verifications(verifications: &[Verification], screen: &mut Screen) -> io::Result<()> {
+    if verifications.is_empty() {
         return Ok(());
     }
-    let tried = trials.iter().filter(|trial| trial.outcome.support().is_some()).count();
+    let tried = verifications.iter().filter(|verification| verification.outcome.support().is_some()).count();
     screen.line(&[(BOLD, &format!("Verified with {}", count(tried, "real engine")))])?;
-    for trial in trials.iter().filter(|trial| trial.outcome != Outcome::NotInstalled) {
-        let style = match trial.outcome.support() {
-            Some(_) if trial.disagrees() => RED,
+    for verification in verifications.iter().filter(|verification| verification.outcome != Outcome::NotInstalled) {
+        let style = match verification.outcome.support() {
+            Some(_) if verification.disagrees() => RED,
             Some(_) => PLAIN,
             None => YELLOW,
         };
-        screen.line(&[(style, &format!("  {:19}{}", trial.release.to_string(), trial.sentence()))])?;
+        screen.line(&[(style, &format!("  {:19}{}", verification.release.to_string(), verification.sentence()))])?;
     }
-    let absent: Vec<Release> =
-        trials.iter().filter(|trial| trial.outcome == Outcome::NotInstalled).map(|trial| trial.release).collect();
+    let absent: Vec<Release> = verifications
+        .iter()
+        .filter(|verification| verification.outcome == Outcome::NotInstalled)
+        .map(|verification| verification.release)
+        .collect();
     if !absent.is_empty() {
         screen.line(&[(YELLOW, &format!("  Not installed, so not tried: {}", prose::list(absent, usize::MAX)))])?;
     }

@@ -1,36 +1,49 @@
-//! The constraints of a module and its children admit no version together or, more mildly, none that was released.
+//! `constraint-conflict`: the constraints of a module and its children admit no version together or, more mildly, none that was released.
 
-use super::{Claim, Facts, wording};
-use crate::compat::{Feature, ModuleId, Reason, Role, Standing, Trace, Versions};
+use super::{ModuleFacts, ModuleFinding, wording};
+use crate::compat::{Compatibility, Feature, ModuleId, Reason, Role, Trace, Versions};
 use crate::finding::{RuleId, Severity};
 use crate::prose;
+use crate::rules::{Check, Example, Page, Rule};
 use crate::version::Engine;
+
+pub static RULE: Rule = Rule {
+    id: RuleId::ConstraintConflict,
+    default: Severity::Error,
+    check: Check::Module(check),
+    page: Page {
+        summary: "a module and its children admit no version together",
+        why: "An engine must meet the constraints of every module that it loads.",
+        fix: "Widen one of the constraints that the finding names.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
 
 const MAX_NAMED: usize = 4;
 const MAX_PAIRED: usize = 50;
 
-pub fn check(facts: &Facts) -> Vec<Claim> {
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     match conflict(facts) {
-        Some(claim) => vec![claim],
+        Some(finding) => vec![finding],
         None => facts.engines().filter_map(|engine| unreleased(facts, engine)).collect(),
     }
 }
 
 /// Whether this rule speaks for the module's constraints, so that no other need.
-pub fn is_reported(facts: &Facts) -> bool {
-    facts.policy.severity(RuleId::ConstraintConflict).is_some() && conflict(facts).is_some()
+pub fn is_reported(facts: &ModuleFacts) -> bool {
+    RULE.severity(&facts.policy).is_some() && conflict(facts).is_some()
 }
 
-fn conflict(facts: &Facts) -> Option<Claim> {
+fn conflict(facts: &ModuleFacts) -> Option<ModuleFinding> {
     // 0.11 reads only a module's last constraint, which is no way out of a conflict.
     let enforcing = Feature::releases("required-version-all-hold");
-    let admits_none = |standing: &Standing| standing.admitted().and(&enforcing).is_empty();
-    if !admits_none(&facts.standing) {
+    let admits_none = |compatibility: &Compatibility| compatibility.admitted().and(&enforcing).is_empty();
+    if !admits_none(&facts.compatibility) {
         return None;
     }
     let child = |id: &ModuleId| {
         let calls = facts.graph.nodes[*id].edges.iter().filter(|edge| !edge.from_test);
-        calls.map(|edge| edge.to).find(|child| admits_none(&facts.graph.standing(*child, Role::Child)))
+        calls.map(|edge| edge.to).find(|child| admits_none(&facts.graph.compatibility(*child, Role::Child)))
     };
     let (distance, origin) = std::iter::successors(Some(facts.id), child).enumerate().last()?;
     let traces = facts.graph.trace(origin, Role::Child, &enforcing, |it| it.refused.or(&it.ignored));
@@ -43,7 +56,7 @@ fn conflict(facts: &Facts) -> Option<Claim> {
         wording::subject(facts),
         chain.unwrap_or_default()
     );
-    Some(Claim::at(facts, RuleId::ConstraintConflict, &culprits.first()?.cause.place, message).from(distance))
+    Some(ModuleFinding::at(facts, RuleId::ConstraintConflict, &culprits.first()?.cause.place, message).from(distance))
 }
 
 /// One or two constraints that exclude every number, if so few do, or else all of them.
@@ -62,16 +75,16 @@ fn culprits<'t, 'g>(traces: &'t [Trace<'g>]) -> Option<Vec<&'t Trace<'g>>> {
     Some(group.into_iter().map(|(trace, _)| *trace).collect())
 }
 
-fn unreleased(facts: &Facts, engine: Engine) -> Option<Claim> {
-    let admitted = Versions::of(engine).without(&facts.standing.refused);
+fn unreleased(facts: &ModuleFacts, engine: Engine) -> Option<ModuleFinding> {
+    let admitted = Versions::of(engine).without(&facts.compatibility.refused);
     let in_matrix = facts.policy.matrix.entries.iter().flat_map(|entry| &entry.releases);
     if admitted.listed().next().is_some() || in_matrix.copied().any(|release| admitted.contains(release)) {
         return None;
     }
-    let traces = facts.trace(&Versions::of(engine), |standing| standing.refused.clone());
+    let traces = facts.trace(&Versions::of(engine), |compatibility| compatibility.refused.clone());
     let trace = traces.iter().rev().max_by_key(|trace| trace.releases.listed().count())?;
     let (module, through) = (wording::subject(facts), wording::through(facts, trace));
     let cause = wording::cause(facts, trace);
     let message = format!("{module} admits no known release of {engine}{through}: {cause}. Check the version number.");
-    Some(Claim::traced(facts, RuleId::ConstraintConflict, trace, message).softened(Severity::Warning))
+    Some(ModuleFinding::traced(facts, RuleId::ConstraintConflict, trace, message).softened(Severity::Warning))
 }

@@ -1,11 +1,24 @@
-//! A module that no local module calls declares no `required_version`.
+//! `constraint-missing`: a module that no local module calls declares no `required_version`.
 
-use super::{Claim, Facts, remedy, wording};
+use super::{ModuleFacts, ModuleFinding, remedy, wording};
 use crate::compat::Reason;
-use crate::finding::RuleId;
+use crate::finding::{RuleId, Severity};
 use crate::prose;
+use crate::rules::{Check, Example, Page, Rule};
 
-pub fn check(facts: &Facts) -> Vec<Claim> {
+pub static RULE: Rule = Rule {
+    id: RuleId::ConstraintMissing,
+    default: Severity::Warning,
+    check: Check::Module(check),
+    page: Page {
+        summary: "a module that nothing local calls declares no constraint",
+        why: "Nothing tells its users which versions to run it with.",
+        fix: "Paste the suggested block, which holds the inferred constraint.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
+
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let Some(head) = &facts.node().analysis.head else { return Vec::new() };
     // The constraint may be in a file that could not be read.
     let is_unread = facts.node().analysis.causes.iter().any(|cause| matches!(cause.reason, Reason::Unreadable(_)));
@@ -17,5 +30,5 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
     let advice = advice.unwrap_or_default();
     let message = format!("{} declares no `required_version`.{advice}", wording::subject(facts));
     let fix = fitting.map(|(_, constraint)| remedy::declare(facts, &constraint));
-    vec![Claim::at(facts, RuleId::ConstraintMissing, head, message).with_fixes(fix)]
+    vec![ModuleFinding::at(facts, RuleId::ConstraintMissing, head, message).with_fixes(fix)]
 }

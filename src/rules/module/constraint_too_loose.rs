@@ -1,40 +1,54 @@
-//! The constraint admits releases, older or newer, that cannot run the code.
+//! `constraint-too-loose`: the constraint admits releases, older or newer, that cannot run the code.
 
-use super::{Claim, Facts, remedy, wording};
+use super::{ModuleFacts, ModuleFinding, remedy, wording};
 use crate::compat::{Reason, Trace, Versions};
-use crate::finding::RuleId;
+use crate::finding::{RuleId, Severity};
 use crate::prose;
+use crate::rules::{Check, Example, Page, Rule};
 use crate::version::{Engine, Release};
 
-pub fn check(facts: &Facts) -> Vec<Claim> {
+pub static RULE: Rule = Rule {
+    id: RuleId::ConstraintTooLoose,
+    default: Severity::Warning,
+    check: Check::Module(check),
+    page: Page {
+        summary: "the constraint admits releases that cannot run the code",
+        why: "Users on those versions get an error about the code in place of one about their version.",
+        fix: "Take the suggested constraint. Where OpenTofu needs another, put that one in `versions.tofu`.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
+
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let declared = facts.constraints().filter_map(|cause| match &cause.reason {
         Reason::Constraint(_, constraint) => Some(prose::code(constraint)),
         _ => None,
     });
     let declared = prose::list(declared, 3);
-    let standing = &facts.standing;
-    let misled = standing.admitted().and(&standing.unfit).and(&standing.broken).and(&facts.checked());
-    if declared.is_empty() || misled.listed().next().is_none() || standing.unfit.complement().is_empty() {
+    let compatibility = &facts.compatibility;
+    let misled = compatibility.admitted().and(&compatibility.unfit).and(&compatibility.broken).and(&facts.checked());
+    if declared.is_empty() || misled.listed().next().is_none() || compatibility.unfit.complement().is_empty() {
         return Vec::new();
     }
     let edges: Vec<Release> = Engine::ALL.into_iter().filter_map(|engine| edge(facts, &misled, engine)).collect();
-    let traces = facts.code_faults(&misled, |standing| &standing.unfit);
+    let traces = facts.code_faults(&misled, |compatibility| &compatibility.unfit);
     let mut decisive: Vec<&Trace> =
         edges.iter().filter_map(|edge| traces.iter().find(|trace| trace.releases.contains(*edge))).collect();
     decisive.dedup_by_key(|trace| std::ptr::from_ref(trace.cause));
-    let claim = |trace: &Trace| {
+    let finding = |trace: &Trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
         let (releases, cause) = (wording::releases(&trace.releases), wording::cause(facts, trace));
         let message = format!("{module} declares {declared}, but fails on {releases}{through}: {cause}.");
-        Claim::traced(facts, RuleId::ConstraintTooLoose, trace, message).with_fixes(remedy::for_code(facts, trace))
+        ModuleFinding::traced(facts, RuleId::ConstraintTooLoose, trace, message)
+            .with_fixes(remedy::for_code(facts, trace))
     };
-    decisive.into_iter().map(claim).collect()
+    decisive.into_iter().map(finding).collect()
 }
 
 /// The misled release next to those that work. Its cause decides the bound, and so speaks for the others.
-fn edge(facts: &Facts, misled: &Versions, engine: Engine) -> Option<Release> {
+fn edge(facts: &ModuleFacts, misled: &Versions, engine: Engine) -> Option<Release> {
     let misled = misled.and(&Versions::of(engine));
-    let working = facts.standing.unfit.complement().ranges(engine).next_back().map(|range| range.start);
+    let working = facts.compatibility.unfit.complement().ranges(engine).next_back().map(|range| range.start);
     let older = misled.listed().rfind(|release| working.is_none_or(|working| *release < working));
     older.or_else(|| misled.listed().next())
 }

@@ -1,37 +1,52 @@
-//! A reusable module shuts out releases, or OpenTofu, for no reason that its code shows.
+//! `constraint-too-tight`: a reusable module shuts out releases, or OpenTofu, for no reason that its code shows.
 
-use super::{Claim, Facts, constraint_conflict, remedy, wording};
+use super::{ModuleFacts, ModuleFinding, constraint_conflict, remedy, wording};
 use crate::compat::{Feature, Trace, Versions};
-use crate::finding::RuleId;
+use crate::finding::{RuleId, Severity};
+use crate::rules::{Check, Example, Page, Rule};
 use crate::version::{Engine, Release};
 
-pub fn check(facts: &Facts) -> Vec<Claim> {
+pub static RULE: Rule = Rule {
+    id: RuleId::ConstraintTooTight,
+    default: Severity::Notice,
+    check: Check::Module(check),
+    page: Page {
+        summary: "a reusable module shuts out releases for no visible reason",
+        why: "Every caller inherits the constraint, and cannot upgrade past it or move to OpenTofu.",
+        fix: "Widen it as suggested. If it guards against something that code does not show, turn the rule off for \
+            the module.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
+
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     if facts.is_root || constraint_conflict::is_reported(facts) {
         return Vec::new();
     }
-    let standing = &facts.standing;
-    let needless = wanted(facts).and(&standing.refused).without(&standing.failing).without(&standing.suspect);
-    let traces = facts.trace(&needless, |standing| standing.refused.clone());
+    let compatibility = &facts.compatibility;
+    let needless =
+        wanted(facts).and(&compatibility.refused).without(&compatibility.failing).without(&compatibility.suspect);
+    let traces = facts.trace(&needless, |compatibility| compatibility.refused.clone());
     let inherited: Versions = traces.iter().filter(|it| it.distance > 0).map(|it| it.releases.clone()).collect();
-    let claim = |trace: &Trace| {
+    let finding = |trace: &Trace| {
         let mut shut_out = whole_minors(&trace.releases.without(&inherited));
         // The engines number their releases apart, so a shared constraint always misses a few of OpenTofu's.
         let enforcing = Feature::releases("required-version-in-tf-file").and(&Versions::of(Engine::OpenTofu));
-        if !remedy::is_tofu(trace.cause) && enforcing.without(&standing.refused).listed().next().is_some() {
+        if !remedy::is_tofu(trace.cause) && enforcing.without(&compatibility.refused).listed().next().is_some() {
             shut_out = shut_out.and(&Versions::of(Engine::Terraform));
         }
         let (releases, cause) = (wording::releases(&shut_out), wording::cause(facts, trace));
         let message =
             format!("{} shuts out {releases} for no reason that its code shows: {cause}.", wording::subject(facts));
         let fixes = Engine::ALL.map(|engine| remedy::widen(facts, trace.cause, &shut_out.and(&Versions::of(engine))));
-        let claim = Claim::traced(facts, RuleId::ConstraintTooTight, trace, message);
-        (!shut_out.is_empty()).then(|| claim.with_fixes(fixes.into_iter().flatten()))
+        let finding = ModuleFinding::traced(facts, RuleId::ConstraintTooTight, trace, message);
+        (!shut_out.is_empty()).then(|| finding.with_fixes(fixes.into_iter().flatten()))
     };
-    traces.iter().filter(|trace| trace.distance == 0).filter_map(claim).collect()
+    traces.iter().filter(|trace| trace.distance == 0).filter_map(finding).collect()
 }
 
 /// Releases before the team's oldest, or before 1.0 without a matrix, need no reason to be shut out.
-fn wanted(facts: &Facts) -> Versions {
+fn wanted(facts: &ModuleFacts) -> Versions {
     let from = |engine: Engine| {
         let in_matrix = facts.policy.matrix.entries.iter().flat_map(|entry| &entry.releases);
         let oldest = in_matrix.copied().filter(|release| release.engine == engine).min();

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use crate::base::Base;
-use crate::compat::{Cause, Graph, ModuleId, Node, Reason, Role, Standing, Trace, Versions};
+use crate::compat::{Cause, Compatibility, Graph, ModuleId, Node, Reason, Role, Trace, Versions};
 use crate::config::{Policy, Require};
 use crate::file;
 use crate::module::Pin;
-use crate::version::{Engine, Entry, Release};
+use crate::version::{Engine, MatrixEntry, Release};
 
-pub struct Facts<'a> {
+pub struct ModuleFacts<'a> {
     pub graph: &'a Graph,
     /// The checked folder.
     pub dir: &'a Path,
@@ -20,9 +20,9 @@ pub struct Facts<'a> {
     pub is_called: bool,
     pub role: Role,
     pub policy: Policy,
-    pub standing: Standing,
-    /// The standing before the change, if the module was there and the change may alter it.
-    pub before: Option<Standing>,
+    pub compatibility: Compatibility,
+    /// The compatibility before the change, if the module was there and the change may alter it.
+    pub before: Option<Compatibility>,
     pub base: Option<&'a Base>,
     pub in_scope: bool,
     pub pins: Vec<&'a Pin>,
@@ -35,7 +35,7 @@ pub struct Shortfall {
     pub failing: Versions,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> ModuleFacts<'a> {
     pub fn node(&self) -> &'a Node {
         &self.graph.nodes[self.id]
     }
@@ -49,7 +49,7 @@ impl<'a> Facts<'a> {
         self.node().causes().filter(|it| matches!(it.reason, Reason::Constraint(..) | Reason::InvalidConstraint(_)))
     }
 
-    pub fn trace(&self, wanted: &Versions, pick: impl Fn(&Standing) -> Versions) -> Vec<Trace<'a>> {
+    pub fn trace(&self, wanted: &Versions, pick: impl Fn(&Compatibility) -> Versions) -> Vec<Trace<'a>> {
         if wanted.is_empty() { Vec::new() } else { self.graph.trace(self.id, self.role, wanted, pick) }
     }
 
@@ -73,10 +73,10 @@ impl<'a> Facts<'a> {
     pub fn candidates(&self) -> Vec<Release> {
         let entries = self.policy.matrix.entries.iter();
         let mut candidates: Vec<Release> = match self.require() {
-            Require::All => entries.flat_map(Entry::targets).collect(),
+            Require::All => entries.flat_map(MatrixEntry::targets).collect(),
             Require::Any => {
                 let minors = entries.flat_map(|entry| entry.releases.chunk_by(|a, b| a.same_minor(*b)));
-                let rank = |release: &Release| (!self.is_shut_out(*release), self.standing.supports(*release));
+                let rank = |release: &Release| (!self.is_shut_out(*release), self.compatibility.supports(*release));
                 minors.filter_map(|minor| minor.iter().copied().max_by_key(rank)).collect()
             }
         };
@@ -87,13 +87,15 @@ impl<'a> Facts<'a> {
 
     /// A root is pinned by its constraint, so a second engine that only ignores the constraint is no way to run it.
     fn is_shut_out(&self, release: Release) -> bool {
-        self.standing.refused.contains(release)
-            || (self.require() == Require::Any && self.standing.ignored.contains(release) && self.engines().count() > 1)
+        self.compatibility.refused.contains(release)
+            || (self.require() == Require::Any
+                && self.compatibility.ignored.contains(release)
+                && self.engines().count() > 1)
     }
 
     pub fn shortfall(&self) -> Shortfall {
         let (refused, admitted): (Vec<_>, Vec<_>) = self.candidates().into_iter().partition(|it| self.is_shut_out(*it));
-        let failing: Vec<_> = admitted.iter().copied().filter(|it| !self.standing.supports(*it)).collect();
+        let failing: Vec<_> = admitted.iter().copied().filter(|it| !self.compatibility.supports(*it)).collect();
         let (refused, failing) = match self.require() {
             Require::All => (refused, failing),
             Require::Any if failing.len() < admitted.len() => return Shortfall::default(),
@@ -110,14 +112,14 @@ impl<'a> Facts<'a> {
     }
 
     /// The causes in the code, and not in a file or a constraint that cannot be read, that fail any of `wanted`.
-    pub fn code_faults(&self, wanted: &Versions, pick: fn(&Standing) -> &Versions) -> Vec<Trace<'a>> {
-        let mut traces = self.trace(wanted, |standing| pick(standing).clone());
+    pub fn code_faults(&self, wanted: &Versions, pick: fn(&Compatibility) -> &Versions) -> Vec<Trace<'a>> {
+        let mut traces = self.trace(wanted, |compatibility| pick(compatibility).clone());
         traces.retain(|trace| !matches!(trace.cause.reason, Reason::Unreadable(_) | Reason::InvalidConstraint(_)));
         traces
     }
 
     /// Every cause that makes any release of the checked engines fail.
     pub fn all_faults(&self) -> Vec<Trace<'a>> {
-        self.trace(&self.checked().and(&self.standing.failing), |standing| standing.failing.clone())
+        self.trace(&self.checked().and(&self.compatibility.failing), |compatibility| compatibility.failing.clone())
     }
 }

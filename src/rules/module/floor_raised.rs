@@ -1,13 +1,26 @@
-//! The change drops versions that the base supported.
+//! `floor-raised`: the change drops versions that the base supported.
 
-use super::{Claim, Facts, remedy, wording};
+use super::{ModuleFacts, ModuleFinding, remedy, wording};
 use crate::compat::{Reason, Trace, Versions};
-use crate::finding::RuleId;
+use crate::finding::{RuleId, Severity};
+use crate::rules::{Check, Example, Page, Rule};
 
-pub fn check(facts: &Facts) -> Vec<Claim> {
+pub static RULE: Rule = Rule {
+    id: RuleId::FloorRaised,
+    default: Severity::Warning,
+    check: Check::Module(check),
+    page: Page {
+        summary: "the change drops versions that the base supported",
+        why: "Callers on the lost versions break, even if none of them is in the matrix.",
+        fix: "Write it in the older way, or raise the constraint and tell the module's users.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
+
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let Some(before) = &facts.before else { return Vec::new() };
-    let mut lost = before.supported().without(&facts.standing.supported()).and(&facts.checked());
-    let mut traces = facts.trace(&lost, |standing| standing.refused.or(&standing.failing));
+    let mut lost = before.supported().without(&facts.compatibility.supported()).and(&facts.checked());
+    let mut traces = facts.trace(&lost, |compatibility| compatibility.refused.or(&compatibility.failing));
     let mut claims = Vec::new();
     // The cause that loses most comes first, and a constraint before the code that it was raised for.
     while let Some(index) = (0..traces.len()).rev().max_by_key(|index| weight(&traces[*index], &lost)) {
@@ -18,7 +31,7 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
         }
         lost = lost.without(&trace.releases);
         if !matches!(trace.cause.reason, Reason::Unreadable(_) | Reason::InvalidConstraint(_)) {
-            claims.push(claim(facts, &trace));
+            claims.push(finding(facts, &trace));
         }
     }
     claims
@@ -28,10 +41,10 @@ fn weight(trace: &Trace, lost: &Versions) -> (usize, bool) {
     (trace.releases.and(lost).listed().count(), matches!(trace.cause.reason, Reason::Constraint(..)))
 }
 
-fn claim(facts: &Facts, trace: &Trace) -> Claim {
+fn finding(facts: &ModuleFacts, trace: &Trace) -> ModuleFinding {
     let (module, through) = (wording::subject(facts), wording::through(facts, trace));
     let (releases, cause) = (wording::releases(&trace.releases), wording::cause(facts, trace));
     let message =
         format!("{module} loses {releases} with this change{through}: {cause}. Make sure that nobody needs them.");
-    Claim::traced(facts, RuleId::FloorRaised, trace, message).with_fixes(remedy::for_code(facts, trace))
+    ModuleFinding::traced(facts, RuleId::FloorRaised, trace, message).with_fixes(remedy::for_code(facts, trace))
 }

@@ -1,45 +1,45 @@
-//! The rules for modules. Each makes claims about one module; the claims with one cause become one finding.
+//! The rules about one module. Findings in several modules that have one cause become one.
 
-mod claim;
-mod constraint_conflict;
-mod constraint_invalid;
-mod constraint_missing;
-mod constraint_too_loose;
-mod constraint_too_tight;
 mod facts;
-mod floor_raised;
-mod module_unreadable;
-mod pin_mismatch;
+mod module_finding;
 mod remedy;
-mod version_broken;
-mod version_refused;
-mod version_suspect;
 mod wording;
+
+pub mod breaking_change;
+pub mod call_mismatch;
+pub mod constraint_conflict;
+pub mod constraint_invalid;
+pub mod constraint_missing;
+pub mod constraint_too_loose;
+pub mod constraint_too_tight;
+pub mod floor_raised;
+pub mod module_unreadable;
+pub mod pin_mismatch;
+pub mod provider_broken;
+pub mod provider_conflict;
+pub mod provider_too_loose;
+pub mod version_broken;
+pub mod version_refused;
+pub mod version_suspect;
 
 use rayon::prelude::*;
 
-pub use claim::Judgement;
-pub use facts::Facts;
+pub use facts::ModuleFacts;
+pub use module_finding::{Judgement, ModuleFinding};
 
-use claim::Claim;
+use super::{Check, RULES};
 
-const RULES: [fn(&Facts) -> Vec<Claim>; 11] = [
-    module_unreadable::check,
-    constraint_invalid::check,
-    constraint_conflict::check,
-    version_refused::check,
-    version_broken::check,
-    version_suspect::check,
-    floor_raised::check,
-    constraint_too_loose::check,
-    constraint_missing::check,
-    constraint_too_tight::check,
-    pin_mismatch::check,
-];
+/// The findings of every rule about modules, at their configured severity.
+pub fn judge(modules: &[ModuleFacts]) -> Judgement {
+    module_finding::merge(modules.par_iter().flat_map_iter(judge_one).collect())
+}
 
-pub fn judge(modules: &[Facts]) -> Judgement {
-    let claims = modules.par_iter().flat_map_iter(|facts| {
-        RULES.iter().flat_map(|rule| rule(facts)).filter_map(|claim| claim.graded(&facts.policy))
-    });
-    claim::merge(claims.collect())
+fn judge_one(facts: &ModuleFacts) -> Vec<ModuleFinding> {
+    let mut findings = Vec::new();
+    for rule in RULES {
+        if let (Check::Module(check), Some(severity)) = (rule.check, rule.severity(&facts.policy)) {
+            findings.extend(check(facts).into_iter().map(|finding| finding.softened(severity)));
+        }
+    }
+    findings
 }

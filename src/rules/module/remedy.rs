@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Facts, wording};
+use super::{ModuleFacts, wording};
 use crate::compat::{Cause, Reason, Trace, Versions, is_open};
 use crate::finding::{Fix, Snippet};
 use crate::module::FileName;
@@ -10,8 +10,8 @@ use crate::prose;
 use crate::version::{Constraint, Engine, Operator, Release};
 
 /// For code that fails on `trace.releases`.
-pub fn for_code(facts: &Facts, trace: &Trace) -> Vec<Fix> {
-    let admitted = trace.releases.and(&trace.cause.standing.unfit).and(&facts.standing.admitted());
+pub fn for_code(facts: &ModuleFacts, trace: &Trace) -> Vec<Fix> {
+    let admitted = trace.releases.and(&trace.cause.compatibility.unfit).and(&facts.compatibility.admitted());
     let mut fixes = Vec::new();
     let for_terraform = fitting(facts, Engine::Terraform).filter(|_| admitted.oldest(Engine::Terraform).is_some());
     fixes.extend(for_terraform.iter().map(|constraint| declare(facts, constraint)));
@@ -29,7 +29,7 @@ pub fn for_code(facts: &Facts, trace: &Trace) -> Vec<Fix> {
     fixes
 }
 
-pub fn older_way(facts: &Facts, trace: &Trace) -> Option<Fix> {
+pub fn older_way(facts: &ModuleFacts, trace: &Trace) -> Option<Fix> {
     if is_installed(facts, trace.cause) {
         return Some(advice("Choose a version of the remote module that supports these releases.".to_owned()));
     }
@@ -40,13 +40,13 @@ pub fn older_way(facts: &Facts, trace: &Trace) -> Option<Fix> {
 }
 
 pub fn advice(description: String) -> Fix {
-    Fix { description, snippet: None }
+    Fix::advice(description)
 }
 
 /// The constraint for the newest run of releases that the code works on, within what is declared if any are.
-pub fn fitting(facts: &Facts, engine: Engine) -> Option<String> {
-    let runs = facts.standing.unfit.complement();
-    let admitted = facts.standing.admitted();
+pub fn fitting(facts: &ModuleFacts, engine: Engine) -> Option<String> {
+    let runs = facts.compatibility.unfit.complement();
+    let admitted = facts.compatibility.admitted();
     let hull = |run: Range<Release>| {
         let good = Versions::from_iter([run]).and(&admitted);
         Some(good.oldest(engine)?..good.ranges(engine).next_back()?.end)
@@ -72,7 +72,7 @@ fn as_constraint(range: &Range<Release>) -> String {
 }
 
 /// Makes `constraint` the module's `required_version`.
-pub fn declare(facts: &Facts, constraint: &str) -> Fix {
+pub fn declare(facts: &ModuleFacts, constraint: &str) -> Fix {
     match own_constraint(facts) {
         Some((cause, _)) => replace(facts, cause, constraint, "Declare the releases that can run the code"),
         None => Fix {
@@ -81,12 +81,14 @@ pub fn declare(facts: &Facts, constraint: &str) -> Fix {
                 prose::continued(&wording::subject(facts))
             ),
             snippet: Some(terraform_block(constraint)),
+            safe: false,
+            edits: Vec::new(),
         },
     }
 }
 
 /// Widens the constraint of `cause` to take in `wanted`.
-pub fn widen(facts: &Facts, cause: &Cause, wanted: &Versions) -> Option<Fix> {
+pub fn widen(facts: &ModuleFacts, cause: &Cause, wanted: &Versions) -> Option<Fix> {
     let Reason::Constraint(_, constraint) = &cause.reason else { return None };
     if is_installed(facts, cause) {
         return None;
@@ -95,8 +97,8 @@ pub fn widen(facts: &Facts, cause: &Cause, wanted: &Versions) -> Option<Fix> {
     let admitted = Versions::excluded_by(constraint).complement();
     let (oldest, newest) = (wanted.oldest(engine)?, wanted.ranges(engine).next_back()?.end);
     let oldest =
-        Some(Release { patch: 0, ..oldest }).filter(|it| !facts.standing.unfit.contains(*it)).unwrap_or(oldest);
-    let first = admitted.without(&facts.standing.unfit).oldest(engine).map_or(oldest, |first| first.min(oldest));
+        Some(Release { patch: 0, ..oldest }).filter(|it| !facts.compatibility.unfit.contains(*it)).unwrap_or(oldest);
+    let first = admitted.without(&facts.compatibility.unfit).oldest(engine).map_or(oldest, |first| first.min(oldest));
     let end = admitted.ranges(engine).next_back().map(|range| range.end).filter(|end| *end >= newest);
     let widened = as_constraint(&Versions::between(engine, Some(first), end).spans(engine).next()?);
     Some(if engine == Engine::OpenTofu && !is_tofu(cause) && cause_is_own(facts, cause) {
@@ -107,7 +109,7 @@ pub fn widen(facts: &Facts, cause: &Cause, wanted: &Versions) -> Option<Fix> {
 }
 
 /// The lines are written anew, since a line of the source can hold more than the constraint.
-pub fn replace(facts: &Facts, cause: &Cause, constraint: &str, why: &str) -> Fix {
+pub fn replace(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Fix {
     let is_json = FileName::of(&cause.place.source.path).is_some_and(|name| name.is_json);
     let line = |name: &str, value: &str| {
         if is_json { format!("\"{name}\": \"{value}\"") } else { format!("{name} = \"{value}\"") }
@@ -120,10 +122,15 @@ pub fn replace(facts: &Facts, cause: &Cause, constraint: &str, why: &str) -> Fix
         _ => format!("+  {}", line("required_version", constraint)),
     };
     let file = prose::code(facts.relative(&cause.place.source.path));
-    Fix { description: format!("{why}, in {file}:"), snippet: Some(Snippet::Diff(diff)) }
+    Fix {
+        description: format!("{why}, in {file}:"),
+        snippet: Some(Snippet::Diff(diff)),
+        safe: false,
+        edits: Vec::new(),
+    }
 }
 
-fn for_opentofu(facts: &Facts, constraint: &str) -> Fix {
+fn for_opentofu(facts: &ModuleFacts, constraint: &str) -> Fix {
     if let Some(cause) = facts.constraints().find(|cause| is_tofu(cause)) {
         return replace(facts, cause, constraint, "Declare the releases of OpenTofu that can run the code");
     }
@@ -133,7 +140,7 @@ fn for_opentofu(facts: &Facts, constraint: &str) -> Fix {
         "Give OpenTofu a constraint of its own: {first}copy `versions.tf` to `versions.tofu`, which OpenTofu 1.8 and \
          later read in its place, and set there:"
     );
-    Fix { description, snippet: Some(terraform_block(constraint)) }
+    Fix { description, snippet: Some(terraform_block(constraint)), safe: false, edits: Vec::new() }
 }
 
 fn terraform_block(constraint: &str) -> Snippet {
@@ -141,7 +148,7 @@ fn terraform_block(constraint: &str) -> Snippet {
 }
 
 /// The one that Terraform reads last.
-fn own_constraint<'a>(facts: &Facts<'a>) -> Option<(&'a Cause, &'a Constraint)> {
+fn own_constraint<'a>(facts: &ModuleFacts<'a>) -> Option<(&'a Cause, &'a Constraint)> {
     let valid = facts.constraints().filter(|cause| !is_tofu(cause)).filter_map(|cause| match &cause.reason {
         Reason::Constraint(_, constraint) => Some((cause, constraint)),
         _ => None,
@@ -149,7 +156,7 @@ fn own_constraint<'a>(facts: &Facts<'a>) -> Option<(&'a Cause, &'a Constraint)> 
     valid.last()
 }
 
-fn cause_is_own(facts: &Facts, cause: &Cause) -> bool {
+fn cause_is_own(facts: &ModuleFacts, cause: &Cause) -> bool {
     cause.place.source.path.parent() == Some(&facts.node().dir)
 }
 
@@ -159,6 +166,6 @@ pub fn is_tofu(cause: &Cause) -> bool {
         || FileName::of(&cause.place.source.path).is_some_and(|name| name.is_tofu)
 }
 
-fn is_installed(facts: &Facts, cause: &Cause) -> bool {
+fn is_installed(facts: &ModuleFacts, cause: &Cause) -> bool {
     facts.relative(&cause.place.source.path).split('/').any(|part| part == ".terraform")
 }

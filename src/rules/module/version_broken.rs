@@ -1,17 +1,30 @@
-//! The matrix is not met because of the code.
+//! `version-broken`: the matrix is not met because of the code.
 
-use super::{Claim, Facts, remedy, wording};
+use super::{ModuleFacts, ModuleFinding, remedy, wording};
 use crate::compat::{Trace, Versions};
 use crate::finding::{RuleId, Severity};
 use crate::prose;
+use crate::rules::{Check, Example, Page, Rule};
 
-pub fn check(facts: &Facts) -> Vec<Claim> {
+pub static RULE: Rule = Rule {
+    id: RuleId::VersionBroken,
+    default: Severity::Error,
+    check: Check::Module(check),
+    page: Page {
+        summary: "the matrix is not met because of the code",
+        why: "The constraint lets the version in, and then the engine fails on the code.",
+        fix: "Write the construct in the older way that the finding gives, or raise the constraint and the matrix.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
+
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     if facts.policy.matrix.is_empty() {
         return runs_nowhere(facts);
     }
-    let claim = |trace: &Trace| {
+    let finding = |trace: &Trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
-        let (certain, cause) = (trace.releases.and(&trace.cause.standing.broken), wording::cause(facts, trace));
+        let (certain, cause) = (trace.releases.and(&trace.cause.compatibility.broken), wording::cause(facts, trace));
         let message = if certain.is_empty() {
             let releases = wording::releases(&trace.releases);
             format!("{module} may fail on {releases}, newer than this tfcheck knows{through}: {cause}. Update tfcheck.")
@@ -23,17 +36,17 @@ pub fn check(facts: &Facts) -> Vec<Claim> {
             let (releases, rest) = (wording::releases(&trace.releases), prose::continued(&fix.description));
             fix.description = format!("Take {releases} out of the matrix, and {rest}");
         }
-        Claim::traced(facts, RuleId::VersionBroken, trace, message).with_fixes(fixes)
+        ModuleFinding::traced(facts, RuleId::VersionBroken, trace, message).with_fixes(fixes)
     };
-    facts.code_faults(&facts.shortfall().failing, |standing| &standing.failing).iter().map(claim).collect()
+    facts.code_faults(&facts.shortfall().failing, |compatibility| &compatibility.failing).iter().map(finding).collect()
 }
 
 /// Code that no release runs would meet no matrix. It only warns, since a release newer than the list may run it.
-fn runs_nowhere(facts: &Facts) -> Vec<Claim> {
-    if !facts.standing.unfit.complement().is_empty() {
+fn runs_nowhere(facts: &ModuleFacts) -> Vec<ModuleFinding> {
+    if !facts.compatibility.unfit.complement().is_empty() {
         return Vec::new();
     }
-    let mut traces = facts.code_faults(&Versions::all(), |standing| &standing.unfit);
+    let mut traces = facts.code_faults(&Versions::all(), |compatibility| &compatibility.unfit);
     let is_enough = |trace: &Trace| {
         trace.releases == Versions::all() || trace.cause.feature().is_some_and(|feature| feature.present.is_empty())
     };
@@ -41,17 +54,17 @@ fn runs_nowhere(facts: &Facts) -> Vec<Claim> {
         return Vec::from_iter(at_odds(facts, &traces));
     }
     traces.retain(is_enough);
-    let claim = |trace: &Trace| {
+    let finding = |trace: &Trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
         let message = format!("{module} fails on every known release{through}: {}.", wording::cause(facts, trace));
-        let claim = Claim::traced(facts, RuleId::VersionBroken, trace, message);
-        claim.with_fixes(remedy::older_way(facts, trace)).softened(Severity::Warning)
+        let finding = ModuleFinding::traced(facts, RuleId::VersionBroken, trace, message);
+        finding.with_fixes(remedy::older_way(facts, trace)).softened(Severity::Warning)
     };
-    traces.iter().map(claim).collect()
+    traces.iter().map(finding).collect()
 }
 
 /// Each cause leaves some releases, but no release is left by all. The one that leaves fewest comes first.
-fn at_odds(facts: &Facts, traces: &[Trace]) -> Option<Claim> {
+fn at_odds(facts: &ModuleFacts, traces: &[Trace]) -> Option<ModuleFinding> {
     let mut left = Versions::all();
     let mut causes = Vec::new();
     while left.listed().next().is_some() {
@@ -63,6 +76,6 @@ fn at_odds(facts: &Facts, traces: &[Trace]) -> Option<Claim> {
     let first = causes.first()?;
     let words: Vec<String> = causes.iter().map(|trace| wording::cause(facts, trace)).collect();
     let message = format!("{} fails on every known release: {}.", wording::subject(facts), words.join("; and "));
-    let claim = Claim::traced(facts, RuleId::VersionBroken, first, message).softened(Severity::Warning);
-    Some(claim.with_fixes(causes.iter().filter_map(|trace| remedy::older_way(facts, trace))))
+    let finding = ModuleFinding::traced(facts, RuleId::VersionBroken, first, message).softened(Severity::Warning);
+    Some(finding.with_fixes(causes.iter().filter_map(|trace| remedy::older_way(facts, trace))))
 }

@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 
-use super::Facts;
+use super::ModuleFacts;
 use crate::compat::{Trace, Versions, is_open};
-use crate::module::Place;
+use crate::module::Location;
 use crate::prose;
 use crate::version::{Engine, Release};
 
 /// The module, to start a sentence with.
-pub fn subject(facts: &Facts) -> String {
+pub fn subject(facts: &ModuleFacts) -> String {
     if facts.path == "." { "The top-level module".to_owned() } else { prose::code(&facts.path) }
 }
 
 /// A file in the module's own folder goes by its name alone.
-pub fn place(facts: &Facts, place: &Place) -> String {
+pub fn place(facts: &ModuleFacts, place: &Location) -> String {
     let path = &place.source.path;
     let file = match path.file_name().filter(|_| path.parent() == Some(&facts.node().dir)) {
         Some(name) => name.to_string_lossy().into_owned(),
@@ -24,7 +24,7 @@ pub fn place(facts: &Facts, place: &Place) -> String {
 }
 
 /// The modules that lead to the cause.
-pub fn chain(facts: &Facts, trace: &Trace) -> String {
+pub fn chain(facts: &ModuleFacts, trace: &Trace) -> String {
     let mut names: Vec<_> =
         trace.chain.iter().map(|id| prose::code(facts.relative(&facts.graph.nodes[*id].dir))).collect();
     if trace.distance > names.len() {
@@ -34,12 +34,12 @@ pub fn chain(facts: &Facts, trace: &Trace) -> String {
 }
 
 /// What goes before the colon when the cause is in a called module.
-pub fn through(facts: &Facts, trace: &Trace) -> String {
+pub fn through(facts: &ModuleFacts, trace: &Trace) -> String {
     if trace.distance == 0 { String::new() } else { format!(", through {}", chain(facts, trace)) }
 }
 
 /// "`main.tf:3` calls `one()`, which needs Terraform 0.15".
-pub fn cause(facts: &Facts, trace: &Trace) -> String {
+pub fn cause(facts: &ModuleFacts, trace: &Trace) -> String {
     let more = match trace.cause.repeats {
         0 => String::new(),
         repeats => format!(" (and {})", prose::count(repeats, "more place")),

@@ -1,12 +1,25 @@
 //! `check-failed`: an assertion of a `check` block does not hold.
 
-use super::Facts;
+use super::PlanFacts;
 use crate::config::Values;
-use crate::finding::{Finding, RuleId};
+use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::FailedCheck;
 use crate::prose::code;
+use crate::rules::{Check, Example, Page, Rule};
 
-pub fn check(facts: &Facts) -> Vec<Finding> {
+pub static RULE: Rule = Rule {
+    id: RuleId::CheckFailed,
+    default: Severity::Warning,
+    check: Check::Plan(check),
+    page: Page {
+        summary: "a `check` block's assertion failed",
+        why: "The engine only warns, and the warning is easy to miss in a log.",
+        fix: "Mend what the assertion is about, or the assertion.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
+
+fn check(facts: &PlanFacts) -> Vec<Finding> {
     let finding = |check: &FailedCheck| {
         let name = check.address.as_ref().map_or_else(|| "a `check` block".to_owned(), code);
         // An error message can interpolate values.

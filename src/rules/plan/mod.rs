@@ -1,65 +1,63 @@
 //! The rules about one plan.
 
-mod check_failed;
-mod drift;
-mod likely_rename;
-mod max_destroy;
-mod plan_failed;
-mod plan_incomplete;
-mod plan_partial;
-mod protected_resource;
-mod stateful_destroy;
+pub mod access_widened;
+pub mod check_failed;
+pub mod drift;
+pub mod likely_rename;
+pub mod max_destroy;
+pub mod plan_differs;
+pub mod plan_failed;
+pub mod plan_incomplete;
+pub mod plan_partial;
+pub mod protected_resource;
+pub mod review_required;
+pub mod safeguard_removed;
+pub mod stateful_destroy;
 
-use crate::approval::Standing;
+use super::{Check, RULES};
 use crate::config::Policy;
 use crate::finding::{Finding, RuleId};
 use crate::plan::Plan;
 use crate::prose::code;
+use crate::review::changes::Reviewed;
+use crate::review::{ApprovalStatus, Decision};
 
-/// What the rules know.
-pub struct Facts<'a> {
+/// What a rule knows about one plan.
+pub struct PlanFacts<'a> {
     pub plan: &'a Plan,
     pub policy: &'a Policy,
-    pub approval: Standing,
-    /// The label that approves destroys; none outside a pull request.
-    pub approve_label: Option<&'a str>,
+    pub approval: &'a Decision,
+    /// What the plan must match, if the run was asked to compare it with a review.
+    pub reviewed: Option<&'a Reviewed>,
+    /// The checked folder, for a rule that looks at the stack's code.
+    pub checkout: &'a crate::config::Settings,
 }
 
-const RULES: [fn(&Facts) -> Vec<Finding>; 9] = [
-    plan_failed::check,
-    plan_incomplete::check,
-    plan_partial::check,
-    check_failed::check,
-    protected_resource::check,
-    max_destroy::check,
-    stateful_destroy::check,
-    likely_rename::check,
-    drift::check,
-];
-
-pub fn judge(facts: &Facts) -> Vec<Finding> {
-    let graded = RULES.iter().flat_map(|rule| rule(facts)).filter_map(|finding| facts.policy.grade(finding));
-    let mut findings: Vec<Finding> = graded.map(|finding| finding.in_plan(&facts.plan.name)).collect();
+/// The findings of every rule about plans, at their configured severity.
+pub fn judge(facts: &PlanFacts) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in RULES {
+        if let (Check::Plan(check), Some(severity)) = (rule.check, rule.severity(facts.policy)) {
+            let graded = check(facts).into_iter().map(|finding| finding.softened(severity));
+            findings.extend(graded.map(|finding| finding.in_plan(&facts.plan.name)));
+        }
+    }
     stateful_destroy::drop_repeats(&mut findings);
     findings
 }
 
-impl Facts<'_> {
+impl PlanFacts<'_> {
     /// The plan as the subject of a sentence.
     fn subject(&self) -> String {
         if self.plan.name == "." { "The plan".to_owned() } else { code(&self.plan.name) }
     }
 
     /// A finding that an approval waives. Until then, it says how to get one.
-    fn waivable(&self, rule: RuleId, statement: String) -> Finding {
-        let message = match (self.approval, self.approve_label) {
-            (Standing::Granted, _) => statement,
-            (Standing::Void, Some(label)) => {
-                format!("{statement} To allow it, remove the label {} and add it again.", code(label))
-            }
-            (Standing::None, Some(label)) => format!("{statement} To allow it, add the label {}.", code(label)),
-            (_, None) => format!("{statement} To allow it, pass `--allow-destroy`."),
-        };
-        Finding { waived: self.approval == Standing::Granted, ..Finding::new(rule, message) }
+    fn waivable(&self, rule: RuleId, sentence: String) -> Finding {
+        if self.approval.status == ApprovalStatus::Granted {
+            Finding { waived: true, ..Finding::new(rule, sentence) }
+        } else {
+            Finding::new(rule, format!("{sentence} {}", self.approval.advice))
+        }
     }
 }

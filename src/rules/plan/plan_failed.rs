@@ -1,11 +1,24 @@
 //! `plan-failed`: the engine reported an error.
 
-use super::Facts;
+use super::PlanFacts;
 use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::Status;
 use crate::prose::{code, count};
+use crate::rules::{Check, Example, Page, Rule};
 
-pub fn check(facts: &Facts) -> Vec<Finding> {
+pub static RULE: Rule = Rule {
+    id: RuleId::PlanFailed,
+    default: Severity::Error,
+    check: Check::Plan(check),
+    page: Page {
+        summary: "the engine reported an error",
+        why: "The part looks like a whole plan, and can even end normally.",
+        fix: "Fix the engine's error, which comes first in the comment, and plan again.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
+
+fn check(facts: &PlanFacts) -> Vec<Finding> {
     if facts.plan.status != Status::Failed {
         return Vec::new();
     }

@@ -1,13 +1,27 @@
 //! `plan-incomplete`: a plan is missing, is not whole, or holds an action that tfcheck does not know.
 
-use super::Facts;
-use crate::finding::{Finding, RuleId};
+use super::PlanFacts;
+use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::{Action, Status};
 use crate::prose::{self, code};
+use crate::rules::{Check, Example, Page, Rule};
+
+pub static RULE: Rule = Rule {
+    id: RuleId::PlanIncomplete,
+    default: Severity::Error,
+    check: Check::Plan(check),
+    page: Page {
+        summary: "a plan is missing, cut short or not a plan",
+        why: "What cannot be read must not pass as \"no changes\".",
+        fix: "Run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`. For a stack that \
+            is gone, take its name out of `expect`.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
 
 const NO_REASON: &str = "it is not a whole plan. Make one with `terraform show -json tfplan > plan.json`";
 
-pub fn check(facts: &Facts) -> Vec<Finding> {
+fn check(facts: &PlanFacts) -> Vec<Finding> {
     let subject = facts.subject();
     if facts.plan.status == Status::Unreadable {
         let fault = facts.plan.fault.as_deref().unwrap_or(NO_REASON).trim_end_matches('.');

@@ -1,20 +1,31 @@
 //! `protected-resource`: a `protect` match is destroyed, replaced or forgotten.
 
-use super::Facts;
+use super::PlanFacts;
 use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::{Action, Resource};
 use crate::prose::code;
+use crate::rules::{Check, Example, Page, Rule};
 
-pub fn check(facts: &Facts) -> Vec<Finding> {
-    let is_lost = |resource: &&Resource| resource.action.destroys() || resource.action == Action::Forget;
-    let is_protected = |resource: &&Resource| {
-        let mut addresses = std::iter::once(&resource.address).chain(&resource.previous_address);
-        addresses.any(|address| facts.policy.protect.iter().any(|pattern| pattern.matches(address)))
-    };
-    facts.plan.resources.iter().filter(is_lost).filter(is_protected).map(|resource| finding(facts, resource)).collect()
+pub static RULE: Rule = Rule {
+    id: RuleId::ProtectedResource,
+    default: Severity::Error,
+    check: Check::Plan(check),
+    page: Page {
+        summary: "a `protect` match is destroyed, replaced or forgotten",
+        why: "The team has said that this object must not go without a decision.",
+        fix: "Undo what forces it, or approve it: add the label `tfcheck:allow-destroy`, or pass \
+            `--allow-destroy`.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
+
+fn check(facts: &PlanFacts) -> Vec<Finding> {
+    // `plan-incomplete` reports an action that tfcheck does not know.
+    let lost = facts.plan.resources.iter().filter(|resource| resource.is_loss() && resource.action != Action::Unknown);
+    lost.filter(|resource| facts.policy.protects(resource)).map(|resource| finding(facts, resource)).collect()
 }
 
-fn finding(facts: &Facts, resource: &Resource) -> Finding {
+fn finding(facts: &PlanFacts, resource: &Resource) -> Finding {
     let (subject, verb, address) = (facts.subject(), resource.action.verb(), code(&resource.address));
     let moved =
         resource.previous_address.as_ref().map(|from| format!(" (moved from {})", code(from))).unwrap_or_default();

@@ -3,10 +3,24 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::Facts;
+use super::PlanFacts;
 use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::Resource;
 use crate::prose::code;
+use crate::rules::{Check, Example, Page, Rule};
+
+pub static RULE: Rule = Rule {
+    id: RuleId::StatefulDestroy,
+    default: Severity::Warning,
+    check: Check::Plan(check),
+    page: Page {
+        summary: "a database, bucket, volume, key or the like is destroyed",
+        why: "Terraform can create the object again, but not what it held.",
+        fix: "Check the backup, or keep the object with a `moved` or `removed` block. To block such merges, use \
+            `protect`.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
 
 const TABLE: &str = include_str!("../../../data/stateful.tsv");
 
@@ -14,7 +28,7 @@ const TABLE: &str = include_str!("../../../data/stateful.tsv");
 static KINDS: LazyLock<HashMap<&str, &str>> =
     LazyLock::new(|| TABLE.lines().skip(1).filter_map(|row| row.split_once('\t')).collect());
 
-pub fn check(facts: &Facts) -> Vec<Finding> {
+fn check(facts: &PlanFacts) -> Vec<Finding> {
     let finding = |resource: &Resource| {
         let kind = KINDS.get(&*resource.type_name)?;
         let deposed = if resource.deposed.is_some() { "a deposed object of " } else { "" };

@@ -4,9 +4,10 @@ use std::sync::mpsc;
 
 use super::change;
 use super::document::{Document, ResourceChange};
+use crate::plan::Resource;
 use crate::plan::diff::Differ;
-use crate::plan::mask::Scrubber;
-use crate::plan::{Mask, Resource};
+use crate::plan::read::Filters;
+use crate::redact::Redactor;
 
 pub struct Parsed<'a> {
     pub document: Document<'a>,
@@ -16,15 +17,15 @@ pub struct Parsed<'a> {
     pub resources: Vec<Resource>,
 }
 
-pub fn parse<'a>(text: &'a str, mask: &Mask) -> Parsed<'a> {
-    let scrubber = &Scrubber::new(mask);
+pub fn parse<'a>(text: &'a str, filters: &Filters) -> Parsed<'a> {
+    let redactor = &Redactor::new(&filters.mask);
     let (sender, receiver) = mpsc::channel();
     let (document, end) = rayon::in_place_scope(|scope| {
         let mut order = 0..;
         Document::parse(text, &mut |batch: &[ResourceChange<'a>]| {
             let (position, batch, sender) = (order.next(), batch.to_vec(), sender.clone());
             scope.spawn(move |_| {
-                let mut differ = Differ::new(scrubber);
+                let mut differ = Differ::new(redactor);
                 let resources: Vec<_> = batch.iter().map(|entry| change::resource(entry, &mut differ)).collect();
                 // The receiver outlives the scope.
                 let _ = sender.send((position, resources));

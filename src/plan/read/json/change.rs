@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::{Raw, ResourceChange, Sides};
-use crate::plan::diff::{self, Differ, Path, Place, Value};
+use crate::plan::diff::{self, Differ, Path, TreePosition, Value};
 use crate::plan::read::{copies, reason};
-use crate::plan::{Action, Address, Attributes, Change, Edit, Resource, Shape};
+use crate::plan::{Action, Address, Attributes, Edit, Resource, Shape, ValueChange};
 
 /// The values of a larger resource are not shown.
 const MAX_VALUE_BYTES: usize = 16 << 20;
@@ -105,24 +105,24 @@ fn names_alone(sides: &Sides) -> Attributes {
     let names: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
     let edits = names.into_iter().map(|name| (name, diff::edit_between(before.get(name), after.get(name))));
     let changed = edits.filter(|(_, edit)| *edit != Edit::NoOp).take(diff::MAX_ITEMS);
-    changed.map(|(name, edit)| (name.as_str().into(), Change::new(edit, Shape::Hidden))).collect()
+    changed.map(|(name, edit)| (name.as_str().into(), ValueChange::new(edit, Shape::Hidden))).collect()
 }
 
 /// `None` if the output stays as it is.
-pub fn output(sides: &Sides, differ: &mut Differ) -> Option<Change> {
+pub fn output(sides: &Sides, differ: &mut Differ) -> Option<ValueChange> {
     let edit = match sides.verbs()[..] {
         ["no-op"] => return None,
         ["create"] => Edit::Create,
         ["delete"] => Edit::Delete,
         _ => Edit::Update,
     };
-    let Some((before, after)) = sides.values("") else { return Some(Change::new(edit, Shape::Hidden)) };
+    let Some((before, after)) = sides.values("") else { return Some(ValueChange::new(edit, Shape::Hidden)) };
     let (before, after) = ((edit != Edit::Create).then_some(&before), (edit != Edit::Delete).then_some(&after));
-    let change = differ.change(before, after, Place::at_depth(1));
+    let change = differ.change(before, after, TreePosition::at_depth(1));
     let is_marked = [sides.before_sensitive, sides.after_sensitive].iter().flatten().any(|raw| raw.get() == "true");
     Some(match change.edit {
-        _ if is_marked => Change::new(edit, Shape::Sensitive),
-        Edit::NoOp => Change::new(edit, Shape::Hidden),
+        _ if is_marked => ValueChange::new(edit, Shape::Sensitive),
+        Edit::NoOp => ValueChange::new(edit, Shape::Hidden),
         _ => change,
     })
 }

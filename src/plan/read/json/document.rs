@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::plan::diff::Key;
 use crate::plan::read::BATCH;
-use crate::plan::read::draft::MAX_RESOURCES;
+use crate::plan::read::builder::MAX_RESOURCES;
 
 pub type Raw<'a> = Option<&'a RawValue>;
 

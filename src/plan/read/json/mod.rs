@@ -13,19 +13,20 @@ use document::Document;
 use stream::{Event, Stream};
 
 use super::MAX_PLANS;
-use super::draft::Draft;
+use super::builder::PlanBuilder;
 use super::fault::Fault;
-use crate::plan::mask::Scrubber;
-use crate::plan::{Mask, Resource};
+use crate::plan::Resource;
+use crate::plan::read::Filters;
+use crate::redact::Redactor;
 
 /// Follows each document taken from a log, so that a broken one spoils no other. JSON cannot hold it unescaped.
 pub const SEPARATOR: u8 = 0x1e;
 
 /// What the documents of a text hold.
 #[derive(Default)]
-pub struct Found<'m> {
-    /// Each with the scrubber that knows its secrets.
-    pub plans: Vec<(Draft, Scrubber<'m>)>,
+pub struct JsonContent<'m> {
+    /// Each with the redactor that knows its secrets.
+    pub plans: Vec<(PlanBuilder, Redactor<'m>)>,
     /// How many runs of the engine they come from.
     pub runs: usize,
     /// Why a document that is no plan is none. Beside a plan in a log, it may be another program's output.
@@ -36,8 +37,8 @@ pub struct Found<'m> {
     pub is_mixed: bool,
 }
 
-pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
-    let (mut found, mut stream) = (Found::default(), None::<Stream>);
+pub fn read<'m>(text: &str, filters: &'m Filters) -> JsonContent<'m> {
+    let (mut found, mut stream) = (JsonContent::default(), None::<Stream>);
     let is_gap = |c: char| c.is_whitespace() || c == '\u{feff}';
     let mut start = 0;
     for end in memchr::memchr_iter(SEPARATOR, text.as_bytes()).chain([text.len()]) {
@@ -47,7 +48,7 @@ pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
                 found.is_mixed = true;
                 break;
             }
-            let Parsed { document, end, resources } = ahead::parse(rest, mask);
+            let Parsed { document, end, resources } = ahead::parse(rest, filters);
             let fault = end.as_ref().err().map(|error| describe(error, &document));
             found.is_mixed |= matches!(fault, Some(Fault::Damaged { .. }));
             let (source, tail) = rest.split_at(end.unwrap_or(rest.len()));
@@ -55,7 +56,7 @@ pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
                 match serde_json::from_str::<Event>(source) {
                     Ok(event) if event.is_noise() => {}
                     Ok(event) => {
-                        found.end_stream(stream.take_if(|stream| stream.is_ended_by(&event)), mask);
+                        found.end_stream(stream.take_if(|stream| stream.is_ended_by(&event)), filters);
                         stream.get_or_insert_default().take(event);
                     }
                     Err(error) => stream.get_or_insert_default().refuse(describe(&error, &document)),
@@ -63,28 +64,31 @@ pub fn read<'m>(text: &str, mask: &'m Mask) -> Found<'m> {
             } else if let (Some(stream), Some(fault)) = (&mut stream, fault) {
                 stream.refuse(fault);
             } else {
-                found.add(&document, resources, fault, mask);
+                found.add(&document, resources, fault, filters);
             }
             rest = tail.trim_start_matches(is_gap);
         }
     }
-    found.end_stream(stream, mask);
+    found.end_stream(stream, filters);
     if found.strays > MAX_PLANS {
         found.stray = None;
-        found.plans.push((Draft::faulty(Fault::OverLimit(MAX_PLANS, "other JSON documents")), Scrubber::new(mask)));
+        found.plans.push((
+            PlanBuilder::faulty(Fault::OverLimit(MAX_PLANS, "other JSON documents")),
+            Redactor::new(&filters.mask),
+        ));
     }
     found
 }
 
-impl<'m> Found<'m> {
-    fn end_stream(&mut self, stream: Option<Stream>, mask: &'m Mask) {
+impl<'m> JsonContent<'m> {
+    fn end_stream(&mut self, stream: Option<Stream>, filters: &'m Filters) {
         if let Some(stream) = stream {
             self.runs += stream.runs;
-            self.plans.push((stream.finish(), Scrubber::new(mask)));
+            self.plans.push((stream.finish(), Redactor::new(&filters.mask)));
         }
     }
 
-    fn add(&mut self, document: &Document, ahead: Vec<Resource>, fault: Option<Fault>, mask: &'m Mask) {
+    fn add(&mut self, document: &Document, ahead: Vec<Resource>, fault: Option<Fault>, filters: &'m Filters) {
         let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
         let refusal = match fault {
             _ if document.has("schema_version") && (document.has("plans") || fault.is_some()) => {
@@ -92,7 +96,7 @@ impl<'m> Found<'m> {
             }
             _ if is_plan => {
                 self.runs += 1;
-                return self.plans.push(plan::read(document, ahead, fault, mask));
+                return self.plans.push(plan::read(document, ahead, fault, filters));
             }
             Some(fault @ Fault::Damaged { .. }) if document.format_version.is_none() => return self.add_stray(fault),
             Some(fault) => fault,
@@ -103,7 +107,7 @@ impl<'m> Found<'m> {
             }
             None => return self.add_stray(Fault::OtherJson),
         };
-        self.plans.push((Draft::faulty(refusal), Scrubber::new(mask)));
+        self.plans.push((PlanBuilder::faulty(refusal), Redactor::new(&filters.mask)));
     }
 
     fn add_stray(&mut self, fault: Fault) {
@@ -113,7 +117,7 @@ impl<'m> Found<'m> {
 
 /// serde's own message can quote the file.
 fn describe(error: &serde_json::Error, document: &Document) -> Fault {
-    let limit = super::draft::MAX_RESOURCES;
+    let limit = super::builder::MAX_RESOURCES;
     if error.is_eof() {
         Fault::CutShort
     } else if document.resource_changes.len().max(document.resource_drift.len()) > limit {

@@ -8,70 +8,71 @@ use super::document::{ConfigModule, Document, ResourceChange};
 use super::{change, secrets};
 use crate::finding::Severity;
 use crate::plan::diff::Differ;
-use crate::plan::mask::Scrubber;
-use crate::plan::read::draft::{self, Draft};
+use crate::plan::read::Filters;
+use crate::plan::read::builder::{self, PlanBuilder};
 use crate::plan::read::fault::Fault;
 use crate::plan::read::{BATCH, engine_of_provider, predates};
-use crate::plan::{Action, Change, Diagnostic, Edit, FailedCheck, Mask, ModuleSource, Partial, Resource, Shape, Text};
+use crate::plan::{Action, Diagnostic, Edit, FailedCheck, ModuleSource, Partial, Resource, Shape, Text, ValueChange};
+use crate::redact::Redactor;
 
 /// `fault` says why the document is not whole. `ahead` are the resources that were built while it was parsed.
 pub fn read<'m>(
     document: &Document,
     mut ahead: Vec<Resource>,
     fault: Option<Fault>,
-    mask: &'m Mask,
-) -> (Draft, Scrubber<'m>) {
+    filters: &'m Filters,
+) -> (PlanBuilder, Redactor<'m>) {
     let version = document.terraform_version.as_deref();
     let format = document.format_version.as_deref().unwrap_or_default();
     let is_known = format.starts_with("0.") || format.starts_with("1.");
     let fault = fault.or((!is_known).then_some(if format.is_empty() { Fault::OtherJson } else { Fault::NewerFormat }));
-    let mut draft = fault.map_or_else(Draft::default, Draft::faulty);
+    let mut builder = fault.map_or_else(PlanBuilder::default, PlanBuilder::faulty);
 
     // What a provider calls sensitive is marked from 0.15.2 on. Sensitive variables are named at the document's end.
     let has_marks = fault.is_none() && version.map_or(format != "0.1", |version| !predates(version, [0, 15, 2]));
-    let scrubber = has_marks.then(|| Scrubber::with_secrets(mask, secrets::gather(document)?)).flatten();
-    let shows_values = scrubber.is_some();
-    let scrubber = scrubber.unwrap_or_else(|| Scrubber::new(mask));
+    let redactor = has_marks.then(|| Redactor::with_secrets(&filters.mask, secrets::gather(document)?)).flatten();
+    let shows_values = redactor.is_some();
+    let redactor = redactor.unwrap_or_else(|| Redactor::new(&filters.mask));
 
     let mut providers = document.resource_changes.iter().filter_map(|entry| entry.provider_name.as_ref());
-    draft.plan.engine = providers.find_map(|name| engine_of_provider(&name.0));
-    draft.plan.version = version.map(str::to_owned);
-    draft.failed = document.errored;
-    draft.applyable = document.applyable == Some(true);
-    if scrubber.has_structured_secret() {
+    builder.plan.engine = providers.find_map(|name| engine_of_provider(&name.0));
+    builder.plan.version = version.map(str::to_owned);
+    builder.failed = document.errored;
+    builder.applyable = document.applyable == Some(true);
+    if redactor.has_structured_secret() {
         ahead.clear();
     }
-    draft.plan.resources = resources(ahead, &document.resource_changes, &scrubber);
+    builder.plan.resources = resources(ahead, &document.resource_changes, &redactor);
     // Older releases list every output as created, changed or not.
     if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
-        let mut differ = Differ::new(&scrubber);
+        let mut differ = Differ::new(&redactor);
         for (name, sides) in &document.output_changes {
-            draft.plan.outputs.extend(change::output(sides, &mut differ).map(|change| (name.clone(), change)));
+            builder.plan.outputs.extend(change::output(sides, &mut differ).map(|change| (name.clone(), change)));
         }
     }
-    draft.plan.invocations = document.action_invocations.iter().map(|action| action.address.clone()).collect();
-    add_sources(&document.configuration.root_module, "", &mut draft);
-    add_checks(document, &mut draft);
-    if draft.is_sound() {
-        draft.plan.partial.extend(partial(document));
+    builder.plan.invocations = document.action_invocations.iter().map(|action| action.address.clone()).collect();
+    add_sources(&document.configuration.root_module, "", &mut builder);
+    add_checks(document, &mut builder);
+    if builder.is_sound() {
+        builder.plan.partial.extend(partial(document));
     }
-    draft.plan.drift = drift(document, draft.plan.partial.contains(&Partial::RefreshOnly), &scrubber);
+    builder.plan.drift = drift(document, builder.plan.partial.contains(&Partial::RefreshOnly), &redactor);
     if !shows_values {
-        draft.plan.hide_trees();
+        builder.plan.hide_trees();
     }
-    (draft, scrubber)
+    (builder, redactor)
 }
 
 /// `resources` are those of the first entries.
-fn resources(mut resources: Vec<Resource>, entries: &[ResourceChange], scrubber: &Scrubber) -> Vec<Resource> {
+fn resources(mut resources: Vec<Resource>, entries: &[ResourceChange], redactor: &Redactor) -> Vec<Resource> {
     let rest = entries.par_iter().skip(resources.len()).with_min_len(BATCH);
-    resources.par_extend(rest.map_init(|| Differ::new(scrubber), |differ, entry| change::resource(entry, differ)));
-    resources.retain(draft::is_listed);
+    resources.par_extend(rest.map_init(|| Differ::new(redactor), |differ, entry| change::resource(entry, differ)));
+    resources.retain(builder::is_listed);
     resources
 }
 
 /// Leaves out objects in which a provider only swapped null and an empty value, unless the plan depends on them.
-fn drift(document: &Document, is_refresh_only: bool, scrubber: &Scrubber) -> Vec<Resource> {
+fn drift(document: &Document, is_refresh_only: bool, redactor: &Redactor) -> Vec<Resource> {
     let is_before = |version| document.terraform_version.as_ref().is_some_and(|it| predates(it, version));
     let (shows_all, is_coarse) = (is_refresh_only || is_before([1, 2, 0]), is_before([1, 4, 0]));
     let mut relevant = HashSet::default();
@@ -79,7 +80,7 @@ fn drift(document: &Document, is_refresh_only: bool, scrubber: &Scrubber) -> Vec
         let name = entry.attribute.iter().flatten().next().and_then(|step| step.as_str());
         relevant.insert((entry.resource.as_str(), name.filter(|_| !is_coarse)));
     }
-    let mut drift = resources(Vec::new(), &document.resource_drift, scrubber);
+    let mut drift = resources(Vec::new(), &document.resource_drift, redactor);
     drift.retain_mut(|resource| {
         if resource.action == Action::Unknown {
             resource.action = Action::Update;
@@ -88,7 +89,7 @@ fn drift(document: &Document, is_refresh_only: bool, scrubber: &Scrubber) -> Vec
         // Before 1.4, a reference to a resource covers all of its instances.
         let block = resource.address.steps().last().and_then(|step| address.strip_suffix(step.key));
         let matters =
-            |(name, change): &(Text, Change)| !swaps_empties(change) || relevant.contains(&(address, Some(name)));
+            |(name, change): &(Text, ValueChange)| !swaps_empties(change) || relevant.contains(&(address, Some(name)));
         shows_all
             || resource.attributes.is_empty()
             || resource.attributes.iter().any(matters)
@@ -98,14 +99,14 @@ fn drift(document: &Document, is_refresh_only: bool, scrubber: &Scrubber) -> Vec
     drift
 }
 
-fn swaps_empties(change: &Change) -> bool {
+fn swaps_empties(change: &ValueChange) -> bool {
     change.edit != Edit::Update
         && matches!(change.shape, Shape::Object { .. } | Shape::List(_))
         && change.children().next().is_none()
 }
 
 /// A failed condition outside a `check` block is what stopped the plan.
-fn add_checks(document: &Document, draft: &mut Draft) {
+fn add_checks(document: &Document, builder: &mut PlanBuilder) {
     for check in document.checks.iter().filter(|check| check.status == "fail") {
         let instances = check.instances.iter().filter(|instance| instance.status == "fail");
         let mut problems: Vec<_> =
@@ -116,22 +117,25 @@ fn add_checks(document: &Document, draft: &mut Draft) {
         for (instance, message) in problems {
             let address = instance.address.to_display.clone();
             if check.address.kind == "check" {
-                draft.plan.failed_checks.push(FailedCheck { address, message, file: None, line: None });
+                builder.plan.failed_checks.push(FailedCheck { address, message, file: None, line: None });
             } else if document.errored || hides_failure(document) {
                 let summary = format!("A condition of {} failed", address.as_deref().unwrap_or("an object"));
                 let severity = Severity::Error;
-                draft.report(Diagnostic { severity, summary, detail: message, file: None, line: None }, None);
+                builder.report(
+                    Diagnostic { severity, summary, detail: message, file: None, line: None, addresses: Vec::new() },
+                    None,
+                );
             }
         }
     }
 }
 
-fn add_sources(module: &ConfigModule, parent: &str, draft: &mut Draft) {
+fn add_sources(module: &ConfigModule, parent: &str, builder: &mut PlanBuilder) {
     for (name, call) in &module.module_calls {
         let name = format!("{parent}{name}");
         if let Some(source) = &call.source {
-            draft.plan.module_sources.push(ModuleSource::new(&name, source, call.version_constraint.as_deref()));
+            builder.plan.module_sources.push(ModuleSource::new(&name, source, call.version_constraint.as_deref()));
         }
-        add_sources(&call.module, &format!("{name}."), draft);
+        add_sources(&call.module, &format!("{name}."), builder);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::change::{marks, parse};
 use super::document::{ConfigModule, Declared, Document, Raw};
-use crate::plan::secrets::Secrets;
+use crate::redact::Secrets;
 
 /// `None` if a marked value cannot be read, so that its copies cannot be told from other values.
 pub fn gather(document: &Document) -> Option<Secrets> {

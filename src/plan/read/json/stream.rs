@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::finding::Severity;
-use crate::plan::read::draft::{self, Draft, Stated};
+use crate::plan::read::builder::{self, PlanBuilder, Stated};
 use crate::plan::read::fault::Fault;
 use crate::plan::read::reason;
-use crate::plan::{Action, Address, Change, Diagnostic, Edit, Partial, Resource, Shape};
+use crate::plan::{Action, Address, Diagnostic, Edit, Partial, Resource, Shape, ValueChange};
 use crate::version::Engine;
 
 #[derive(Default, Deserialize)]
@@ -94,7 +94,7 @@ struct Snippet {
 /// One run of the engine, or several whose events are interleaved and so cannot be told apart.
 #[derive(Default)]
 pub struct Stream {
-    draft: Draft,
+    builder: PlanBuilder,
     pub runs: usize,
     /// Runs that have started and not yet printed their totals.
     open: usize,
@@ -114,35 +114,35 @@ impl Stream {
     }
 
     pub fn refuse(&mut self, fault: Fault) {
-        self.draft.refuse(fault);
+        self.builder.refuse(fault);
     }
 
     pub fn take(&mut self, event: Event) {
-        let plan = &mut self.draft.plan;
+        let plan = &mut self.builder.plan;
         match event.kind.as_str() {
             "version" => {
                 (self.runs, self.open) = (self.runs + 1, self.open + 1);
                 plan.engine = Some(if event.tofu.is_some() { Engine::OpenTofu } else { Engine::Terraform });
                 plan.version = event.tofu.or(event.terraform);
                 if event.ui.is_some_and(|ui| !ui.starts_with("0.") && !ui.starts_with("1.")) {
-                    self.draft.refuse(Fault::NewerFormat);
+                    self.builder.refuse(Fault::NewerFormat);
                 }
             }
             "init_output" if event.message_code.starts_with("output_init_success") => {
                 (self.runs, self.open) = (self.runs.saturating_sub(1), self.open.saturating_sub(1));
             }
             "planned_change" => match event.change {
-                Some(change) => self.draft.add(change.into()),
-                None => self.draft.refuse(Fault::OtherJson),
+                Some(change) => self.builder.add(change.into()),
+                None => self.builder.refuse(Fault::OtherJson),
             },
             "resource_drift" => {
-                let drift = event.change.map(Resource::from).filter(draft::is_listed);
+                let drift = event.change.map(Resource::from).filter(builder::is_listed);
                 plan.drift.extend(drift.map(|resource| match resource.action {
                     Action::Unknown => Resource { action: Action::Update, ..resource },
                     _ => resource,
                 }));
             }
-            "deferred_change" => self.draft.mark(Partial::Deferred),
+            "deferred_change" => self.builder.mark(Partial::Deferred),
             "planned_action_invocation" => plan.invocations.extend(event.invocation.map(|it| it.action_addr.addr)),
             "change_summary" => event.changes.into_iter().for_each(|summary| self.total(summary)),
             "outputs" => {
@@ -178,17 +178,18 @@ impl Stream {
             detail: reported.detail.filter(|detail| !detail.is_empty()),
             file,
             line: start.and_then(|start| start.line),
+            addresses: Vec::new(),
         };
-        self.draft.report(diagnostic, context.as_deref());
+        self.builder.report(diagnostic, context.as_deref());
     }
 
-    pub fn finish(mut self) -> Draft {
+    pub fn finish(mut self) -> PlanBuilder {
         match self.stated {
-            Some(stated) if self.open == 0 => self.draft.verify(stated),
-            _ => self.draft.refuse(Fault::CutShort),
+            Some(stated) if self.open == 0 => self.builder.verify(stated),
+            _ => self.builder.refuse(Fault::CutShort),
         }
-        self.draft.sort();
-        self.draft
+        self.builder.sort();
+        self.builder
     }
 }
 
@@ -216,13 +217,13 @@ impl From<Planned> for Resource {
 
 impl Output {
     /// After an apply, outputs have values and no action.
-    fn change(self) -> Option<Change> {
+    fn change(self) -> Option<ValueChange> {
         let edit = match self.action?.as_str() {
             "noop" => return None,
             "create" => Edit::Create,
             "delete" => Edit::Delete,
             _ => Edit::Update,
         };
-        Some(Change::new(edit, if self.sensitive { Shape::Sensitive } else { Shape::Hidden }))
+        Some(ValueChange::new(edit, if self.sensitive { Shape::Sensitive } else { Shape::Hidden }))
     }
 }

@@ -106,7 +106,7 @@ fn an_action_that_is_not_known_stays_unknown_in_each_form() {
 }
 
 #[test]
-fn deep_values_are_withheld_and_the_report_stays_readable() {
+fn deep_values_are_hidden_and_the_report_stays_readable() {
     let json = |depth: usize| {
         let value = "[".repeat(depth) + &"]".repeat(depth);
         json_plan(json!({"before": {}, "after": {"a": "here"}})).to_string().replace("\"here\"", &value)
@@ -129,11 +129,11 @@ fn deep_values_are_withheld_and_the_report_stays_readable() {
 #[test]
 fn a_report_cannot_nest_without_bound() {
     let nested = r#"{"action":"update","kind":"list","items":["#.repeat(100_000) + &"]}".repeat(100_000);
-    assert!(serde_json::from_str::<crate::plan::Change>(&nested).is_err());
+    assert!(serde_json::from_str::<crate::plan::ValueChange>(&nested).is_err());
 }
 
 #[test]
-fn an_overlong_list_is_withheld() {
+fn an_overlong_list_is_redacted() {
     let plan = read_one(json_plan(json!({"before": {}, "after": {"a": vec![0; 100_001]}})).to_string());
     assert_eq!(plan.resources[0].attributes[0].1.shape, Shape::Hidden);
 }
@@ -141,7 +141,8 @@ fn an_overlong_list_is_withheld() {
 #[test]
 fn a_report_is_told_from_a_plan_even_when_cut() {
     for text in [r#"{"schema_version": 1, "plans": []}"#, "{\n  \"schema_version\": 1,\n  \"verd"] {
-        let content = super::super::read(text.as_bytes(), &Naming { given: None, fallback: "" }, &|_| Mask::default());
+        let content =
+            super::super::read(text.as_bytes(), &Naming { given: None, fallback: "" }, &|_| Filters::default());
         assert!(matches!(content, Content::Report(report) if report == text));
     }
 }

@@ -90,7 +90,9 @@ fn the_init_of_a_dependency_is_no_unit() {
 fn a_given_name_beats_a_lone_unit_and_leads_several() {
     let names = |log: String| {
         let naming = Naming { given: Some("prod"), fallback: "stack" };
-        let Content::Plans(plans) = super::super::read(log.as_bytes(), &naming, &|_| Mask::default()) else { panic!() };
+        let Content::Plans(plans) = super::super::read(log.as_bytes(), &naming, &|_| Filters::default()) else {
+            panic!()
+        };
         plans.into_iter().map(|plan| plan.name).collect::<Vec<_>>()
     };
     assert_eq!(names(of_unit("a", NO_CHANGES)), ["prod"]);

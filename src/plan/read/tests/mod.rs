@@ -12,7 +12,9 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Content, Naming};
-use crate::plan::{Mask, Plan};
+use crate::plan::Plan;
+use crate::plan::read::Filters;
+use crate::redact::Mask;
 
 fn recorded(path: &str) -> Vec<u8> {
     std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/plans").join(path)).unwrap()
@@ -27,7 +29,10 @@ fn mask(patterns: &[&str]) -> Mask {
 }
 
 fn read_masked(bytes: impl AsRef<[u8]>, mask: &Mask) -> Vec<Plan> {
-    match super::read(bytes.as_ref(), &Naming { given: None, fallback: "stack" }, &|_| mask.clone()) {
+    match super::read(bytes.as_ref(), &Naming { given: None, fallback: "stack" }, &|_| Filters {
+        mask: mask.clone(),
+        ..Filters::default()
+    }) {
         Content::Plans(plans) => plans,
         Content::Report(_) => panic!("read as a report"),
     }

@@ -113,7 +113,7 @@ fn a_pattern_applies_to_all_text_whether_read_or_taken_from_a_report() {
         + "\nChanges to Outputs:\n  + ghp_8 = 1\n  + ghp_9 = 2\n\nWarning: ghp_a\n\n  on ghp_b.tf line 1:\n\nghp_c\n";
     let mut later = read_all(&log);
     assert_eq!(stored(&later).matches("ghp_").count(), 14);
-    later[0].mask(&mask);
+    later[0].redact(&crate::redact::Redactor::new(&mask));
     assert_eq!(later, read_masked(&log, &mask));
     assert!(!stored(&later).contains("ghp_") && !format!("{later:?}").contains("ghp_"));
     assert_eq!(later[0].outputs.len(), 2);

@@ -1,10 +1,10 @@
 //! What the change tree holds.
 
 use super::*;
-use crate::plan::{Change, Edit, Scalar, Shape, Totals};
+use crate::plan::{Edit, Scalar, Shape, Totals, ValueChange};
 
 /// A tree on one line: `+`, `-` and `~` are edits, `!` forces the replacement, and `…3` stands for skipped items.
-fn sketch(change: &Change) -> String {
+fn sketch(change: &ValueChange) -> String {
     let join = |parts: Vec<String>| parts.join(" ");
     let children = || join(change.children().map(sketch).collect());
     let scalar = |scalar: &Scalar| serde_json::to_string(scalar).unwrap().trim_matches('"').to_owned();

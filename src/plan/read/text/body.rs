@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::quoted;
 use crate::plan::change::MAX_DEPTH;
-use crate::plan::diff::{Differ, MAX_ITEMS, Place};
-use crate::plan::{Attributes, Change, Edit, Scalar, Shape};
+use crate::plan::diff::{Differ, MAX_ITEMS, TreePosition};
+use crate::plan::{Attributes, Edit, Scalar, Shape, ValueChange};
 
 const UNKNOWN: &str = "(known after apply)";
 
@@ -30,14 +30,14 @@ enum Term<'a> {
     String(Cow<'a, str>),
     /// A multi-line string with marked lines, before and after.
     Edited(String, String),
-    Tree(Change),
+    Tree(ValueChange),
 }
 
 /// What stands between an opening and a closing bracket.
 #[derive(Default)]
 struct Inside<'a> {
     entries: Attributes,
-    items: Vec<Change>,
+    items: Vec<ValueChange>,
     unchanged: usize,
     is_sensitive: bool,
     /// What follows the closing bracket.
@@ -106,7 +106,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
             quoted::split(opening).map_or((None, opening), |(it, rest)| (Some(it), rest.trim_start()));
         let mut block = self.value(opening, Spot { depth: spot.depth + 1, ..spot }).0;
         if let Some(label) = label {
-            block = Change::new(
+            block = ValueChange::new(
                 block.edit,
                 Shape::Object { entries: vec![(self.differ.text(&label), block)], unchanged: 0 },
             );
@@ -116,7 +116,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
             return entries.push((self.differ.text(name), block));
         }
         if !repeats {
-            entries.push((self.differ.text(name), Change::new(Edit::NoOp, Shape::List(Vec::new()))));
+            entries.push((self.differ.text(name), ValueChange::new(Edit::NoOp, Shape::List(Vec::new()))));
         }
         let Some((_, blocks)) = entries.last_mut() else { return };
         if block.edit != Edit::NoOp {
@@ -127,7 +127,8 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
             Shape::List(items) if items.is_empty() && matches!(block.shape, Shape::Unknown { .. }) => *blocks = block,
             Shape::List(items) => items.push(block),
             Shape::Unknown { before } => {
-                let before = before.get_or_insert_with(|| Change::new(Edit::Delete, Shape::List(Vec::new())).into());
+                let before =
+                    before.get_or_insert_with(|| ValueChange::new(Edit::Delete, Shape::List(Vec::new())).into());
                 if let Shape::List(items) = &mut before.shape {
                     items.push(block.into_deletion());
                 }
@@ -137,7 +138,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
     }
 
     /// A term, or two with an arrow between them. Returns what follows.
-    fn value(&mut self, text: &'a str, spot: Spot) -> (Change, &'a str) {
+    fn value(&mut self, text: &'a str, spot: Spot) -> (ValueChange, &'a str) {
         let mut forces = false;
         self.is_whole = true;
         let (first, mut rest) = self.term(text, spot, &mut forces);
@@ -154,7 +155,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
     }
 
     fn term(&mut self, text: &'a str, spot: Spot, forces: &mut bool) -> (Term<'a>, &'a str) {
-        let tree = |shape| Term::Tree(Change::new(spot.edit, shape));
+        let tree = |shape| Term::Tree(ValueChange::new(spot.edit, shape));
         let (term, rest) = if let Some((string, rest)) = quoted::split(text) {
             (Term::String(string), rest)
         } else if let Some(rest) = text.strip_prefix("<<-EOT").or(text.strip_prefix("<<~EOT")) {
@@ -177,7 +178,8 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
                 _ => word.parse::<serde_json::Number>().ok().map(|_| Scalar::Number(self.differ.text(word))),
             };
             self.is_whole &= scalar.is_some();
-            scalar.map_or((tree(Shape::Hidden), ""), |scalar| (Term::Tree(Change::scalar(spot.edit, scalar)), rest))
+            scalar
+                .map_or((tree(Shape::Hidden), ""), |scalar| (Term::Tree(ValueChange::scalar(spot.edit, scalar)), rest))
         };
         (term, skip_remarks(rest, forces))
     }
@@ -241,7 +243,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
         (term, end.unwrap_or(""))
     }
 
-    fn alone(&mut self, term: Term, spot: Spot) -> Change {
+    fn alone(&mut self, term: Term, spot: Spot) -> ValueChange {
         let (before, after): (&str, &str) = match &term {
             Term::String(text) => (text, text),
             Term::Edited(before, after) => (before, after),
@@ -250,13 +252,16 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
         let sides = ((spot.edit != Edit::Create).then_some(before), (spot.edit != Edit::Delete).then_some(after));
         match term {
             Term::Tree(change) => change,
-            _ => Change::new(spot.edit, self.differ.strings(sides.0, sides.1, Place::at_depth(spot.depth))),
+            _ => ValueChange::new(spot.edit, self.differ.strings(sides.0, sides.1, TreePosition::at_depth(spot.depth))),
         }
     }
 
-    fn between(&mut self, first: Term, second: Term, spot: Spot) -> Change {
+    fn between(&mut self, first: Term, second: Term, spot: Spot) -> ValueChange {
         if let (Term::String(before), Term::String(after)) = (&first, &second) {
-            return Change::new(spot.edit, self.differ.strings(Some(before), Some(after), Place::at_depth(spot.depth)));
+            return ValueChange::new(
+                spot.edit,
+                self.differ.strings(Some(before), Some(after), TreePosition::at_depth(spot.depth)),
+            );
         }
         let before = self.alone(first, Spot { edit: Edit::Delete, ..spot }).into_deletion();
         let after = self.alone(second, Spot { edit: Edit::Create, ..spot });
@@ -269,7 +274,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
             }
             _ => Shape::Retyped(Box::new([before, after])),
         };
-        Change::new(spot.edit, shape)
+        ValueChange::new(spot.edit, shape)
     }
 }
 
@@ -282,7 +287,7 @@ impl Inside<'_> {
             .filter(|(_, words)| words.starts_with("unchanged"));
         match count.and_then(|(count, _)| count.parse::<u32>().ok()) {
             Some(count) if has_keys => self.unchanged += count as usize,
-            Some(count) => self.items.push(Change::skipped(count as usize)),
+            Some(count) => self.items.push(ValueChange::skipped(count as usize)),
             None => {}
         }
     }

@@ -4,28 +4,28 @@ use super::pair;
 use crate::plan::change::MAX_DEPTH;
 use crate::plan::diff::{self, CONTEXT_ITEMS, NAMING_KEYS};
 use crate::plan::read::copies;
-use crate::plan::{Attributes, Change, Edit, Resource, Scalar, Shape};
+use crate::plan::{Attributes, Edit, Resource, Scalar, Shape, ValueChange};
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct TreePosition {
     depth: usize,
     in_json: bool,
     in_list: bool,
 }
 
 pub fn attributes(mut attributes: Attributes, resource: &Resource) -> Attributes {
-    copies::conceal(&resource.type_name, &mut attributes);
-    entries(&mut attributes, Edit::Update, Place::default());
+    copies::hide(&resource.type_name, &mut attributes);
+    entries(&mut attributes, Edit::Update, TreePosition::default());
     diff::drop_blanks(&mut attributes, resource.action);
     attributes
 }
 
-pub fn output(change: &mut Change) {
-    tree(change, Place { depth: 1, ..Place::default() });
+pub fn output(change: &mut ValueChange) {
+    tree(change, TreePosition { depth: 1, ..TreePosition::default() });
 }
 
 /// Returns how many unchanged entries it leaves out.
-fn entries(entries: &mut Attributes, parent: Edit, place: Place) -> usize {
+fn entries(entries: &mut Attributes, parent: Edit, place: TreePosition) -> usize {
     let mut unchanged = 0;
     entries.retain_mut(|(key, entry)| {
         let is_name = place.in_list && NAMING_KEYS.contains(&&**key) && matches!(entry.shape, Shape::Scalar { .. });
@@ -39,7 +39,7 @@ fn entries(entries: &mut Attributes, parent: Edit, place: Place) -> usize {
             }
             take_null_as_absent(entry);
         }
-        tree(entry, Place { depth: place.depth + 1, in_list: false, ..place });
+        tree(entry, TreePosition { depth: place.depth + 1, in_list: false, ..place });
         true
     });
     // Blocks are printed after attributes.
@@ -48,10 +48,10 @@ fn entries(entries: &mut Attributes, parent: Edit, place: Place) -> usize {
     unchanged
 }
 
-fn tree(change: &mut Change, place: Place) {
-    let below = Place { depth: place.depth + 1, in_list: false, ..place };
+fn tree(change: &mut ValueChange, place: TreePosition) {
+    let below = TreePosition { depth: place.depth + 1, in_list: false, ..place };
     if place.depth >= MAX_DEPTH && change.children().next().is_some() {
-        change.withhold(Shape::Hidden);
+        change.hide(Shape::Hidden);
     }
     match &mut change.shape {
         Shape::Object { entries: printed, unchanged } => {
@@ -61,29 +61,31 @@ fn tree(change: &mut Change, place: Place) {
         Shape::List(items) => {
             pair::join_alike(items);
             diff::keep_context(items, CONTEXT_ITEMS);
-            items.iter_mut().for_each(|item| tree(item, Place { in_list: true, ..below }));
+            items.iter_mut().for_each(|item| tree(item, TreePosition { in_list: true, ..below }));
         }
-        Shape::Json(inner) => tree(inner, Place { in_json: true, ..below }),
+        Shape::Json(inner) => tree(inner, TreePosition { in_json: true, ..below }),
         Shape::Lines(_) => {}
         _ => change.children_mut().for_each(|child| tree(child, below)),
     }
 }
 
-fn is_null(change: &Change) -> bool {
+fn is_null(change: &ValueChange) -> bool {
     let Shape::Scalar { before, after } = &change.shape else { return false };
     before.iter().chain(after).all(|side| *side == Scalar::Null)
 }
 
 /// An update from null is a creation, and one to null a deletion.
-fn take_null_as_absent(change: &mut Change) {
+fn take_null_as_absent(change: &mut ValueChange) {
     let other = match &change.shape {
-        Shape::Scalar { before: Some(Scalar::Null), after: Some(after) } => Change::scalar(Edit::Create, after.clone()),
+        Shape::Scalar { before: Some(Scalar::Null), after: Some(after) } => {
+            ValueChange::scalar(Edit::Create, after.clone())
+        }
         Shape::Scalar { before: Some(before), after: Some(Scalar::Null) } => {
-            Change::scalar(Edit::Delete, before.clone())
+            ValueChange::scalar(Edit::Delete, before.clone())
         }
         Shape::Retyped(pair) if is_null(&pair[0]) => pair[1].clone(),
         Shape::Retyped(pair) if is_null(&pair[1]) => pair[0].clone(),
         _ => return,
     };
-    *change = Change { forces_replacement: change.forces_replacement, ..other };
+    *change = ValueChange { forces_replacement: change.forces_replacement, ..other };
 }

@@ -3,7 +3,7 @@
 use super::marker::Marker;
 use crate::finding::Severity;
 use crate::plan::Diagnostic;
-use crate::plan::read::draft::{Draft, FAILED_CHECK};
+use crate::plan::read::builder::{FAILED_CHECK, PlanBuilder};
 use crate::plan::read::log::BREAK;
 
 /// The left side of a box, also as Windows PowerShell garbles it under code pages 437 and 1252.
@@ -22,17 +22,17 @@ pub struct Setting {
 }
 
 /// Reads the messages at the start of `lines`, if there are any, and returns how many lines they take.
-pub fn read(lines: &[&str], setting: Setting, draft: &mut Draft) -> Option<usize> {
+pub fn read(lines: &[&str], setting: Setting, builder: &mut PlanBuilder) -> Option<usize> {
     let first = *lines.first()?;
     if unboxed(first).and_then(title).is_some() {
         let inside: Vec<&str> = lines.iter().map_while(|line| unboxed(line)).collect();
-        report(&inside, draft);
+        report(&inside, builder);
         Some(inside.len())
     } else if first.trim_end() == "Warnings:" {
-        Some(compact(lines, draft))
+        Some(compact(lines, builder))
     } else {
         let length = bare_length(lines, setting)?;
-        report(&lines[..length], draft);
+        report(&lines[..length], builder);
         Some(length)
     }
 }
@@ -90,7 +90,7 @@ fn bare_length(lines: &[&str], setting: Setting) -> Option<usize> {
 }
 
 /// `lines` start with the title.
-fn report(lines: &[&str], draft: &mut Draft) {
+fn report(lines: &[&str], builder: &mut PlanBuilder) {
     let Some((severity, summary)) = lines.first().and_then(|line| title(line)) else { return };
     let place =
         lines.iter().take(MAX_DETAIL_LINES).enumerate().find_map(|(index, line)| Some((index, location(line)?)));
@@ -110,8 +110,9 @@ fn report(lines: &[&str], draft: &mut Draft) {
         detail: Some(detail.text.trim().to_owned()).filter(|detail| !detail.is_empty()),
         file: place.map(|(file, ..)| file.to_owned()),
         line: place.map(|(_, line, _)| line),
+        addresses: Vec::new(),
     };
-    draft.report(diagnostic, place.and_then(|(.., block)| block));
+    builder.report(diagnostic, place.and_then(|(.., block)| block));
 }
 
 /// The file, line and block of `  on main.tf line 7, in check "health":`.
@@ -149,7 +150,7 @@ impl<'a> Detail<'a> {
     }
 }
 
-fn compact(lines: &[&str], draft: &mut Draft) -> usize {
+fn compact(lines: &[&str], builder: &mut PlanBuilder) -> usize {
     let is_listed = |line: &&&str| line.trim().is_empty() || line.starts_with("- ") || line.starts_with("  ");
     let length = 1 + lines.iter().skip(1).take_while(is_listed).count();
     for (index, line) in lines[..length].iter().enumerate() {
@@ -157,7 +158,10 @@ fn compact(lines: &[&str], draft: &mut Draft) -> usize {
         let place = lines.get(index + 1).and_then(|line| location(line));
         let (file, line) = place.map(|(file, line, _)| (file.to_owned(), line)).unzip();
         let summary = summary.trim().to_owned();
-        draft.report(Diagnostic { severity: Severity::Warning, summary, detail: None, file, line }, None);
+        builder.report(
+            Diagnostic { severity: Severity::Warning, summary, detail: None, file, line, addresses: Vec::new() },
+            None,
+        );
     }
     length
 }

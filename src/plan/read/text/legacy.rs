@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use super::{header, quoted};
 use crate::plan::change::MAX_DEPTH;
-use crate::plan::diff::{Differ, Place, edit_between};
+use crate::plan::diff::{Differ, TreePosition, edit_between};
 use crate::plan::read::reason;
-use crate::plan::{Action, Address, Attributes, Change, Edit, Resource, Scalar, Shape, Text};
+use crate::plan::{Action, Address, Attributes, Edit, Resource, Scalar, Shape, Text, ValueChange};
 
 /// An attribute's path from some depth on, and its change.
-type Flat<'a> = (&'a str, Change);
+type Flat<'a> = (&'a str, ValueChange);
 
 /// Reads a line such as `-/+ aws_instance.web (tainted) (new resource required)`.
 pub fn resource(line: &str) -> Option<Resource> {
@@ -67,7 +67,7 @@ pub fn attributes(lines: &[&str], action: Action, differ: &mut Differ) -> Attrib
     entries(flat.collect(), 1, differ)
 }
 
-fn change(text: &str, action: Action, differ: &mut Differ) -> Option<Change> {
+fn change(text: &str, action: Action, differ: &mut Differ) -> Option<ValueChange> {
     let (first, rest) = side(text)?;
     let (before, (after, rest)) = match rest.strip_prefix(" => ") {
         Some(second) => (Some(first), side(second)?),
@@ -75,18 +75,19 @@ fn change(text: &str, action: Action, differ: &mut Differ) -> Option<Change> {
     };
     // An empty string stands for no value.
     let old = before.as_ref().and_then(|before| before.as_deref().ok()).filter(|text| !text.is_empty());
-    let place = Place::at_depth(1);
+    let place = TreePosition::at_depth(1);
     let known_edit = if before.is_none() && action != Action::Replace { Edit::Create } else { Edit::Update };
     let mut change = match after {
-        Err(Shape::Sensitive) => Change::new(known_edit, Shape::Sensitive),
+        Err(Shape::Sensitive) => ValueChange::new(known_edit, Shape::Sensitive),
         Err(_) => {
-            let before = old.map(|old| Box::new(Change::new(Edit::Delete, differ.strings(Some(old), None, place))));
-            Change::new(if before.is_some() { Edit::Update } else { Edit::Create }, Shape::Unknown { before })
+            let before =
+                old.map(|old| Box::new(ValueChange::new(Edit::Delete, differ.strings(Some(old), None, place))));
+            ValueChange::new(if before.is_some() { Edit::Update } else { Edit::Create }, Shape::Unknown { before })
         }
         Ok(new) => {
             let new = Some(&*new).filter(|new| !new.is_empty());
             old.or(new)?;
-            Change::new(edit_between(old, new), differ.strings(old, new, place))
+            ValueChange::new(edit_between(old, new), differ.strings(old, new, place))
         }
     };
     change.forces_replacement = rest.contains("(forces new resource)");
@@ -104,15 +105,15 @@ fn entries(flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Attributes {
     groups.into_iter().filter_map(|((_, step), flat)| Some((differ.text(step), nest(flat, depth, differ)?))).collect()
 }
 
-fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<Change> {
+fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<ValueChange> {
     if let [("", _)] = flat.as_slice() {
         return flat.pop().map(|(_, change)| change);
     }
     let is_map = flat.iter().any(|(path, _)| *path == "%");
     let size = flat.iter().position(|(path, _)| matches!(*path, "%" | "#")).map(|index| flat.remove(index).1);
     let forces_replacement = size.as_ref().is_some_and(|size| size.forces_replacement);
-    if let Some(size @ Change { shape: Shape::Unknown { .. }, .. }) = &size {
-        return Some(Change { shape: Shape::Unknown { before: None }, ..*size });
+    if let Some(size @ ValueChange { shape: Shape::Unknown { .. }, .. }) = &size {
+        return Some(ValueChange { shape: Shape::Unknown { before: None }, ..*size });
     }
     let is_list = !is_map && flat.iter().all(|(path, _)| path.split('.').next().is_some_and(is_index));
     let shape = if depth >= MAX_DEPTH {
@@ -120,7 +121,7 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<Change
     } else if is_list {
         // An element that leaves a set, whose index is a hash, is printed as a change to zero values.
         let item =
-            |(index, it): (Text, Change)| if index.len() > 5 && is_zeroed(&it) { it.into_deletion() } else { it };
+            |(index, it): (Text, ValueChange)| if index.len() > 5 && is_zeroed(&it) { it.into_deletion() } else { it };
         Shape::List(entries(flat, depth + 1, differ).into_iter().map(item).collect())
     } else if is_map || depth == 1 {
         // A map's keys can hold dots.
@@ -128,7 +129,7 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<Change
     } else {
         Shape::Object { entries: entries(flat, depth + 1, differ), unchanged: 0 }
     };
-    let mut change = Change { edit: Edit::Update, forces_replacement, shape };
+    let mut change = ValueChange { edit: Edit::Update, forces_replacement, shape };
     let first = change.children().next()?.edit;
     // Unchanged parts of an update are not printed, so only the size tells whether all of it comes or goes.
     let is_zero = |side: &Option<Scalar>| side.as_ref().is_none_or(|it| *it == Scalar::String("0".into()));
@@ -142,7 +143,7 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<Change
     Some(change)
 }
 
-fn is_zeroed(change: &Change) -> bool {
+fn is_zeroed(change: &ValueChange) -> bool {
     match &change.shape {
         Shape::Scalar { after: Some(Scalar::String(text)), .. } => {
             change.edit != Edit::Create && ["0", "false"].contains(&&**text)

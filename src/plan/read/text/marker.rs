@@ -1,6 +1,6 @@
 //! The lines at the left margin by which the engine opens and closes the parts of a plan.
 
-use crate::plan::read::draft::Stated;
+use crate::plan::read::builder::Stated;
 use crate::version::Engine;
 
 #[derive(Clone, Copy)]

@@ -17,21 +17,21 @@ use marker::Marker;
 use printed::{Body, Printed, Stage};
 
 use super::MAX_PLANS;
-use super::draft::{Draft, MAX_RESOURCES};
+use super::builder::{MAX_RESOURCES, PlanBuilder};
 use super::fault::Fault;
 use super::log::BREAK;
 use super::sources::Sources;
 use crate::finding::Severity;
 use crate::plan::diff::Differ;
-use crate::plan::mask::Scrubber;
 use crate::plan::{Action, Address, Edit, Partial, Resource};
+use crate::redact::Redactor;
 
 /// What the lines of one unit hold.
 #[derive(Default)]
-pub struct Found {
-    pub plans: Vec<Draft>,
+pub struct TextContent {
+    pub plans: Vec<PlanBuilder>,
     /// Messages and module sources, if there is no plan for them to belong to.
-    pub surroundings: Draft,
+    pub surroundings: PlanBuilder,
     /// The state was refreshed for a plan that is not there.
     pub is_cut: bool,
     pub shows_state: bool,
@@ -42,7 +42,7 @@ pub struct Found {
 struct Reader<'a> {
     /// Those not yet read.
     lines: &'a [&'a str],
-    scrubber: &'a Scrubber<'a>,
+    redactor: &'a Redactor<'a>,
     is_dense: bool,
     plan: Printed<'a>,
     sources: Sources<'a>,
@@ -50,20 +50,20 @@ struct Reader<'a> {
     awaits_plan: bool,
     /// The address in a comment above an action.
     action_address: Option<&'a str>,
-    found: Found,
+    found: TextContent,
 }
 
-pub fn read(lines: &[&str], scrubber: &Scrubber) -> Found {
+pub fn read(lines: &[&str], redactor: &Redactor) -> TextContent {
     let content = lines.iter().rposition(|line| !is_blank(line)).map_or(&[][..], |last| &lines[..=last]);
     let mut reader = Reader {
         lines: content,
-        scrubber,
+        redactor,
         is_dense: !content.iter().any(|line| *line != BREAK && is_blank(line)),
         plan: Printed::default(),
         sources: Sources::default(),
         awaits_plan: false,
         action_address: None,
-        found: Found::default(),
+        found: TextContent::default(),
     };
     // `show` of 0.11 prints the resources and nothing else.
     let mut printed = content.iter().filter(|line| !is_blank(line)).peekable();
@@ -77,7 +77,7 @@ pub fn read(lines: &[&str], scrubber: &Scrubber) -> Found {
         reader.lines = reader.lines.get(length..).unwrap_or_default();
     }
     if content.last().is_some_and(|line| is_start_of_more(line)) {
-        reader.plan.draft.refuse(Fault::CutShort);
+        reader.plan.builder.refuse(Fault::CutShort);
     }
     reader.finish()
 }
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
         let Some(&line) = self.lines.first().filter(|line| !is_blank(line)) else { return 1 };
         if let Some((marker, engine)) = Marker::parse(line) {
             let length = self.follow(marker);
-            self.plan.draft.plan.engine = self.plan.draft.plan.engine.or(engine);
+            self.plan.builder.plan.engine = self.plan.builder.plan.engine.or(engine);
             return length;
         }
         self.resource().or_else(|| self.message()).or_else(|| self.json()).unwrap_or_else(|| {
@@ -112,14 +112,14 @@ impl<'a> Reader<'a> {
             }
             Marker::Deferred => {
                 // The note follows the sentence that there are no changes yet.
-                if !self.plan.draft.plan.partial.contains(&Partial::Deferred) {
+                if !self.plan.builder.plan.partial.contains(&Partial::Deferred) {
                     self.enter(Stage::Deferred);
                 }
-                self.plan.draft.mark(Partial::Deferred);
+                self.plan.builder.mark(Partial::Deferred);
             }
             Marker::Actions | Marker::ActionsThenError => {
                 self.enter(Stage::Actions);
-                self.plan.draft.failed |= matches!(marker, Marker::ActionsThenError);
+                self.plan.builder.failed |= matches!(marker, Marker::ActionsThenError);
             }
             Marker::Totals(stated) => {
                 self.enter(Stage::Totals);
@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
             }
             Marker::Outputs => return 1 + self.outputs(),
             Marker::OnlyOutputs if self.plan.stage == Stage::Outputs => {
-                (self.plan.has_ending, self.plan.draft.applyable) = (true, true);
+                (self.plan.has_ending, self.plan.builder.applyable) = (true, true);
             }
             Marker::NoChanges => self.end(None),
             Marker::NoDrift => self.end(Some(Partial::RefreshOnly)),
@@ -135,12 +135,12 @@ impl<'a> Reader<'a> {
             Marker::RefreshOnly if self.plan.stage == Stage::Drift => {
                 self.plan.has_ending = true;
                 self.plan.stage = Stage::Totals;
-                self.plan.draft.mark(Partial::RefreshOnly);
+                self.plan.builder.mark(Partial::RefreshOnly);
             }
-            Marker::Targeted => self.plan.draft.mark(Partial::Targeted),
+            Marker::Targeted => self.plan.builder.mark(Partial::Targeted),
             Marker::Failed => {
                 self.end(None);
-                self.plan.draft.failed = true;
+                self.plan.builder.failed = true;
             }
             Marker::Rule | Marker::Footer if self.plan.stated.is_some() => self.plan.stage = Stage::Ended,
             Marker::OnlyOutputs | Marker::RefreshOnly | Marker::Rule | Marker::Footer => {}
@@ -154,18 +154,18 @@ impl<'a> Reader<'a> {
             self.start_next();
         }
         self.plan.stage = stage;
-        self.plan.draft.plan.module_sources.append(&mut self.sources.found);
+        self.plan.builder.plan.module_sources.append(&mut self.sources.found);
     }
 
     /// For the sentences that stand in place of any actions.
     fn end(&mut self, partial: Option<Partial>) {
         self.enter(Stage::Legend);
         (self.plan.stage, self.plan.has_ending) = (Stage::Ended, true);
-        partial.into_iter().for_each(|partial| self.plan.draft.mark(partial));
+        partial.into_iter().for_each(|partial| self.plan.builder.mark(partial));
     }
 
     fn start_next(&mut self) {
-        self.found.plans.push(std::mem::take(&mut self.plan).finish(self.scrubber));
+        self.found.plans.push(std::mem::take(&mut self.plan).finish(self.redactor));
         self.awaits_plan = false;
     }
 
@@ -173,16 +173,16 @@ impl<'a> Reader<'a> {
         self.enter(Stage::Outputs);
         let lines = &self.lines[1..];
         let reach = lines.iter().take_while(|line| is_blank(line) || line.starts_with("  ")).count();
-        let mut differ = Differ::new(self.scrubber);
+        let mut differ = Differ::new(self.redactor);
         let mut parser = body::Parser::new(&lines[..reach], &mut differ);
         let outputs = parser.attributes(Edit::Update);
         let is_unlisted = !self.plan.resources.is_empty() && self.plan.stated.is_none();
         if !parser.is_whole || is_unlisted || (outputs.is_empty() && reach == lines.len()) {
-            self.plan.draft.refuse(Fault::CutShort);
+            self.plan.builder.refuse(Fault::CutShort);
         }
         for (name, mut change) in outputs.into_iter().filter(|(_, change)| change.edit != Edit::NoOp) {
             condense::output(&mut change);
-            self.plan.draft.plan.outputs.insert(name.to_string(), change);
+            self.plan.builder.plan.outputs.insert(name.to_string(), change);
         }
         reach
     }
@@ -243,7 +243,7 @@ impl<'a> Reader<'a> {
     fn add(&mut self, mut resource: Resource, body: Body<'a>) {
         match self.plan.stage {
             _ if self.plan.resources.len() + self.plan.drift.len() >= MAX_RESOURCES => {
-                self.plan.draft.refuse(Fault::OverLimit(MAX_RESOURCES, "resources"));
+                self.plan.builder.refuse(Fault::OverLimit(MAX_RESOURCES, "resources"));
             }
             Stage::Actions => self.plan.resources.push((resource, body)),
             Stage::Drift => {
@@ -261,7 +261,7 @@ impl<'a> Reader<'a> {
         let trigger = self.plan.resources.last().map(|(resource, _)| &resource.address);
         let module = trigger.and_then(|address| address.as_str().get(..address.module_length())).unwrap_or_default();
         let address = self.action_address.take().map_or_else(|| module.to_owned() + &opener.address(), str::to_owned);
-        self.plan.draft.plan.invocations.push(address);
+        self.plan.builder.plan.invocations.push(address);
     }
 
     fn message(&mut self) -> Option<usize> {
@@ -271,7 +271,7 @@ impl<'a> Reader<'a> {
             self.plan.stage = Stage::Refresh;
         }
         let setting = Setting { is_dense: self.is_dense, is_after_plan: self.plan.stage >= Stage::Totals };
-        diagnostic::read(self.lines, setting, &mut self.plan.draft)
+        diagnostic::read(self.lines, setting, &mut self.plan.builder)
     }
 
     /// A document on one line, or indented over many.
@@ -289,13 +289,13 @@ impl<'a> Reader<'a> {
         Some(length)
     }
 
-    fn finish(mut self) -> Found {
-        self.plan.draft.plan.module_sources.append(&mut self.sources.found);
+    fn finish(mut self) -> TextContent {
+        self.plan.builder.plan.module_sources.append(&mut self.sources.found);
         self.found.is_cut = self.awaits_plan || self.plan.stage == Stage::Refresh;
         if self.plan.stage > Stage::Refresh {
             self.start_next();
         }
-        Found { surroundings: self.plan.draft, ..self.found }
+        TextContent { surroundings: self.plan.builder, ..self.found }
     }
 }
 

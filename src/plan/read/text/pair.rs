@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::plan::diff::{MAX_PAIRS, NAMING_KEYS};
-use crate::plan::{Attributes, Change, Edit, Shape, Text};
+use crate::plan::{Attributes, Edit, Shape, Text, ValueChange};
 
-pub fn join_alike(items: &mut Vec<Change>) {
+pub fn join_alike(items: &mut Vec<ValueChange>) {
     let objects = |edit| -> Vec<usize> {
         (0..items.len()).filter(|index| items[*index].edit == edit && !entries(&items[*index]).is_empty()).collect()
     };
@@ -25,34 +25,35 @@ pub fn join_alike(items: &mut Vec<Change>) {
     alike.sort_by_key(|(likeness, ..)| Reverse(*likeness));
     for (_, old, new) in alike {
         if items[old].edit == Edit::Delete && items[new].edit == Edit::Create {
-            let created = std::mem::replace(&mut items[new], Change::skipped(0));
-            items[old] = join(std::mem::replace(&mut items[old], Change::skipped(0)), created);
+            let created = std::mem::replace(&mut items[new], ValueChange::skipped(0));
+            items[old] = join(std::mem::replace(&mut items[old], ValueChange::skipped(0)), created);
         }
     }
     items.retain(|item| item.shape != Shape::Skipped(0));
 }
 
-fn entries(change: &Change) -> &[(Text, Change)] {
+fn entries(change: &ValueChange) -> &[(Text, ValueChange)] {
     if let Shape::Object { entries, .. } = &change.shape { entries } else { &[] }
 }
 
 /// The number of entries that two objects share, if they look like one object.
-fn likeness(old: &Change, new: &Change) -> Option<usize> {
+fn likeness(old: &ValueChange, new: &ValueChange) -> Option<usize> {
     let (before, after) = (entries(old), entries(new));
     if before.len().saturating_mul(after.len()) > MAX_PAIRS {
         return None;
     }
-    let is_shared = |(key, old): &(Text, Change)| after.iter().any(|(other, new)| key == other && is_same(old, new));
+    let is_shared =
+        |(key, old): &(Text, ValueChange)| after.iter().any(|(other, new)| key == other && is_same(old, new));
     let shared = before.iter().filter(|entry| is_shared(entry)).count();
     let name = before.iter().find(|(key, _)| NAMING_KEYS.contains(&&**key));
     // Two that print the same differ in an empty string, which the engine counts but does not print, or have moved.
-    let hidden = |change: &Change| if let Shape::Object { unchanged, .. } = change.shape { unchanged } else { 0 };
+    let hidden = |change: &ValueChange| if let Shape::Object { unchanged, .. } = change.shape { unchanged } else { 0 };
     let is_move = is_same(old, new) && hidden(old) == hidden(new);
     (!is_move && name.map_or(2 * shared > before.len().max(after.len()), is_shared)).then_some(shared)
 }
 
 /// Whether a deleted value and a created one are known to be equal.
-fn is_same(old: &Change, new: &Change) -> bool {
+fn is_same(old: &ValueChange, new: &ValueChange) -> bool {
     let has_same_parts = || {
         old.children().count() == new.children().count()
             && old.children().zip(new.children()).all(|(a, b)| is_same(a, b))
@@ -69,11 +70,11 @@ fn is_same(old: &Change, new: &Change) -> bool {
     }
 }
 
-fn join(old: Change, new: Change) -> Change {
+fn join(old: ValueChange, new: ValueChange) -> ValueChange {
     let edit = if is_same(&old, &new) { Edit::NoOp } else { Edit::Update };
     let forces_replacement = old.forces() || new.forces();
     let is_own = old.forces_replacement || new.forces_replacement;
-    let mut joined = Change::new(edit, Shape::Hidden);
+    let mut joined = ValueChange::new(edit, Shape::Hidden);
     joined.shape = match (old.shape, new.shape) {
         (Shape::Sensitive, _) | (_, Shape::Sensitive) => Shape::Sensitive,
         (Shape::Scalar { before, .. }, Shape::Scalar { after, .. }) => {
@@ -84,9 +85,11 @@ fn join(old: Change, new: Change) -> Change {
         }
         (Shape::Json(before), Shape::Json(after)) => Shape::Json(Box::new(join(*before, *after))),
         (Shape::List(before), Shape::List(after)) => Shape::List(join_items(before, after)),
-        (before, Shape::Unknown { .. }) => Shape::Unknown { before: Some(Change::new(Edit::Delete, before).into()) },
+        (before, Shape::Unknown { .. }) => {
+            Shape::Unknown { before: Some(ValueChange::new(Edit::Delete, before).into()) }
+        }
         (before, after) => {
-            Shape::Retyped(Box::new([Change::new(Edit::Delete, before), Change::new(Edit::Create, after)]))
+            Shape::Retyped(Box::new([ValueChange::new(Edit::Delete, before), ValueChange::new(Edit::Create, after)]))
         }
     };
     joined.forces_replacement = is_own || (forces_replacement && !joined.forces());
@@ -94,7 +97,7 @@ fn join(old: Change, new: Change) -> Change {
 }
 
 fn join_entries(before: Attributes, after: Attributes) -> Attributes {
-    let mut entries: BTreeMap<Text, Change> = before.into_iter().collect();
+    let mut entries: BTreeMap<Text, ValueChange> = before.into_iter().collect();
     for (key, new) in after {
         let joined = match entries.remove(&key) {
             Some(old) => join(old, new),
@@ -106,12 +109,12 @@ fn join_entries(before: Attributes, after: Attributes) -> Attributes {
 }
 
 /// Keeps what the two lists start and end with as context.
-fn join_items(mut before: Vec<Change>, mut after: Vec<Change>) -> Vec<Change> {
+fn join_items(mut before: Vec<ValueChange>, mut after: Vec<ValueChange>) -> Vec<ValueChange> {
     let start = before.iter().zip(&after).take_while(|(a, b)| is_same(a, b)).count();
     let end = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(|(a, b)| is_same(a, b)).count();
-    let mut changed: Vec<Change> = before.drain(start..before.len() - end).collect();
+    let mut changed: Vec<ValueChange> = before.drain(start..before.len() - end).collect();
     changed.extend(after.drain(start..after.len() - end));
-    let mut items: Vec<Change> = before.into_iter().zip(after).map(|(old, new)| join(old, new)).collect();
+    let mut items: Vec<ValueChange> = before.into_iter().zip(after).map(|(old, new)| join(old, new)).collect();
     items.splice(start..start, changed);
     items
 }

@@ -5,11 +5,11 @@ use rayon::prelude::*;
 use super::body::Parser;
 use super::{condense, legacy};
 use crate::plan::diff::Differ;
-use crate::plan::mask::Scrubber;
 use crate::plan::read::BATCH;
-use crate::plan::read::draft::{self, Draft, Stated};
+use crate::plan::read::builder::{self, PlanBuilder, Stated};
 use crate::plan::read::fault::Fault;
 use crate::plan::{Action, Edit, Resource};
+use crate::redact::Redactor;
 
 /// In the order in which the engine prints them.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +36,7 @@ pub enum Body<'a> {
 
 #[derive(Default)]
 pub struct Printed<'a> {
-    pub draft: Draft,
+    pub builder: PlanBuilder,
     pub stage: Stage,
     pub stated: Option<Stated>,
     /// The engine has said that the plan is over.
@@ -48,28 +48,28 @@ pub struct Printed<'a> {
 }
 
 impl Printed<'_> {
-    pub fn finish(self, scrubber: &Scrubber) -> Draft {
-        let Self { mut draft, stated, has_ending, stage, .. } = self;
-        parse(self.resources, scrubber).into_iter().for_each(|resource| draft.add(resource));
-        draft.plan.drift = parse(self.drift, scrubber);
-        draft.plan.drift.retain(draft::is_listed);
+    pub fn finish(self, redactor: &Redactor) -> PlanBuilder {
+        let Self { mut builder, stated, has_ending, stage, .. } = self;
+        parse(self.resources, redactor).into_iter().for_each(|resource| builder.add(resource));
+        builder.plan.drift = parse(self.drift, redactor);
+        builder.plan.drift.retain(builder::is_listed);
         match stated {
-            Some(stated) => draft.verify(stated),
+            Some(stated) => builder.verify(stated),
             None if has_ending => {}
-            None => draft.refuse(Fault::CutShort),
+            None => builder.refuse(Fault::CutShort),
         }
         // Totals are printed only for a plan that does something. If nothing is listed, it was still to come.
-        if stated.is_some() && draft.is_empty() && !self.is_from_older_show {
-            draft.applyable = true;
+        if stated.is_some() && builder.is_empty() && !self.is_from_older_show {
+            builder.applyable = true;
             if stage != Stage::Ended {
-                draft.refuse(Fault::CutShort);
+                builder.refuse(Fault::CutShort);
             }
         }
-        draft
+        builder
     }
 }
 
-fn parse(resources: Vec<(Resource, Body)>, scrubber: &Scrubber) -> Vec<Resource> {
+fn parse(resources: Vec<(Resource, Body)>, redactor: &Redactor) -> Vec<Resource> {
     let read = |differ: &mut Differ, (resource, body): (Resource, Body)| {
         let edit = match resource.action {
             Action::NoOp | Action::Forget => return resource,
@@ -83,5 +83,5 @@ fn parse(resources: Vec<(Resource, Body)>, scrubber: &Scrubber) -> Vec<Resource>
         };
         Resource { attributes: condense::attributes(printed, &resource), ..resource }
     };
-    resources.into_par_iter().with_min_len(BATCH).map_init(|| Differ::new(scrubber), read).collect()
+    resources.into_par_iter().with_min_len(BATCH).map_init(|| Differ::new(redactor), read).collect()
 }

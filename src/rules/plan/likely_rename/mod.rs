@@ -7,10 +7,26 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use self::settings::Leaves;
-use super::Facts;
-use crate::finding::{Finding, Fix, RuleId, Snippet};
-use crate::plan::{Action, PLACEHOLDER, Resource};
+use super::PlanFacts;
+use crate::finding::{Finding, Fix, RuleId, Severity, Snippet};
+use crate::plan::{Action, Resource};
 use crate::prose::code;
+use crate::redact::PLACEHOLDER;
+use crate::rules::{Check, Example, Page, Rule};
+
+pub static RULE: Rule = Rule {
+    id: RuleId::LikelyRename,
+    default: Severity::Warning,
+    check: Check::Plan(check),
+    page: Page {
+        summary: "a destroy and a create look like one object",
+        why: "Without a `moved` block, a rename destroys the object.",
+        fix: "Paste the suggested block into the stack's root module. Unknown and sensitive values are not \
+            compared. The rule says nothing when a destroy or a create has more than one match, or when the \
+            plan's form holds no values.",
+        example: Example { command: "", before: &[], output: "", after: &[] },
+    },
+};
 
 type Pair<'a> = (&'a Resource, &'a Resource);
 
@@ -20,7 +36,7 @@ struct Candidates<'a> {
     created: Vec<&'a Resource>,
 }
 
-pub fn check(facts: &Facts) -> Vec<Finding> {
+fn check(facts: &PlanFacts) -> Vec<Finding> {
     let movable = |resource: &&Resource| {
         resource.deposed.is_none()
             && resource.previous_address.is_none()
@@ -88,7 +104,7 @@ impl<'a> Candidates<'a> {
     }
 }
 
-fn finding(facts: &Facts, (from, to): Pair) -> Finding {
+fn finding(facts: &PlanFacts, (from, to): Pair) -> Finding {
     let aside = if to.attributes.iter().any(|(_, change)| change.holds_secret()) { ", secrets aside" } else { "" };
     let message = format!(
         "{} destroys {} and creates {} with the same settings{aside}. If this is a rename, a `moved` block keeps the object.",
@@ -101,6 +117,8 @@ fn finding(facts: &Facts, (from, to): Pair) -> Finding {
     let fix = Fix {
         description: format!("Add to {place}{}", if is_masked { ", with the masked parts filled in" } else { "" }),
         snippet: Some(Snippet::Hcl(format!("moved {{\n  from = {}\n  to   = {}\n}}", from.address, to.address))),
+        safe: false,
+        edits: Vec::new(),
     };
     Finding { fixes: vec![fix], ..Finding::new(RuleId::LikelyRename, message).about(from.address.as_str()) }
 }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use crate::plan::{Attributes, Change, Resource, Scalar, Shape};
+use crate::plan::{Attributes, Resource, Scalar, Shape, ValueChange};
 
 /// The values of a resource as sorted hashes of path and value.
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -34,7 +34,7 @@ impl Leaves {
         other.known.iter().all(|leaf| self.known.binary_search(leaf).is_ok())
     }
 
-    fn add(&mut self, path: u64, change: &Change) {
+    fn add(&mut self, path: u64, change: &ValueChange) {
         match &change.shape {
             Shape::Scalar { .. } => {
                 self.known.extend(scalar(change).filter(|value| !is_zero(value)).map(|value| hash((path, value))))
@@ -60,11 +60,11 @@ pub fn agree(deleted: &Resource, created: &Resource) -> bool {
 }
 
 fn entries_agree(old: &Attributes, new: &Attributes) -> bool {
-    let mut old: HashMap<&str, &Change> = old.iter().map(|(name, change)| (&**name, change)).collect();
+    let mut old: HashMap<&str, &ValueChange> = old.iter().map(|(name, change)| (&**name, change)).collect();
     new.iter().all(|(name, new)| values_agree(old.remove(&**name), new)) && old.into_values().all(is_unset)
 }
 
-fn values_agree(old: Option<&Change>, new: &Change) -> bool {
+fn values_agree(old: Option<&ValueChange>, new: &ValueChange) -> bool {
     let Some(old) = old else { return is_unset(new) || is_all_unknown(new) };
     match (&old.shape, &new.shape) {
         // A sensitive value holds no data to compare.
@@ -80,7 +80,7 @@ fn values_agree(old: Option<&Change>, new: &Change) -> bool {
     }
 }
 
-fn scalar(change: &Change) -> Option<&Scalar> {
+fn scalar(change: &ValueChange) -> Option<&Scalar> {
     match &change.shape {
         Shape::Scalar { before, after } => after.as_ref().or(before.as_ref()),
         _ => None,
@@ -97,7 +97,7 @@ fn is_zero(value: &Scalar) -> bool {
     }
 }
 
-fn is_unset(change: &Change) -> bool {
+fn is_unset(change: &ValueChange) -> bool {
     match &change.shape {
         Shape::Scalar { .. } => scalar(change).is_none_or(is_zero),
         Shape::Object { entries, .. } => entries.iter().all(|(_, entry)| is_unset(entry)),
@@ -107,7 +107,7 @@ fn is_unset(change: &Change) -> bool {
 }
 
 /// Older engines print a block that the provider computes as one with every attribute unknown.
-fn is_all_unknown(change: &Change) -> bool {
+fn is_all_unknown(change: &ValueChange) -> bool {
     match &change.shape {
         Shape::Unknown { .. } => true,
         Shape::Object { entries, .. } => !entries.is_empty() && entries.iter().all(|(_, entry)| is_all_unknown(entry)),

@@ -1,0 +1,175 @@
+//! The policy that really holds for each stack and module: the change's configuration, but no laxer than its base's.
+//!
+//! [`Settings`] gives no policy by itself. [`Policies::new`] needs a [`Baseline`], so no caller can forget the base.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::document::{Document, FailOn, Override, Values};
+use super::{Policy, Settings, yaml};
+use crate::base::{Base, Baseline, Before};
+use crate::file;
+use crate::redact::PLACEHOLDER;
+
+const DEFAULT_APPROVE_LABEL: &str = "tfcheck:allow-destroy";
+
+/// The configuration before and after a change, ready to be resolved by name.
+pub struct Policies<'a> {
+    pub settings: &'a Settings,
+    baseline: &'a Baseline,
+    /// The configuration before the change, if the change edits or moves it. Folders that are merged give several.
+    base: Vec<Document>,
+    /// The change edits a file that was not valid, so that it cannot be held to it.
+    pub base_is_invalid: bool,
+    /// For each folder that files were moved to, the folders that they came from, relative to the checked one.
+    former_folders: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl<'a> Policies<'a> {
+    pub fn new(settings: &'a Settings, baseline: &'a Baseline) -> Self {
+        let mut policies =
+            Self { settings, baseline, base: Vec::new(), base_is_invalid: false, former_folders: BTreeMap::new() };
+        if let Some(base) = baseline.known() {
+            policies.read_base(base);
+            policies.follow_renames(base);
+        }
+        policies
+    }
+
+    /// The policy for one plan name or module path.
+    pub fn of(&self, name: &str) -> Policy {
+        let mut policy = self.resolve(&self.settings.head, Some(name));
+        for base in &self.base {
+            policy = policy.stricter(self.resolve(base, Some(name)));
+        }
+        for former_name in self.former_names(name) {
+            for document in self.before_change() {
+                policy = policy.stricter(self.resolve(document, Some(&former_name)));
+            }
+        }
+        // A report holds only the redacted name, which any override may have matched.
+        if name.contains(PLACEHOLDER) {
+            for document in self.base.iter().chain([&self.settings.head]) {
+                policy = overrides(document).fold(policy, |all, entry| all.stricter(Policy::under(document, entry)));
+            }
+        }
+        self.in_doubt(policy)
+    }
+
+    /// The policy where no override applies.
+    pub fn default_policy(&self) -> Policy {
+        let base = self.base.iter().map(|base| self.resolve(base, None));
+        self.in_doubt(base.fold(self.resolve(&self.settings.head, None), Policy::stricter))
+    }
+
+    /// The policy that the base's configuration alone gives, if the change edits the file.
+    pub fn of_base(&self, name: &str) -> Option<Policy> {
+        self.base.first().map(|base| self.resolve(base, Some(name)))
+    }
+
+    /// The configuration before and after a change that edits it.
+    pub fn edit(&self) -> Option<(&Document, &Document)> {
+        self.base.first().map(|base| (base, &self.settings.head))
+    }
+
+    /// The change's own configuration.
+    pub fn head(&self) -> &Document {
+        &self.settings.head
+    }
+
+    pub fn fail_on(&self) -> FailOn {
+        let configured = self.base.iter().chain([self.head()]).map(|document| document.fail_on.unwrap_or_default());
+        self.settings.fail_on.or(configured.max()).unwrap_or_default()
+    }
+
+    /// The base's, so that a change cannot approve itself by naming a label that it already has.
+    pub fn approve_label(&self) -> &str {
+        self.before_change()[0].approve_label.as_deref().unwrap_or(DEFAULT_APPROVE_LABEL)
+    }
+
+    /// The logins whose label counts, or `None` if anyone's does. The base's hold, so that nobody can add themselves.
+    pub fn approvers(&self) -> Option<&[String]> {
+        self.before_change()[0].approvers.as_deref().filter(|logins| !logins.is_empty())
+    }
+
+    /// The names that a stack or module had before the change moved its folder, or a folder above it.
+    pub fn former_names(&self, name: &str) -> BTreeSet<String> {
+        let ends = name.match_indices('/').map(|(slash, _)| slash).chain([name.len()]);
+        let mut names = BTreeSet::new();
+        for (folder, rest) in ends.map(|end| name.split_at(end)) {
+            names.extend(self.former_folders.get(folder).into_iter().flatten().map(|former| format!("{former}{rest}")));
+        }
+        names
+    }
+
+    /// Never empty.
+    fn before_change(&self) -> &[Document] {
+        if self.base.is_empty() { std::slice::from_ref(self.head()) } else { &self.base }
+    }
+
+    /// Tightens a policy for what is not known about the base.
+    fn in_doubt(&self, mut policy: Policy) -> Policy {
+        match self.baseline {
+            Baseline::Unknown(_) => policy.values = Values::Hide,
+            // The stack may have been moved out from under any override.
+            Baseline::Known(base) if base.is_list_cut => {
+                for document in self.before_change() {
+                    for entry in overrides(document) {
+                        let other = Policy::under(document, entry);
+                        let is_gate = self.fail_on() != FailOn::Never;
+                        policy = if is_gate && self.lost_its_folder(entry) {
+                            policy.stricter(other)
+                        } else {
+                            policy.as_secret_as(other)
+                        };
+                    }
+                }
+            }
+            Baseline::Known(_) | Baseline::None => {}
+        }
+        policy
+    }
+
+    fn lost_its_folder(&self, entry: &Override) -> bool {
+        entry.paths.iter().any(|pattern| !self.settings.dir.join(pattern.fixed_folder()).exists())
+    }
+
+    fn resolve(&self, document: &Document, name: Option<&str>) -> Policy {
+        Policy::of(document, name).with_flags(&self.settings.matrices)
+    }
+
+    fn read_base(&mut self, base: &Base) {
+        let places = self.settings.base_config_places(base);
+        if !places.iter().flatten().any(|path| base.files.contains_key(path)) && places.len() == 1 {
+            return;
+        }
+        let content = |path: &Path| match base.files.get(path) {
+            Some(Before::Content(bytes)) => Some(bytes.clone()),
+            Some(Before::Absent | Before::Unread) => None,
+            None => self.settings.boundary.read(path, yaml::MAX_BYTES).ok(),
+        };
+        for bytes in places.iter().filter_map(|paths| paths.iter().find_map(|path| content(path))) {
+            match yaml::parse(&bytes) {
+                Ok(document) => self.base.push(document),
+                Err(_) => self.base_is_invalid = true,
+            }
+        }
+        if self.base.is_empty() && !self.base_is_invalid {
+            self.base.push(Document::default());
+        }
+    }
+
+    fn follow_renames(&mut self, base: &Base) {
+        let folder = |path: &Path| file::relative(path.parent().unwrap_or(path), &self.settings.dir);
+        for (new, old) in &base.renames {
+            let (new, old) = (folder(new), folder(old));
+            if new != old {
+                self.former_folders.entry(new).or_default().insert(old);
+            }
+        }
+    }
+}
+
+fn overrides(document: &Document) -> impl Iterator<Item = &Override> {
+    document.overrides.iter().flatten()
+}

@@ -1,0 +1,59 @@
+//! Remedies for a finding: words for a reader, and edits for a program.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One remedy for a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Fix {
+    /// Written like a finding's message.
+    pub description: String,
+    pub snippet: Option<Snippet>,
+    /// `tfcheck check --fix` applies it: it only narrows a constraint to what the code needs, or adds a missing one.
+    #[serde(default)]
+    pub safe: bool,
+    /// The changes to files that make up the fix. Advice that is only words has none.
+    #[serde(default)]
+    pub edits: Vec<TextEdit>,
+}
+
+/// Code to show with a fix.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Snippet {
+    /// Lines that start with `-` or `+`.
+    Diff(String),
+    /// Configuration to paste.
+    Hcl(String),
+}
+
+/// Puts `text` in place of a range of bytes in a file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct TextEdit {
+    /// Relative to the checked folder. A file that does not exist counts as empty.
+    pub file: String,
+    /// The offset of the first byte to replace.
+    pub start: usize,
+    /// The offset after the last byte to replace. It equals `start` for an insertion.
+    pub end: usize,
+    pub text: String,
+}
+
+impl Fix {
+    /// A fix that is only words.
+    pub fn advice(description: String) -> Self {
+        Self { description, snippet: None, safe: false, edits: Vec::new() }
+    }
+
+    /// Makes the fix one that `--fix` applies, if it has edits.
+    pub fn marked_safe(self) -> Self {
+        Self { safe: !self.edits.is_empty(), ..self }
+    }
+}
+
+impl Snippet {
+    pub fn text(&self) -> &str {
+        let (Self::Diff(text) | Self::Hcl(text)) = self;
+        text
+    }
+}

@@ -1,0 +1,1 @@
+//! Applies the safe fixes to the files.

@@ -1,0 +1,1 @@
+//! Terragrunt units, as far as their files are constant.
