@@ -4,6 +4,8 @@
 //! (`modules/`), has the rules judge both, and redacts the result. It knows nothing of GitHub or of output formats.
 
 pub mod applied;
+pub mod fixes;
+mod locate;
 mod modules;
 pub mod plan_files;
 pub mod plans;
@@ -22,8 +24,8 @@ use crate::fetch::Fetcher;
 use crate::finding::{Finding, Verdict};
 use crate::plan::{Action, Plan};
 use crate::report::{RedactedReport, Report};
+use crate::review::Approval;
 use crate::review::changes::{Reviewed, ShownChanges};
-use crate::review::{Approval, Decision};
 use crate::rules;
 use crate::rules::plan::PlanFacts;
 use crate::rules::run::RunFacts;
@@ -51,7 +53,8 @@ pub fn run(settings: &Settings, context: &Context) -> Result<RedactedReport> {
 }
 
 fn judge(policies: &Policies, context: &Context) -> Result<Report> {
-    let plans::Loaded { mut plans, folders, modules: reported } = plans::load(policies, context)?;
+    let plans::Loaded { mut plans, folders, file_folders, reported_findings, modules: reported } =
+        plans::load(policies, context)?;
     let Modules { modules, findings: module_findings, out_of_scope, upgrades, removed_stacks, verified } =
         match context.modules {
             ModuleSelection::Reports => reported.dedup(),
@@ -68,15 +71,24 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
     refuse_losses_without_base(&plans, &context.base)?;
 
     let approval = context.approval.decide(&plans, policies.approve_label());
-    let judge_plan = |(plan, policy)| judge_plan(plan, policy, policies.settings, context, &approval);
+    let judge_plan = |(plan, policy)| {
+        let reviewed = context.reviewed.as_ref();
+        rules::plan::judge(&PlanFacts { plan, policy, approval: &approval, reviewed, checkout: policies.settings })
+    };
     let mut findings: Vec<Finding> = plans.par_iter().zip(&stack_policies).flat_map_iter(judge_plan).collect();
+    locate::as_reported(&mut findings, &reported_findings);
+    if context.modules != ModuleSelection::Reports {
+        locate::in_checkout(&mut findings, policies.settings, &file_folders);
+    }
     findings.extend(module_findings);
     let run_facts = RunFacts {
         policies,
         plans: plans.iter().map(|plan| plan.name.as_str()).collect(),
         modules: modules.iter().map(|module| module.path.as_str()).collect(),
     };
-    let mut of_run = rules::run::judge(&run_facts);
+    // `compat` asks about one module, and not about a repository and its gate.
+    let is_one_module = matches!(context.modules, ModuleSelection::Module(_));
+    let mut of_run = if is_one_module { Vec::new() } else { rules::run::judge(&run_facts) };
     // The job that made a report has seen the change's checkout, so what it said stands.
     of_run.retain(|own| !findings.iter().any(|reported| reported.rule == own.rule));
     findings.extend(of_run);
@@ -122,23 +134,4 @@ fn refuse_losses_without_base(plans: &[Plan], base: &Baseline) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn judge_plan(
-    plan: &Plan,
-    policy: &Policy,
-    settings: &Settings,
-    context: &Context,
-    approval: &Decision,
-) -> Vec<Finding> {
-    let reviewed = context.reviewed.as_ref();
-    let mut findings = rules::plan::judge(&PlanFacts { plan, policy, approval, reviewed, checkout: settings });
-    // An engine names files from the folder that it ran in, which is usually the plan's name.
-    for file in findings.iter_mut().filter_map(|finding| finding.file.as_mut()) {
-        let in_stack = settings.dir.join(&plan.name).join(&*file);
-        if let Ok(real) = settings.boundary.check(&in_stack).and_then(|()| in_stack.canonicalize()) {
-            *file = crate::file::relative(&real, &settings.dir);
-        }
-    }
-    findings
 }

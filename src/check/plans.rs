@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::{Context, Modules, plan_files, reports};
 use crate::config::{PlanLine, Policies};
 use crate::file;
+use crate::finding::Finding;
 use crate::plan::Plan;
 use crate::plan::read::{self, Content, Naming};
 use crate::prose::code;
@@ -19,15 +20,21 @@ const MAX_PLAN_BYTES: u64 = 512 << 20;
 const STANDARD_INPUT: &str = "-";
 const HOW_TO_PLAN: &str = "`terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
 
+/// All that the plan lines of a run give.
 #[derive(Default)]
 pub struct Loaded {
     pub plans: Vec<Plan>,
     /// The absolute folders that have a plan.
     pub folders: Vec<PathBuf>,
+    /// For each plan that was read from a file, by its name, the absolute folder of that file.
+    pub file_folders: HashMap<String, PathBuf>,
+    /// What the reports say about their plans, which tells where each resource's block is.
+    pub reported_findings: Vec<Finding>,
     /// What the reports among the plans say about modules.
     pub modules: Modules,
 }
 
+/// One file that a plan line names, or standard input.
 struct PlanInput<'a> {
     /// None for standard input.
     path: Option<PathBuf>,
@@ -35,6 +42,7 @@ struct PlanInput<'a> {
     path_name: String,
 }
 
+/// What a `PlanInput` turned out to hold.
 enum Read {
     Plans(Vec<Plan>),
     Report(Box<Report>),
@@ -51,10 +59,14 @@ pub fn load(policies: &Policies, context: &Context) -> Result<Loaded> {
     for (source, content) in sources.iter().zip(contents) {
         let plans = match content {
             Read::Plans(plans) => {
-                loaded.folders.extend(source.path.as_deref().map(plan_files::folder));
+                if let Some(folder) = source.path.as_deref().map(plan_files::folder) {
+                    loaded.file_folders.extend(plans.iter().map(|plan| (plan.name.clone(), folder.clone())));
+                    loaded.folders.push(folder);
+                }
                 plans
             }
             Read::Report(report) => {
+                loaded.reported_findings.extend(report.findings.iter().filter(|it| it.plan.is_some()).cloned());
                 commit = commit.or_else(|| report.commit.clone());
                 reports::take(*report, &source.naming(), commit.as_deref(), policies, &mut loaded.modules)
             }
@@ -73,6 +85,13 @@ pub fn load(policies: &Policies, context: &Context) -> Result<Loaded> {
     loaded.plans.extend(missing(policies, &unmatched, origins.into_keys().collect()));
     loaded.folders.extend(loaded.plans.iter().map(|plan| policies.settings.dir.join(&plan.name)));
     Ok(loaded)
+}
+
+/// The absolute folders that have a plan, as far as the plan lines tell without reading a file.
+pub fn folders(policies: &Policies) -> Result<Vec<PathBuf>> {
+    let (sources, _) = find_sources(policies)?;
+    let named = sources.iter().map(|source| policies.settings.dir.join(source.given_name.unwrap_or(&source.path_name)));
+    Ok(sources.iter().filter_map(|source| source.path.as_deref().map(plan_files::folder)).chain(named).collect())
 }
 
 fn find_sources<'a>(policies: &Policies<'a>) -> Result<(Vec<PlanInput<'a>>, Vec<&'a PlanLine>)> {
@@ -142,9 +161,7 @@ impl PlanInput<'_> {
             Content::Plans(plans) => Read::Plans(plans),
             Content::Report(text) => match Report::read(&text) {
                 Ok(report) => Read::Report(Box::new(report)),
-                Err(error) => {
-                    unreadable(format!("{error}. Run the job that made it again, with this version of tfcheck"))
-                }
+                Err(fault) => unreadable(fault),
             },
         }
     }

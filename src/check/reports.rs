@@ -53,8 +53,8 @@ pub fn take(
 fn regrade(findings: Vec<Finding>, policies: &Policies) -> impl Iterator<Item = Finding> {
     findings.into_iter().filter_map(|finding| {
         let rule = rules::get(finding.rule);
-        // Plans and applies are judged again from the report's data.
-        if matches!(rule.check, Check::Plan(_) | Check::Apply(_)) {
+        // These are judged again, from the report's data and this job's configuration.
+        if matches!(rule.check, Check::Plan(_) | Check::Apply(_) | Check::Run(_)) {
             return None;
         }
         let policy = finding.module.as_deref().map_or_else(|| policies.default_policy(), |path| policies.of(path));

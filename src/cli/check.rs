@@ -26,6 +26,9 @@ pub struct Args {
     /// What the change started from, as a folder or a git ref: only modules that it affects can fail
     #[arg(long, value_name = "DIR|REF")]
     base: Option<String>,
+    /// First narrow each constraint to what the code needs, and add missing ones; then report what is left
+    #[arg(long)]
+    fix: bool,
     #[command(flatten)]
     module_options: ModuleOptions,
     #[command(flatten)]
@@ -37,10 +40,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let providers = args.module_options.providers;
     let flags = Flags { plans: args.plans, expect: args.expect, providers, ..args.options.flags() };
     let settings = Settings::load(&args.dir, &flags, Boundary::Anywhere)?;
-    let base = match &args.base {
-        Some(base) => Baseline::Known(fetch::base::read(base, &settings)?),
-        None => Baseline::None,
+    let read_base = || match &args.base {
+        Some(base) => fetch::base::read(base, &settings).map(Baseline::Known),
+        None => Ok(Baseline::None),
     };
-    let context = Context { base, approval: args.options.approval(), fetcher, ..Context::default() };
+    let mut context = Context { base: read_base()?, approval: args.options.approval(), fetcher, ..Context::default() };
+    if args.fix {
+        check::fixes::apply(&settings, &context, &|sentence| tracing::info!("{sentence}"))?;
+        // The fixes are now part of the change.
+        context.base = read_base()?;
+    }
     args.options.finish(check::run(&settings, &context)?, &settings)
 }

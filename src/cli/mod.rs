@@ -5,6 +5,7 @@ mod affected;
 mod applied;
 mod check;
 mod compat;
+mod explain;
 mod log;
 mod options;
 mod plan;
@@ -15,6 +16,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+/// Room to walk the deepest tree that the HCL parser allows. Only the part in use takes memory.
+const STACK_BYTES: usize = 32 << 20;
 
 /// Checks Terraform and OpenTofu plans and modules.
 #[derive(Parser)]
@@ -38,6 +42,11 @@ enum Command {
     Affected(affected::Args),
     /// Check a pull request and publish the result; reads its inputs from GitHub Actions
     Action,
+    /// Print a rule's page: why it matters, an example, and the fix
+    Explain {
+        /// A rule's id, such as max-destroy [default: every rule]
+        rule: Option<String>,
+    },
     /// Sort, match and compare versions, and list the matrix
     #[command(subcommand)]
     Versions(versions::Command),
@@ -47,15 +56,21 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     log::start();
+    if let Err(error) = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global() {
+        tracing::error!("cannot start threads: {error}");
+        return ExitCode::from(2);
+    }
     let outcome = match cli.command {
         Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Compat(args) => compat::run(args),
         Command::Applied(args) => applied::run(args),
         Command::Affected(args) => affected::run(args),
+        Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Action => action::run(),
         Command::Versions(command) => versions::run(command),
         Command::Schema { of } => schema::run(of),

@@ -188,9 +188,14 @@ pub struct RuleKey(pub RuleId);
 
 impl<'de> Deserialize<'de> for RuleKey {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let known: Vec<_> = RuleId::ALL.iter().map(|rule| (rule.id(), *rule)).collect();
-        yaml::scalar(deserializer, |text| yaml::choose(text, "rule", &known).map(Self))
+        yaml::scalar(deserializer, |text| rule_named(text).map(Self))
     }
+}
+
+/// The rule with this id, in any letter case. The error names the nearest one.
+pub fn rule_named(name: &str) -> Result<RuleId, String> {
+    let known: Vec<_> = RuleId::ALL.iter().map(|rule| (rule.id(), *rule)).collect();
+    yaml::choose(name, "rule", &known)
 }
 
 /// An enum of fixed words that are read in any letter case. Variants go from lax to strict.

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexSet;
 
-pub use document::{Document, FailOn, Require, Scope, Values};
+pub use document::{Document, FailOn, Override, Require, Scope, Values, rule_named};
 pub use pattern::PlanLine;
 pub use policies::Policies;
 pub use policy::Policy;
@@ -121,6 +121,18 @@ impl Settings {
     /// Whether `dir` has a configuration file.
     pub fn are_in(dir: &Path) -> bool {
         FILE_NAMES.iter().any(|name| dir.join(name).exists())
+    }
+
+    /// The nearest configuration in a folder above the checked one, up to the top of its repository. It is not used.
+    pub fn unread_config_above(&self) -> Option<(PathBuf, Document)> {
+        if self.is_config_given {
+            return None;
+        }
+        let inside_repository = self.dir.ancestors().take_while(|folder| !folder.join(".git").exists());
+        let above = inside_repository.filter_map(Path::parent);
+        let path = above.flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))).find(|path| path.is_file())?;
+        let document = yaml::parse(&self.boundary.read(&path, yaml::MAX_BYTES).ok()?).unwrap_or_default();
+        Some((path, document))
     }
 
     pub fn excludes(&self, module_path: &str) -> bool {

@@ -1,8 +1,11 @@
 //! The patterns over files and folders in the configuration: plan lines and paths.
 
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use globset::{GlobBuilder, GlobMatcher};
+
+use crate::file;
 
 /// `[NAME=]GLOB`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,8 +54,16 @@ impl PathPattern {
     }
 
     /// The folders at the start of the pattern, up to the first that has a wildcard.
-    pub fn fixed_folder(&self) -> std::path::PathBuf {
+    pub fn fixed_folder(&self) -> PathBuf {
         self.as_str().split('/').take_while(|part| !part.contains(PlanLine::WILDCARDS)).collect()
+    }
+
+    /// Whether some folder below `dir` matches.
+    pub fn matches_a_folder_in(&self, dir: &Path) -> bool {
+        let depth = if self.as_str().contains("**") { None } else { Some(self.as_str().split('/').count()) };
+        let mut walk = ignore::WalkBuilder::new(dir.join(self.fixed_folder()));
+        let entries = walk.standard_filters(false).hidden(true).max_depth(depth).build().flatten();
+        entries.filter(|entry| entry.path().is_dir()).any(|entry| self.matches(&file::relative(entry.path(), dir)))
     }
 
     pub fn as_str(&self) -> &str {

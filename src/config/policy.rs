@@ -116,6 +116,16 @@ impl Policy {
         severities.max().flatten()
     }
 
+    /// Whether this policy guards a plan in some way that `other` does not.
+    pub fn guards_more_than(&self, other: &Self) -> bool {
+        self.protect.iter().any(|pattern| !other.protect.contains(pattern))
+            || self.review.iter().any(|pattern| !other.review.contains(pattern))
+            || other.routine.iter().any(|pattern| !self.routine.contains(pattern))
+            || self.max_destroy.unwrap_or(usize::MAX) < other.max_destroy.unwrap_or(usize::MAX)
+            || self.values > other.values
+            || !other.mask.includes(&self.mask)
+    }
+
     /// What a reader must leave out of this stack's plan.
     pub fn filters(&self) -> Filters {
         Filters { mask: self.mask.clone(), hides_values: self.values == Values::Hide, volatile: self.volatile.clone() }

@@ -38,9 +38,11 @@ impl AddressPattern {
                 reached[0] = true;
             }
             advance(pattern, &mut reached, step.name);
-            let wants_key = || pattern.iter().zip(&reached).any(|(byte, reached)| *reached && b"*[".contains(byte));
-            let is_module = index < 2 * modules;
-            if step.name.contains(PLACEHOLDER) || (step.key.contains(PLACEHOLDER) && (is_module || wants_key())) {
+            // A mask may have swallowed whole steps, and with them the place where the pattern starts.
+            let may_hide_modules = step.name.contains(PLACEHOLDER) && self.0.starts_with("module");
+            let is_cut_short = index + 1 == steps.len() && index < 2 * modules;
+            let is_masked = step.name.contains(PLACEHOLDER) || step.key.contains(PLACEHOLDER);
+            if index < 2 * modules && (may_hide_modules || (is_masked && is_cut_short)) {
                 return true;
             }
             if !step.key.is_empty() {
@@ -56,7 +58,19 @@ impl AddressPattern {
     }
 }
 
+/// Moves `reached` past `text`, in which a placeholder stands for any characters.
 fn advance(pattern: &[u8], reached: &mut [bool], text: &str) {
+    for (index, shown) in text.split(PLACEHOLDER).enumerate() {
+        if index > 0
+            && let Some(first) = reached.iter().position(|is_reached| *is_reached)
+        {
+            reached[first..].fill(true);
+        }
+        advance_plainly(pattern, reached, shown);
+    }
+}
+
+fn advance_plainly(pattern: &[u8], reached: &mut [bool], text: &str) {
     let skip_stars = |reached: &mut [bool]| {
         for (index, byte) in pattern.iter().enumerate() {
             reached[index + 1] |= *byte == b'*' && reached[index];
@@ -116,6 +130,13 @@ mod tests {
             (r#"a.b["logs"]"#, r#"a.b["(sensitive)"]"#, true),
             (r#"*["prod*"]"#, r#"a.b["(sensitive)-1"]"#, true),
             (r#"a.c["logs"]"#, r#"a.b["(sensitive)"]"#, false),
+            ("aws_db_instance.*", r#"module.a["(sensitive)"].terraform_data.b"#, false),
+            ("aws_db_instance.*", r#"module.a["(sensitive)"].aws_db_instance.b"#, true),
+            ("aws_db_instance.*", r#"module.a["(sensitive)"#, true),
+            (r#"module.a["prod"]"#, r#"module.a["(sensitive)"].terraform_data.b"#, true),
+            ("aws_db_instance.*", "aws_s3_bucket.(sensitive)_logs", false),
+            ("aws_db_instance.main", "aws_db_instance.(sensitive)", true),
+            ("aws_db_instance.main", "(sensitive)", true),
             ("aws_?3_bucket.a", "aws_s3_bucket.a", false),
         ] {
             assert_eq!(

@@ -8,7 +8,12 @@ use serde_json::ser::Formatter;
 use crate::report::RedactedReport;
 
 pub fn write(report: &RedactedReport, out: &mut impl Write) -> io::Result<()> {
-    report.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Inert))?;
+    write_inert(&**report, out)
+}
+
+/// Writes `value` as one line of JSON that is safe to print in a workflow's log.
+pub(super) fn write_inert(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Inert))?;
     writeln!(out)
 }
 

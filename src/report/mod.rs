@@ -114,19 +114,33 @@ impl Report {
         (!self.plans.is_empty() && !any(Status::Failed) && !any(Status::Unreadable)).then(|| any(Status::Changes))
     }
 
+    /// Reads the JSON form back. The error is a clause that says what is wrong and what to do.
     pub fn read(text: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Header {
             schema_version: u32,
         }
-        // serde's own message can quote the file.
-        let damaged = |error: serde_json::Error| {
-            let cause = if error.is_eof() { "cut short" } else { "damaged" };
-            format!("the report is {cause} at line {}, column {}", error.line(), error.column())
-        };
-        match serde_json::from_str::<Header>(text).map_err(damaged)?.schema_version {
-            SCHEMA_VERSION => serde_json::from_str(text).map_err(damaged),
-            other => Err(format!("the report has schema version {other}, which this tfcheck does not know")),
+        let Header { schema_version } = serde_json::from_str(text).map_err(why_unread)?;
+        if schema_version != SCHEMA_VERSION {
+            return Err(newer(&format!("has schema version {schema_version}")));
         }
+        serde_json::from_str(text).map_err(why_unread)
     }
+}
+
+/// serde's own message is not passed on, as it can quote the file.
+fn why_unread(error: serde_json::Error) -> String {
+    let place = format!("line {}, column {}", error.line(), error.column());
+    // serde has no code for this kind of error, and these are the words of its `Error::unknown_variant`.
+    if error.is_data() && error.to_string().starts_with("unknown variant") {
+        return newer(&format!("names a rule or a value at {place}"));
+    }
+    let cause = if error.is_eof() { "cut short" } else { "damaged" };
+    format!("the report is {cause} at {place}. Run the job that made it again, with this version of tfcheck")
+}
+
+fn newer(sign: &str) -> String {
+    format!(
+        "a newer tfcheck made the report: it {sign}, which this one does not know. Use the same version in every job"
+    )
 }

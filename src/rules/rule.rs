@@ -25,11 +25,13 @@ pub enum Check {
     Module(fn(&ModuleFacts) -> Vec<ModuleFinding>),
     /// Runs for each apply.
     Apply(fn(&Apply) -> Vec<Finding>),
-    /// Runs once.
+    /// Runs once, on the change. A job that reads a report keeps what the report says, as it may lack the checkout.
+    Change(fn(&RunFacts) -> Vec<Finding>),
+    /// Runs once, on the configuration and the plans of this run.
     Run(fn(&RunFacts) -> Vec<Finding>),
 }
 
-/// A rule's documentation, in Markdown. A link to another page is relative to `docs/`.
+/// A rule's documentation, in Markdown. It is also read outside `docs/`, so it names other pages and links to none.
 pub struct Page {
     /// Completes the sentence "The rule fires when …", without a full stop.
     pub summary: &'static str,

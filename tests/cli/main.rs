@@ -17,6 +17,7 @@ mod plan_forms;
 mod policy;
 mod providers;
 mod risks;
+mod rules;
 mod sources;
 mod stacks;
 mod terragrunt_logs;

@@ -13,10 +13,53 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "a module and its children admit no version together",
-        why: "An engine must meet the constraints of every module that it loads.",
+        why: "An engine must meet the constraints of every module that it loads. The rule only warns where the \
+              constraints admit some number but no known release of an engine, as `>= 1.50` does.",
         fix: "Widen one of the constraints that the finding names.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check",
+    before: &[
+        (
+            "main.tf",
+            r#"
+terraform {
+  required_version = "< 1.5"
+}
+
+module "network" {
+  source = "./network"
+}
+"#,
+        ),
+        (
+            "network/main.tf",
+            r#"
+terraform {
+  required_version = ">= 1.6"
+}
+"#,
+        ),
+    ],
+    output: r#"
+error[constraint-conflict]: The top-level module admits no version at all, through `network`: `main.tf:2` requires `< 1.5` and `network/main.tf:2` requires `>= 1.6`. Widen one of them.
+  --> main.tf:2
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.6"
+}
+
+module "network" {
+  source = "./network"
+}
+"#,
+    )],
 };
 
 const MAX_NAMED: usize = 4;

@@ -11,10 +11,35 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "a `required_version` is malformed",
-        why: "Every engine stops at it before doing anything else.",
+        why: "Every engine stops at it before doing anything else. `^1.5`, `>= 1.0 < 2.0` and `var.version` are \
+              all invalid.",
         fix: "Write a literal string of terms such as `>= 1.5` or `~> 1.9.0`, joined by commas.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check --terraform 1.9",
+    before: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = "^1.5"
+}
+"#,
+    )],
+    output: r#"
+error[constraint-invalid]: The top-level module has an invalid constraint: `main.tf:2` sets `required_version` to `^1.5`, which is not a constraint. Write terms such as `>= 1.5` or `~> 1.9.0`, joined by commas.
+  --> main.tf:2
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = "~> 1.5"
+}
+"#,
+    )],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {

@@ -1,6 +1,6 @@
 //! `constraint-too-loose`: the constraint admits releases, older or newer, that cannot run the code.
 
-use super::{ModuleFacts, ModuleFinding, remedy, wording};
+use super::{ModuleFacts, ModuleFinding, remedy, touched, wording};
 use crate::compat::{Reason, Trace, Versions};
 use crate::finding::{RuleId, Severity};
 use crate::prose;
@@ -13,10 +13,48 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "the constraint admits releases that cannot run the code",
-        why: "Users on those versions get an error about the code in place of one about their version.",
-        fix: "Take the suggested constraint. Where OpenTofu needs another, put that one in `versions.tofu`.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "Users on those versions get an error about the code in place of one about their version. Newer \
+              releases count too: `list()` went in 0.15.",
+        fix: "Take the suggested constraint, which `tfcheck check --fix` writes. Where OpenTofu needs another, put \
+              that one in `versions.tofu`.",
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check",
+    before: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.3"
+}
+
+output "is_eu" {
+  value = strcontains("eu-west-1", "eu-")
+}
+"#,
+    )],
+    output: r#"
+warning[constraint-too-loose]: The top-level module declares `>= 1.3`, but fails on Terraform 1.3.0 to 1.4.7: `main.tf:6` calls `strcontains()`, which needs Terraform 1.5.
+  --> main.tf:6
+  fix: Declare the releases that can run the code, in `main.tf`:
+    -  required_version = ">= 1.3"
+    +  required_version = ">= 1.5"
+  fix: Or keep those releases: in `main.tf:6`, write `length(split(PART, TEXT)) > 1`.
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.5"
+}
+
+output "is_eu" {
+  value = strcontains("eu-west-1", "eu-")
+}
+"#,
+    )],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
@@ -40,6 +78,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         let (releases, cause) = (wording::releases(&trace.releases), wording::cause(facts, trace));
         let message = format!("{module} declares {declared}, but fails on {releases}{through}: {cause}.");
         ModuleFinding::traced(facts, RuleId::ConstraintTooLoose, trace, message)
+            .untouched(touched::releases_are_as_before(facts))
             .with_fixes(remedy::for_code(facts, trace))
     };
     decisive.into_iter().map(finding).collect()

@@ -1,6 +1,6 @@
 //! `constraint-too-tight`: a reusable module shuts out releases, or OpenTofu, for no reason that its code shows.
 
-use super::{ModuleFacts, ModuleFinding, constraint_conflict, remedy, wording};
+use super::{ModuleFacts, ModuleFinding, constraint_conflict, remedy, touched, wording};
 use crate::compat::{Feature, Trace, Versions};
 use crate::finding::{RuleId, Severity};
 use crate::rules::{Check, Example, Page, Rule};
@@ -12,11 +12,40 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "a reusable module shuts out releases for no visible reason",
-        why: "Every caller inherits the constraint, and cannot upgrade past it or move to OpenTofu.",
+        why: "Every caller inherits the constraint, and cannot upgrade past it or move to OpenTofu. Releases \
+              before the oldest in the matrix, or before 1.0 without one, are not counted, nor are single patches \
+              left out with `!=`.",
         fix: "Widen it as suggested. If it guards against something that code does not show, turn the rule off for \
-            the module.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+              the module.",
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check --terraform 1.9.8",
+    before: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = "~> 1.9.0"
+}
+"#,
+    )],
+    output: r#"
+notice[constraint-too-tight]: The top-level module shuts out Terraform 1.10.0 to 1.15.9 for no reason that its code shows: `main.tf:2` requires `~> 1.9.0`.
+  --> main.tf:2
+  fix: Nothing in the code needs the constraint, so widen it, in `main.tf`:
+    -  required_version = "~> 1.9.0"
+    +  required_version = ">= 1.9"
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.9"
+}
+"#,
+    )],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
@@ -39,7 +68,8 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         let message =
             format!("{} shuts out {releases} for no reason that its code shows: {cause}.", wording::subject(facts));
         let fixes = Engine::ALL.map(|engine| remedy::widen(facts, trace.cause, &shut_out.and(&Versions::of(engine))));
-        let finding = ModuleFinding::traced(facts, RuleId::ConstraintTooTight, trace, message);
+        let finding = ModuleFinding::traced(facts, RuleId::ConstraintTooTight, trace, message)
+            .untouched(touched::constraints_are_as_before(facts));
         (!shut_out.is_empty()).then(|| finding.with_fixes(fixes.into_iter().flatten()))
     };
     traces.iter().filter(|trace| trace.distance == 0).filter_map(finding).collect()

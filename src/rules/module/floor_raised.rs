@@ -11,10 +11,58 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "the change drops versions that the base supported",
-        why: "Callers on the lost versions break, even if none of them is in the matrix.",
+        why: "Callers on the lost versions break, even if none of them is in the matrix. The finding names the \
+              versions lost, the line, and the callers that inherit it. The rule needs a base, which a pull \
+              request or `--base` gives.",
         fix: "Write it in the older way, or raise the constraint and tell the module's users.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check head --base base --terraform 1.9.8",
+    before: &[
+        (
+            "base/main.tf",
+            r#"
+terraform {
+  required_version = ">= 1.4"
+}
+"#,
+        ),
+        (
+            "head/main.tf",
+            r#"
+terraform {
+  required_version = ">= 1.4"
+}
+
+output "is_eu" {
+  value = strcontains("eu-west-1", "eu-")
+}
+"#,
+        ),
+    ],
+    output: r#"
+warning[floor-raised]: The top-level module loses Terraform 1.4.0 to 1.4.7 with this change: `main.tf:6` calls `strcontains()`, which needs Terraform 1.5. Make sure that nobody needs them.
+  --> main.tf:6
+  fix: Declare the releases that can run the code, in `main.tf`:
+    -  required_version = ">= 1.4"
+    +  required_version = ">= 1.5"
+  fix: Or keep those releases: in `main.tf:6`, write `length(split(PART, TEXT)) > 1`.
+"#,
+    after: &[(
+        "head/main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.4"
+}
+
+output "is_eu" {
+  value = length(regexall("eu-", "eu-west-1")) > 0
+}
+"#,
+    )],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {

@@ -1,8 +1,10 @@
 //! The rules about one module. Findings in several modules that have one cause become one.
 
+mod edit;
 mod facts;
 mod module_finding;
 mod remedy;
+mod touched;
 mod wording;
 
 pub mod breaking_change;

@@ -1,9 +1,13 @@
-//! What a rule says about one module, and how the claims with one cause become one finding.
+//! What a rule says about one module, and how the findings that have one cause become one.
+//!
+//! A function that is too new, in a module that five stacks call, is one problem and not six. So each finding
+//! remembers the code that causes it, and [`merge`] keeps one for each cause, which names the other modules.
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use indexmap::IndexMap;
 
 use super::{ModuleFacts, wording};
 use crate::compat::Trace;
@@ -13,48 +17,84 @@ use crate::prose;
 
 const MAX_NAMED: usize = 5;
 
+/// A finding about one module, before it is merged with those that have the same cause.
 pub struct ModuleFinding {
     finding: Finding,
-    /// The file, the offset, and what is wrong there.
-    cause: (PathBuf, usize, String),
+    cause: CauseKey,
     /// How many calls lie between the module and the cause.
     distance: usize,
-    /// The module as another's finding names it.
+    /// How another module's finding names this module.
     route: String,
+    /// The change affects the module, so the finding counts towards the verdict.
     pub in_scope: bool,
 }
 
+/// Equal for findings that have one cause.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct CauseKey {
+    file: PathBuf,
+    offset: usize,
+    /// What is wrong at that place.
+    problem: String,
+}
+
+/// The merged findings about all modules.
 #[derive(Default)]
 pub struct Judgement {
     pub findings: Vec<Finding>,
+    /// Findings in modules that the change does not affect.
     pub out_of_scope: Vec<Finding>,
 }
 
 impl ModuleFinding {
-    /// Only claims of the same rule share its cause.
+    /// A finding at `place`. It is merged only with findings of the same rule there.
     pub fn at(facts: &ModuleFacts, rule: RuleId, place: &Location, message: String) -> Self {
         let finding = Finding::new(rule, message).in_module(&facts.path);
+        let finding = finding.spanning(&facts.relative(&place.source.path), place.span());
         Self {
-            finding: finding.at(&facts.relative(&place.source.path), Some(place.line())),
-            cause: (place.source.real_path().to_owned(), place.offset, rule.id().to_owned()),
+            finding: Finding { mention: Some(wording::place_name(facts, place)), ..finding },
+            cause: CauseKey {
+                file: place.source.real_path().to_owned(),
+                offset: place.offset,
+                problem: rule.id().to_owned(),
+            },
             distance: 0,
             route: prose::continued(&wording::subject(facts)),
             in_scope: facts.in_scope,
         }
     }
 
-    /// It shares its cause with every claim, of any rule, that is traced to the same code.
+    /// A finding about the code that `trace` leads to. It is merged with findings of any rule about that code.
     pub fn traced(facts: &ModuleFacts, rule: RuleId, trace: &Trace, message: String) -> Self {
-        let mut claim = Self::at(facts, rule, &trace.cause.place, message).from(trace.distance);
-        claim.cause.2 = trace.cause.description();
+        let problem = trace.cause.description();
+        let mut traced = Self::at(facts, rule, &trace.cause.place, message).from(trace.distance).of_kind(&problem);
+        traced.cause.problem = problem;
         if trace.distance > 1 {
-            claim.route = format!("{} (through {})", claim.route, wording::chain(facts, trace));
+            traced.route = format!("{} (through {})", traced.route, wording::chain(facts, trace));
         }
-        claim
+        traced
     }
 
+    /// Says how many calls lie between the module and the cause. Of merged findings, the nearest is kept.
     pub fn from(self, distance: usize) -> Self {
         Self { distance, ..self }
+    }
+
+    /// See `Finding::kind`.
+    pub fn of_kind(self, kind: impl Into<String>) -> Self {
+        Self { finding: self.finding.of_kind(kind), ..self }
+    }
+
+    /// For a message that does not name its place.
+    pub fn without_mention(mut self) -> Self {
+        self.finding.mention = None;
+        self
+    }
+
+    /// See `Finding::untouched`.
+    pub fn untouched(mut self, is_untouched: bool) -> Self {
+        self.finding.untouched = is_untouched;
+        self
     }
 
     pub fn with_fixes(mut self, fixes: impl IntoIterator<Item = Fix>) -> Self {
@@ -62,33 +102,33 @@ impl ModuleFinding {
         self
     }
 
+    /// See `Finding::softened`.
     pub fn softened(self, severity: Severity) -> Self {
         Self { finding: self.finding.softened(severity), ..self }
     }
 }
 
-/// Of each cause, the claim that weighs most stands, and names the other modules.
-pub fn merge(claims: Vec<ModuleFinding>) -> Judgement {
-    let mut groups: Vec<Vec<ModuleFinding>> = Vec::new();
-    let mut positions = HashMap::default();
-    for mut claim in claims {
-        let position = *positions.entry(std::mem::take(&mut claim.cause)).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(claim),
-            None => groups.push(vec![claim]),
-        }
+/// Keeps the finding that weighs most for each cause, and has it name the other modules.
+pub fn merge(findings: Vec<ModuleFinding>) -> Judgement {
+    let mut by_cause: IndexMap<CauseKey, Vec<ModuleFinding>> = IndexMap::new();
+    for finding in findings {
+        by_cause.entry(finding.cause.clone()).or_default().push(finding);
     }
     let mut judgement = Judgement::default();
-    for mut group in groups {
+    for mut group in by_cause.into_values() {
         group.sort_by_key(|it| (!it.in_scope, Reverse(it.finding.severity), it.finding.rule, it.distance));
         let mut named = HashSet::default();
-        let mut claims = group.into_iter().filter(|claim| named.insert(claim.finding.module.clone()));
-        let Some(ModuleFinding { mut finding, in_scope, .. }) = claims.next() else { continue };
-        let others = prose::list(claims.map(|claim| claim.route), MAX_NAMED);
+        let mut one_per_module = group.into_iter().filter(|it| named.insert(it.finding.module.clone()));
+        let Some(ModuleFinding { mut finding, in_scope, .. }) = one_per_module.next() else { continue };
+        let others = prose::list(one_per_module.map(|other| other.route), MAX_NAMED);
         if !others.is_empty() {
             finding.message.push_str(&format!(" This also affects {others}."));
         }
-        if in_scope { &mut judgement.findings } else { &mut judgement.out_of_scope }.push(finding);
+        if in_scope {
+            judgement.findings.push(finding);
+        } else {
+            judgement.out_of_scope.push(finding);
+        }
     }
     judgement
 }

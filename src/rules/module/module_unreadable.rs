@@ -11,11 +11,47 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "a file does not parse, or a local child is missing",
-        why: "Code that was not read may use any feature, so the module cannot count as supported.",
+        why: "Code that was not read may use any feature, so the module cannot count as supported. The rule fires \
+              when a file lacks a closing brace or is saved as UTF-16, a local `source` names no folder, or two \
+              modules call each other.",
         fix: "Correct the line that the finding names. Put a folder that is not meant to be a module under \
-            `exclude`.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+              `exclude`.",
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check",
+    before: &[
+        (
+            "main.tf",
+            r#"
+module "network" {
+  source = "./vpc"
+}
+"#,
+        ),
+        (
+            "network/main.tf",
+            r#"
+variable "cidr" {
+  default = "10.0.0.0/16"
+}
+"#,
+        ),
+    ],
+    output: r#"
+error[module-unreadable]: The top-level module cannot be checked: `main.tf:2` calls `./vpc`, but there is no such folder; correct the `source`.
+  --> main.tf:2
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+module "network" {
+  source = "./network"
+}
+"#,
+    )],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {

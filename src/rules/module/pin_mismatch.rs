@@ -1,8 +1,8 @@
 //! `pin-mismatch`: a version file or a workflow names a version that the module does not support.
 
-use super::{ModuleFacts, ModuleFinding, remedy, wording};
+use super::{ModuleFacts, ModuleFinding, wording};
 use crate::compat::{Reason, Versions};
-use crate::finding::{RuleId, Severity};
+use crate::finding::{Fix, RuleId, Severity};
 use crate::module::Pin;
 use crate::prose;
 use crate::rules::{Check, Example, Page, Rule};
@@ -13,10 +13,32 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "a pinned version is one that the module does not support",
-        why: "Whoever follows the pin, at a desk or in CI, gets an engine that fails.",
+        why: "Whoever follows the pin, at a desk or in CI, gets an engine that fails. `docs/compatibility.md` \
+              lists the files that are read.",
         fix: "Pin the release that the finding suggests.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check",
+    before: &[
+        (".terraform-version", "1.4.7"),
+        (
+            "main.tf",
+            r#"
+terraform {
+  required_version = ">= 1.5"
+}
+"#,
+        ),
+    ],
+    output: r#"
+warning[pin-mismatch]: The top-level module does not support Terraform `1.4.7`, which `.terraform-version:1` pins: `main.tf:2` requires `>= 1.5`.
+  --> .terraform-version:1
+  fix: Pin a release that it supports, such as Terraform 1.5.7, in `.terraform-version:1`.
+"#,
+    after: &[(".terraform-version", "1.5.7")],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
@@ -39,8 +61,10 @@ fn finding(facts: &ModuleFacts, pin: &Pin) -> Option<ModuleFinding> {
     let supported = facts.compatibility.supported().and(&Versions::of(engine));
     let nearest = supported.listed().find(|release| *release > newest).or(supported.listed().next_back());
     let choice = nearest.and_then(|nearest| supported.listed().rfind(|release| release.same_minor(nearest)));
-    let fix = choice.map(|it| remedy::advice(format!("Pin a release that it supports, such as {it}, in {place}.")));
-    let mut finding = ModuleFinding::at(facts, RuleId::PinMismatch, &pin.place, message).with_fixes(fix);
+    let fix = choice.map(|it| Fix::advice(format!("Pin a release that it supports, such as {it}, in {place}.")));
+    let mut finding = ModuleFinding::at(facts, RuleId::PinMismatch, &pin.place, message)
+        .of_kind(format!("{engine} {}", pin.text))
+        .with_fixes(fix);
     finding.in_scope |= facts.base.is_some_and(|base| base.files.contains_key(&pin.place.source.path));
     Some(finding)
 }

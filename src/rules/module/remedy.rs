@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::{ModuleFacts, wording};
+use super::{ModuleFacts, edit, wording};
 use crate::compat::{Cause, Reason, Trace, Versions, is_open};
 use crate::finding::{Fix, Snippet};
 use crate::module::FileName;
 use crate::prose;
 use crate::version::{Constraint, Engine, Operator, Release};
 
-/// For code that fails on `trace.releases`.
+/// The fixes for code that fails on `trace.releases`.
 pub fn for_code(facts: &ModuleFacts, trace: &Trace) -> Vec<Fix> {
     let admitted = trace.releases.and(&trace.cause.compatibility.unfit).and(&facts.compatibility.admitted());
     let mut fixes = Vec::new();
@@ -23,7 +23,7 @@ pub fn for_code(facts: &ModuleFacts, trace: &Trace) -> Vec<Fix> {
     }
     let older = older_way(facts, trace).map(|fix| match &fixes[..] {
         [] => fix,
-        _ => advice(format!("Or keep those releases: {}", prose::continued(&fix.description))),
+        _ => Fix::advice(format!("Or keep those releases: {}", prose::continued(&fix.description))),
     });
     fixes.extend(older);
     fixes
@@ -31,16 +31,12 @@ pub fn for_code(facts: &ModuleFacts, trace: &Trace) -> Vec<Fix> {
 
 pub fn older_way(facts: &ModuleFacts, trace: &Trace) -> Option<Fix> {
     if is_installed(facts, trace.cause) {
-        return Some(advice("Choose a version of the remote module that supports these releases.".to_owned()));
+        return Some(Fix::advice("Choose a version of the remote module that supports these releases.".to_owned()));
     }
     let instead = trace.cause.feature()?.instead?;
     // Fixes are listed apart from their findings, so the path is the whole one.
     let place = format!("{}:{}", facts.relative(&trace.cause.place.source.path), trace.cause.place.line());
-    Some(advice(format!("In {}, {}", prose::code(place), prose::continued(instead))))
-}
-
-pub fn advice(description: String) -> Fix {
-    Fix::advice(description)
+    Some(Fix::advice(format!("In {}, {}", prose::code(place), prose::continued(instead))))
 }
 
 /// The constraint for the newest run of releases that the code works on, within what is declared if any are.
@@ -73,18 +69,28 @@ fn as_constraint(range: &Range<Release>) -> String {
 
 /// Makes `constraint` the module's `required_version`.
 pub fn declare(facts: &ModuleFacts, constraint: &str) -> Fix {
-    match own_constraint(facts) {
-        Some((cause, _)) => replace(facts, cause, constraint, "Declare the releases that can run the code"),
-        None => Fix {
-            description: format!(
-                "Declare the releases that can run the code, in {}:",
-                prose::continued(&wording::subject(facts))
-            ),
-            snippet: Some(terraform_block(constraint)),
-            safe: false,
-            edits: Vec::new(),
-        },
+    if let Some((cause, _)) = own_constraint(facts) {
+        return narrow(facts, cause, constraint, "Declare the releases that can run the code");
     }
+    let module = prose::continued(&wording::subject(facts));
+    // Beside a constraint that is invalid or for OpenTofu alone, a person must decide where the new one goes.
+    let head = facts.node().analysis.head.as_ref().filter(|_| facts.constraints().next().is_none());
+    let edit = head.and_then(|head| edit::add_required_version(facts, head, constraint));
+    let fix = Fix {
+        snippet: Some(Snippet::Hcl(edit::terraform_block(constraint))),
+        edits: edit.into_iter().collect(),
+        ..Fix::advice(format!("Declare the releases that can run the code, in {module}:"))
+    };
+    fix.marked_safe()
+}
+
+/// As `replace`. The fix is safe if the new constraint admits only some of what the old one does.
+fn narrow(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Fix {
+    let fix = replace(facts, cause, constraint, why);
+    let (Reason::Constraint(_, old), Ok(new)) = (&cause.reason, constraint.parse::<Constraint>()) else { return fix };
+    let (excluded_before, excluded_after) = (Versions::excluded_by(old), Versions::excluded_by(&new));
+    let is_narrower = excluded_before.without(&excluded_after).is_empty() && excluded_before != excluded_after;
+    if is_narrower && edit::is_own_file(facts, &cause.place) { fix.marked_safe() } else { fix }
 }
 
 /// Widens the constraint of `cause` to take in `wanted`.
@@ -108,31 +114,16 @@ pub fn widen(facts: &ModuleFacts, cause: &Cause, wanted: &Versions) -> Option<Fi
     })
 }
 
-/// The lines are written anew, since a line of the source can hold more than the constraint.
-pub fn replace(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Fix {
-    let is_json = FileName::of(&cause.place.source.path).is_some_and(|name| name.is_json);
-    let line = |name: &str, value: &str| {
-        if is_json { format!("\"{name}\": \"{value}\"") } else { format!("{name} = \"{value}\"") }
-    };
-    let diff = match &cause.reason {
-        Reason::Constraint(name, old) => {
-            let old = prose::printable(&prose::shortened(&old.to_string(), 200)).into_owned();
-            format!("-  {}\n+  {}", line(name, &old), line(name, constraint))
-        }
-        _ => format!("+  {}", line("required_version", constraint)),
-    };
-    let file = prose::code(facts.relative(&cause.place.source.path));
-    Fix {
-        description: format!("{why}, in {file}:"),
-        snippet: Some(Snippet::Diff(diff)),
-        safe: false,
-        edits: Vec::new(),
-    }
+/// Puts `constraint` in place of the one at `cause`.
+fn replace(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Fix {
+    let description = format!("{why}, in {}", prose::code(facts.relative(&cause.place.source.path)));
+    edit::replace_string(facts, &cause.place, constraint, format!("{description}:"))
+        .unwrap_or_else(|| Fix::advice(format!("{description}: {}.", prose::code(constraint))))
 }
 
 fn for_opentofu(facts: &ModuleFacts, constraint: &str) -> Fix {
     if let Some(cause) = facts.constraints().find(|cause| is_tofu(cause)) {
-        return replace(facts, cause, constraint, "Declare the releases of OpenTofu that can run the code");
+        return narrow(facts, cause, constraint, "Declare the releases of OpenTofu that can run the code");
     }
     let in_versions = own_constraint(facts).is_some_and(|(cause, _)| cause.place.source.path.ends_with("versions.tf"));
     let first = if in_versions { "" } else { "move the `terraform` block to `versions.tf`, " };
@@ -140,14 +131,10 @@ fn for_opentofu(facts: &ModuleFacts, constraint: &str) -> Fix {
         "Give OpenTofu a constraint of its own: {first}copy `versions.tf` to `versions.tofu`, which OpenTofu 1.8 and \
          later read in its place, and set there:"
     );
-    Fix { description, snippet: Some(terraform_block(constraint)), safe: false, edits: Vec::new() }
+    Fix { snippet: Some(Snippet::Hcl(edit::terraform_block(constraint))), ..Fix::advice(description) }
 }
 
-fn terraform_block(constraint: &str) -> Snippet {
-    Snippet::Hcl(format!("terraform {{\n  required_version = \"{constraint}\"\n}}"))
-}
-
-/// The one that Terraform reads last.
+/// The module's own constraint that Terraform reads last.
 fn own_constraint<'a>(facts: &ModuleFacts<'a>) -> Option<(&'a Cause, &'a Constraint)> {
     let valid = facts.constraints().filter(|cause| !is_tofu(cause)).filter_map(|cause| match &cause.reason {
         Reason::Constraint(_, constraint) => Some((cause, constraint)),

@@ -12,10 +12,47 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "the matrix is not met because of the code",
-        why: "The constraint lets the version in, and then the engine fails on the code.",
+        why: "The constraint lets the version in, and then the engine fails on the code. A version whose status is \
+              `unknown` fails in the same way. With no matrix, the rule warns of code that no known release runs.",
         fix: "Write the construct in the older way that the finding gives, or raise the constraint and the matrix.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check --terraform 1.4.7",
+    before: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.4"
+}
+
+output "is_eu" {
+  value = strcontains("eu-west-1", "eu-")
+}
+"#,
+    )],
+    output: r#"
+error[version-broken]: The top-level module fails on Terraform 1.4.7: `main.tf:6` calls `strcontains()`, which needs Terraform 1.5.
+  --> main.tf:6
+  fix: Take Terraform 1.4.7 out of the matrix, and declare the releases that can run the code, in `main.tf`:
+    -  required_version = ">= 1.4"
+    +  required_version = ">= 1.5"
+  fix: Or keep those releases: in `main.tf:6`, write `length(split(PART, TEXT)) > 1`.
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.4"
+}
+
+output "is_eu" {
+  value = length(regexall("eu-", "eu-west-1")) > 0
+}
+"#,
+    )],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {

@@ -12,10 +12,38 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "the matrix is not met because of a constraint",
-        why: "`init` fails for everyone on that version.",
+        why: "`init` fails for everyone on that version. The rule only warns if nothing but `latest` is refused, \
+              since that entry moves by itself.",
         fix: "Widen the constraint as suggested, or take the version out of the matrix.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check --terraform 1.5.7",
+    before: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.6"
+}
+"#,
+    )],
+    output: r#"
+error[version-refused]: The top-level module refuses Terraform 1.5.7: `main.tf:2` requires `>= 1.6`. Widen the constraint, or change the matrix.
+  --> main.tf:2
+  fix: Nothing in the code needs the constraint, so widen it, in `main.tf`:
+    -  required_version = ">= 1.6"
+    +  required_version = ">= 1.5"
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+terraform {
+  required_version = ">= 1.5"
+}
+"#,
+    )],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {

@@ -11,10 +11,46 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "code loads, but probably fails at plan time",
-        why: "`validate` passes, and the plan fails for the first caller who leaves the value out.",
-        fix: "Use a conditional: `var.disk == null ? true : var.disk.size > 10`.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "`validate` passes, and the plan fails for the first caller who leaves the value out. Before 1.12, \
+              Terraform works out both sides of `||` and `&&`. `docs/compatibility.md` lists the cases.",
+        fix: "Use a conditional, which works out only the side that it takes.",
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check --terraform 1.9.8",
+    before: &[(
+        "main.tf",
+        r#"
+variable "disk" {
+  type    = object({ size = number })
+  default = null
+}
+
+output "fits" {
+  value = var.disk == null || var.disk.size > 10
+}
+"#,
+    )],
+    output: r#"
+warning[version-suspect]: The top-level module loads on Terraform 1.9.8, but may fail or go wrong in a plan: `main.tf:7` counts on `||` or `&&` to skip an operand that would fail, which needs Terraform 1.12.
+  --> main.tf:7
+  fix: In `main.tf:7`, use a conditional, as in `X == null ? true : CHECK`.
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+variable "disk" {
+  type    = object({ size = number })
+  default = null
+}
+
+output "fits" {
+  value = var.disk == null ? true : var.disk.size > 10
+}
+"#,
+    )],
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {

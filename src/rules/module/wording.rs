@@ -13,14 +13,19 @@ pub fn subject(facts: &ModuleFacts) -> String {
     if facts.path == "." { "The top-level module".to_owned() } else { prose::code(&facts.path) }
 }
 
-/// A file in the module's own folder goes by its name alone.
+/// The file and line, as a code span.
 pub fn place(facts: &ModuleFacts, place: &Location) -> String {
+    prose::code(place_name(facts, place))
+}
+
+/// `main.tf:3`. A file in the module's own folder goes by its name alone.
+pub fn place_name(facts: &ModuleFacts, place: &Location) -> String {
     let path = &place.source.path;
     let file = match path.file_name().filter(|_| path.parent() == Some(&facts.node().dir)) {
         Some(name) => name.to_string_lossy().into_owned(),
         None => facts.relative(path),
     };
-    prose::code(format!("{file}:{}", place.line()))
+    format!("{file}:{}", place.line())
 }
 
 /// The modules that lead to the cause.

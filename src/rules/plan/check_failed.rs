@@ -1,6 +1,6 @@
 //! `check-failed`: an assertion of a `check` block does not hold.
 
-use super::PlanFacts;
+use super::{NO_CHANGES, PlanFacts};
 use crate::config::Values;
 use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::FailedCheck;
@@ -15,8 +15,64 @@ pub static RULE: Rule = Rule {
         summary: "a `check` block's assertion failed",
         why: "The engine only warns, and the warning is easy to miss in a log.",
         fix: "Mend what the assertion is about, or the assertion.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        (
+            "main.tf",
+            r#"
+check "replicas" {
+  assert {
+    condition     = var.replicas >= 2
+    error_message = "One replica is not enough."
+  }
+}
+
+variable "replicas" {
+  default = 1
+}
+"#,
+        ),
+        (
+            "plan.txt",
+            r#"
+No changes. Your infrastructure matches the configuration.
+
+Warning: Check block assertion failed
+
+  on main.tf line 3, in check "replicas":
+   3:     condition     = var.replicas >= 2
+
+One replica is not enough.
+"#,
+        ),
+    ],
+    output: r#"
+warning[check-failed]: The plan fails an assertion in `check.replicas`: `One replica is not enough.`. An apply would go ahead, so make sure that it should.
+  --> main.tf:3
+"#,
+    after: &[
+        (
+            "main.tf",
+            r#"
+check "replicas" {
+  assert {
+    condition     = var.replicas >= 2
+    error_message = "One replica is not enough."
+  }
+}
+
+variable "replicas" {
+  default = 2
+}
+"#,
+        ),
+        ("plan.txt", NO_CHANGES),
+    ],
 };
 
 fn check(facts: &PlanFacts) -> Vec<Finding> {
@@ -29,7 +85,7 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
             "{} fails an assertion in {name}{said}. An apply would go ahead, so make sure that it should.",
             facts.subject()
         );
-        let finding = Finding::new(RuleId::CheckFailed, message);
+        let finding = Finding::new(RuleId::CheckFailed, message).of_kind(name);
         Finding { address: check.address.clone(), file: check.file.clone(), line: check.line, ..finding }
     };
     facts.plan.failed_checks.iter().map(finding).collect()

@@ -1,7 +1,8 @@
 //! `max-destroy`: a stack destroys more than the limit.
 
-use super::PlanFacts;
+use super::{NO_CHANGES, PlanFacts};
 use crate::finding::{Finding, RuleId, Severity};
+use crate::plan::Totals;
 use crate::prose::count;
 use crate::rules::{Check, Example, Page, Rule};
 
@@ -11,17 +12,65 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
     page: Page {
         summary: "a stack destroys more than the limit",
-        why: "A mass destroy is more often a slip than a plan.",
-        fix: "Add `moved` blocks, split the change, or approve it as above.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "A mass destroy is more often a slip than a plan. Replacements count, unless `routine` matches them.",
+        fix: "Add `moved` blocks, split the change, or approve it with the label `tfcheck:allow-destroy` or \
+              `--allow-destroy`.",
+        example: EXAMPLE,
     },
 };
 
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        (".tfcheck.yml", "max-destroy: 1"),
+        (
+            "main.tf",
+            r#"
+resource "aws_instance" "worker" {
+  count = 0
+}
+"#,
+        ),
+        (
+            "plan.txt",
+            r#"
+Terraform will perform the following actions:
+
+  # aws_instance.worker[0] will be destroyed
+  - resource "aws_instance" "worker" {
+      - id = "i-0" -> null
+    }
+
+  # aws_instance.worker[1] will be destroyed
+  - resource "aws_instance" "worker" {
+      - id = "i-1" -> null
+    }
+
+Plan: 0 to add, 0 to change, 2 to destroy.
+"#,
+        ),
+    ],
+    output: r#"
+error[max-destroy]: The plan destroys 2 resources, and `max-destroy` is 1. To allow it, pass `--allow-destroy`.
+"#,
+    after: &[
+        (
+            "main.tf",
+            r#"
+resource "aws_instance" "worker" {
+  count = 2
+}
+"#,
+        ),
+        ("plan.txt", NO_CHANGES),
+    ],
+};
+
 fn check(facts: &PlanFacts) -> Vec<Finding> {
-    let totals = facts.plan.totals();
+    let totals: Totals = facts.plan.resources.iter().filter(|resource| resource.is_loss()).sum();
     let Some(limit) = facts.policy.max_destroy.filter(|limit| totals.destroy > *limit) else { return Vec::new() };
     let replaced = if totals.replace > 0 { format!(" ({} replaced)", totals.replace) } else { String::new() };
     let destroyed = count(totals.destroy, "resource");
     let statement = format!("{} destroys {destroyed}{replaced}, and `max-destroy` is {limit}.", facts.subject());
-    vec![facts.waivable(RuleId::MaxDestroy, statement)]
+    vec![facts.waivable(RuleId::MaxDestroy, statement).of_kind("over the limit")]
 }

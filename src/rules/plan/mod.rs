@@ -61,3 +61,6 @@ impl PlanFacts<'_> {
         }
     }
 }
+
+/// The text of a plan with nothing to do, for the examples on the rules' pages.
+const NO_CHANGES: &str = "No changes. Your infrastructure matches the configuration.";

@@ -1,6 +1,6 @@
 //! `plan-incomplete`: a plan is missing, is not whole, or holds an action that tfcheck does not know.
 
-use super::PlanFacts;
+use super::{NO_CHANGES, PlanFacts};
 use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::{Action, Status};
 use crate::prose::{self, code};
@@ -12,11 +12,31 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
     page: Page {
         summary: "a plan is missing, cut short or not a plan",
-        why: "What cannot be read must not pass as \"no changes\".",
+        why: "What cannot be read must not pass as \"no changes\". The rule fires when a stack's job never ran, a \
+              file was cut short, a state file was passed, a plan disagrees with its own totals or holds an action \
+              that tfcheck does not know, or a report is from another commit.",
         fix: "Run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`. For a stack that \
-            is gone, take its name out of `expect`.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+              is gone, take its name out of `expect`.",
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check",
+    before: &[
+        (
+            ".tfcheck.yml",
+            r#"
+plans: ["envs/*/plan.txt"]
+expect: [envs/dev, envs/prod]
+"#,
+        ),
+        ("envs/dev/plan.txt", NO_CHANGES),
+    ],
+    output: r#"
+error[plan-incomplete]: `envs/prod` cannot be checked, because the plan is missing, though `expect` names it. See whether its job ran and saved a plan or report under this name.
+"#,
+    after: &[("envs/prod/plan.txt", NO_CHANGES)],
 };
 
 const NO_REASON: &str = "it is not a whole plan. Make one with `terraform show -json tfplan > plan.json`";

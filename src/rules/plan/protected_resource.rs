@@ -1,6 +1,6 @@
 //! `protected-resource`: a `protect` match is destroyed, replaced or forgotten.
 
-use super::PlanFacts;
+use super::{NO_CHANGES, PlanFacts};
 use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::{Action, Resource};
 use crate::prose::code;
@@ -12,11 +12,55 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
     page: Page {
         summary: "a `protect` match is destroyed, replaced or forgotten",
-        why: "The team has said that this object must not go without a decision.",
+        why: "The team has said that this object must not go without a decision. For a deposed object the rule \
+              only warns, as the current one stays.",
         fix: "Undo what forces it, or approve it: add the label `tfcheck:allow-destroy`, or pass \
-            `--allow-destroy`.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+              `--allow-destroy`.",
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        (".tfcheck.yml", r#"protect: ["aws_db_instance.*"]"#),
+        (
+            "main.tf",
+            r#"
+resource "aws_db_instance" "main" {
+  identifier = "orders-v2"
+}
+"#,
+        ),
+        (
+            "plan.txt",
+            r#"
+Terraform will perform the following actions:
+
+  # aws_db_instance.main must be replaced
+-/+ resource "aws_db_instance" "main" {
+      ~ identifier = "orders" -> "orders-v2" # forces replacement
+    }
+
+Plan: 1 to add, 0 to change, 1 to destroy.
+"#,
+        ),
+    ],
+    output: r#"
+error[protected-resource]: The plan replaces the protected `aws_db_instance.main`, because `identifier` changes. To allow it, pass `--allow-destroy`.
+  --> main.tf:1
+"#,
+    after: &[
+        (
+            "main.tf",
+            r#"
+resource "aws_db_instance" "main" {
+  identifier = "orders"
+}
+"#,
+        ),
+        ("plan.txt", NO_CHANGES),
+    ],
 };
 
 fn check(facts: &PlanFacts) -> Vec<Finding> {
@@ -40,5 +84,5 @@ fn finding(facts: &PlanFacts, resource: &Resource) -> Finding {
             facts.waivable(RuleId::ProtectedResource, statement)
         }
     };
-    finding.about(resource.address.as_str())
+    finding.of_kind(verb).about(resource.address.as_str())
 }

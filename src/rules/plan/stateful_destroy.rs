@@ -15,11 +15,63 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
     page: Page {
         summary: "a database, bucket, volume, key or the like is destroyed",
-        why: "Terraform can create the object again, but not what it held.",
+        why: "Terraform can create the object again, but not what it held. `data/stateful.tsv` lists the types for \
+              AWS, Azure, Google Cloud and Kubernetes. Where `protected-resource` reports the same destroy as \
+              strongly, this rule is silent.",
         fix: "Check the backup, or keep the object with a `moved` or `removed` block. To block such merges, use \
-            `protect`.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+              `protect`.",
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        ("main.tf", "# The block of aws_s3_bucket.logs was deleted."),
+        (
+            "plan.txt",
+            r#"
+Terraform will perform the following actions:
+
+  # aws_s3_bucket.logs will be destroyed
+  - resource "aws_s3_bucket" "logs" {
+      - bucket = "logs" -> null
+    }
+
+Plan: 0 to add, 0 to change, 1 to destroy.
+"#,
+        ),
+    ],
+    output: r#"
+warning[stateful-destroy]: The plan destroys the bucket `aws_s3_bucket.logs`. What it holds is lost, so make sure that it is backed up or not needed.
+"#,
+    after: &[
+        (
+            "main.tf",
+            r#"
+removed {
+  from = aws_s3_bucket.logs
+  lifecycle {
+    destroy = false
+  }
+}
+"#,
+        ),
+        (
+            "plan.txt",
+            r#"
+Terraform will perform the following actions:
+
+ # aws_s3_bucket.logs will no longer be managed by Terraform, but will not be destroyed
+ # (destroy = false is set in the configuration)
+ . resource "aws_s3_bucket" "logs" {
+        id = "logs"
+    }
+
+Plan: 0 to add, 0 to change, 0 to destroy.
+"#,
+        ),
+    ],
 };
 
 const TABLE: &str = include_str!("../../../data/stateful.tsv");
@@ -39,9 +91,15 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
             code(&resource.address),
             resource.cause()
         );
-        Some(Finding::new(RuleId::StatefulDestroy, message).about(resource.address.as_str()))
+        Some(Finding::new(RuleId::StatefulDestroy, message).of_kind(*kind).about(resource.address.as_str()))
     };
-    facts.plan.resources.iter().filter(|resource| resource.destroys()).filter_map(finding).collect()
+    facts
+        .plan
+        .resources
+        .iter()
+        .filter(|resource| resource.destroys() && resource.is_loss())
+        .filter_map(finding)
+        .collect()
 }
 
 /// Leaves out this rule's finding where `protected-resource` reports the same destroy at least as strongly.

@@ -21,7 +21,7 @@ pub fn judge(facts: &RunFacts) -> Vec<Finding> {
     let policy = facts.policies.default_policy();
     let mut findings = Vec::new();
     for rule in RULES {
-        if let Check::Run(check) = rule.check {
+        if let Check::Run(check) | Check::Change(check) = rule.check {
             findings.extend(check(facts).into_iter().filter_map(|finding| rule.grade(finding, &policy)));
         }
     }

@@ -10,14 +10,36 @@ use crate::rules::{Check, Example, Page, RULES, Rule};
 pub static RULE: Rule = Rule {
     id: RuleId::PolicyChanged,
     default: Severity::Warning,
-    check: Check::Run(check),
+    check: Check::Change(check),
     page: Page {
         summary: "the change loosens `.tfcheck.yml`",
-        why: "A change must not weaken the gate that judges it, so [the stricter settings \
-            hold](configuration.md#a-change-to-this-file).",
-        fix: "Merge the new policy on its own first, or approve the destroy with the label.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "A change must not weaken the gate that judges it. So until it is merged, the stricter of the old and \
+              the new settings hold.",
+        fix: "Merge the new policy on its own first, so that the base has it. Or approve the destroy with the \
+              label.",
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "check head --base base",
+    before: &[
+        ("base/.tfcheck.yml", "protect: [aws_db_instance.main, module.vpc]"),
+        ("head/.tfcheck.yml", "protect: [aws_db_instance.main]"),
+        (
+            "head/main.tf",
+            r#"
+terraform {
+  required_version = ">= 1.5"
+}
+"#,
+        ),
+    ],
+    output: r#"
+warning[policy-changed]: This change loosens `.tfcheck.yml` in `protect`. The stricter settings hold until it is merged.
+  --> .tfcheck.yml
+"#,
+    after: &[("base/.tfcheck.yml", "protect: [aws_db_instance.main]")],
 };
 
 fn check(facts: &RunFacts) -> Vec<Finding> {
@@ -32,7 +54,7 @@ fn check(facts: &RunFacts) -> Vec<Finding> {
         let Some(keys) = loosened(facts) else { return Vec::new() };
         format!("This change loosens {} in {keys}", code(&path))
     };
-    vec![Finding::new(RuleId::PolicyChanged, message).at(&path, None)]
+    vec![Finding { mention: Some(path.clone()), ..Finding::new(RuleId::PolicyChanged, message).at(&path, None) }]
 }
 
 /// The keys, and what follows from their change.
