@@ -42,6 +42,11 @@ impl Compatibility {
         [&self.refused, &self.ignored, &self.failing, &self.suspect].iter().all(|set| set.is_empty())
     }
 
+    /// Adds what stands against another piece of code.
+    pub fn add(&mut self, other: &Self) {
+        *self = Self::from_sets(|pick| pick(self).or(pick(other)));
+    }
+
     pub fn within(&self, releases: &Versions) -> Self {
         Self::from_sets(|pick| pick(self).and(releases))
     }

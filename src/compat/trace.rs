@@ -1,9 +1,11 @@
 //! Follows a module's calls to the causes that cost it certain releases.
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::cause::Applies;
-use super::{Cause, Compatibility, Graph, ModuleId, Role, Versions};
+use super::{AnalysedGraph, Cause, Compatibility, Role, Versions};
+use crate::module::ModuleId;
 
 /// A longer chain keeps its two ends.
 const MAX_CHAIN: usize = 8;
@@ -18,7 +20,7 @@ pub struct Trace<'g> {
     pub releases: Versions,
 }
 
-impl Graph {
+impl AnalysedGraph {
     /// The causes whose `pick` has any of `wanted`, nearest first.
     pub fn trace(
         &self,
@@ -31,20 +33,19 @@ impl Graph {
         let mut searched: HashMap<ModuleId, Versions> = HashMap::default();
         let mut queue = std::collections::VecDeque::from([(id, wanted.clone(), Vec::new(), 0, false)]);
         while let Some((owner, wanted, chain, distance, is_tested)) = queue.pop_front() {
-            let node = &self.nodes[owner];
             let counts = |cause: &&Cause| match cause.applies {
                 applies if distance == 0 => applies.to(role),
                 applies => applies == Applies::Always || (applies == Applies::AsChild && !is_tested),
             };
-            for cause in node.causes().filter(counts) {
+            for cause in self.causes(owner).filter(counts) {
                 let releases = pick(&cause.compatibility).and(&wanted);
                 if !releases.is_empty() {
                     traces.push(Trace { cause, chain: chain.clone(), distance, releases });
                 }
             }
-            for edge in node.edges.iter().filter(|edge| distance == 0 || !edge.from_test) {
+            for edge in self.nodes[owner].edges.iter().filter(|edge| distance == 0 || !edge.from_test) {
                 let done = searched.entry(edge.to).or_default();
-                let fresh = pick(self.inherited(edge)).and(&wanted).and(&edge.releases).without(done);
+                let fresh = pick(self.inherited(edge)).and(&wanted).and(&self.readers(owner, edge)).without(done);
                 if !fresh.is_empty() {
                     *done = done.or(&fresh);
                     let chain = chain.iter().copied().take(MAX_CHAIN - 1).chain([edge.to]).collect();
@@ -58,14 +59,10 @@ impl Graph {
 
 /// Each engine can reach a cause by a call of its own.
 fn join_repeats(traces: Vec<Trace>) -> Vec<Trace> {
-    let mut joined: Vec<Trace> = Vec::new();
-    let mut positions = HashMap::default();
+    let mut joined: IndexMap<*const Cause, Trace> = IndexMap::new();
     for trace in traces {
-        let position = *positions.entry(std::ptr::from_ref(trace.cause)).or_insert(joined.len());
-        match joined.get_mut(position) {
-            Some(first) => first.releases = first.releases.or(&trace.releases),
-            None => joined.push(trace),
-        }
+        let add = |first: &mut Trace| first.releases = first.releases.or(&trace.releases);
+        joined.entry(std::ptr::from_ref(trace.cause)).and_modify(add).or_insert(trace);
     }
-    joined
+    joined.into_values().collect()
 }

@@ -1,42 +1,50 @@
 //! The calls that a module makes to others.
 
-use super::{Config, File, Location, Purpose};
+use indexmap::IndexMap;
+
+use super::{Config, File, FileSet, Location, Purpose};
 use crate::hcl::{Attribute, Constant};
 use crate::plan::ModuleSource;
 
+/// A `module` block, in the code or in a test file.
 #[derive(Clone, Debug)]
 pub struct Call {
+    /// The block's label. It is empty for a call from a test.
     pub name: String,
     pub target: Target,
-    /// Of the `source` argument.
+    /// Where the `source` argument stands.
     pub place: Location,
-    /// The addresses that the caller counts on in the child, such as `var.name` and `output.id`.
-    pub needs: Vec<String>,
+    /// The names of the block's arguments, `source` and the other meta-arguments included.
+    pub arguments: Vec<String>,
+    /// Whether a test file makes the call, to run the module as a root.
+    pub from_test: bool,
+    /// The only set of files that holds the call, if Terraform and OpenTofu differ on it.
+    pub seen_in: Option<FileSet>,
 }
 
-#[derive(Clone, Debug)]
+/// Where a call leads, as far as its `source` tells.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     /// A path from the caller's folder, with forward slashes.
     Local(String),
     /// A local path that holds only while variables keep their defaults.
     Default(String),
-    Remote {
-        source: String,
-        version: Option<String>,
-    },
-    /// The source alone does not tell.
+    /// A registry address or a URL, with the `version` argument.
+    Remote { source: String, version: Option<String> },
+    /// The source depends on a value that the code does not hold.
     Computed,
 }
 
 impl Call {
+    /// The calls in a module's code, with overrides applied.
     pub fn all<'a>(config: &Config<'a>) -> Vec<Self> {
         let declared = config.blocks("module").filter(|(file, _)| file.name.purpose == Purpose::Primary);
         let calls = declared.filter_map(|(_, block)| {
             let header = ("module", block.label(0), "");
             let (file, source) = config.argument(header, "source")?;
             let version = config.argument(header, "version").map(|(_, version)| version);
-            let needs = block.body.attributes.iter().map(|input| format!("var.{}", input.name)).collect();
-            Some(Self { needs, ..Self::new(config, block.label(0), file, source, version) })
+            let arguments = block.body.attributes.iter().map(|argument| argument.name.to_owned()).collect();
+            Some(Self { arguments, ..Self::new(config, block.label(0), file, source, version) })
         });
         calls.collect()
     }
@@ -45,7 +53,19 @@ impl Call {
     pub fn in_test<'a>(file: &'a File<'a>) -> Vec<Self> {
         let blocks = file.body.blocks_named("run").flat_map(|run| run.body.blocks_named("module"));
         let sources = blocks.filter_map(|block| block.body.attribute("source"));
-        sources.map(|source| Self::new(&Config::default(), "", file, source, None)).collect()
+        sources
+            .map(|source| Self { from_test: true, ..Self::new(&Config::default(), "", file, source, None) })
+            .collect()
+    }
+
+    /// Makes one call of each that both sets of files hold.
+    pub(super) fn join_views(calls: Vec<Self>) -> Vec<Self> {
+        let mut joined = IndexMap::new();
+        for call in calls {
+            let key = (call.place.source.path.clone(), call.place.offset, call.target.clone());
+            joined.entry(key).and_modify(|first: &mut Self| first.seen_in = None).or_insert(call);
+        }
+        joined.into_values().collect()
     }
 
     fn new<'a>(
@@ -63,7 +83,8 @@ impl Call {
             Some(path) if fixed.is_some() => Target::Local(path.replace('\\', "/")),
             Some(path) => Target::Default(path.replace('\\', "/")),
         };
-        Self { name: name.to_owned(), target, place: file.source.at(source.span.start), needs: Vec::new() }
+        let place = file.source.at(source.span.start);
+        Self { name: name.to_owned(), target, place, arguments: Vec::new(), from_test: false, seen_in: None }
     }
 
     /// The source as a report shows it: without the credentials that a URL can carry.

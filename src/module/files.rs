@@ -26,6 +26,14 @@ impl<'a> Files<'a> {
         Self { boundary, base: Some(base) }
     }
 
+    /// The files inside another boundary, such as a downloaded package, which no change touches.
+    pub(super) fn inside<'b>(self, boundary: Option<&'b Boundary>) -> Files<'b>
+    where
+        'a: 'b,
+    {
+        boundary.map_or(self, Files::head)
+    }
+
     /// The canonical path of a folder.
     pub fn folder(&self, path: &Path) -> io::Result<PathBuf> {
         match self.boundary.check(path).and_then(|()| path.canonicalize()) {

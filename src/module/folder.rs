@@ -45,7 +45,8 @@ pub enum Syntax<'a> {
     Unread(&'a str),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The files of a folder that one kind of engine reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileSet {
     /// What Terraform reads, and OpenTofu did before it had endings of its own.
     Plain,

@@ -1,13 +1,23 @@
-//! Finds modules and reads them: which files each engine sees, what overrides replace, calls and pins.
+//! Finds modules, reads them, and follows the calls between them.
+//!
+//! A `Folder` holds the bytes of one module's files, read through `Files`, which shows either the checkout or its base.
+//! A `Config` is those files parsed and put together as one engine sees them, with overrides applied. Syntax trees are
+//! large, so they live only while one folder is looked at. What outlasts them is the folder's `Node` in the `Graph`:
+//! its `Outline`, with its calls and the paths that it reads, and whatever the graph's user asked to have analysed.
+//!
+//! This folder knows nothing of releases, providers or interfaces. Those analyses import it.
 
 mod call;
 mod config;
 mod discover;
 mod files;
 mod folder;
+mod graph;
 mod installed;
 mod name;
+mod outline;
 mod pin;
+mod reads;
 mod schema;
 mod source_file;
 
@@ -18,9 +28,11 @@ pub use config::{Config, MODULE_PATH};
 pub use discover::discover;
 pub use files::Files;
 pub use folder::{File, FileSet, Folder, Syntax};
-pub use installed::Installed;
+pub use graph::{DeadEnd, Edge, Graph, Loader, ModuleId, Node, Obstacle, Package, Remote};
 pub use name::{FileName, Purpose};
+pub use outline::{Outline, Parsed, View};
 pub use pin::{Pin, Pins};
+pub use reads::PathRead;
 pub use source_file::{Location, SourceFile};
 
 /// Whether comparing a module with its past takes the old content of this changed file.

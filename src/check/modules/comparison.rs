@@ -1,59 +1,76 @@
 //! Base against head: which modules a change affects, and how they stood before it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use crate::base::Base;
-use crate::compat::{Graph, Node};
+use crate::check::Context;
+use crate::compat::{AnalysedGraph, Analyses};
 use crate::config::{Policies, Scope};
-use crate::module::{FileName, Files, Purpose};
+use crate::module::{FileName, Files, Node, Purpose, Remote};
 use crate::rules::module::ModuleFacts;
 
 pub struct BaseComparison<'a> {
     policies: &'a Policies<'a>,
     base: &'a Base,
+    /// By module: whether the change edits its own files.
+    edited: Vec<bool>,
     /// By module: whether the change edits it or one that it calls.
     affected: Vec<bool>,
     /// The modules as they were. Only the edited ones are read again.
-    before: Graph,
+    before: AnalysedGraph,
 }
 
 impl<'a> BaseComparison<'a> {
-    pub fn new(policies: &'a Policies<'a>, graph: &Graph, base: &'a Base) -> Self {
+    /// It is `None` if the run has no base, or knows only a part of the change.
+    pub fn of(
+        policies: &'a Policies<'a>,
+        context: &'a Context,
+        graph: &AnalysedGraph,
+        remote: Option<Remote>,
+    ) -> Option<Self> {
+        let base = context.base.known().filter(|base| !base.truncated)?;
+        Some(Self::new(policies, graph, base, remote))
+    }
+
+    fn new(policies: &'a Policies<'a>, graph: &AnalysedGraph, base: &'a Base, remote: Option<Remote>) -> Self {
         let folders: HashSet<PathBuf> = base.files.keys().flat_map(|path| folders_of(path)).collect();
-        let is_edited = |node: &Node| {
+        let is_edited = |node: &Node<Analyses>| {
             let holds_changes =
                 |dir: &PathBuf| base.files.range(dir.clone()..).next().is_some_and(|(it, _)| it.starts_with(dir));
             folders.contains(&node.dir)
-                || node.analysis.inputs.iter().any(|path| base.files.contains_key(path))
-                || node.missing.iter().any(holds_changes)
+                || node
+                    .outline
+                    .files
+                    .iter()
+                    .chain(&node.analysis.engines.templates)
+                    .any(|path| base.files.contains_key(path))
+                || node.missing_folders().any(|dir| holds_changes(&dir))
         };
         let edited: Vec<bool> = graph.nodes.iter().map(is_edited).collect();
         let mut inherited = edited.clone();
         for &id in &graph.order {
             inherited[id] |= graph.nodes[id].edges.iter().any(|edge| !edge.from_test && inherited[edge.to]);
         }
-        let calls_inherited = |node: &Node| node.edges.iter().any(|edge| inherited[edge.to]);
+        let calls_inherited = |node: &Node<Analyses>| node.edges.iter().any(|edge| inherited[edge.to]);
         let affected: Vec<bool> =
             graph.nodes.iter().zip(&edited).map(|(node, own)| *own || calls_inherited(node)).collect();
 
-        let dirs: Vec<PathBuf> = graph.nodes.iter().map(|node| node.dir.clone()).collect();
-        let unedited =
-            |dir: &Path| graph.find(dir).filter(|id| !edited[*id]).map(|id| Arc::clone(&graph.nodes[id].analysis));
-        let before = Graph::load(Files::before(&policies.settings.boundary, base), &dirs, &unedited);
-        Self { policies, base, affected, before }
+        let dirs: Vec<PathBuf> =
+            graph.nodes.iter().filter(|node| node.package.is_none()).map(|node| node.dir.clone()).collect();
+        let unedited = |dir: &Path| graph.find(dir).filter(|id| !edited[*id]).map(|id| &graph.nodes[id]);
+        let before = AnalysedGraph::load(Files::before(&policies.settings.boundary, base), remote, &dirs, &unedited);
+        Self { policies, base, edited, affected, before }
     }
 
-    pub fn apply<'f>(&self, facts: &mut ModuleFacts<'f>)
-    where
-        'a: 'f,
-    {
+    pub fn apply<'f>(&'f self, facts: &mut ModuleFacts<'f>) {
         let is_affected = self.affected[facts.id];
-        let was_there = |id: &usize| is_affected && self.before.nodes[*id].analysis.head.is_some();
-        facts.before =
-            self.before.find(&facts.node().dir).filter(was_there).map(|id| self.before.compatibility(id, facts.role));
+        let old = self.before.find(&facts.node().dir).filter(|id| self.before.nodes[*id].outline.head.is_some());
+        facts.in_base = old.map(|id| self.before.module(id));
+        facts.before = old.filter(|_| is_affected).map(|id| self.before.compatibility(id, facts.role));
+        facts.is_edited = self.edited[facts.id];
+        facts.is_affected = is_affected;
         facts.base = Some(self.base);
         facts.in_scope = is_affected || facts.policy.scope == Scope::All || self.has_new_terms(facts);
     }

@@ -11,11 +11,11 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Context;
-use crate::compat::{Cause, Compatibility, Graph, ModuleId, Reason, Role, Versions};
+use crate::compat::{AnalysedGraph, Cause, Compatibility, Reason, Role, Versions};
 use crate::config::Policies;
 use crate::file;
 use crate::finding::Finding;
-use crate::module::{self, Files, Pins};
+use crate::module::{self, Files, ModuleId, Pins};
 use crate::report::{self, Support};
 use crate::rules::module::{self as rules, ModuleFacts};
 use crate::version::Release;
@@ -59,7 +59,7 @@ pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Res
     let pool = || rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
     match &context.modules {
         ModuleSelection::Tree => Ok(pool()?.install(|| tree(policies, context, planned))),
-        ModuleSelection::Module(verdicts) => pool()?.install(|| single(policies, verdicts)),
+        ModuleSelection::Module(verdicts) => pool()?.install(|| single(policies, context, verdicts)),
         ModuleSelection::Reports | ModuleSelection::None => Ok(Modules::default()),
     }
 }
@@ -73,17 +73,17 @@ fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules 
     found.extend(planned.iter().filter(|dir| dir.starts_with(&policies.settings.dir) && dir.is_dir()).cloned());
     found.sort();
     found.dedup();
-    let graph = Graph::load(files, &found, &|_| None);
+    let graph = AnalysedGraph::load(files, None, &found, &|_| None);
     let mut ids = graph.local_closure(0..found.len(), |edge| !edge.from_test);
     ids.retain(|id| {
         let node = &graph.nodes[*id];
-        node.analysis.head.is_some() && node.dir.starts_with(&policies.settings.dir) && !is_excluded(&node.dir)
+        node.outline.head.is_some() && node.dir.starts_with(&policies.settings.dir) && !is_excluded(&node.dir)
     });
     let pins = Pins::read(files, &policies.settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
+    let comparison = BaseComparison::of(policies, context, &graph, None);
     let mut modules = gather(policies, &graph, &ids, &planned);
     assign_pins(&mut modules, &pins);
-    if let Some(base) = context.base.known().filter(|base| !base.truncated) {
-        let comparison = BaseComparison::new(policies, &graph, base);
+    if let Some(comparison) = &comparison {
         modules.par_iter_mut().for_each(|facts| comparison.apply(facts));
     }
     let judgement = rules::judge(&modules);
@@ -92,22 +92,29 @@ fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules 
 }
 
 /// The children are listed, but count only through the module that was asked about.
-fn single(policies: &Policies, verified: &[report::Verification]) -> Result<Modules> {
+fn single(policies: &Policies, context: &Context, verified: &[report::Verification]) -> Result<Modules> {
     let result =
         |it: &report::Verification| Some((it.release, (it.outcome.support()?, it.error.clone().unwrap_or_default())));
     let verdicts: &EngineResults = &verified.iter().filter_map(result).collect();
     const TOP: ModuleId = 0;
     let files = Files::head(&policies.settings.boundary);
-    let mut graph = Graph::load(files, std::slice::from_ref(&policies.settings.dir), &|_| None);
-    ensure!(graph.nodes[TOP].analysis.head.is_some(), "the folder holds no module: it has no .tf or .tofu file");
+    let mut graph = AnalysedGraph::load(files, None, std::slice::from_ref(&policies.settings.dir), &|_| None);
+    ensure!(graph.nodes[TOP].outline.head.is_some(), "the folder holds no module: it has no .tf or .tofu file");
     // An engine that is run in the folder takes the module as its root.
     let compatibility = overrule(&mut graph, TOP, verdicts);
     let pins = Pins::read(files, &policies.settings.dir, std::iter::once(policies.settings.dir.as_path()));
+    let comparison = BaseComparison::of(policies, context, &graph, None);
     let mut modules = gather(policies, &graph, &graph.local_closure([TOP], |_| true), &HashSet::default());
     modules.sort_by_key(|facts| facts.id != TOP);
     let (top, children) = modules.split_at_mut(1);
     (top[0].role, top[0].compatibility, top[0].is_called) = (Role::Root, compatibility, false);
     assign_pins(top, &pins);
+    if let Some(comparison) = &comparison {
+        for facts in top.iter_mut().chain(children.iter_mut()) {
+            comparison.apply(facts);
+            facts.in_scope = true;
+        }
+    }
     let modules = top.iter().map(summary::in_full).chain(children.iter().map(summary::of)).collect();
     Ok(Modules { modules, findings: rules::judge(top).findings, verified: verified.to_vec(), ..Modules::default() })
 }
@@ -115,21 +122,19 @@ fn single(policies: &Policies, verified: &[report::Verification]) -> Result<Modu
 /// The facts of each module, in the order of their paths, as they are without pins or a base.
 fn gather<'a>(
     policies: &'a Policies<'a>,
-    graph: &'a Graph,
+    graph: &'a AnalysedGraph,
     ids: &[ModuleId],
     planned: &HashSet<PathBuf>,
 ) -> Vec<ModuleFacts<'a>> {
-    let calls = graph.nodes.iter().flat_map(|node| &node.edges).filter(|edge| !edge.from_test);
-    let children: HashSet<ModuleId> = calls.map(|edge| edge.to).collect();
     let facts = |&id: &ModuleId| {
         let node = &graph.nodes[id];
         let path = file::relative(&node.dir, &policies.settings.dir);
         let is_example = path.split('/').any(|part| part == "examples");
-        let is_root = node.analysis.looks_like_root || is_example || planned.contains(&node.dir);
-        let is_called = children.contains(&id);
+        let is_root = node.outline.looks_like_root || is_example || planned.contains(&node.dir);
+        let is_called = !node.callers.is_empty();
         // An example's own modules are children all the same.
         let role = match (is_called, is_root) {
-            (true, _) if !node.analysis.looks_like_root => Role::Child,
+            (true, _) if !node.outline.looks_like_root => Role::Child,
             (_, true) => Role::Root,
             _ => Role::Either,
         };
@@ -144,6 +149,9 @@ fn gather<'a>(
             path,
             compatibility: graph.compatibility(id, role),
             before: None,
+            in_base: None,
+            is_edited: false,
+            is_affected: false,
             base: None,
             in_scope: true,
             pins: Vec::new(),
@@ -168,7 +176,7 @@ fn assign_pins<'a>(modules: &mut [ModuleFacts<'a>], pins: &'a Pins) {
 }
 
 /// The module's compatibility as a root, with what real engines said in place of the inference where the two differ.
-fn overrule(graph: &mut Graph, id: ModuleId, verdicts: &EngineResults) -> Compatibility {
+fn overrule(graph: &mut AnalysedGraph, id: ModuleId, verdicts: &EngineResults) -> Compatibility {
     let inferred = graph.compatibility(id, Role::Root);
     let differing = verdicts.iter().filter(|(release, (support, _))| match summary::support(&inferred, **release) {
         // An engine that has both reasons names only one.
@@ -188,7 +196,7 @@ fn overrule(graph: &mut Graph, id: ModuleId, verdicts: &EngineResults) -> Compat
                 Compatibility { failing: releases.clone(), broken: releases, ..Compatibility::default() }
             }
         };
-        if let Some(place) = graph.nodes[id].analysis.head.clone() {
+        if let Some(place) = graph.nodes[id].outline.head.clone() {
             graph.add_in_place(id, Cause::new(Reason::EngineError(error.clone()), place, compatibility.clone()));
         }
         parts.push(compatibility);

@@ -26,7 +26,7 @@ pub fn of(facts: &ModuleFacts) -> Module {
         minimum: Engine::ALL.map(|engine| (engine, runs.oldest(engine).map(text))).into(),
         supported: Engine::ALL.map(|engine| (engine, supported.ranges(engine).map(as_constraint).collect())).into(),
         engines: facts.policy.matrix.targets().into_iter().map(|it| (it, support(compatibility, it))).collect(),
-        unchecked_calls: facts.node().unchecked.iter().cloned().collect(),
+        unchecked_calls: facts.graph.unchecked(facts.id).iter().cloned().collect(),
         meets_matrix: facts.meets_matrix(),
         base_minimum: Engine::ALL.into_iter().filter_map(old_minimum).collect(),
         out_of_scope: !facts.in_scope,

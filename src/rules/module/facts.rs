@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use crate::base::Base;
-use crate::compat::{Cause, Compatibility, Graph, ModuleId, Node, Reason, Role, Trace, Versions};
+use crate::compat::{AnalysedGraph, AnalysedModule, Analyses, Cause, Compatibility, Reason, Role, Trace, Versions};
 use crate::config::{Policy, Require};
 use crate::file;
-use crate::module::Pin;
+use crate::module::{ModuleId, Node, Pin};
 use crate::version::{Engine, MatrixEntry, Release};
 
+/// One module of the run, with its policy and all that was found out about it.
 pub struct ModuleFacts<'a> {
-    pub graph: &'a Graph,
+    pub graph: &'a AnalysedGraph,
     /// The checked folder.
     pub dir: &'a Path,
     pub id: ModuleId,
@@ -23,6 +24,12 @@ pub struct ModuleFacts<'a> {
     pub compatibility: Compatibility,
     /// The compatibility before the change, if the module was there and the change may alter it.
     pub before: Option<Compatibility>,
+    /// The same module in the base's graph, if it was there.
+    pub in_base: Option<AnalysedModule<'a>>,
+    /// Whether the change edits the module's own files.
+    pub is_edited: bool,
+    /// Whether the change edits the module or one that it calls.
+    pub is_affected: bool,
     pub base: Option<&'a Base>,
     pub in_scope: bool,
     pub pins: Vec<&'a Pin>,
@@ -36,7 +43,12 @@ pub struct Shortfall {
 }
 
 impl<'a> ModuleFacts<'a> {
-    pub fn node(&self) -> &'a Node {
+    /// The way to the module's interface, providers, children and callers.
+    pub fn module(&self) -> AnalysedModule<'a> {
+        self.graph.module(self.id)
+    }
+
+    pub fn node(&self) -> &'a Node<Analyses> {
         &self.graph.nodes[self.id]
     }
 
@@ -46,7 +58,9 @@ impl<'a> ModuleFacts<'a> {
 
     /// The module's own constraints, valid or not.
     pub fn constraints(&self) -> impl Iterator<Item = &'a Cause> {
-        self.node().causes().filter(|it| matches!(it.reason, Reason::Constraint(..) | Reason::InvalidConstraint(_)))
+        self.graph
+            .causes(self.id)
+            .filter(|it| matches!(it.reason, Reason::Constraint(..) | Reason::InvalidConstraint(_)))
     }
 
     pub fn trace(&self, wanted: &Versions, pick: impl Fn(&Compatibility) -> Versions) -> Vec<Trace<'a>> {

@@ -1,0 +1,111 @@
+//! What the graph keeps of one folder once its syntax trees are dropped.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Call, Config, File, FileSet, Files, Folder, Location, PathRead, Purpose, reads};
+
+/// The calls that a module's own files make, and the paths that they read.
+#[derive(Default)]
+pub struct Outline {
+    pub calls: Vec<Call>,
+    /// Whether the module keeps state, configures a provider or is a Terragrunt unit.
+    pub looks_like_root: bool,
+    /// The `terraform` block, or else the start of the first file. It is `None` if the folder holds no module.
+    pub head: Option<Location>,
+    /// The module's code and test files, and where those that are symlinks lead.
+    pub files: Vec<PathBuf>,
+    /// The other files and folders that the code names, as in `file()` or `templatefile()`.
+    pub reads: Vec<PathRead>,
+}
+
+/// One folder's syntax trees. They live only while the folder is analysed.
+pub struct Parsed<'a> {
+    pub files: Files<'a>,
+    pub dir: &'a Path,
+    /// Every file that an engine would load, tests included.
+    pub trees: &'a [File<'a>],
+    /// There is one view, or two if OpenTofu reads other files than Terraform. There is none if the folder cannot be listed.
+    pub views: Vec<View<'a>>,
+    /// Why the folder cannot be listed. A folder that does not exist has no error, and no files.
+    pub error: Option<io::Error>,
+}
+
+/// A module as the engines that read one set of its files see it.
+pub struct View<'a> {
+    /// It is `None` if every engine reads the same files.
+    pub set: Option<FileSet>,
+    pub config: Config<'a>,
+}
+
+impl Outline {
+    /// Reads and parses the folder once, for its outline and for what `analyse` makes of it.
+    pub(super) fn read<T>(files: Files, dir: &Path, analyse: &dyn Fn(&Parsed) -> T) -> (Self, T) {
+        match Folder::read(files, dir) {
+            Ok(folder) => folder.with_files(|trees| {
+                let parsed = Parsed { files, dir, trees, views: views(trees), error: None };
+                let mut outline = Self::of(&parsed);
+                outline.looks_like_root |= folder.has_terragrunt;
+                (outline, analyse(&parsed))
+            }),
+            Err(error) => {
+                let error = Some(error).filter(|error| error.kind() != io::ErrorKind::NotFound);
+                let head = error.is_some().then(|| Location::unread(dir));
+                let parsed = Parsed { files, dir, trees: &[], views: Vec::new(), error };
+                (Self { head, ..Self::default() }, analyse(&parsed))
+            }
+        }
+    }
+
+    fn of(parsed: &Parsed) -> Self {
+        let mut outline = Self { head: parsed.head(), ..Self::default() };
+        for file in parsed.trees {
+            outline.files.push(file.source.path.clone());
+            if file.source.real_path() != file.source.path {
+                outline.files.push(file.source.real_path().to_owned());
+            }
+        }
+        for view in &parsed.views {
+            outline.looks_like_root |= view.config.is_root();
+            outline.reads.extend(reads::all(&view.config));
+            let calls = Call::all(&view.config).into_iter().chain(parsed.tests(view).flat_map(Call::in_test));
+            outline.calls.extend(calls.map(|call| Call { seen_in: view.set, ..call }));
+        }
+        if parsed.views.len() > 1 {
+            outline.calls = Call::join_views(outline.calls);
+        }
+        outline.reads.sort();
+        outline.reads.dedup();
+        outline
+    }
+}
+
+impl<'a> Parsed<'a> {
+    /// The module as Terraform sees it, or as OpenTofu does if all its files are for OpenTofu.
+    pub fn main_config(&self) -> Option<&Config<'a>> {
+        self.views.iter().map(|view| &view.config).find(|config| !config.files.is_empty())
+    }
+
+    /// The test files that the engines of `view` read.
+    pub fn tests(&self, view: &View) -> impl Iterator<Item = &'a File<'a>> + use<'a> {
+        let set = view.set.unwrap_or(FileSet::Plain);
+        self.trees.iter().filter(move |file| file.name.purpose == Purpose::Test && file.is_in(set))
+    }
+
+    /// The `terraform` block, or else the start of the first file.
+    pub fn head(&self) -> Option<Location> {
+        match self.views.iter().find_map(|view| view.config.blocks("terraform").next()) {
+            Some((file, block)) => Some(file.source.at(block.span.start)),
+            None => Some(self.main_config()?.files.first()?.source.at(0)),
+        }
+    }
+}
+
+fn views<'a>(trees: &'a [File<'a>]) -> Vec<View<'a>> {
+    let config = |set| Config::new(trees.iter().filter(|file| file.is_in(set)));
+    if trees.iter().any(|file| file.name.is_tofu) {
+        [FileSet::Plain, FileSet::Tofu].map(|set| View { set: Some(set), config: config(set) }).into()
+    } else {
+        vec![View { set: None, config: config(FileSet::Plain) }]
+    }
+}
