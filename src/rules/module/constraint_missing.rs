@@ -47,9 +47,10 @@ terraform {
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
-    let Some(head) = &facts.node().analysis.head else { return Vec::new() };
+    let Some(head) = &facts.node().outline.head else { return Vec::new() };
     // The constraint may be in a file that could not be read.
-    let is_unread = facts.node().analysis.causes.iter().any(|cause| matches!(cause.reason, Reason::Unreadable(_)));
+    let is_unread =
+        facts.node().analysis.engines.causes.iter().any(|cause| matches!(cause.reason, Reason::Unreadable(_)));
     if facts.is_called || is_unread || facts.constraints().next().is_some() {
         return Vec::new();
     }
