@@ -58,3 +58,13 @@ pub fn saved_plan(protobuf: &[u8]) {
     archive.write_all(protobuf).expect("writing to memory");
     text_plan(archive.finish().expect("writing to memory").get_ref());
 }
+
+/// A Terragrunt unit, in which every other file has the same bytes: each doubt points into them.
+pub fn terragrunt(source: &[u8]) {
+    let read = |path: &std::path::Path| match path.extension() {
+        Some(ending) if ending != "json" => Ok(source.to_vec()),
+        _ => Err(std::io::ErrorKind::NotFound.into()),
+    };
+    let unit = crate::terragrunt::Unit::read("/live/unit".as_ref(), &read).expect("the folder has a unit");
+    assert!(unit.doubts.iter().all(|doubt| doubt.place.start <= source.len()));
+}
