@@ -10,6 +10,7 @@ mod modules;
 pub mod plan_files;
 pub mod plans;
 mod reports;
+mod since;
 
 use std::cmp::Reverse;
 
@@ -70,12 +71,18 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
     }
     refuse_losses_without_base(&plans, &context.base)?;
 
+    let since::Compared { since, with_review } = since::compare(&mut plans, context);
     let approval = context.approval.decide(&plans, policies.approve_label());
-    let judge_plan = |(plan, policy)| {
-        let reviewed = context.reviewed.as_ref();
-        rules::plan::judge(&PlanFacts { plan, policy, approval: &approval, reviewed, checkout: policies.settings })
+    let judge_plan = |index: usize| {
+        rules::plan::judge(&PlanFacts {
+            plan: &plans[index],
+            policy: &stack_policies[index],
+            approval: &approval,
+            reviewed: context.reviewed.as_ref().zip(with_review[index].as_ref()),
+            checkout: policies.settings,
+        })
     };
-    let mut findings: Vec<Finding> = plans.par_iter().zip(&stack_policies).flat_map_iter(judge_plan).collect();
+    let mut findings: Vec<Finding> = (0..plans.len()).into_par_iter().flat_map_iter(judge_plan).collect();
     locate::as_reported(&mut findings, &reported_findings);
     if context.modules != ModuleSelection::Reports {
         locate::in_checkout(&mut findings, policies.settings, &file_folders);
@@ -98,6 +105,7 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
         verdict: Verdict::of(&findings),
         commit: context.commit.clone(),
         totals: plans.iter().flat_map(|plan| &plan.resources).sum(),
+        since,
         plans,
         removed_stacks,
         upgrades,
@@ -119,6 +127,7 @@ fn classify(plan: &mut Plan, policy: &Policy) {
         let is_routine = |address| policy.routine.iter().any(|pattern| pattern.surely_matches(address));
         resource.routine =
             resource.action == Action::Replace && addresses.all(is_routine) && !policy.protects(resource);
+        resource.since = None;
         resource.needs_review =
             resource.action != Action::Read && policy.review.iter().any(|pattern| pattern.may_match_resource(resource));
     });

@@ -16,7 +16,8 @@ use crate::plan::read::{self, Content, Naming};
 use crate::prose::code;
 use crate::report::Report;
 
-const MAX_PLAN_BYTES: u64 = 512 << 20;
+/// The largest plan, log or report that is read.
+pub const MAX_PLAN_BYTES: u64 = 512 << 20;
 const STANDARD_INPUT: &str = "-";
 const HOW_TO_PLAN: &str = "`terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
 

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::options::{ModuleOptions, Options};
+use super::reviewed::ReviewedOption;
 use crate::base::Baseline;
 use crate::check::{self, Context};
 use crate::config::{Flags, Settings};
@@ -32,6 +33,8 @@ pub struct Args {
     #[command(flatten)]
     module_options: ModuleOptions,
     #[command(flatten)]
+    reviewed: ReviewedOption,
+    #[command(flatten)]
     options: Options,
 }
 
@@ -44,7 +47,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Some(base) => fetch::base::read(base, &settings).map(Baseline::Known),
         None => Ok(Baseline::None),
     };
-    let mut context = Context { base: read_base()?, approval: args.options.approval(), fetcher, ..Context::default() };
+    let mut context = Context {
+        base: read_base()?,
+        approval: args.options.approval(),
+        fetcher,
+        reviewed: args.reviewed.read()?,
+        ..Context::default()
+    };
     if args.fix {
         check::fixes::apply(&settings, &context, &|sentence| tracing::info!("{sentence}"))?;
         // The fixes are now part of the change.

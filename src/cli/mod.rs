@@ -9,6 +9,7 @@ mod explain;
 mod log;
 mod options;
 mod plan;
+mod reviewed;
 mod schema;
 mod versions;
 

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::options::Options;
+use super::reviewed::ReviewedOption;
 use crate::check::{self, Context, ModuleSelection};
 use crate::config::{Flags, Settings};
 use crate::file::Boundary;
@@ -16,6 +17,8 @@ pub struct Args {
     #[arg(required = true, value_name = "[NAME=]FILE")]
     files: Vec<String>,
     #[command(flatten)]
+    reviewed: ReviewedOption,
+    #[command(flatten)]
     options: Options,
 }
 
@@ -24,6 +27,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut settings = Settings::load(Path::new("."), &flags, Boundary::Anywhere)?;
     // The file's `expect` describes the whole repository, not the plans named here.
     settings.expect.clear();
-    let context = Context { approval: args.options.approval(), modules: ModuleSelection::None, ..Context::default() };
+    let context = Context {
+        approval: args.options.approval(),
+        modules: ModuleSelection::None,
+        reviewed: args.reviewed.read()?,
+        ..Context::default()
+    };
     args.options.finish(check::run(&settings, &context)?, &settings)
 }

@@ -265,6 +265,11 @@ impl Resource {
         matches!(self.action, Action::Delete | Action::Replace) && !self.keeps_old_object
     }
 
+    /// Whether the engine replaces the object because an earlier apply left it damaged.
+    pub fn is_tainted(&self) -> bool {
+        self.reason.as_deref() == Some("tainted")
+    }
+
     /// Whether the stack gives up the object: it is destroyed, replaced or forgotten, or tfcheck does not know the
     /// action. A routine replacement is no loss.
     pub fn is_loss(&self) -> bool {

@@ -73,6 +73,9 @@ pub struct Since {
     pub different: usize,
     pub same: usize,
     pub gone: usize,
+    /// The changes in stacks that differ in some way, but were too large to be compared change by change.
+    #[serde(default)]
+    pub uncompared: usize,
     /// Some stacks were compared by address and action alone, as their plans differ in form, `mask`, `values` or
     /// `volatile`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

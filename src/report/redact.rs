@@ -88,7 +88,8 @@ impl Report {
         }
         let redactor = Redactor::new(&of_run);
         redactor.rewrite_all(commit.iter_mut().chain(approval_note));
-        if let Some(Since { commit, new: _, different: _, same: _, gone: _, ignores_values: _ }) = since {
+        if let Some(Since { commit, new: _, different: _, same: _, gone: _, uncompared: _, ignores_values: _ }) = since
+        {
             redactor.rewrite(commit);
         }
     }

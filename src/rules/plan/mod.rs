@@ -19,7 +19,7 @@ use crate::config::Policy;
 use crate::finding::{Finding, RuleId};
 use crate::plan::Plan;
 use crate::prose::code;
-use crate::review::changes::Reviewed;
+use crate::review::changes::{Comparison, Reviewed};
 use crate::review::{ApprovalStatus, Decision};
 
 /// What a rule knows about one plan.
@@ -27,8 +27,8 @@ pub struct PlanFacts<'a> {
     pub plan: &'a Plan,
     pub policy: &'a Policy,
     pub approval: &'a Decision,
-    /// What the plan must match, if the run was asked to compare it with a review.
-    pub reviewed: Option<&'a Reviewed>,
+    /// If the plan must match a review: that review, and how the plan compares with it or why it cannot be compared.
+    pub reviewed: Option<(&'a Reviewed, &'a Result<Comparison, String>)>,
     /// The checked folder, for a rule that looks at the stack's code.
     pub checkout: &'a crate::config::Settings,
 }

@@ -1,0 +1,30 @@
+//! `--reviewed`, which `check` and `plan` share.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+
+use crate::check::plans::MAX_PLAN_BYTES;
+use crate::file::Boundary;
+use crate::report::Report;
+use crate::review::changes::{Reviewed, ShownChanges};
+
+/// The flag that names the reviewed plans.
+#[derive(clap::Args)]
+pub struct ReviewedOption {
+    /// A report from --format json: fail on each change that is new or different since then
+    #[arg(long, value_name = "REPORT")]
+    reviewed: Option<PathBuf>,
+}
+
+impl ReviewedOption {
+    pub fn read(&self) -> Result<Option<Reviewed>> {
+        let Some(path) = &self.reviewed else { return Ok(None) };
+        let context = || format!("--reviewed {} must be a report that `--format json` printed", path.display());
+        let bytes = Boundary::Anywhere.read(path, MAX_PLAN_BYTES).with_context(context)?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let report = Report::read(&text).map_err(|fault| anyhow!(fault)).with_context(context)?;
+        let shown = ShownChanges::of(report.commit.as_deref().unwrap_or_default(), &report.plans, usize::MAX);
+        Ok(Some(Reviewed { shown: Ok(vec![shown]), failed_applies: Vec::new(), only_warns: false }))
+    }
+}
