@@ -123,13 +123,11 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
 /// Marks what `routine` and `review` match. Whatever a report claimed is overwritten.
 fn classify(plan: &mut Plan, policy: &Policy) {
     plan.resources.par_iter_mut().with_min_len(256).for_each(|resource| {
-        let mut addresses = std::iter::once(&resource.address).chain(&resource.previous_address);
-        let is_routine = |address| policy.routine.iter().any(|pattern| pattern.surely_matches(address));
-        resource.routine =
-            resource.action == Action::Replace && addresses.all(is_routine) && !policy.protects(resource);
+        resource.routine = resource.action == Action::Replace
+            && policy.routine.surely_match(resource)
+            && !policy.protect.may_match(resource);
+        resource.needs_review = resource.action != Action::Read && policy.review.may_match(resource);
         resource.since = None;
-        resource.needs_review =
-            resource.action != Action::Read && policy.review.iter().any(|pattern| pattern.may_match_resource(resource));
     });
 }
 

@@ -14,6 +14,7 @@ use crate::finding::Finding;
 use crate::plan::Plan;
 use crate::plan::read::{self, Content, Naming};
 use crate::prose::code;
+use crate::redact::{PLACEHOLDER, Redactor};
 use crate::report::Report;
 
 /// The largest plan, log or report that is read.
@@ -58,7 +59,7 @@ pub fn load(policies: &Policies, context: &Context) -> Result<Loaded> {
     // With no commit of its own, a run at least insists that its reports agree on one.
     let mut commit = context.commit.clone();
     for (source, content) in sources.iter().zip(contents) {
-        let plans = match content {
+        let mut plans = match content {
             Read::Plans(plans) => {
                 if let Some(folder) = source.path.as_deref().map(plan_files::folder) {
                     loaded.file_folders.extend(plans.iter().map(|plan| (plan.name.clone(), folder.clone())));
@@ -73,7 +74,8 @@ pub fn load(policies: &Policies, context: &Context) -> Result<Loaded> {
             }
         };
         let origin = source.shown(&policies.settings.dir);
-        for plan in &plans {
+        for plan in &mut plans {
+            tell_apart(plan, &origins);
             if let Some(other) = origins.insert(plan.name.clone(), origin.clone()) {
                 let (name, other, origin) = (code(&plan.name), code(other), code(origin));
                 bail!(
@@ -117,6 +119,7 @@ fn find_sources<'a>(policies: &Policies<'a>) -> Result<(Vec<PlanInput<'a>>, Vec<
 /// One unreadable plan for each line that matches no file, and for each expected name that has no plan.
 fn missing(policies: &Policies, unmatched: &[&PlanLine], mut names: HashSet<String>) -> Vec<Plan> {
     let mut plans = Vec::new();
+    let mut masked: Vec<String> = names.iter().filter(|name| name.contains(PLACEHOLDER)).cloned().collect();
     for line in unmatched {
         let name = line
             .name
@@ -129,11 +132,34 @@ fn missing(policies: &Policies, unmatched: &[&PlanLine], mut names: HashSet<Stri
         );
         plans.extend(names.insert(name.clone()).then(|| Plan::unreadable(&name, fault)));
     }
-    for name in policies.settings.expect.iter().filter(|name| names.insert((*name).clone())) {
+    for name in &policies.settings.expect {
+        if take_masked(name, policies, &mut masked) || !names.insert(name.clone()) {
+            continue;
+        }
         let fault = "the plan is missing, though `expect` names it. See whether its job ran and saved a plan or report under this name";
         plans.push(Plan::unreadable(name, fault.to_owned()));
     }
     plans
+}
+
+/// A mask can give the stacks of several reports one name, so each after the first gets a number.
+fn tell_apart(plan: &mut Plan, taken: &HashMap<String, String>) {
+    if plan.name.contains(PLACEHOLDER) && taken.contains_key(&plan.name) {
+        let mut numbered = (2..).map(|number| format!("{}#{number}", plan.name));
+        plan.name = numbered.find(|name| !taken.contains_key(name)).unwrap_or_default();
+    }
+}
+
+/// Takes out of `masked` one name from a report that stands for `expected`, if there is one.
+fn take_masked(expected: &str, policies: &Policies, masked: &mut Vec<String>) -> bool {
+    if masked.is_empty() {
+        return false;
+    }
+    let mask = policies.of(expected).mask;
+    let redacted = Redactor::new(&mask).redact(expected);
+    let stands_for =
+        |name: &String| name.strip_prefix(&*redacted).is_some_and(|it| it.is_empty() || it.starts_with('#'));
+    masked.iter().position(stands_for).map(|index| masked.swap_remove(index)).is_some()
 }
 
 impl PlanInput<'_> {

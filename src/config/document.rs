@@ -1,8 +1,10 @@
 //! The keys of `.tfcheck.yml`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
+use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
@@ -11,7 +13,7 @@ use super::ProviderMatrix;
 use super::pattern::{PathPattern, PlanLine};
 use super::yaml::{self, List};
 use crate::finding::{RuleId, Severity, Verdict};
-use crate::plan::{AddressPattern, VolatilePath};
+use crate::plan::{AddressPattern, AddressPatterns, VolatilePath};
 use crate::version::{Engine, MatrixEntry, MatrixError};
 
 /// The configuration of tfcheck. Every key is optional.
@@ -41,11 +43,11 @@ pub struct Document {
     /// Whether a module must support all of the matrix or any one entry. By default, any for root modules.
     pub require: Option<Require>,
     /// Addresses that must not be destroyed, replaced or forgotten. Only `*` is special.
-    pub protect: Option<List<AddressPattern>>,
+    pub protect: Option<AddressList>,
     /// Addresses that may change only with the approve label.
-    pub review: Option<List<AddressPattern>>,
+    pub review: Option<AddressList>,
     /// Addresses that every deploy replaces. Such a replacement is not counted or listed as a loss.
-    pub routine: Option<List<AddressPattern>>,
+    pub routine: Option<AddressList>,
     /// For each address pattern, the attribute paths that differ in every plan.
     pub volatile: Option<Volatile>,
     /// Further files that affect a stack, as globs.
@@ -69,6 +71,9 @@ pub struct Document {
     pub rules: Option<BTreeMap<RuleKey, Level>>,
     /// Other settings for some plans or modules. Later entries win.
     pub overrides: Option<Vec<Override>>,
+    /// The positions of the overrides, by the folder that each of their patterns starts with.
+    #[serde(skip)]
+    overrides_by_folder: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 /// Other settings for the plans and modules that `paths` match.
@@ -85,9 +90,9 @@ pub struct Override {
     pub opentofu: Option<List<OpenTofuEntries>>,
     pub scope: Option<Scope>,
     pub require: Option<Require>,
-    pub protect: Option<List<AddressPattern>>,
-    pub review: Option<List<AddressPattern>>,
-    pub routine: Option<List<AddressPattern>>,
+    pub protect: Option<AddressList>,
+    pub review: Option<AddressList>,
+    pub routine: Option<AddressList>,
     pub volatile: Option<Volatile>,
     pub watch: Option<List<PathPattern>>,
     pub providers: Option<ProviderMatrix>,
@@ -99,6 +104,18 @@ pub struct Override {
     pub values: Option<Values>,
     #[schemars(with = "Option<BTreeMap<RuleId, Level>>")]
     pub rules: Option<BTreeMap<RuleKey, Level>>,
+}
+
+/// A list of address patterns, indexed once for all the stacks that it applies to.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(from = "List<AddressPattern>")]
+#[schemars(inline, with = "List<AddressPattern>")]
+pub struct AddressList(pub AddressPatterns);
+
+impl From<List<AddressPattern>> for AddressList {
+    fn from(list: List<AddressPattern>) -> Self {
+        Self(list.iter().cloned().collect())
+    }
 }
 
 /// For each address pattern, the attribute paths that differ in every plan.
@@ -120,7 +137,20 @@ impl Volatile {
 impl Document {
     /// The overrides that match a plan name or module path, in the order of the file.
     pub fn overrides_for(&self, name: &str) -> Vec<&Override> {
-        self.overrides.iter().flatten().filter(|entry| entry.paths.iter().any(|path| path.matches(name))).collect()
+        let overrides = self.overrides.as_deref().unwrap_or_default();
+        let by_folder = self.overrides_by_folder.get_or_init(|| {
+            let mut by_folder: HashMap<String, Vec<usize>> = HashMap::default();
+            for (position, entry) in overrides.iter().enumerate() {
+                for pattern in entry.paths.iter() {
+                    by_folder.entry(pattern.fixed_folder().to_owned()).or_default().push(position);
+                }
+            }
+            by_folder
+        });
+        let folders = name.match_indices('/').map(|(slash, _)| &name[..slash]).chain(["", name]);
+        let positions: BTreeSet<usize> = folders.filter_map(|it| by_folder.get(it)).flatten().copied().collect();
+        let candidates = positions.into_iter().map(|position| &overrides[position]);
+        candidates.filter(|entry| entry.paths.iter().any(|path| path.matches(name))).collect()
     }
 
     pub fn excludes(&self, module_path: &str) -> bool {
@@ -146,9 +176,11 @@ impl<'de> Deserialize<'de> for Limit {
     }
 }
 
+/// One line of the key `terraform`.
 #[derive(Debug)]
 pub struct TerraformEntries(pub Vec<MatrixEntry>);
 
+/// One line of the key `opentofu`.
 #[derive(Debug)]
 pub struct OpenTofuEntries(pub Vec<MatrixEntry>);
 
@@ -168,6 +200,7 @@ impl FromStr for OpenTofuEntries {
     }
 }
 
+/// One regular expression of the key `mask`.
 #[derive(Debug)]
 pub struct MaskPattern(pub Regex);
 
@@ -183,6 +216,7 @@ impl FromStr for MaskPattern {
     }
 }
 
+/// A rule's id as a key under `rules`, where a misspelt one gets a suggestion.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RuleKey(pub RuleId);
 
@@ -223,11 +257,29 @@ macro_rules! words {
     };
 }
 
-words!(#[derive(Default)] FailOn { Never "never", #[default] Error "error", Warning "warning" });
-words!(#[derive(Default)] Scope { #[default] Changed "changed", All "all" });
-words!(#[derive(Default)] Values { #[default] Show "show", Hide "hide" });
-words!(Require { Any "any", All "all" });
-words!(Level { Off "off", Notice "notice", Warning "warning", Error "error" });
+words! {
+    /// The least severity that fails a run.
+    #[derive(Default)]
+    FailOn { Never "never", #[default] Error "error", Warning "warning" }
+}
+words! {
+    /// Which modules can fail a run that has a base.
+    #[derive(Default)]
+    Scope { #[default] Changed "changed", All "all" }
+}
+words! {
+    /// Whether a plan's values are shown.
+    #[derive(Default)]
+    Values { #[default] Show "show", Hide "hide" }
+}
+words! {
+    /// How much of its matrix a module must support.
+    Require { Any "any", All "all" }
+}
+words! {
+    /// The severity that the configuration gives a rule.
+    Level { Off "off", Notice "notice", Warning "warning", Error "error" }
+}
 
 impl FailOn {
     pub fn fails(self, verdict: Verdict) -> bool {

@@ -1,13 +1,14 @@
 //! The patterns over files and folders in the configuration: plan lines and paths.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobMatcher};
 
 use crate::file;
 
-/// `[NAME=]GLOB`.
+/// One line of `plans`, `--plan` or the input `plan`: `[NAME=]GLOB`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlanLine {
     pub name: Option<String>,
@@ -41,11 +42,22 @@ pub fn tidy_path(path: &str) -> String {
 
 /// A glob over plan names and module paths. `*` stops at a slash, and `a/**` takes in `a` itself.
 #[derive(Clone, Debug)]
-pub struct PathPattern(GlobMatcher);
+pub struct PathPattern {
+    glob: Glob,
+    /// `None` for a plain path or `path/**`. Those are most, and are compared as text, which needs no compiling.
+    matcher: Option<Arc<GlobMatcher>>,
+}
 
 impl PathPattern {
     pub fn matches(&self, path: &str) -> bool {
-        self.0.is_match(path) || (self.as_str().ends_with("/**") && self.0.is_match(format!("{path}/")))
+        let takes_contents = self.as_str().ends_with("/**");
+        match &self.matcher {
+            Some(matcher) => matcher.is_match(path) || (takes_contents && matcher.is_match(format!("{path}/"))),
+            None => {
+                let rest = path.strip_prefix(self.fixed_folder());
+                rest.is_some_and(|rest| rest.is_empty() || (takes_contents && rest.starts_with('/')))
+            }
+        }
     }
 
     /// Matches the path or a folder above it.
@@ -54,8 +66,12 @@ impl PathPattern {
     }
 
     /// The folders at the start of the pattern, up to the first that has a wildcard.
-    pub fn fixed_folder(&self) -> PathBuf {
-        self.as_str().split('/').take_while(|part| !part.contains(PlanLine::WILDCARDS)).collect()
+    pub fn fixed_folder(&self) -> &str {
+        let text = self.as_str();
+        match text.find(PlanLine::WILDCARDS) {
+            Some(wildcard) => &text[..text[..wildcard].rfind('/').unwrap_or(0)],
+            None => text,
+        }
     }
 
     /// Whether some folder below `dir` matches.
@@ -67,7 +83,7 @@ impl PathPattern {
     }
 
     pub fn as_str(&self) -> &str {
-        self.0.glob().glob()
+        self.glob.glob()
     }
 }
 
@@ -81,7 +97,10 @@ impl FromStr for PathPattern {
     type Err = globset::Error;
 
     fn from_str(pattern: &str) -> Result<Self, globset::Error> {
-        Ok(Self(GlobBuilder::new(&tidy_path(pattern)).literal_separator(true).build()?.compile_matcher()))
+        let text = tidy_path(pattern);
+        let glob = GlobBuilder::new(&text).literal_separator(true).build()?;
+        let has_wildcard = text.strip_suffix("/**").unwrap_or(&text).contains(PlanLine::WILDCARDS);
+        Ok(Self { matcher: has_wildcard.then(|| Arc::new(glob.compile_matcher())), glob })
     }
 }
 

@@ -7,7 +7,7 @@ use super::pattern::PathPattern;
 use super::{Matrices, ProviderMatrix};
 use crate::finding::{RuleId, Severity};
 use crate::plan::read::Filters;
-use crate::plan::{AddressPattern, Resource, VolatilePath};
+use crate::plan::{AddressPatterns, VolatilePath};
 use crate::redact::Mask;
 use crate::version::{Engine, Matrix};
 
@@ -20,9 +20,9 @@ pub struct Policy {
     pub scope: Scope,
     /// Unset means any for a root module and all for a reusable one.
     pub require: Option<Require>,
-    pub protect: Vec<AddressPattern>,
-    pub review: Vec<AddressPattern>,
-    pub routine: Vec<AddressPattern>,
+    pub protect: AddressPatterns,
+    pub review: AddressPatterns,
+    pub routine: AddressPatterns,
     pub volatile: Vec<VolatilePath>,
     pub watch: Vec<PathPattern>,
     pub max_destroy: Option<usize>,
@@ -66,9 +66,9 @@ impl Policy {
             providers: providers.fold(document.providers.clone().unwrap_or_default(), ProviderMatrix::overridden_by),
             scope: last!(scope).copied().unwrap_or_default(),
             require: last!(require).copied(),
-            protect: items!(protect).cloned().collect(),
-            review: items!(review).cloned().collect(),
-            routine: items!(routine).cloned().collect(),
+            protect: last!(protect).map(|list| list.0.clone()).unwrap_or_default(),
+            review: last!(review).map(|list| list.0.clone()).unwrap_or_default(),
+            routine: last!(routine).map(|list| list.0.clone()).unwrap_or_default(),
             volatile: last!(volatile).map(|volatile| volatile.paths()).unwrap_or_default(),
             watch: items!(watch).cloned().collect(),
             max_destroy: overrides.iter().rev().find_map(|entry| entry.max_destroy).unwrap_or(document.max_destroy),
@@ -94,10 +94,11 @@ impl Policy {
     /// This policy, but no laxer than `other` in what guards the merge and the secrets.
     pub(super) fn stricter(mut self, mut other: Self) -> Self {
         self.rules.append(&mut other.rules);
-        add_new(&mut self.protect, &other.protect);
-        add_new(&mut self.review, &other.review);
-        add_new(&mut self.watch, &other.watch);
-        self.routine.retain(|pattern| other.routine.contains(pattern));
+        self.protect = self.protect.union(&other.protect);
+        self.review = self.review.union(&other.review);
+        other.watch.retain(|pattern| !self.watch.contains(pattern));
+        self.watch.append(&mut other.watch);
+        self.routine = self.routine.intersection(&other.routine);
         self.volatile.retain(|path| other.volatile.contains(path));
         self.max_destroy = self.max_destroy.into_iter().chain(other.max_destroy).min();
         self.as_secret_as(other)
@@ -118,9 +119,9 @@ impl Policy {
 
     /// Whether this policy guards a plan in some way that `other` does not.
     pub fn guards_more_than(&self, other: &Self) -> bool {
-        self.protect.iter().any(|pattern| !other.protect.contains(pattern))
-            || self.review.iter().any(|pattern| !other.review.contains(pattern))
-            || other.routine.iter().any(|pattern| !self.routine.contains(pattern))
+        !other.protect.include(&self.protect)
+            || !other.review.include(&self.review)
+            || !self.routine.include(&other.routine)
             || self.max_destroy.unwrap_or(usize::MAX) < other.max_destroy.unwrap_or(usize::MAX)
             || self.values > other.values
             || !other.mask.includes(&self.mask)
@@ -129,17 +130,5 @@ impl Policy {
     /// What a reader must leave out of this stack's plan.
     pub fn filters(&self) -> Filters {
         Filters { mask: self.mask.clone(), hides_values: self.values == Values::Hide, volatile: self.volatile.clone() }
-    }
-
-    /// Whether a `protect` pattern matches the resource.
-    pub fn protects(&self, resource: &Resource) -> bool {
-        self.protect.iter().any(|pattern| pattern.may_match_resource(resource))
-    }
-}
-
-fn add_new<T: Clone + PartialEq>(items: &mut Vec<T>, others: &[T]) {
-    if items != others {
-        let new: Vec<T> = others.iter().filter(|other| !items.contains(other)).cloned().collect();
-        items.extend(new);
     }
 }

@@ -1,6 +1,6 @@
 //! The base of `--base`: what differs between the checked folder and another folder or a git ref.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +12,7 @@ use super::git;
 use crate::base::{Base, Before};
 use crate::config::Settings;
 use crate::module;
+use crate::plan::Digest;
 
 /// What differs between the checked folder and `base`, with the old content of the files that a check reads.
 pub fn read(base: &str, settings: &Settings) -> Result<Base> {
@@ -40,7 +41,21 @@ fn from_folder(base: &Path, dir: &Path, is_needed: &(dyn Fn(&Path) -> bool + Syn
         Ok(Some((new, before)))
     };
     let files = paths.into_par_iter().map(compare).filter_map(Result::transpose).collect::<Result<_>>()?;
-    Ok(Base { files, ..Base::default() })
+    let renames = moved_files(&files, base, dir);
+    Ok(Base { files, renames, ..Base::default() })
+}
+
+/// For each added file whose name and content a deleted one had, that one's path.
+fn moved_files(files: &BTreeMap<PathBuf, Before>, base: &Path, dir: &Path) -> BTreeMap<PathBuf, PathBuf> {
+    let identity = |path: &Path| Some((path.file_name()?.to_owned(), Digest::of([&fs::read(path).ok()?[..]])));
+    let deleted = files.keys().filter(|path| !path.exists());
+    let by_identity: HashMap<_, &PathBuf> =
+        deleted.filter_map(|path| Some((identity(&base.join(path.strip_prefix(dir).ok()?))?, path))).collect();
+    if by_identity.is_empty() {
+        return BTreeMap::new();
+    }
+    let added = files.iter().filter(|(_, before)| **before == Before::Absent);
+    added.filter_map(|(path, _)| Some((path.clone(), (*by_identity.get(&identity(path)?)?).clone()))).collect()
 }
 
 /// Relative paths, without what tools download and without `other`, which may lie inside.
@@ -78,6 +93,11 @@ fn from_git(reference: &str, dir: &Path, is_needed: &(dyn Fn(&Path) -> bool + Sy
         Ok((path, before))
     };
     let mut base = Base { files: fields.par_chunks_exact(2).map(before).collect::<Result<_>>()?, ..Base::default() };
+    let renames =
+        git::ask(&root, &["diff", "--name-status", "-z", "--find-renames", "--diff-filter=R", &commit, "--"])?;
+    for [_status, old, new] in renames.split('\0').collect::<Vec<_>>().as_chunks().0 {
+        base.renames.insert(root.join(new), root.join(old));
+    }
     let untracked = git::ask(&root, &["ls-files", "-z", "--others", "--exclude-standard"])?;
     for path in untracked.split_terminator('\0') {
         base.files.entry(root.join(path)).or_insert(Before::Absent);

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Address, Resource};
+use super::Address;
 use crate::redact::PLACEHOLDER;
 
 /// A pattern over addresses, in which only `*` is special.
@@ -12,14 +12,9 @@ use crate::redact::PLACEHOLDER;
 pub struct AddressPattern(String);
 
 impl AddressPattern {
-    /// Whether the pattern may match the resource at its address, or at the one that it is moved from.
-    pub fn may_match_resource(&self, resource: &Resource) -> bool {
-        std::iter::once(&resource.address).chain(&resource.previous_address).any(|address| self.may_match(address))
-    }
-
-    /// For a pattern that makes the check laxer: an address that a report holds only in part never matches.
-    pub fn surely_matches(&self, address: &Address) -> bool {
-        !address.unmasked().as_str().contains(PLACEHOLDER) && self.may_match(address)
+    /// The pieces between dots and stars. An address that matches holds each of them.
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.split(['.', '*']).filter(|word| !word.is_empty())
     }
 
     /// The pattern may start at any module of the address, and covers the instances and contents of what it names.

@@ -8,6 +8,7 @@
 
 mod address;
 mod address_pattern;
+mod address_patterns;
 mod cause;
 mod change;
 pub mod diff;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 pub use address::Address;
 pub use address_pattern::AddressPattern;
+pub use address_patterns::AddressPatterns;
 pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 pub use fingerprint::{Digest, VolatilePath};
 

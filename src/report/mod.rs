@@ -147,3 +147,6 @@ fn newer(sign: &str) -> String {
         "a newer tfcheck made the report: it {sign}, which this one does not know. Use the same version in every job"
     )
 }
+
+#[cfg(test)]
+mod tests;

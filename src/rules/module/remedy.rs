@@ -74,7 +74,7 @@ pub fn declare(facts: &ModuleFacts, constraint: &str) -> Fix {
     }
     let module = prose::continued(&wording::subject(facts));
     // Beside a constraint that is invalid or for OpenTofu alone, a person must decide where the new one goes.
-    let head = facts.node().analysis.head.as_ref().filter(|_| facts.constraints().next().is_none());
+    let head = facts.node().outline.head.as_ref().filter(|_| facts.constraints().next().is_none());
     let edit = head.and_then(|head| edit::add_required_version(facts, head, constraint));
     let fix = Fix {
         snippet: Some(Snippet::Hcl(edit::terraform_block(constraint))),

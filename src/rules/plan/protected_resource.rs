@@ -66,7 +66,7 @@ resource "aws_db_instance" "main" {
 fn check(facts: &PlanFacts) -> Vec<Finding> {
     // `plan-incomplete` reports an action that tfcheck does not know.
     let lost = facts.plan.resources.iter().filter(|resource| resource.is_loss() && resource.action != Action::Unknown);
-    lost.filter(|resource| facts.policy.protects(resource)).map(|resource| finding(facts, resource)).collect()
+    lost.filter(|resource| facts.policy.protect.may_match(resource)).map(|resource| finding(facts, resource)).collect()
 }
 
 fn finding(facts: &PlanFacts, resource: &Resource) -> Finding {

@@ -105,11 +105,11 @@ fn named<const N: usize>(keys: [(&'static str, bool); N]) -> impl Iterator<Item 
 /// The keys for which the stricter of base and head holds.
 fn held_keys(before: &Policy, after: &Policy) -> impl Iterator<Item = &'static str> + use<> {
     named([
-        ("protect", before.protect.iter().any(|pattern| !after.protect.contains(pattern))),
+        ("protect", !after.protect.include(&before.protect)),
         ("max-destroy", after.max_destroy.unwrap_or(usize::MAX) > before.max_destroy.unwrap_or(usize::MAX)),
         ("mask", !after.mask.includes(&before.mask)),
-        ("review", before.review.iter().any(|pattern| !after.review.contains(pattern))),
-        ("routine", after.routine.iter().any(|pattern| !before.routine.contains(pattern))),
+        ("review", !after.review.include(&before.review)),
+        ("routine", !before.routine.include(&after.routine)),
         ("volatile", after.volatile.iter().any(|path| !before.volatile.contains(path))),
         ("watch", before.watch.iter().any(|pattern| !after.watch.contains(pattern))),
         ("values", after.values < before.values),

@@ -1,5 +1,7 @@
 //! `policy-unused`: an override that tightens the gate matches nothing, or a `.tfcheck.yml` higher in the repository was not read.
 
+use foldhash::HashSet;
+
 use super::RunFacts;
 use crate::config::{Document, Override, Policy};
 use crate::file;
@@ -53,7 +55,17 @@ overrides:
 
 fn check(facts: &RunFacts) -> Vec<Finding> {
     let head = facts.policies.head();
-    let unused = head.overrides.iter().flatten().filter(|entry| is_tighter(head, entry) && !is_used(facts, entry));
+    let expected = facts.policies.settings.expect.iter().chain(head.expect.iter()).map(String::as_str);
+    let reach = Reach {
+        stacks: matched_by(head, facts.plans.iter().copied().chain(expected)),
+        modules: matched_by(head, facts.modules.iter().copied()),
+        names_plans_freely: facts
+            .plans
+            .iter()
+            .any(|name| head.overrides_for(name).is_empty() && !facts.policies.settings.dir.join(name).is_dir()),
+    };
+    let overrides = head.overrides.iter().flatten();
+    let unused = overrides.filter(|entry| !is_used(facts, &reach, entry) && is_tighter(head, entry));
     unused.map(|entry| unused_override(facts, entry)).chain(unread_file(facts)).collect()
 }
 
@@ -62,22 +74,30 @@ fn is_tighter(document: &Document, entry: &Override) -> bool {
     with.guards_more_than(&without) || RULES.iter().any(|rule| rule.severity(&with) > rule.severity(&without))
 }
 
+/// Which overrides the names of this run match. An override is known by its address in memory.
+struct Reach {
+    stacks: HashSet<*const Override>,
+    modules: HashSet<*const Override>,
+    /// Some plan that no override matches is not named after a folder.
+    names_plans_freely: bool,
+}
+
+fn matched_by<'a>(document: &Document, names: impl Iterator<Item = &'a str>) -> HashSet<*const Override> {
+    names.flat_map(|name| document.overrides_for(name)).map(std::ptr::from_ref).collect()
+}
+
 /// A run may check only some stacks, so an override also counts as used if it matches one that is planned elsewhere.
-fn is_used(facts: &RunFacts, entry: &Override) -> bool {
-    let (settings, head) = (facts.policies.settings, facts.policies.head());
-    let matches = |name: &str| entry.paths.iter().any(|pattern| pattern.matches(name));
-    let expected = settings.expect.iter().chain(head.expect.iter());
-    if facts.plans.iter().any(|name| matches(name)) || expected.map(String::as_str).any(matches) {
+fn is_used(facts: &RunFacts, reach: &Reach, entry: &Override) -> bool {
+    if reach.stacks.contains(&std::ptr::from_ref(entry)) {
         return true;
     }
-    let guards_plans = Policy::under(head, entry).guards_more_than(&Policy::of(head, None));
-    if !guards_plans && facts.modules.iter().any(|path| matches(path)) {
-        return true;
-    }
+    let head = facts.policies.head();
     // A folder is a sign of such a stack only if this team names its plans after their folders.
-    let is_named_freely = |name: &&str| !settings.dir.join(name).is_dir() && head.overrides_for(name).is_empty();
-    entry.paths.iter().any(|pattern| pattern.matches_a_folder_in(&settings.dir))
-        && !(guards_plans && facts.plans.iter().any(is_named_freely))
+    if reach.names_plans_freely && Policy::under(head, entry).guards_more_than(&Policy::of(head, None)) {
+        return false;
+    }
+    reach.modules.contains(&std::ptr::from_ref(entry))
+        || entry.paths.iter().any(|pattern| pattern.matches_a_folder_in(&facts.policies.settings.dir))
 }
 
 fn unused_override(facts: &RunFacts, entry: &Override) -> Finding {
