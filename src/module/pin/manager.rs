@@ -1,54 +1,85 @@
-//! The files of tfenv, tofuenv, tenv, asdf and mise.
+//! The files of the version managers tfenv, tofuenv, tenv, asdf and mise.
 
 use std::path::Path;
 
-use super::{Line, Pin, Reach, first_value, lines};
-use crate::module::Files;
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+use super::{Pin, Reach, Text};
+use crate::module::{Files, Location};
 use crate::version::Engine;
 
-/// An engine without a pin is set to something that moves, which still hides the pins in folders above.
-pub fn pins(files: Files, folder: &Path) -> Vec<(Engine, Option<Pin>)> {
-    let mut pins = Vec::new();
-    let mut add = |engine: Engine, text: &str, line: &Line| {
-        pins.push((engine, Pin::new(engine, text.trim(), line.place.clone(), Reach::Below)));
-    };
-    for (name, engine) in [(".terraform-version", Engine::Terraform), (".opentofu-version", Engine::OpenTofu)] {
-        if let Some(line) = lines(files, &folder.join(name)).first() {
-            add(engine, &line.text, line);
-        }
-    }
-    for line in lines(files, &folder.join(".tool-versions")) {
-        let mut words = line.text.split_whitespace();
-        if let (Some(engine), Some(version)) = (words.next().and_then(engine), words.next()) {
-            add(engine, version, &line);
-        }
-    }
-    for name in ["mise.toml", ".mise.toml"] {
-        let mut table = String::new();
-        for line in lines(files, &folder.join(name)) {
-            if let Some(header) = line.text.trim().strip_prefix('[') {
-                table = header.trim_end_matches(']').trim().to_owned();
-            } else if let Some((engine, version)) = mise_tool(&table, &line.text) {
-                add(engine, version, &line);
-            }
-        }
-    }
-    pins
+/// What one file sets one engine to.
+pub struct Setting {
+    pub engine: Engine,
+    /// `None` for something that moves, such as `latest`. That still hides the pins in the folders above.
+    pub pin: Option<Pin>,
 }
 
-fn mise_tool<'a>(table: &str, line: &'a str) -> Option<(Engine, &'a str)> {
-    let (key, value) = line.split_once('=')?;
-    let path = format!("{table}.{}", key.trim());
-    let tool = path.trim_start_matches('.').strip_prefix("tools.")?.trim_end_matches(".version");
-    let value = match value.trim_start().strip_prefix('{') {
-        Some(inline) => inline.split_once("version")?.1.split_once('=')?.1,
-        None => value,
+/// The settings of the version managers' files in one folder.
+pub fn settings(files: Files, folder: &Path) -> Vec<Setting> {
+    let read = |name: &str| Text::read(files, &folder.join(name));
+    let mut settings = Vec::new();
+    for (name, engine) in [(".terraform-version", Engine::Terraform), (".opentofu-version", Engine::OpenTofu)] {
+        if let Some(text) = read(name)
+            && let Some((number, line)) = lines(&text).next()
+        {
+            settings.push(Setting::new(engine, line, text.at_line(number)));
+        }
+    }
+    if let Some(text) = read(".tool-versions") {
+        settings.extend(in_tool_versions(&text));
+    }
+    for text in ["mise.toml", ".mise.toml"].into_iter().filter_map(read) {
+        settings.extend(in_mise_toml(&text));
+    }
+    settings
+}
+
+impl Setting {
+    fn new(engine: Engine, version: &str, place: Location) -> Self {
+        Self { engine, pin: Pin::new(engine, version.trim(), place, Reach::Below) }
+    }
+}
+
+fn in_tool_versions(text: &Text) -> impl Iterator<Item = Setting> {
+    lines(text).filter_map(|(number, line)| {
+        let mut words = line.split_whitespace();
+        let (tool, version) = (words.next()?, words.next()?);
+        Some(Setting::new(engine(tool)?, version, text.at_line(number)))
+    })
+}
+
+/// A slip in one part of the file does not hide the tools that the parser can still read.
+pub fn in_mise_toml(text: &Text) -> Vec<Setting> {
+    let (document, _errors) = DeTable::parse_recoverable(&text.content);
+    let tools = document.get_ref().get("tools").and_then(|tools| tools.get_ref().as_table());
+    let setting = |(tool, value): (&Spanned<DeString>, &Spanned<DeValue>)| {
+        let engine = engine(tool.get_ref())?;
+        let version = first_version(value)?;
+        let written = version.get_ref().as_str().or_else(|| text.content.get(version.span()))?;
+        Some(Setting::new(engine, written, text.source.at(version.span().start)))
     };
-    Some((engine(first_value(tool))?, first_value(value)))
+    tools.into_iter().flatten().filter_map(setting).collect()
+}
+
+/// A tool's value is a version, a table with a `version`, or a list of either, whose first item is the one that runs.
+fn first_version<'v, 't>(value: &'v Spanned<DeValue<'t>>) -> Option<&'v Spanned<DeValue<'t>>> {
+    match value.get_ref() {
+        DeValue::Array(items) => first_version(items.first()?),
+        DeValue::Table(table) => table.get("version").or_else(|| table.get("prefix")),
+        _ => Some(value),
+    }
 }
 
 /// mise also names a tool by where it comes from, as in `aqua:hashicorp/terraform`.
 fn engine(tool: &str) -> Option<Engine> {
     let name = tool.rsplit([':', '/']).next()?;
     Engine::ALL.into_iter().find(|engine| engine.id() == name || engine.command() == name)
+}
+
+/// The lines that hold something, each with its number and without its comment.
+fn lines(text: &Text) -> impl Iterator<Item = (usize, &str)> {
+    let uncommented = text.content.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
+    (1..).zip(uncommented).filter(|(_, line)| !line.is_empty())
 }

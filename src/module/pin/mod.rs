@@ -1,19 +1,31 @@
-//! The engine versions that a repository pins, for version managers and in workflows.
+//! The engine versions that a repository pins.
+//!
+//! A [`Pin`] is a version that someone who works in the repository will run. `manager.rs` reads those in the files of
+//! version managers, and `workflow.rs` those that workflows give to a setup action. [`Pins`] holds them all, and
+//! answers which of them are for a module. A file that cannot be read or parsed pins nothing.
 
 mod manager;
 mod workflow;
+mod yaml;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Files, Location};
+use self::manager::Setting;
+use super::{Files, Location, SourceFile};
 use crate::version::{Engine, MatrixEntry, Release};
 
+/// A larger file is no workflow or version file that a person keeps, so it is not parsed.
+const MAX_FILE_BYTES: usize = 1 << 20;
+
+/// One fixed version of an engine, as a file in the repository names it.
 #[derive(Clone, Debug)]
 pub struct Pin {
     /// One exact version, or every patch of a minor.
     pub releases: Vec<Release>,
+    /// The version as it is written.
     pub text: String,
     pub place: Location,
     reach: Reach,
@@ -22,16 +34,18 @@ pub struct Pin {
 /// The modules that a pin is for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Reach {
-    /// Those in the pin's folder and below it, unless a nearer pin says otherwise.
+    /// The modules in the pin's folder and below it, unless a nearer pin says otherwise.
     Below,
-    /// The folders where a workflow's job works.
-    Folders(Vec<PathBuf>),
-    /// A job that does not say where it works.
+    /// The modules in the folders where a workflow's job works.
+    Folders(Arc<[PathBuf]>),
+    /// The pin is in a job that does not say where it works.
     Unknown,
 }
 
+/// The pins that may be for the checked modules.
 pub struct Pins {
-    managed: HashMap<PathBuf, Vec<(Engine, Option<Pin>)>>,
+    /// What the version managers' files say, by their folder.
+    managed: HashMap<PathBuf, Vec<Setting>>,
     in_workflows: Vec<Pin>,
 }
 
@@ -42,7 +56,7 @@ impl Pins {
         let mut managed = HashMap::default();
         for folder in modules.flat_map(|module| module.ancestors().take_while(|folder| folder.starts_with(top))) {
             if !managed.contains_key(folder) {
-                managed.insert(folder.to_owned(), manager::pins(files, folder));
+                managed.insert(folder.to_owned(), manager::settings(files, folder));
             }
         }
         let mut in_workflows = workflow::pins(files, top);
@@ -51,15 +65,18 @@ impl Pins {
         Self { managed, in_workflows }
     }
 
-    /// For each engine, the pins in the nearest folder that has any, and those of jobs that work in `module`.
+    /// For each engine, the pins in the nearest folder that sets it, and the pins of the jobs that work in `module`.
     pub fn of(&self, module: &Path) -> Vec<&Pin> {
-        let nearest = |engine: Engine| {
+        let mut pins = Vec::new();
+        for engine in Engine::ALL {
+            let is_for_engine = |setting: &&Setting| setting.engine == engine;
             let mut folders = module.ancestors().map_while(|folder| self.managed.get(folder));
-            let pins = folders.find(|pins| pins.iter().any(|(other, _)| *other == engine)).into_iter().flatten();
-            pins.filter(move |(other, _)| *other == engine).filter_map(|(_, pin)| pin.as_ref())
-        };
-        let works_here = |pin: &&Pin| matches!(&pin.reach, Reach::Folders(all) if all.iter().any(|it| it == module));
-        Engine::ALL.into_iter().flat_map(nearest).chain(self.in_workflows.iter().filter(works_here)).collect()
+            if let Some(nearest) = folders.find(|settings| settings.iter().any(|setting| is_for_engine(&setting))) {
+                pins.extend(nearest.iter().filter(is_for_engine).filter_map(|setting| setting.pin.as_ref()));
+            }
+        }
+        pins.extend(self.in_workflows.iter().filter(|pin| pin.names_folder(module)));
+        pins
     }
 
     /// The pins of the jobs that do not say where they work.
@@ -69,6 +86,14 @@ impl Pins {
 }
 
 impl Pin {
+    /// The pins in `bytes`, read both as a workflow and as a `mise.toml`. It is the entry for fuzzing.
+    pub fn in_any_format(bytes: &[u8]) -> Vec<Self> {
+        let text = Text::new(Path::new("/pins"), bytes);
+        let mut pins = workflow::in_workflow(&text, Path::new("/"));
+        pins.extend(manager::in_mise_toml(&text).into_iter().filter_map(|setting| setting.pin));
+        pins
+    }
+
     /// `None` for what moves by itself, such as `latest`, a range or an expression.
     fn new(engine: Engine, text: &str, place: Location, reach: Reach) -> Option<Self> {
         let version = text.trim_start_matches("prefix:").trim_start_matches(['=', 'v']).trim_end_matches(".x");
@@ -78,36 +103,36 @@ impl Pin {
         let [entry] = <[MatrixEntry; 1]>::try_from(MatrixEntry::parse_list(engine, version).ok()?).ok()?;
         Some(Self { releases: entry.releases, text: text.to_owned(), place, reach })
     }
-}
 
-/// A line without its comment and trailing blanks.
-struct Line {
-    text: String,
-    place: Location,
-}
-
-/// The lines that hold something. None for a file that cannot be read, since it then pins nothing.
-fn lines(files: Files, path: &Path) -> Vec<Line> {
-    const MAX_LINES: usize = 50_000;
-    let Ok(raw) = files.read(path) else { return Vec::new() };
-    let (text, ..) = encoding_rs::UTF_8.decode(&raw.bytes);
-    let source = super::SourceFile::new(path.to_owned(), None, text.as_bytes().to_vec());
-    let mut offset = 0;
-    let lines = text.split_inclusive('\n').take(MAX_LINES).map(|line| {
-        let place = source.at(offset);
-        offset += line.len();
-        Line { text: line.split('#').next().unwrap_or_default().trim_end().to_owned(), place }
-    });
-    lines.filter(|line| !line.text.is_empty()).collect()
-}
-
-/// The first value in `text`, without the quotes and brackets of TOML or YAML.
-fn first_value(text: &str) -> &str {
-    let text = text.trim_start_matches([' ', '\t', '[']);
-    match text.strip_prefix(['"', '\'']) {
-        Some(quoted) => quoted.split(['"', '\'']).next(),
-        None => text.split([',', '}']).next(),
+    fn names_folder(&self, module: &Path) -> bool {
+        matches!(&self.reach, Reach::Folders(folders) if folders.iter().any(|folder| folder == module))
     }
-    .unwrap_or_default()
-    .trim()
+}
+
+/// A file that may hold pins, decoded from UTF-8 or UTF-16.
+struct Text {
+    content: String,
+    /// The decoded content again, for places to point into.
+    source: Arc<SourceFile>,
+    line_starts: Vec<usize>,
+}
+
+impl Text {
+    fn read(files: Files, path: &Path) -> Option<Self> {
+        let file = files.read(path).ok().filter(|file| file.bytes.len() <= MAX_FILE_BYTES)?;
+        Some(Self::new(path, &file.bytes))
+    }
+
+    fn new(path: &Path, bytes: &[u8]) -> Self {
+        let content = encoding_rs::UTF_8.decode(bytes).0.into_owned();
+        let source = SourceFile::new(path.to_owned(), None, content.clone().into_bytes());
+        let after_breaks = content.match_indices('\n').map(|(offset, _)| offset + 1);
+        let line_starts = std::iter::once(0).chain(after_breaks).collect();
+        Self { content, source, line_starts }
+    }
+
+    /// The start of a line, which is counted from 1.
+    fn at_line(&self, line: usize) -> Location {
+        self.source.at(self.line_starts.get(line.saturating_sub(1)).copied().unwrap_or_default())
+    }
 }

@@ -1,62 +1,75 @@
-//! Literal versions given to the setup actions. Lines are read by their indentation, since a pin needs its line
-//! number, which a YAML library does not give, and since a reader that expands no alias has no worst case.
+//! The literal versions that workflows give to the setup actions of Terraform and OpenTofu.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Line, Pin, Reach, first_value, lines};
+use super::yaml::{Document, Node};
+use super::{Pin, Reach, Text};
 use crate::file::tidy;
 use crate::module::Files;
 use crate::version::Engine;
 
+/// Each setup action, with the input that takes the version.
 const ACTIONS: [(&str, &str, Engine); 2] = [
-    ("hashicorp/setup-terraform@", "terraform_version:", Engine::Terraform),
-    ("opentofu/setup-opentofu@", "tofu_version:", Engine::OpenTofu),
+    ("hashicorp/setup-terraform@", "terraform_version", Engine::Terraform),
+    ("opentofu/setup-opentofu@", "tofu_version", Engine::OpenTofu),
 ];
+const DEFAULT_FOLDER: [&str; 3] = ["defaults", "run", "working-directory"];
 const MAX_PINS_IN_A_JOB: usize = 20;
 
+/// The pins in every workflow of the repository whose top folder is `top`.
 pub fn pins(files: Files, top: &Path) -> Vec<Pin> {
     let paths = files.list(&top.join(".github/workflows")).unwrap_or_default();
     let workflows = paths.iter().filter(|path| path.extension().is_some_and(|end| end == "yml" || end == "yaml"));
-    workflows.flat_map(|path| in_workflow(&lines(files, path), top)).collect()
+    workflows.filter_map(|path| Text::read(files, path)).flat_map(|text| in_workflow(&text, top)).collect()
 }
 
-fn in_workflow(lines: &[Line], top: &Path) -> Vec<Pin> {
-    let section = |key: &str| {
-        let found = entries(lines).find(|entry| entry.first().is_some_and(|line| line.text.starts_with(key)));
-        found.unwrap_or_default()
-    };
-    let default = folders(section("defaults:"), top).into_iter().take(1);
+pub fn in_workflow(text: &Text, top: &Path) -> Vec<Pin> {
+    let Some(document) = Document::parse(&text.content) else { return Vec::new() };
+    let Some(workflow) = document.root() else { return Vec::new() };
     let mut pins = Vec::new();
-    for job in entries(section("jobs:").get(1..).unwrap_or_default()) {
-        let own = folders(job, top);
-        let named: Option<Vec<PathBuf>> =
-            if own.is_empty() { default.clone().collect() } else { own.into_iter().collect() };
-        let reach = named.filter(|folders| !folders.is_empty()).map_or(Reach::Unknown, Reach::Folders);
-        let steps = job.chunk_by(|_, next| !next.text.trim_start().starts_with("- "));
-        pins.extend(steps.filter_map(|step| in_step(step, &reach)).take(MAX_PINS_IN_A_JOB));
+    for job in children(workflow, "jobs") {
+        let steps = children(job, "steps");
+        let mut folders: Vec<&str> = job.get(&DEFAULT_FOLDER).and_then(Node::text).into_iter().collect();
+        folders.extend(steps.iter().flat_map(|step| folders_of(*step)));
+        if folders.is_empty() {
+            folders.extend(workflow.get(&DEFAULT_FOLDER).and_then(Node::text));
+        }
+        let reach = reach(&folders, top);
+        pins.extend(steps.iter().filter_map(|step| in_step(*step, text, &reach)).take(MAX_PINS_IN_A_JOB));
     }
     pins
 }
 
-fn in_step(step: &[Line], reach: &Reach) -> Option<Pin> {
-    let uses = |action: &str| step.iter().any(|line| line.text.to_lowercase().contains(action));
-    let (_, input, engine) = ACTIONS.into_iter().find(|(action, ..)| uses(action))?;
-    let (line, value) = step.iter().find_map(|line| Some((line, line.text.split_once(input)?.1)))?;
-    Pin::new(engine, first_value(value), line.place.clone(), reach.clone())
+fn in_step(step: Node, text: &Text, reach: &Reach) -> Option<Pin> {
+    let uses = step.get(&["uses"])?.text()?.trim().to_lowercase();
+    let (_, input, engine) = ACTIONS.into_iter().find(|(action, ..)| uses.starts_with(action))?;
+    let version = step.get(&["with", input])?;
+    Pin::new(engine, version.text()?.trim(), text.at_line(version.line()?), reach.clone())
 }
 
-/// Splits a mapping into its entries, each with the lines below it.
-fn entries(lines: &[Line]) -> impl Iterator<Item = &[Line]> {
-    let indent = |line: &Line| line.text.len() - line.text.trim_start().len();
-    let level = lines.first().map_or(0, indent);
-    lines.chunk_by(move |_, next| indent(next) > level)
+/// The folders that a step names: with `working-directory`, or with `-chdir` in its script or in an input.
+fn folders_of(step: Node<'_>) -> Vec<&str> {
+    let named = [step.get(&["working-directory"]), step.get(&["with", "working-directory"])];
+    let mut folders: Vec<&str> = named.into_iter().flatten().filter_map(Node::text).collect();
+    let commands = step.get(&["run"]).into_iter().chain(children(step, "with")).filter_map(Node::text);
+    for line in commands.flat_map(str::lines) {
+        let words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+        let options = words.filter_map(|word| word.split_once("-chdir="));
+        folders.extend(options.map(|(_, folder)| folder.trim_matches(['"', '\''])));
+    }
+    folders
 }
 
-/// The folders that these lines work in; `None` for one that an expression or a variable gives.
-fn folders(lines: &[Line], top: &Path) -> Vec<Option<PathBuf>> {
-    let named = lines.iter().filter_map(|line| {
-        let option = || line.text.split_once("-chdir=")?.1.split_whitespace().next();
-        line.text.split_once("working-directory:").map(|(_, value)| value).or_else(option)
-    });
-    named.map(|value| (!value.contains('$')).then(|| tidy(&top.join(first_value(value))))).collect()
+/// A folder that an expression or a variable gives could be any.
+fn reach(folders: &[&str], top: &Path) -> Reach {
+    if folders.is_empty() || folders.iter().any(|folder| folder.contains('$')) {
+        return Reach::Unknown;
+    }
+    let folders: Arc<[PathBuf]> = folders.iter().map(|folder| tidy(&top.join(folder.trim()))).collect();
+    Reach::Folders(folders)
+}
+
+fn children<'d>(mapping: Node<'d>, key: &str) -> Vec<Node<'d>> {
+    mapping.get(&[key]).map(Node::children).unwrap_or_default()
 }
