@@ -68,3 +68,10 @@ pub fn terragrunt(source: &[u8]) {
     let unit = crate::terragrunt::Unit::read("/live/unit".as_ref(), &read).expect("the folder has a unit");
     assert!(unit.doubts.iter().all(|doubt| doubt.place.start <= source.len()));
 }
+
+/// Workflows and `mise.toml`: a pin names a release, and points into its file.
+pub fn pins(bytes: &[u8]) {
+    for pin in crate::module::Pin::in_any_format(bytes) {
+        assert!(!pin.releases.is_empty() && pin.place.offset <= pin.place.source.bytes.len());
+    }
+}

@@ -14,6 +14,7 @@ mod docs;
 mod fix;
 mod interface;
 mod modules;
+mod pins;
 mod plan_forms;
 mod policy;
 mod providers;
