@@ -5,6 +5,7 @@ use std::io::{Cursor, Read};
 
 use super::builder::{self, MAX_RESOURCES, PlanBuilder};
 use super::fault::Fault;
+use super::filters::{Filters, Form};
 use super::{engine_of_provider, predates, reason};
 use crate::plan::{Action, Address, Edit, FailedCheck, Partial, Resource, Shape, ValueChange};
 use crate::version::Engine;
@@ -15,7 +16,7 @@ const REFRESH_ONLY_MODE: u64 = 2;
 const CHECK_BLOCK: u64 = 3;
 const CHECK_FAILED: u64 = 2;
 
-pub fn read(bytes: &[u8]) -> PlanBuilder {
+pub fn read(bytes: &[u8], filters: &Filters) -> PlanBuilder {
     let message = match inflate(bytes) {
         Some(message) if message.len() <= MAX_INFLATED_MIB << 20 => message,
         Some(_) => return PlanBuilder::faulty(Fault::OverLimit(MAX_INFLATED_MIB, "MiB once inflated")),
@@ -26,6 +27,7 @@ pub fn read(bytes: &[u8]) -> PlanBuilder {
         builder.refuse(Fault::UnreadableSaved);
     }
     builder.sort();
+    filters.fingerprint_actions(&mut builder.plan, Form::Saved);
     builder
 }
 

@@ -2,19 +2,18 @@
 
 use std::sync::mpsc;
 
-use super::change;
+use super::change::{EntryReader, Unsealed};
 use super::document::{Document, ResourceChange};
-use crate::plan::Resource;
-use crate::plan::diff::Differ;
 use crate::plan::read::Filters;
 use crate::redact::Redactor;
 
+/// A document, and the resources that were built while it was parsed.
 pub struct Parsed<'a> {
     pub document: Document<'a>,
     /// Where the document ends.
     pub end: serde_json::Result<usize>,
-    /// For the first entries of `resource_changes`. They are built before the plan's secrets are known.
-    pub resources: Vec<Resource>,
+    /// One for each of the first entries of `resource_changes`, built before the plan's secrets are known.
+    pub resources: Vec<Option<Unsealed>>,
 }
 
 pub fn parse<'a>(text: &'a str, filters: &Filters) -> Parsed<'a> {
@@ -25,8 +24,8 @@ pub fn parse<'a>(text: &'a str, filters: &Filters) -> Parsed<'a> {
         Document::parse(text, &mut |batch: &[ResourceChange<'a>]| {
             let (position, batch, sender) = (order.next(), batch.to_vec(), sender.clone());
             scope.spawn(move |_| {
-                let mut differ = Differ::new(redactor);
-                let resources: Vec<_> = batch.iter().map(|entry| change::resource(entry, &mut differ)).collect();
+                let mut reader = EntryReader::new(filters, redactor);
+                let resources: Vec<_> = batch.iter().map(|entry| reader.read(entry)).collect();
                 // The receiver outlives the scope.
                 let _ = sender.send((position, resources));
             });

@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::{Raw, ResourceChange, Sides};
 use crate::plan::diff::{self, Differ, Path, TreePosition, Value};
-use crate::plan::read::{copies, reason};
+use crate::plan::fingerprint::Transcript;
+use crate::plan::read::whole::WholeValues;
+use crate::plan::read::{Filters, builder, copies, reason};
 use crate::plan::{Action, Address, Attributes, Edit, Resource, Shape, ValueChange};
+use crate::redact::Redactor;
 
 /// The values of a larger resource are not shown.
 const MAX_VALUE_BYTES: usize = 16 << 20;
@@ -31,7 +34,9 @@ impl Sides<'_> {
     /// Before and after, with their marks.
     fn values(&self, type_name: &str) -> Option<(Value<'_>, Value<'_>)> {
         let (mut before, mut after) = (parse(self.before)?, parse(self.after)?);
-        marks(self.after_unknown)?.inspect(|unknown| after.mark_unknown(unknown));
+        if let Some(unknown) = marks(self.after_unknown)? {
+            after.mark_unknown(&unknown);
+        }
         for (value, marked) in [(&mut before, self.before_sensitive), (&mut after, self.after_sensitive)] {
             let Some(marked) = marks(marked)? else { continue };
             if marked == Value::Bool(true) && !type_name.is_empty() {
@@ -53,7 +58,54 @@ impl Sides<'_> {
     }
 }
 
-pub fn resource(entry: &ResourceChange, differ: &mut Differ) -> Resource {
+/// A resource whose fingerprint waits until the plan's secrets are known.
+pub struct Unsealed {
+    resource: Resource,
+    transcript: Transcript,
+}
+
+impl Unsealed {
+    pub fn seal(mut self, redactor: &Redactor) -> Resource {
+        self.transcript.seal(&mut self.resource, redactor);
+        self.resource
+    }
+}
+
+/// Reads entries on one thread.
+pub struct EntryReader<'a> {
+    differ: Differ<'a>,
+    filters: &'a Filters,
+    redactor: &'a Redactor<'a>,
+}
+
+impl<'a> EntryReader<'a> {
+    pub fn new(filters: &'a Filters, redactor: &'a Redactor<'a>) -> Self {
+        Self { differ: Differ::new(redactor), filters, redactor }
+    }
+
+    /// `None` for an entry that the engine's own text would not list, such as a plain no-op.
+    pub fn read(&mut self, entry: &ResourceChange) -> Option<Unsealed> {
+        let mut resource = Some(without_values(entry)).filter(builder::is_listed)?;
+        let sides = &entry.change;
+        let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
+        let Some((before, after)) = sides.values(&resource.type_name) else {
+            let names = if has_attributes { names_alone(sides) } else { Attributes::new() };
+            let unknown = Value::Object(names.iter().map(|(name, _)| ((**name).into(), Value::Unknown)).collect());
+            let whole = WholeValues { before: Value::Null, after: unknown, is_printed: false };
+            let transcript = whole.examine(&mut resource, self.filters, self.redactor);
+            return Some(Unsealed { resource: Resource { attributes: names, ..resource }, transcript });
+        };
+        let before = if resource.action == Action::Read { Value::Null } else { before };
+        let whole = WholeValues { before, after, is_printed: false };
+        let transcript = whole.examine(&mut resource, self.filters, self.redactor);
+        if has_attributes {
+            resource.attributes = attributes(&resource, sides, &whole, &mut self.differ);
+        }
+        Some(Unsealed { resource, transcript })
+    }
+}
+
+fn without_values(entry: &ResourceChange) -> Resource {
     let verbs = entry.change.verbs();
     let action = match verbs[..] {
         ["no-op"] => Action::NoOp,
@@ -68,7 +120,7 @@ pub fn resource(entry: &ResourceChange, differ: &mut Differ) -> Resource {
     let deposed = entry.deposed.clone().filter(|key| !key.is_empty());
     let previous = entry.previous_address.as_deref().filter(|it| !it.is_empty() && *it != entry.address);
     let reason = entry.action_reason.as_ref().and_then(|name| reason::from_name(&name.0));
-    let resource = Resource {
+    Resource {
         reason: reason::of(action, deposed.is_some(), reason),
         deposed,
         previous_address: previous.map(Address::new),
@@ -76,21 +128,13 @@ pub fn resource(entry: &ResourceChange, differ: &mut Differ) -> Resource {
         create_before_destroy: verbs == ["create", "delete"],
         keeps_old_object: action == Action::Replace && verbs.contains(&"forget"),
         ..Resource::new(Address::new(&*entry.address), action)
-    };
-    Resource { attributes: attributes(&resource, &entry.change, differ), ..resource }
+    }
 }
 
-fn attributes(resource: &Resource, sides: &Sides, differ: &mut Differ) -> Attributes {
-    if matches!(resource.action, Action::NoOp | Action::Forget) {
-        return Attributes::new();
-    }
-    let Some((mut before, after)) = sides.values(&resource.type_name) else { return names_alone(sides) };
-    if resource.action == Action::Read {
-        before = Value::Null;
-    }
+fn attributes(resource: &Resource, sides: &Sides, whole: &WholeValues, differ: &mut Differ) -> Attributes {
     let paths = parse(sides.replace_paths.filter(|_| resource.action == Action::Replace));
     let paths: Vec<Path> = paths.iter().flat_map(Value::items).map(Value::items).collect();
-    let mut attributes = differ.attributes(&before, &after, &paths);
+    let mut attributes = differ.attributes(&whole.before, &whole.after, &paths);
     diff::drop_blanks(&mut attributes, resource.action);
     attributes
 }

@@ -1,24 +1,26 @@
 //! Reads the document that `show -json` prints.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::change::{EntryReader, Unsealed};
 use super::coverage::{hides_failure, partial};
 use super::document::{ConfigModule, Document, ResourceChange};
 use super::{change, secrets};
 use crate::finding::Severity;
 use crate::plan::diff::Differ;
-use crate::plan::read::Filters;
-use crate::plan::read::builder::{self, PlanBuilder};
+use crate::plan::read::builder::PlanBuilder;
 use crate::plan::read::fault::Fault;
+use crate::plan::read::filters::{Filters, Form};
 use crate::plan::read::{BATCH, engine_of_provider, predates};
 use crate::plan::{Action, Diagnostic, Edit, FailedCheck, ModuleSource, Partial, Resource, Shape, Text, ValueChange};
 use crate::redact::Redactor;
+use crate::risk::Risk;
 
 /// `fault` says why the document is not whole. `ahead` are the resources that were built while it was parsed.
 pub fn read<'m>(
     document: &Document,
-    mut ahead: Vec<Resource>,
+    mut ahead: Vec<Option<Unsealed>>,
     fault: Option<Fault>,
     filters: &'m Filters,
 ) -> (PlanBuilder, Redactor<'m>) {
@@ -39,10 +41,12 @@ pub fn read<'m>(
     builder.plan.version = version.map(str::to_owned);
     builder.failed = document.errored;
     builder.applyable = document.applyable == Some(true);
-    if redactor.has_structured_secret() {
+    builder.plan.fingerprint_basis = Some(filters.basis(if shows_values { Form::Json } else { Form::UnmarkedJson }));
+    let filters = &Filters { hides_values: filters.hides_values || !shows_values, ..filters.clone() };
+    if redactor.has_structured_secret() || !shows_values {
         ahead.clear();
     }
-    builder.plan.resources = resources(ahead, &document.resource_changes, &redactor);
+    builder.plan.resources = resources(ahead, &document.resource_changes, filters, &redactor);
     // Older releases list every output as created, changed or not.
     if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
         let mut differ = Differ::new(&redactor);
@@ -56,47 +60,66 @@ pub fn read<'m>(
     if builder.is_sound() {
         builder.plan.partial.extend(partial(document));
     }
-    builder.plan.drift = drift(document, builder.plan.partial.contains(&Partial::RefreshOnly), &redactor);
+    let drift = resources(Vec::new(), &document.resource_drift, filters, &redactor);
+    builder.plan.drift = relevant_drift(drift, document, builder.plan.partial.contains(&Partial::RefreshOnly));
     if !shows_values {
         builder.plan.hide_trees();
+        for resource in builder.plan.resources.iter_mut().chain(&mut builder.plan.drift) {
+            resource.id_digest = None;
+            resource.risks.iter_mut().for_each(Risk::hide_values);
+        }
     }
     (builder, redactor)
 }
 
-/// `resources` are those of the first entries.
-fn resources(mut resources: Vec<Resource>, entries: &[ResourceChange], redactor: &Redactor) -> Vec<Resource> {
-    let rest = entries.par_iter().skip(resources.len()).with_min_len(BATCH);
-    resources.par_extend(rest.map_init(|| Differ::new(redactor), |differ, entry| change::resource(entry, differ)));
-    resources.retain(builder::is_listed);
-    resources
+/// `ahead` stands for the first entries.
+fn resources(
+    ahead: Vec<Option<Unsealed>>,
+    entries: &[ResourceChange],
+    filters: &Filters,
+    redactor: &Redactor,
+) -> Vec<Resource> {
+    let rest = entries.par_iter().skip(ahead.len()).with_min_len(BATCH);
+    let rest = rest.map_init(|| EntryReader::new(filters, redactor), |reader, entry| reader.read(entry));
+    let unsealed = ahead.into_par_iter().with_min_len(BATCH).chain(rest);
+    unsealed.flatten_iter().map(|resource| resource.seal(redactor)).collect()
 }
 
-/// Leaves out objects in which a provider only swapped null and an empty value, unless the plan depends on them.
-fn drift(document: &Document, is_refresh_only: bool, redactor: &Redactor) -> Vec<Resource> {
+/// Marks the drift that the plan refers to. Leaves out objects in which a provider only swapped null and an empty
+/// value, unless the plan refers to them.
+fn relevant_drift(mut drift: Vec<Resource>, document: &Document, is_refresh_only: bool) -> Vec<Resource> {
     let is_before = |version| document.terraform_version.as_ref().is_some_and(|it| predates(it, version));
     let (shows_all, is_coarse) = (is_refresh_only || is_before([1, 2, 0]), is_before([1, 4, 0]));
-    let mut relevant = HashSet::default();
+    let mut references: HashMap<&str, Vec<&[serde_json::Value]>> = HashMap::default();
     for entry in &document.relevant_attributes {
-        let name = entry.attribute.iter().flatten().next().and_then(|step| step.as_str());
-        relevant.insert((entry.resource.as_str(), name.filter(|_| !is_coarse)));
+        references.entry(&entry.resource).or_default().push(entry.attribute.as_deref().unwrap_or_default());
     }
-    let mut drift = resources(Vec::new(), &document.resource_drift, redactor);
     drift.retain_mut(|resource| {
         if resource.action == Action::Unknown {
             resource.action = Action::Update;
         }
         let address = resource.address.as_str();
-        // Before 1.4, a reference to a resource covers all of its instances.
+        let paths = references.get(address).map(Vec::as_slice).unwrap_or_default();
+        // Before 1.4, a reference to a resource covers all of its instances and attributes.
         let block = resource.address.steps().last().and_then(|step| address.strip_suffix(step.key));
-        let matters =
-            |(name, change): &(Text, ValueChange)| !swaps_empties(change) || relevant.contains(&(address, Some(name)));
+        let is_covered = is_coarse && (!paths.is_empty() || block.is_some_and(|block| references.contains_key(block)));
+        resource.relevant = is_covered || paths.iter().any(|path| leads_to_change(path, &resource.attributes));
         shows_all
+            || resource.relevant
             || resource.attributes.is_empty()
-            || resource.attributes.iter().any(matters)
-            || relevant.contains(&(address, None))
-            || block.is_some_and(|block| is_coarse && relevant.contains(&(block, None)))
+            || !resource.attributes.iter().all(|(_, change)| swaps_empties(change))
     });
     drift
+}
+
+/// Whether a reference to `path` reads one of these changed entries. An empty path reads them all.
+fn leads_to_change(path: &[serde_json::Value], entries: &[(Text, ValueChange)]) -> bool {
+    let Some((step, rest)) = path.split_first() else { return true };
+    let Some((_, change)) = entries.iter().find(|(key, _)| step.as_str() == Some(key)) else { return false };
+    match &change.shape {
+        Shape::Object { entries, .. } if change.edit == Edit::Update => leads_to_change(rest, entries),
+        _ => change.edit != Edit::NoOp,
+    }
 }
 
 fn swaps_empties(change: &ValueChange) -> bool {

@@ -3,15 +3,18 @@
 use rayon::prelude::*;
 
 use super::body::Parser;
-use super::{condense, legacy};
+use super::{condense, legacy, values};
 use crate::plan::diff::Differ;
 use crate::plan::read::BATCH;
 use crate::plan::read::builder::{self, PlanBuilder, Stated};
 use crate::plan::read::fault::Fault;
+use crate::plan::read::filters::{Filters, Form};
 use crate::plan::{Action, Edit, Resource};
 use crate::redact::Redactor;
 
-/// In the order in which the engine prints them.
+const MAX_HEADING_LINES: usize = 8;
+
+/// The parts of a printed plan, in the order in which the engine prints them.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     #[default]
@@ -34,6 +37,7 @@ pub enum Body<'a> {
     Flat(&'a [&'a str]),
 }
 
+/// A printed plan while its lines are being read.
 #[derive(Default)]
 pub struct Printed<'a> {
     pub builder: PlanBuilder,
@@ -43,16 +47,30 @@ pub struct Printed<'a> {
     pub has_ending: bool,
     /// `show` of 0.12 and 0.13 prints totals even for a plan that does nothing.
     pub is_from_older_show: bool,
+    /// The engine says that it lists only the drift that the plan refers to.
+    is_drift_relevant: bool,
     pub resources: Vec<(Resource, Body<'a>)>,
     pub drift: Vec<(Resource, Body<'a>)>,
 }
 
 impl Printed<'_> {
-    pub fn finish(self, redactor: &Redactor) -> PlanBuilder {
+    /// `lines` start at the note on drift. Its sentence is wrapped at the width of the terminal.
+    pub fn read_drift_heading(&mut self, lines: &[&str]) {
+        let heading = lines.iter().take(MAX_HEADING_LINES).take_while(|line| !line.starts_with("  #"));
+        self.is_drift_relevant = heading.flat_map(|line| line.split(' ')).any(|word| word == "affected");
+    }
+
+    pub fn finish(self, filters: &Filters, redactor: &Redactor) -> PlanBuilder {
         let Self { mut builder, stated, has_ending, stage, .. } = self;
-        parse(self.resources, redactor).into_iter().for_each(|resource| builder.add(resource));
-        builder.plan.drift = parse(self.drift, redactor);
+        for resource in parse(self.resources, filters, redactor) {
+            builder.add(resource);
+        }
+        builder.plan.fingerprint_basis = Some(filters.basis(Form::Text));
+        builder.plan.drift = parse(self.drift, filters, redactor);
         builder.plan.drift.retain(builder::is_listed);
+        for resource in &mut builder.plan.drift {
+            resource.relevant = self.is_drift_relevant;
+        }
         match stated {
             Some(stated) => builder.verify(stated),
             None if has_ending => {}
@@ -69,14 +87,21 @@ impl Printed<'_> {
     }
 }
 
-fn parse(resources: Vec<(Resource, Body)>, redactor: &Redactor) -> Vec<Resource> {
-    let read = |differ: &mut Differ, (resource, body): (Resource, Body)| {
+fn parse(resources: Vec<(Resource, Body)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+    let read = |differ: &mut Differ, (mut resource, body): (Resource, Body)| {
         let edit = match resource.action {
-            Action::NoOp | Action::Forget => return resource,
             Action::Create | Action::Read => Edit::Create,
             Action::Delete => Edit::Delete,
-            Action::Update | Action::Replace | Action::Unknown => Edit::Update,
+            Action::Update | Action::Replace | Action::Unknown | Action::NoOp | Action::Forget => Edit::Update,
         };
+        let whole = match body {
+            Body::Nested(lines) => values::nested(lines, edit, &resource.type_name),
+            Body::Flat(lines) => values::flat(lines),
+        };
+        whole.examine(&mut resource, filters, redactor).seal(&mut resource, redactor);
+        if matches!(resource.action, Action::NoOp | Action::Forget) {
+            return resource;
+        }
         let printed = match body {
             Body::Nested(lines) => Parser::new(lines, differ).attributes(edit),
             Body::Flat(lines) => legacy::attributes(lines, resource.action, differ),

@@ -1,22 +1,13 @@
-//! One definition of "the same change".
+//! The short hash that stands for a change, an id or a set of settings.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use super::AddressPattern;
 
 /// The first eight bytes of a SHA-256 hash, which a report writes in hexadecimal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schemars(with = "String", inline)]
 pub struct Digest(pub [u8; 8]);
-
-/// An attribute path that differs in every plan of the resources that match, such as `tags.DeployedAt`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct VolatilePath {
-    pub resources: AddressPattern,
-    pub path: String,
-}
 
 impl Digest {
     /// Each part is hashed with its length, so that no two lists of parts run together alike.
@@ -29,6 +20,11 @@ impl Digest {
         }
         let hash = hasher.finalize();
         Self(std::array::from_fn(|index| hash[index]))
+    }
+
+    /// Mixes `other` in. Doing so a second time takes it out again.
+    pub(super) fn toggled(self, other: Self) -> Self {
+        Self((u64::from_be_bytes(self.0) ^ u64::from_be_bytes(other.0)).to_be_bytes())
     }
 }
 

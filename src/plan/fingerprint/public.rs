@@ -1,0 +1,153 @@
+//! Redacts a transcript. A fingerprint is public, and a short secret can be guessed from a hash that it went into.
+//!
+//! A text without a match stays exactly as it is, so that a fingerprint does not depend on what else is secret.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+
+use super::token::{self, Kind};
+use crate::plan::diff::Value;
+use crate::redact::{PLACEHOLDER, Redactor};
+
+/// A shorter string is too often base64 by chance.
+const MIN_BASE64: usize = 8;
+const MAX_INFLATED_BYTES: u64 = 1 << 20;
+/// How many encodings inside each other are undone, such as JSON in base64 in JSON.
+const MAX_ENCODINGS: usize = 4;
+
+pub fn tokens(mut tokens: &[u8], redactor: &Redactor) -> Vec<u8> {
+    let names = redactor.patterns_only();
+    let mut redacted = Vec::with_capacity(tokens.len());
+    let mut key = None;
+    while let Some((kind, text)) = token::take(&mut tokens) {
+        let public = match kind {
+            Kind::Attribute => names.redact(text),
+            Kind::Key => redactor.redact(text),
+            Kind::String => entry(key, text, redactor),
+            Kind::Number => number(text, redactor),
+            Kind::Word => Cow::Borrowed(text),
+        };
+        token::push(&mut redacted, kind, &public);
+        key = matches!(kind, Kind::Attribute | Kind::Key).then_some(text);
+    }
+    redacted
+}
+
+/// What is public of a string that stands under `key`, or in a list.
+pub fn entry<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor) -> Cow<'t, str> {
+    string(key, text, redactor, 0)
+}
+
+/// Whether a match spans the syntax of the JSON that a printed plan shows inside `jsonencode`.
+pub fn printed_json_is_secret(json: &Value, redactor: &Redactor) -> bool {
+    !redactor.is_idle() && redactor.crosses_json(&plain(json).to_string())
+}
+
+fn string<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor, encodings: usize) -> Cow<'t, str> {
+    if key.is_some_and(|key| matches_with_key(key, text, redactor)) {
+        return Cow::Borrowed(PLACEHOLDER);
+    }
+    let redacted = redactor.redact(text);
+    if encodings >= MAX_ENCODINGS {
+        return redacted;
+    }
+    if let Some(json) = Value::embedded(text) {
+        if redactor.crosses_json(text) {
+            return Cow::Borrowed(PLACEHOLDER);
+        }
+        let mut json = plain(&json);
+        if redact_json(None, &mut json, redactor, encodings + 1) {
+            return Cow::Owned(json.to_string());
+        }
+    } else if let Some(decoded) = decode(text) {
+        let public = string(None, &decoded, redactor, encodings + 1);
+        if public != decoded {
+            return if redacted == text { Cow::Owned(public.into_owned()) } else { Cow::Borrowed(PLACEHOLDER) };
+        }
+    }
+    redacted
+}
+
+fn number<'t>(digits: &'t str, redactor: &Redactor) -> Cow<'t, str> {
+    Cow::Borrowed(if redactor.find(digits).is_empty() { digits } else { PLACEHOLDER })
+}
+
+/// A pattern may be written for the line as it is printed, such as `token = "\w+"`.
+fn matches_with_key(key: &str, text: &str, redactor: &Redactor) -> bool {
+    let patterns = redactor.patterns_only();
+    if patterns.is_idle() {
+        return false;
+    }
+    let start = key.len() + " = \"".len();
+    patterns.find(&format!("{key} = \"{text}\"")).iter().any(|found| found.start < start && found.end > start)
+}
+
+/// Returns whether anything matched.
+fn redact_json(key: Option<&str>, json: &mut serde_json::Value, redactor: &Redactor, encodings: usize) -> bool {
+    let mut matched = false;
+    match json {
+        serde_json::Value::String(text) => {
+            let public = string(key, text, redactor, encodings).into_owned();
+            matched = public != *text;
+            *text = public;
+        }
+        serde_json::Value::Number(digits) if !redactor.find(digits.as_str()).is_empty() => {
+            matched = true;
+            *json = PLACEHOLDER.into();
+        }
+        serde_json::Value::Array(items) => {
+            for item in items {
+                matched |= redact_json(None, item, redactor, encodings);
+            }
+        }
+        serde_json::Value::Object(entries) => {
+            for (key, mut entry) in std::mem::take(entries) {
+                let public_key = redactor.redact(&key);
+                matched |= redact_json(Some(&key), &mut entry, redactor, encodings) || public_key != key;
+                entries.insert(public_key.into_owned(), entry);
+            }
+        }
+        _ => {}
+    }
+    matched
+}
+
+/// The value as plain JSON, without the keys that only a printed plan has.
+fn plain(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Bool(value) => (*value).into(),
+        Value::Integer(number) => (*number).into(),
+        Value::Number(digits) => digits.parse().map_or(serde_json::Value::Null, serde_json::Value::Number),
+        Value::String(text) => text.as_ref().into(),
+        Value::List(items) => items.iter().map(plain).collect(),
+        Value::Object(entries) => match entries.as_slice() {
+            [(key, inner)] if key.starts_with('\0') => plain(inner),
+            _ => {
+                let written = entries.iter().filter(|(key, _)| !key.starts_with('\0'));
+                written.map(|(key, entry)| (key.to_string(), plain(entry))).collect()
+            }
+        },
+        Value::Null | Value::Unknown | Value::Sensitive(_) => serde_json::Value::Null,
+    }
+}
+
+/// The text that `base64encode` or `base64gzip` was given.
+fn decode(text: &str) -> Option<String> {
+    if text.len() < MIN_BASE64 {
+        return None;
+    }
+    let bytes = if text.contains('\n') {
+        STANDARD.decode(text.split_ascii_whitespace().collect::<String>()).ok()?
+    } else {
+        STANDARD.decode(text).ok()?
+    };
+    if !bytes.starts_with(&[0x1f, 0x8b]) {
+        return String::from_utf8(bytes).ok();
+    }
+    let mut inflated = String::new();
+    flate2::read::GzDecoder::new(bytes.as_slice()).take(MAX_INFLATED_BYTES).read_to_string(&mut inflated).ok()?;
+    Some(inflated)
+}

@@ -1,0 +1,193 @@
+//! Writes down what changes in a resource, as tokens that can later be redacted and hashed.
+
+use super::token::{self, Kind};
+use super::{Digest, public, volatile};
+use crate::plan::diff::Value;
+use crate::plan::{Action, Resource};
+use crate::redact::Redactor;
+
+/// A printed plan says more than a value can hold, so its values have three keys that no engine writes. Under this
+/// one stands the number of unchanged attributes or items that the engine left out.
+pub const HIDDEN_KEY: &str = "\0hidden";
+/// Under this key stands what a printed plan shows inside `jsonencode`.
+pub const JSON_KEY: &str = "\0json";
+/// Under this key stands an item that leaves a printed list. The rest of the list may be hidden, so only the item
+/// itself tells one removal from another.
+pub const REMOVED_KEY: &str = "\0removed";
+
+/// What changes in one resource, before redaction. It can hold secrets, so it never outlives its reader.
+#[derive(Default)]
+pub struct Transcript {
+    tokens: Vec<u8>,
+    /// The `id` of the object as it is now.
+    id: Option<String>,
+}
+
+/// How much of a resource's values goes into its transcript.
+pub struct Scope<'a> {
+    /// The dotted paths to leave out.
+    pub volatile: &'a [&'a str],
+    /// Only the names of the attributes that change are written.
+    pub hides_values: bool,
+    /// The values come from a printed plan, whose lists are abridged.
+    pub is_printed: bool,
+    /// Finds the matches that span the syntax of a JSON text, which its tokens no longer show.
+    pub redactor: &'a Redactor<'a>,
+}
+
+impl Transcript {
+    pub fn of(resource: &Resource, before: &Value, after: &Value, scope: &Scope) -> Self {
+        let id = match before.get("id") {
+            Some(Value::String(text) | Value::Number(text)) if !text.is_empty() => Some(text.to_string()),
+            Some(Value::Integer(number)) => Some(number.to_string()),
+            _ => None,
+        };
+        let mut writer = Writer { tokens: Vec::with_capacity(1 << 10), scope };
+        // An import changes no attribute, but it matters which object it takes.
+        if let Some(id) = id.as_ref().filter(|_| resource.importing && !scope.hides_values) {
+            token::push(&mut writer.tokens, Kind::Key, "id");
+            token::push(&mut writer.tokens, Kind::String, id);
+        }
+        if !matches!(resource.action, Action::Delete | Action::Forget | Action::NoOp) {
+            writer.entries(Kind::Attribute, before, after, scope.volatile);
+        }
+        writer.tokens.shrink_to_fit();
+        Self { tokens: writer.tokens, id }
+    }
+
+    /// Gives the resource its fingerprint and the digest of its id. `redactor` knows the secrets of the whole plan.
+    pub fn seal(self, resource: &mut Resource, redactor: &Redactor) {
+        let tokens = if redactor.is_idle() { self.tokens } else { public::tokens(&self.tokens, redactor) };
+        let address = redactor.redact_address(resource.address.as_str());
+        let previous = resource.previous_address.as_ref().map(|previous| redactor.redact_address(previous.as_str()));
+        let manner =
+            [resource.deposed.is_some(), resource.importing, resource.create_before_destroy, resource.keeps_old_object];
+        resource.fingerprint = Some(Digest::of([
+            b"change",
+            address.as_bytes(),
+            previous.as_deref().unwrap_or_default().as_bytes(),
+            stored_name(resource.action).as_bytes(),
+            &manner.map(u8::from),
+            &tokens,
+        ]));
+        let id = self.id.filter(|id| redactor.is_idle() || public::entry(Some("id"), id, redactor) == *id);
+        resource.id_digest = id.map(|id| Digest::of([b"id", id.as_bytes()]));
+    }
+}
+
+fn stored_name(action: Action) -> &'static str {
+    match action {
+        Action::Create => "create",
+        Action::Update => "update",
+        Action::Replace => "replace",
+        Action::Delete => "delete",
+        Action::Read => "read",
+        Action::Forget => "forget",
+        Action::NoOp => "no-op",
+        Action::Unknown => "unknown",
+    }
+}
+
+/// Each method that compares two values returns whether they differ in anything that is not volatile.
+struct Writer<'a> {
+    tokens: Vec<u8>,
+    scope: &'a Scope<'a>,
+}
+
+impl Writer<'_> {
+    /// Writes the entries that differ, in the order of their keys and with those that are gone last.
+    fn entries(&mut self, kind: Kind, before: &Value, after: &Value, volatile: &[&str]) -> bool {
+        let kept = after.entries().iter().map(|(key, new)| (key, before.get(key).unwrap_or(&Value::Null), new));
+        let gone = before.entries().iter().filter(|(key, _)| after.get(key).is_none());
+        let mut differs = false;
+        for (key, old, new) in kept.chain(gone.map(|(key, old)| (key, old, &Value::Null))) {
+            if old != new && !(self.scope.is_printed && key == HIDDEN_KEY) {
+                differs |= self.entry(kind, key, old, new, volatile);
+            }
+        }
+        differs
+    }
+
+    fn entry(&mut self, kind: Kind, key: &str, old: &Value, new: &Value, volatile: &[&str]) -> bool {
+        let is_wrapper = self.scope.is_printed && (key == JSON_KEY || key == REMOVED_KEY);
+        let inside = if is_wrapper { Some(volatile.to_vec()) } else { volatile::inside_entry(volatile, key) };
+        let Some(inside) = inside else { return false };
+        let start = self.tokens.len();
+        token::push(&mut self.tokens, kind, key);
+        let value_start = self.tokens.len();
+        let differs = if is_wrapper && key == JSON_KEY && public::printed_json_is_secret(new, self.scope.redactor) {
+            self.word("sensitive")
+        } else {
+            self.change(old, new, &inside)
+        };
+        if !differs {
+            self.tokens.truncate(start);
+        } else if self.scope.hides_values {
+            self.tokens.truncate(value_start);
+        }
+        differs
+    }
+
+    fn change(&mut self, old: &Value, new: &Value, volatile: &[&str]) -> bool {
+        match (old, new) {
+            (Value::Sensitive(_), _) | (_, Value::Sensitive(_)) => self.word("sensitive"),
+            (_, Value::Null) => self.word("null"),
+            (_, Value::Unknown) => self.word("unknown"),
+            (_, Value::Bool(value)) => self.word(if *value { "true" } else { "false" }),
+            (_, Value::Integer(number)) => self.leaf(Kind::Number, &number.to_string()),
+            (_, Value::Number(digits)) => self.leaf(Kind::Number, digits),
+            (_, Value::String(text)) => self.string(old, text, volatile),
+            (_, Value::List(items)) => self.list(old.items(), items, volatile),
+            (_, Value::Object(_)) => {
+                self.word("{");
+                let differs = self.entries(Kind::Key, old, new, volatile);
+                self.word("}");
+                differs || !matches!(old, Value::Object(_))
+            }
+        }
+    }
+
+    /// A string that holds JSON is taken apart only where a volatile path leads into it.
+    fn string(&mut self, old: &Value, text: &str, volatile: &[&str]) -> bool {
+        let json = if volatile.is_empty() { None } else { Value::embedded(text) };
+        let Some(json) = json else { return self.leaf(Kind::String, text) };
+        if self.scope.redactor.crosses_json(text) {
+            return self.word("sensitive");
+        }
+        let old_json = if let Value::String(old_text) = old { Value::embedded(old_text) } else { None };
+        self.change(&old_json.unwrap_or(Value::Null), &json, volatile)
+    }
+
+    /// Blocks that keep their number are compared one by one, since a refresh can alter their unchanged attributes.
+    /// Of any other list, the whole new value is written.
+    fn list(&mut self, old: &[Value], new: &[Value], volatile: &[&str]) -> bool {
+        let are_blocks = !self.scope.is_printed
+            && !new.is_empty()
+            && old.len() == new.len()
+            && old.iter().chain(new).all(|item| matches!(item, Value::Object(_)));
+        let mut differs = !are_blocks;
+        self.word("[");
+        for (index, item) in new.iter().enumerate() {
+            let Some(inside) = volatile::inside_item(volatile, index) else { continue };
+            let earlier = old.get(index).filter(|earlier| are_blocks || matches!(earlier, Value::Sensitive(_)));
+            match item.get(HIDDEN_KEY) {
+                Some(count) if self.scope.is_printed && item.entries().len() == 1 => {
+                    self.word("hidden");
+                    self.change(&Value::Null, count, &[]);
+                }
+                _ => differs |= self.change(earlier.unwrap_or(&Value::Null), item, &inside),
+            }
+        }
+        self.word("]");
+        differs
+    }
+
+    fn word(&mut self, word: &str) -> bool {
+        self.leaf(Kind::Word, word)
+    }
+
+    fn leaf(&mut self, kind: Kind, text: &str) -> bool {
+        token::push(&mut self.tokens, kind, text);
+        true
+    }
+}
