@@ -67,6 +67,7 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
     );
     let stack_policies: Vec<Policy> = plans.par_iter().map(|plan| policies.of(&plan.name)).collect();
     for (plan, policy) in plans.iter_mut().zip(&stack_policies) {
+        plan.bind_fingerprints(&policy.mask);
         classify(plan, policy);
     }
     refuse_losses_without_base(&plans, &context.base)?;

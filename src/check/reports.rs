@@ -39,7 +39,9 @@ pub fn take(
         {
             plan.status = Status::Changes;
         }
-        plan.redact(&Redactor::new(&policies.of(&plan.name).mask));
+        let filters = policies.of(&plan.name).filters();
+        filters.drop_laxer_digests(plan);
+        plan.redact(&Redactor::new(&filters.mask));
     }
     if stale.is_none() {
         // Each job of a matrix may have checked the same modules; `Modules::dedup` leaves one of each.

@@ -44,6 +44,9 @@ pub struct Plan {
     /// A digest of the plan's form, `mask`, `values` and `volatile`. Fingerprints compare only where it is equal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint_basis: Option<Digest>,
+    /// A digest of the name that the fingerprints cover, by which they can follow the plan to another name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint_stack: Option<Digest>,
     pub status: Status,
     pub engine: Option<Engine>,
     pub version: Option<String>,

@@ -60,6 +60,7 @@ impl Plan {
             name: _,
             unmasked_name: _,
             fingerprint_basis: _,
+            fingerprint_stack: _,
             status: _,
             engine: _,
             version,

@@ -12,6 +12,7 @@ mod saved;
 mod sources;
 mod text;
 mod units;
+mod whole;
 
 use super::Plan;
 use crate::redact::Redactor;
@@ -48,7 +49,7 @@ pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filter
     let only =
         |builder: PlanBuilder| Content::Plans(numbered(name, vec![builder.finish(&Redactor::new(&filters.mask))]));
     match bytes {
-        [b'P', b'K', 0..8, ..] => return only(saved::read(bytes)),
+        [b'P', b'K', 0..8, ..] => return only(saved::read(bytes, &filters)),
         [b't', b'f', b'p', b'l', b'a', b'n', 0..8, ..] => return only(PlanBuilder::faulty(Fault::LegacySaved)),
         _ => {}
     }

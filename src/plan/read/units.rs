@@ -88,7 +88,7 @@ pub fn read(log: Log, naming: &Naming, filters_for: &(dyn Fn(&str) -> Filters + 
 
 fn read_unit(unit: &Unit, filters: &Filters) -> Outcome {
     let redactor = || Redactor::new(&filters.mask);
-    let text = text::read(&unit.lines, &redactor());
+    let text = text::read(&unit.lines, filters, &redactor());
     let json = json::read(&text.json, filters);
     let mut builders = json.plans;
     let mut runs = json.runs;

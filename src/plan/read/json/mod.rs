@@ -9,13 +9,14 @@ mod secrets;
 mod stream;
 
 use ahead::Parsed;
+use change::Unsealed;
 use document::Document;
 use stream::{Event, Stream};
 
 use super::MAX_PLANS;
 use super::builder::PlanBuilder;
 use super::fault::Fault;
-use crate::plan::Resource;
+use super::filters::Form;
 use crate::plan::read::Filters;
 use crate::redact::Redactor;
 
@@ -84,11 +85,13 @@ impl<'m> JsonContent<'m> {
     fn end_stream(&mut self, stream: Option<Stream>, filters: &'m Filters) {
         if let Some(stream) = stream {
             self.runs += stream.runs;
-            self.plans.push((stream.finish(), Redactor::new(&filters.mask)));
+            let mut builder = stream.finish();
+            filters.fingerprint_actions(&mut builder.plan, Form::Stream);
+            self.plans.push((builder, Redactor::new(&filters.mask)));
         }
     }
 
-    fn add(&mut self, document: &Document, ahead: Vec<Resource>, fault: Option<Fault>, filters: &'m Filters) {
+    fn add(&mut self, document: &Document, ahead: Vec<Option<Unsealed>>, fault: Option<Fault>, filters: &'m Filters) {
         let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
         let refusal = match fault {
             _ if document.has("schema_version") && (document.has("plans") || fault.is_some()) => {

@@ -103,7 +103,10 @@ fn text_and_json_agree_on_each_resource() {
         let [from_text, from_json] = [text, json].map(|bytes| {
             let facts = read_one(bytes).resources.into_iter().map(|resource| {
                 let names: Vec<_> = resource.attributes.iter().map(|(name, it)| (name.clone(), it.edit)).collect();
-                format!("{:?} {names:?}", crate::plan::Resource { attributes: Vec::new(), ..resource })
+                format!(
+                    "{:?} {names:?}",
+                    crate::plan::Resource { attributes: Vec::new(), fingerprint: None, risks: Vec::new(), ..resource }
+                )
             });
             facts.collect::<BTreeSet<_>>()
         });

@@ -294,7 +294,7 @@ impl Inside<'_> {
 }
 
 /// The edit that a line is marked with, the column where its text starts, and that text.
-fn split_marker(line: &str) -> (Edit, usize, &str) {
+pub fn split_marker(line: &str) -> (Edit, usize, &str) {
     let bare = without_indent(line);
     let (edit, text) = match bare.as_bytes() {
         [b'+', b' ', ..] => (Edit::Create, &bare[2..]),
@@ -314,7 +314,7 @@ fn without_indent(mut line: &str) -> &str {
 }
 
 /// The key and its value or, for a block, its name and what follows that.
-fn split_key(text: &str) -> Option<(Cow<'_, str>, Option<&str>, &str)> {
+pub fn split_key(text: &str) -> Option<(Cow<'_, str>, Option<&str>, &str)> {
     let (key, rest) = quoted::split(text).or_else(|| {
         let (key, rest) = text.split_at(text.bytes().position(|byte| byte == b' ')?);
         Some((key.into(), rest))
@@ -331,7 +331,7 @@ fn split_key(text: &str) -> Option<(Cow<'_, str>, Option<&str>, &str)> {
 }
 
 /// Steps over commas and the engine's comments.
-fn skip_remarks<'a>(mut text: &'a str, forces: &mut bool) -> &'a str {
+pub fn skip_remarks<'a>(mut text: &'a str, forces: &mut bool) -> &'a str {
     loop {
         text = text.trim_ascii_start();
         text = text.strip_prefix(',').map_or(text, str::trim_ascii_start);

@@ -38,7 +38,7 @@ pub fn is_attribute(line: &str) -> bool {
     line.starts_with("    ") && split_path(line).is_some()
 }
 
-fn split_path(line: &str) -> Option<(&str, &str)> {
+pub fn split_path(line: &str) -> Option<(&str, &str)> {
     line.match_indices(": ").find_map(|(index, _)| {
         let value = line[index + 1..].trim();
         side(value).map(|_| (line[..index].trim_start(), value))
@@ -46,7 +46,7 @@ fn split_path(line: &str) -> Option<(&str, &str)> {
 }
 
 /// A string, or the shape of a value that is not printed; and what follows.
-fn side(text: &str) -> Option<(Result<Cow<'_, str>, Shape>, &str)> {
+pub fn side(text: &str) -> Option<(Result<Cow<'_, str>, Shape>, &str)> {
     if let Some(rest) = text.strip_prefix("<computed>") {
         Some((Err(Shape::Unknown { before: None }), rest))
     } else if let Some(rest) = text.strip_prefix("<sensitive>") {

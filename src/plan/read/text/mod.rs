@@ -10,17 +10,18 @@ mod marker;
 mod pair;
 mod printed;
 mod quoted;
+mod values;
 
 use diagnostic::Setting;
 use header::Opener;
 use marker::Marker;
 use printed::{Body, Printed, Stage};
 
-use super::MAX_PLANS;
 use super::builder::{MAX_RESOURCES, PlanBuilder};
 use super::fault::Fault;
 use super::log::BREAK;
 use super::sources::Sources;
+use super::{Filters, MAX_PLANS};
 use crate::finding::Severity;
 use crate::plan::diff::Differ;
 use crate::plan::{Action, Address, Edit, Partial, Resource};
@@ -42,6 +43,7 @@ pub struct TextContent {
 struct Reader<'a> {
     /// Those not yet read.
     lines: &'a [&'a str],
+    filters: &'a Filters,
     redactor: &'a Redactor<'a>,
     is_dense: bool,
     plan: Printed<'a>,
@@ -53,10 +55,11 @@ struct Reader<'a> {
     found: TextContent,
 }
 
-pub fn read(lines: &[&str], redactor: &Redactor) -> TextContent {
+pub fn read(lines: &[&str], filters: &Filters, redactor: &Redactor) -> TextContent {
     let content = lines.iter().rposition(|line| !is_blank(line)).map_or(&[][..], |last| &lines[..=last]);
     let mut reader = Reader {
         lines: content,
+        filters,
         redactor,
         is_dense: !content.iter().any(|line| *line != BREAK && is_blank(line)),
         plan: Printed::default(),
@@ -103,7 +106,10 @@ impl<'a> Reader<'a> {
             Marker::Init | Marker::Invocations => {}
             Marker::Refresh if self.plan.stage >= Stage::Totals => self.awaits_plan = true,
             Marker::Refresh => self.plan.stage = self.plan.stage.max(Stage::Refresh),
-            Marker::Drift => self.enter(Stage::Drift),
+            Marker::Drift => {
+                self.enter(Stage::Drift);
+                self.plan.read_drift_heading(self.lines);
+            }
             Marker::Legend => self.enter(Stage::Legend),
             Marker::OlderLegend => {
                 let is_first = self.plan.stage == Stage::Idle;
@@ -165,7 +171,7 @@ impl<'a> Reader<'a> {
     }
 
     fn start_next(&mut self) {
-        self.found.plans.push(std::mem::take(&mut self.plan).finish(self.redactor));
+        self.found.plans.push(std::mem::take(&mut self.plan).finish(self.filters, self.redactor));
         self.awaits_plan = false;
     }
 
