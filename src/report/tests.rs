@@ -24,7 +24,6 @@ impl Filler<'_> {
                 "Change" => {
                     json!({"action": "update", "before": format!("a {MARKER}"), "after": format!("b {MARKER}")})
                 }
-                "Release" => json!("terraform@1.9.8"),
                 _ => self.fill(&self.definitions[name]),
             };
         }
@@ -48,6 +47,9 @@ impl Filler<'_> {
     fn object(&self, schema: &Value) -> Map<String, Value> {
         let properties = schema["properties"].as_object().into_iter().flatten();
         let mut object: Map<String, Value> = properties.map(|(name, field)| (name.clone(), self.fill(field))).collect();
+        if let Some(release) = object.get_mut("release").filter(|_| schema["properties"]["inferred"].is_object()) {
+            *release = json!("terraform 1.9.8");
+        }
         // A digest is a number in hexadecimal, which can hold no text.
         for (_, digest) in object.iter_mut().filter(|(name, _)| name.contains("fingerprint") || name.contains("digest"))
         {
@@ -57,7 +59,7 @@ impl Filler<'_> {
         if values.is_object() {
             // The statuses of a module are keyed by release.
             let is_by_release = values["$ref"].as_str().is_some_and(|path| path.ends_with("/Support"));
-            let key = if is_by_release { "terraform@1.9.8".to_owned() } else { format!("key.{MARKER}") };
+            let key = if is_by_release { "terraform 1.9.8".to_owned() } else { format!("key.{MARKER}") };
             object.insert(key, self.fill(values));
         }
         object

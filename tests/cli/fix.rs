@@ -51,10 +51,10 @@ fn a_missing_constraint_goes_into_the_terraform_block_or_versions_tf() {
         ("a.tf", "terraform {}\n", block.to_owned()),
         (
             "a.tf",
-            "terraform { # c\r\n  experiments = []\r\n}\r\n",
-            "terraform { # c\r\n  required_version = \">= 1.5\"\r\n\r\n  experiments = []\r\n}\r\n".to_owned(),
+            "terraform { # c\r\n  required_providers {}\r\n}\r\n",
+            "terraform { # c\r\n  required_version = \">= 1.5\"\r\n\r\n  required_providers {}\r\n}\r\n".to_owned(),
         ),
-        ("a.tf", "terraform { experiments = [] }\n", format!("{block}\nterraform {{ experiments = [] }}\n")),
+        ("a.tf", "terraform { /* none */ }\n", format!("{block}\nterraform {{ /* none */ }}\n")),
         ("versions.tf", "# Versions", format!("# Versions\n\n{block}")),
         (
             "a.tf.json",
