@@ -11,8 +11,7 @@ use regex::Regex;
 
 use super::stored::{PlainValue, Side};
 use super::{Diagnostic, Edit, FailedCheck, ModuleSource, Plan, Resource, Scalar, Shape, Text, ValueChange};
-use crate::redact::Mask;
-use crate::redact::{PLACEHOLDER, Redactor};
+use crate::redact::{Mask, PLACEHOLDER, Redactor};
 use crate::risk::Risk;
 
 /// The user part of a URL, and the parameters by which module sources and signed URLs authenticate.

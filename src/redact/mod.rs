@@ -7,13 +7,16 @@
 //! searches a text for both. Two passes use it: `plan/redact.rs` as a plan is read, while its secrets are known, and
 //! `report/redact.rs` before anything is shown.
 
+mod mask;
+mod needles;
+mod pattern;
 mod secrets;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use regex::Regex;
-
+pub use mask::Mask;
+pub use pattern::Pattern;
 pub use secrets::Secrets;
 
 use self::secrets::Copies;
@@ -22,54 +25,22 @@ use crate::ranges::merged;
 /// What stands in place of a match.
 pub const PLACEHOLDER: &str = "(sensitive)";
 
-/// What the team's configuration keeps out of a plan, on top of Terraform's sensitive marks.
-#[derive(Clone, Debug, Default)]
-pub struct Mask {
-    /// No output may hold a match.
-    patterns: Vec<Regex>,
-}
-
-impl Mask {
-    pub fn new(patterns: Vec<Regex>) -> Self {
-        Self { patterns }
-    }
-
-    /// Takes in the patterns of `other` that this mask lacks.
-    pub fn add(&mut self, other: &Self) {
-        let new: Vec<Regex> = other.patterns.iter().filter(|pattern| !self.has(pattern)).cloned().collect();
-        self.patterns.extend(new);
-    }
-
-    /// Whether this mask has every pattern of `other`.
-    pub fn includes(&self, other: &Self) -> bool {
-        other.patterns.iter().all(|pattern| self.has(pattern))
-    }
-
-    /// The patterns as they were typed.
-    pub fn patterns(&self) -> impl Iterator<Item = &str> {
-        self.patterns.iter().map(Regex::as_str)
-    }
-
-    fn has(&self, pattern: &Regex) -> bool {
-        self.patterns().any(|known| known == pattern.as_str())
-    }
-}
-
 /// The search for a mask's patterns and, while a plan is read, for the copies of its secrets.
+/// Without secrets it costs nothing to build.
 pub struct Redactor<'a> {
-    patterns: &'a [Regex],
+    mask: &'a Mask,
     copies: Option<Copies>,
 }
 
 impl<'a> Redactor<'a> {
     pub fn new(mask: &'a Mask) -> Self {
-        Self { patterns: &mask.patterns, copies: None }
+        Self { mask, copies: None }
     }
 
     /// `None` if the secrets are too many to search for.
     pub fn with_secrets(mask: &'a Mask, secrets: Secrets) -> Option<Self> {
         let copies = if secrets.is_empty() { None } else { Some(Copies::of(secrets)?) };
-        Some(Self { patterns: &mask.patterns, copies })
+        Some(Self { mask, copies })
     }
 
     /// Whether a copy of a secret can span lines or JSON syntax, and so must be found before a tree splits it up.
@@ -77,13 +48,19 @@ impl<'a> Redactor<'a> {
         self.copies.as_ref().is_some_and(Copies::can_span_parts)
     }
 
+    /// Whether the plan has marked any value that could be copied.
+    pub fn has_secrets(&self) -> bool {
+        self.copies.is_some()
+    }
+
+    /// Whether there is nothing to search for.
     pub fn is_idle(&self) -> bool {
-        self.patterns.is_empty() && self.copies.is_none()
+        self.mask.is_empty() && self.copies.is_none()
     }
 
     /// The same without the secrets, for names that come from the configuration or a schema and so cannot be copies.
     pub fn patterns_only(&self) -> Self {
-        Self { patterns: self.patterns, copies: None }
+        Self { mask: self.mask, copies: None }
     }
 
     /// The parts of `text` to hide, in order and apart from each other.
@@ -121,11 +98,10 @@ impl<'a> Redactor<'a> {
     }
 
     fn find_with_copies_from(&self, text: &str, from: usize) -> Vec<Range<usize>> {
-        let mut found: Vec<Range<usize>> = Vec::new();
-        for pattern in self.patterns {
-            found.extend(pattern.find_iter(text).map(|found| found.range()).filter(|range| !range.is_empty()));
+        let mut found = self.mask.find(text);
+        if let Some(copies) = &self.copies {
+            found.extend(copies.find(text, from));
         }
-        found.extend(self.copies.iter().flat_map(|copies| copies.find(text, from)));
         merged(found)
     }
 }
@@ -151,7 +127,9 @@ mod tests {
 
     fn redacted(known: &[&str], text: &str) -> String {
         let (mask, mut secrets) = (Mask::default(), Secrets::default());
-        known.iter().for_each(|secret| secrets.add(secret));
+        for secret in known {
+            secrets.add(secret);
+        }
         Redactor::with_secrets(&mask, secrets).unwrap().redact(text).into_owned()
     }
 
@@ -194,7 +172,7 @@ mod tests {
 
     #[test]
     fn a_match_across_lines_keeps_its_line_breaks() {
-        let mask = Mask { patterns: vec![Regex::new("(?s)BEGIN.*END").unwrap(), Regex::new("x*").unwrap()] };
+        let mask = Mask::new(vec!["(?s)BEGIN.*END".parse().unwrap(), "x*".parse().unwrap()]);
         assert_eq!(Redactor::new(&mask).redact("a BEGIN\nkey\nEND b"), "a (sensitive)\n(sensitive)\n(sensitive) b");
     }
 }

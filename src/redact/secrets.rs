@@ -1,30 +1,35 @@
 //! The values that a plan marks as sensitive, and the search for their unmarked copies.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
 use base64::Engine as _;
+use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::needles::{MIN_NEEDLE, Needles};
+
 /// A shorter secret, such as `1` or `no`, turns up everywhere by chance.
-const MIN_SECRET: usize = 4;
+const MIN_SECRET: usize = MIN_NEEDLE;
 /// A shorter secret is a copy only where it stands as a word.
 const MIN_EMBEDDED: usize = 6;
 /// A line of a secret that is this long, with no blank in it, is key material by itself.
 const MIN_KEY_LINE: usize = 20;
 /// A secret that is this long without its blanks is also found where it was indented or folded.
 const MIN_RESPACED: usize = 12;
-/// A secret is searched for by this many first bytes, which bounds the automaton.
+/// A secret is searched for by this many first bytes, which bounds the work at each position of a text.
 const MAX_NEEDLE: usize = 128;
+/// A plan with more spellings of secrets is shown without values.
+const MAX_NEEDLES: usize = 5_000_000;
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Each secret, in the spellings that a copy can have.
 #[derive(Default)]
 pub struct Secrets {
     /// The first bytes of each spelling, and its whole length.
-    needles: BTreeMap<Vec<u8>, usize>,
+    needles: HashMap<Box<[u8]>, usize>,
+    /// Some secret holds a line break or a quote.
     are_structured: bool,
+    /// Some secret is also searched for without its blanks.
     are_spaced: bool,
 }
 
@@ -33,6 +38,7 @@ impl Secrets {
         self.needles.is_empty()
     }
 
+    /// Adds a secret in each spelling, unless it is so short or common that it would be found by chance.
     pub fn add(&mut self, secret: &str) {
         let bare = secret.trim();
         if bare.len() < MIN_SECRET || ["true", "false", "null"].contains(&bare) {
@@ -45,9 +51,9 @@ impl Secrets {
             self.are_spaced = true;
             self.insert(&squeezed);
         }
-        bare.lines()
-            .filter(|line| line.len() >= MIN_KEY_LINE && !line.contains(' '))
-            .for_each(|line| self.insert(line));
+        for line in bare.lines().filter(|line| line.len() >= MIN_KEY_LINE && !line.contains(' ')) {
+            self.insert(line);
+        }
         if (MIN_EMBEDDED..=64 * MAX_NEEDLE).contains(&bare.len()) {
             self.insert(&base64::engine::general_purpose::STANDARD_NO_PAD.encode(secret));
             let encoded = utf8_percent_encode(bare, URL_ESCAPED).to_string();
@@ -65,7 +71,7 @@ impl Secrets {
     }
 
     fn insert(&mut self, spelling: &str) {
-        let length = self.needles.entry(spelling.bytes().take(MAX_NEEDLE).collect()).or_default();
+        let length = self.needles.entry(spelling.as_bytes()[..spelling.len().min(MAX_NEEDLE)].into()).or_default();
         *length = spelling.len().max(*length);
     }
 }
@@ -73,8 +79,7 @@ impl Secrets {
 /// The search for `Secrets`.
 pub struct Copies {
     /// Finds the start of a secret.
-    search: AhoCorasick,
-    lengths: Vec<usize>,
+    search: Needles,
     are_structured: bool,
     are_spaced: bool,
 }
@@ -82,8 +87,7 @@ pub struct Copies {
 impl Copies {
     /// `None` if the secrets are too many to search for.
     pub fn of(Secrets { needles, are_structured, are_spaced }: Secrets) -> Option<Self> {
-        let search = AhoCorasick::new(needles.keys()).ok()?;
-        Some(Self { search, lengths: needles.into_values().collect(), are_structured, are_spaced })
+        (needles.len() <= MAX_NEEDLES).then(|| Self { search: Needles::new(needles), are_structured, are_spaced })
     }
 
     /// Whether a copy can span lines or JSON syntax.
@@ -91,7 +95,7 @@ impl Copies {
         self.are_structured || self.are_spaced
     }
 
-    /// In no order, and some may overlap.
+    /// The copies that start at `from` or later, in no order. Some may overlap.
     pub fn find(&self, text: &str, from: usize) -> Vec<Range<usize>> {
         let mut found = if self.are_spaced && text.contains('\n') { self.respaced(text) } else { Vec::new() };
         for range in self.hits(text, from) {
@@ -104,9 +108,8 @@ impl Copies {
         found
     }
 
-    fn hits(&self, text: &str, from: usize) -> impl Iterator<Item = Range<usize>> {
-        let hits = self.search.find_overlapping_iter(aho_corasick::Input::new(text).range(from..));
-        hits.map(move |hit| hit.start()..text.ceil_char_boundary(hit.start() + self.lengths[hit.pattern()]))
+    fn hits<'a>(&'a self, text: &'a str, from: usize) -> impl Iterator<Item = Range<usize>> + 'a {
+        self.search.find(text.as_bytes(), from).map(move |hit| hit.start..text.ceil_char_boundary(hit.end))
     }
 
     /// The copies that `indent` or `yamlencode` has spaced differently.

@@ -1,7 +1,7 @@
 //! A plan while it is being read, and the one place that decides whether it is whole.
 
-use super::arguments;
 use super::fault::Fault;
+use super::{arguments, rotated};
 use crate::finding::Severity;
 use crate::plan::{Action, Address, Diagnostic, FailedCheck, Partial, Plan, Resource, Status, Totals};
 use crate::prose;
@@ -160,6 +160,7 @@ impl PlanBuilder {
             None if is_empty && !applyable && !records_drift => Status::NoChanges,
             None => Status::Changes,
         };
+        rotated::redact(&mut plan, redactor);
         plan.redact(redactor);
         // Only now, since half a secret is no longer found.
         let messages = plan.diagnostics.iter_mut().flat_map(|it| it.detail.iter_mut().chain([&mut it.summary]));

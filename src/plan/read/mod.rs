@@ -8,6 +8,7 @@ mod filters;
 mod json;
 mod log;
 mod reason;
+mod rotated;
 mod saved;
 mod sources;
 mod text;

@@ -8,7 +8,6 @@ mod trees;
 
 use std::path::Path;
 
-use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Content, Naming};
@@ -25,7 +24,7 @@ fn recorded_text(path: &str) -> String {
 }
 
 fn mask(patterns: &[&str]) -> Mask {
-    Mask::new(patterns.iter().map(|pattern| Regex::new(pattern).unwrap()).collect())
+    Mask::new(patterns.iter().map(|pattern| pattern.parse().unwrap()).collect())
 }
 
 fn read_masked(bytes: impl AsRef<[u8]>, mask: &Mask) -> Vec<Plan> {

@@ -96,7 +96,7 @@ fn a_pattern_holds_across_lines_that_are_left_out_and_across_json_syntax() {
     let text = text_plan(&format!(
         "~ doc = jsonencode(\n    ~ {{\n        ~ password = \"k7\" -> \"k8\"\n      }}\n  )\n~ key = <<-EOT\n{lines}  EOT\n+ token = \"k9\""
     ));
-    let leak = Regex::new(r"k\d|k-").unwrap();
+    let leak = regex::Regex::new(r"k\d|k-").unwrap();
     for file in [json.to_string(), text] {
         let plans = read_masked(file, &mask);
         assert_eq!(plans[0].resources[0].attributes.len(), 3);
