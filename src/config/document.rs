@@ -5,7 +5,6 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
@@ -202,17 +201,14 @@ impl FromStr for OpenTofuEntries {
 
 /// One regular expression of the key `mask`.
 #[derive(Debug)]
-pub struct MaskPattern(pub Regex);
+pub struct MaskPattern(pub crate::redact::Pattern);
 
 impl FromStr for MaskPattern {
     type Err = String;
 
     /// The error does not quote the pattern, which may spell out a secret.
     fn from_str(pattern: &str) -> Result<Self, String> {
-        Regex::new(pattern).map(Self).map_err(|error| {
-            let reason = error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
-            format!("not a valid regular expression: {reason}")
-        })
+        pattern.parse().map(Self)
     }
 }
 

@@ -1,6 +1,5 @@
 //! A mask's match reaches no output, whichever string of a report holds it.
 
-use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::Report;
@@ -82,7 +81,7 @@ fn every_output(report: Report, mask: &Mask) -> [String; 5] {
 fn a_marker_in_every_string_is_found_in_no_format() {
     let schema = schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Report>();
     let schema = schema.as_value();
-    let mask = Mask::new(vec![Regex::new(MARKER).unwrap()]);
+    let mask = Mask::new(vec![MARKER.parse().unwrap()]);
     for turn in 0..12 {
         let filled = Filler { definitions: &schema["definitions"], turn }.fill(schema).to_string();
         let report: Report = serde_json::from_str(&filled).unwrap_or_else(|error| panic!("{error} in {filled}"));
