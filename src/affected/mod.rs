@@ -1,1 +1,98 @@
-//! Which stacks a change can reach.
+//! Which stacks a change can reach, and which it removes.
+//!
+//! A *stack* is a folder that is planned by itself: a root module or a Terragrunt unit. `stacks` finds them, `changes`
+//! tells whether the change touches a path, and `reach` follows each stack to all the paths that it depends on.
+//!
+//! A stack that is left out is not planned, so nobody reviews what happens to it. Doubt therefore always lists a stack.
+
+mod changes;
+mod reach;
+mod stacks;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::base::{Base, Baseline, Before};
+use crate::config::{Policies, Settings};
+use crate::file::relative;
+use crate::module::Files;
+use crate::prose::code;
+use reach::Reach;
+use stacks::Stacks;
+
+/// Why a stack needs a plan. Paths are absolute.
+#[derive(Clone, Debug)]
+pub enum Reason {
+    /// The changed files are not known.
+    NoBase,
+    /// The stack depends on this changed file.
+    Changed(PathBuf),
+    /// The stack depends on the affected unit in this folder.
+    Dependency(PathBuf),
+    /// What this file or folder reads or calls is not known, so any change may reach the stack.
+    Doubt(PathBuf),
+}
+
+impl Reason {
+    /// The reason as a clause, with paths from `dir`.
+    pub fn describe(&self, dir: &Path) -> String {
+        match self {
+            Self::NoBase => "the changed files are not known".to_owned(),
+            Self::Changed(path) => format!("{} changed", code(relative(path, dir))),
+            Self::Dependency(unit) => format!("it depends on {}", code(relative(unit, dir))),
+            Self::Doubt(path) => format!("only a run can tell what {} reads", code(relative(path, dir))),
+        }
+    }
+}
+
+/// The names of the stacks that need a plan, sorted. Without a known base, that is all of them.
+pub fn names(settings: &Settings, baseline: &Baseline) -> Vec<String> {
+    reasons(settings, baseline).into_keys().collect()
+}
+
+/// Each stack that needs a plan, by its path from the checked folder, with the first reason that was found.
+pub fn reasons(settings: &Settings, baseline: &Baseline) -> BTreeMap<String, Reason> {
+    let policies = Policies::new(settings, baseline);
+    let stacks = Stacks::load(Files::head(&settings.boundary), settings, stacks::folders(&settings.dir));
+    let reached = match baseline.known().filter(|base| !base.is_list_cut) {
+        Some(base) => Reach::new(&stacks, base, &policies).affected(),
+        None => stacks.dirs.iter().map(|dir| (dir.clone(), Reason::NoBase)).collect(),
+    };
+    let mut named = BTreeMap::new();
+    for dir in &stacks.dirs {
+        let name = relative(dir, &settings.dir);
+        // A change cannot hide a stack by excluding it, and a stack that it stops excluding has never been planned.
+        let reason = match (was_excluded(&policies, &name), settings.excludes(&name)) {
+            (true, true) => None,
+            (true, false) => Some(Reason::Changed(settings.config_path.clone())),
+            (false, _) => reached.get(dir).cloned(),
+        };
+        named.extend(reason.map(|reason| (name, reason)));
+    }
+    named
+}
+
+/// The names of the stacks that were there before the change and are gone now, sorted.
+pub fn removed(policies: &Policies, baseline: &Baseline) -> Vec<String> {
+    let (settings, Some(base)) = (policies.settings, baseline.known()) else { return Vec::new() };
+    let emptied = emptied_folders(base, &settings.dir);
+    if emptied.is_empty() {
+        return Vec::new();
+    }
+    let folders = stacks::folders(&settings.dir).into_iter().chain(emptied.iter().cloned()).collect();
+    let before = Stacks::load(Files::before(&settings.boundary, base), settings, folders);
+    let names = emptied.intersection(&before.dirs).map(|dir| relative(dir, &settings.dir));
+    names.filter(|name| !was_excluded(policies, name)).collect()
+}
+
+/// The folders under `top` from which the change removes the last file of code.
+fn emptied_folders(base: &Base, top: &Path) -> BTreeSet<PathBuf> {
+    let existed = base.files.iter().filter(|(path, before)| **before != Before::Absent && stacks::is_code(path));
+    let folders: BTreeSet<&Path> = existed.filter_map(|(path, _)| path.parent()).collect();
+    let is_emptied = |dir: &&Path| stacks::is_searched(dir, top) && !stacks::holds_code(dir);
+    folders.into_iter().filter(is_emptied).map(Path::to_owned).collect()
+}
+
+fn was_excluded(policies: &Policies, name: &str) -> bool {
+    policies.edit().map_or_else(|| policies.settings.excludes(name), |(before, _)| before.excludes(name))
+}

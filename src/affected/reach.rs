@@ -1,0 +1,155 @@
+//! Follows each stack to what it depends on, until it meets a changed file or a doubt.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::Reason;
+use super::changes::Changes;
+use super::stacks::{Stacks, Traits, local_source};
+use crate::base::Base;
+use crate::config::Policies;
+use crate::file::relative;
+use crate::module::{Edge, ModuleId, Node, Obstacle, Target};
+use crate::terragrunt::{DoubtKind, Source, Unit};
+
+/// The search for the stacks that one change reaches.
+pub struct Reach<'a> {
+    stacks: &'a Stacks,
+    base: &'a Base,
+    policies: &'a Policies<'a>,
+    changes: Changes<'a>,
+    /// For each module that was looked at, what reaches the module itself, whoever calls it.
+    modules: HashMap<ModuleId, Option<Reason>>,
+    /// For each `watch` pattern that was tried, the first changed file that it matches.
+    watched: HashMap<String, Option<&'a PathBuf>>,
+}
+
+impl<'a> Reach<'a> {
+    pub fn new(stacks: &'a Stacks, base: &'a Base, policies: &'a Policies<'a>) -> Self {
+        let changes = Changes::new(base, &policies.settings.boundary, &stacks.dirs);
+        Self { stacks, base, policies, changes, modules: HashMap::default(), watched: HashMap::default() }
+    }
+
+    /// The folder of each stack and unit that the change reaches.
+    pub fn affected(mut self) -> BTreeMap<PathBuf, Reason> {
+        let mut affected = BTreeMap::new();
+        if self.base.files.is_empty() {
+            return affected;
+        }
+        let stacks = self.stacks;
+        for dir in stacks.dirs.iter().chain(stacks.units.keys().filter(|dir| !stacks.dirs.contains(*dir))) {
+            let reason =
+                self.of_code(dir).or_else(|| self.of_unit(stacks.units.get(dir)?)).or_else(|| self.of_watch(dir));
+            affected.extend(reason.map(|reason| (dir.clone(), reason)));
+        }
+        self.add_dependents(&mut affected);
+        affected
+    }
+
+    /// Looks at the modules that the engine runs for a stack, and at the files that they read.
+    fn of_code(&mut self, dir: &Path) -> Option<Reason> {
+        let graph = &self.stacks.graph;
+        let roots = self.stacks.roots_of(dir);
+        for id in graph.local_closure(roots.iter().copied(), is_planned) {
+            if let Some(reason) = self.of_module(id) {
+                return Some(reason);
+            }
+            // A path without `path.module` starts where the engine runs.
+            for path in roots.iter().flat_map(|root| graph.nodes[id].paths_read(&graph.nodes[*root].dir)) {
+                if let Some(reason) = self.at(&path) {
+                    return Some(reason);
+                }
+            }
+        }
+        None
+    }
+
+    fn of_module(&mut self, id: ModuleId) -> Option<Reason> {
+        if let Some(reason) = self.modules.get(&id) {
+            return reason.clone();
+        }
+        let node = &self.stacks.graph.nodes[id];
+        let on_the_way = node.outline.calls.iter().filter(|call| !call.from_test).find_map(|call| match &call.target {
+            Target::Local(path) => self.changes.on_the_way_to(&node.dir.join(path)),
+            _ => None,
+        });
+        let changed = self.changes.in_module(&node.dir).or(on_the_way).map(|path| Reason::Changed(path.to_owned()));
+        let reason = changed
+            .or_else(|| node.missing_folders().find_map(|folder| self.at(&folder)))
+            .or_else(|| doubt_of(node).map(Reason::Doubt));
+        self.modules.insert(id, reason.clone());
+        reason
+    }
+
+    fn of_unit(&mut self, unit: &Unit) -> Option<Reason> {
+        // A folder that is there is followed as a module or a unit. One that is not may be gone with this change.
+        for folder in unit.dependencies.iter().map(PathBuf::as_path).chain(local_source(unit)) {
+            let is_followed = folder.canonicalize().is_ok_and(|real| self.stacks.graph.find(&real).is_some());
+            let changed = if is_followed { self.changes.on_the_way_to(folder) } else { self.changes.at(folder) };
+            if let Some(changed) = changed {
+                return Some(Reason::Changed(changed.to_owned()));
+            }
+        }
+        if let Some(reason) = unit.reads.iter().find_map(|path| self.at(path)) {
+            return Some(reason);
+        }
+        let source = unit.source.iter().filter(|source| source.value == Source::Unknown).map(|source| &source.place);
+        let doubts = unit.doubts.iter().filter(|doubt| doubt.kind != DoubtKind::Code).map(|doubt| &doubt.place);
+        let calls_modules = |code: &str| code.lines().any(|line| line.trim_start().starts_with("module "));
+        let calls = unit.generated.iter().filter(|file| file.contents.as_deref().is_some_and(calls_modules));
+        let place = source.chain(doubts).chain(calls.map(|file| &file.place)).next()?;
+        Some(Reason::Doubt(place.file.clone()))
+    }
+
+    fn of_watch(&mut self, dir: &Path) -> Option<Reason> {
+        let top = &self.policies.settings.dir;
+        for pattern in self.policies.of(&relative(dir, top)).watch {
+            let first_match = || self.base.files.keys().find(|path| pattern.covers(&relative(path, top)));
+            if let Some(path) = self.watched.entry(pattern.as_str().to_owned()).or_insert_with(first_match) {
+                return Some(Reason::Changed((*path).clone()));
+            }
+        }
+        None
+    }
+
+    fn at(&mut self, path: &Path) -> Option<Reason> {
+        self.changes.at(path).map(|changed| Reason::Changed(changed.to_owned()))
+    }
+
+    /// Adds each unit that depends on an affected one, whose outputs may change.
+    fn add_dependents(&self, affected: &mut BTreeMap<PathBuf, Reason>) {
+        let mut dependents: HashMap<PathBuf, Vec<&PathBuf>> = HashMap::default();
+        for (dir, unit) in &self.stacks.units {
+            for dependency in unit.dependencies.iter().filter_map(|path| path.canonicalize().ok()) {
+                dependents.entry(dependency).or_default().push(dir);
+            }
+        }
+        let mut pending: VecDeque<PathBuf> = affected.keys().cloned().collect();
+        while let Some(dir) = pending.pop_front() {
+            for dependent in dependents.remove(&dir).unwrap_or_default() {
+                affected.entry(dependent.clone()).or_insert_with(|| Reason::Dependency(dir.clone()));
+                pending.push_back(dependent.clone());
+            }
+        }
+    }
+}
+
+/// A module that only a test calls is no part of a plan.
+fn is_planned(edge: &Edge) -> bool {
+    !edge.from_test
+}
+
+/// The file or folder that keeps a module from being followed to the end.
+fn doubt_of(node: &Node<Traits>) -> Option<PathBuf> {
+    let mut calls = node.outline.calls.iter().filter(|call| !call.from_test);
+    let computed = calls.find(|call| matches!(call.target, Target::Computed | Target::Default(_)));
+    let is_cut = node.dead_ends.iter().any(|end| match &end.obstacle {
+        Obstacle::Folder(error) => error.kind() != std::io::ErrorKind::NotFound,
+        Obstacle::Cycle | Obstacle::TooDeep(_) => true,
+        Obstacle::Unchecked | Obstacle::NotFetched(_) => false,
+    });
+    let file = node.analysis.unreadable.clone().or_else(|| computed.map(|call| call.place.source.path.clone()));
+    file.or_else(|| is_cut.then(|| node.dir.clone()))
+}
