@@ -62,7 +62,7 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
             _ => modules::check(policies, context, &folders)?,
         };
     ensure!(
-        !plans.is_empty() || !modules.is_empty() || policies.settings.expects_no_plan,
+        !plans.is_empty() || !modules.is_empty() || !removed_stacks.is_empty() || policies.settings.expects_no_plan,
         "there is nothing to check: no plan is given, and the folder holds no module"
     );
     let stack_policies: Vec<Policy> = plans.par_iter().map(|plan| policies.of(&plan.name)).collect();

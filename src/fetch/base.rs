@@ -34,6 +34,11 @@ fn from_folder(base: &Path, dir: &Path, is_needed: &(dyn Fn(&Path) -> bool + Syn
         let size = |path: &Path| fs::metadata(path).ok().map(|metadata| metadata.len());
         let before = match size(&old) {
             None => Before::Absent,
+            // A symlink to a folder changes when it leads elsewhere.
+            Some(_) if old.is_dir() || new.is_dir() => match (old.read_link(), new.read_link()) {
+                (Ok(old), Ok(new)) if old == new => return Ok(None),
+                _ => Before::Unread,
+            },
             same if same == size(&new) && fs::read(&old)? == fs::read(&new)? => return Ok(None),
             Some(_) if is_needed(&new) => Before::Content(fs::read(&old)?),
             Some(_) => Before::Unread,
@@ -67,7 +72,7 @@ fn files<'a>(root: &'a Path, other: &Path) -> impl Iterator<Item = PathBuf> + us
     };
     let entries = WalkBuilder::new(root).standard_filters(false).filter_entry(is_own).build().flatten();
     entries
-        .filter(|entry| entry.path().is_file())
+        .filter(|entry| entry.path().is_file() || entry.path_is_symlink() && entry.path().is_dir())
         .filter_map(move |entry| entry.path().strip_prefix(root).ok().map(Path::to_owned))
 }
 

@@ -58,7 +58,10 @@ pub struct Modules {
 pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Result<Modules> {
     let pool = || rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
     match &context.modules {
-        ModuleSelection::Tree => Ok(pool()?.install(|| tree(policies, context, planned))),
+        ModuleSelection::Tree => Ok(Modules {
+            removed_stacks: crate::affected::removed(policies, &context.base),
+            ..pool()?.install(|| tree(policies, context, planned))
+        }),
         ModuleSelection::Module(verdicts) => pool()?.install(|| single(policies, context, verdicts)),
         ModuleSelection::Reports | ModuleSelection::None => Ok(Modules::default()),
     }
