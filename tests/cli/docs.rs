@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use pulldown_cmark::{Event, Tag};
 use serde_json::Value;
 
-use crate::repo::Repo;
+use crate::repo::{Repo, Run};
 
 fn project_file(path: &str) -> String {
     std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap().replace("\r\n", "\n")
@@ -32,8 +33,9 @@ fn every_configuration_key_is_documented() {
 
 #[test]
 fn every_command_and_flag_is_documented() {
-    let page = project_file("docs/command-line.md");
-    for command in ["check", "plan", "compat", "versions sort", "versions list", "schema", "completions"] {
+    let page: String = pages().into_iter().map(|(_, page)| page).collect();
+    let others = ["versions sort", "versions list", "explain", "schema", "completions"];
+    for command in ["check", "plan", "compat", "affected", "applied"].into_iter().chain(others) {
         assert!(page.contains(&format!("tfcheck {command}")), "{command}");
         let help = Repo::new().run(&command.split(' ').chain(["-h"]).collect::<Vec<_>>()).stdout;
         for flag in help.lines().filter_map(|line| line.split_whitespace().next()).filter(|word| word.starts_with("--"))
@@ -47,4 +49,99 @@ fn every_command_and_flag_is_documented() {
 fn completions_know_the_commands() {
     let script = Repo::new().run(&["completions", "bash"]).stdout;
     assert!(script.contains("compat") && script.contains("--allow-destroy"));
+}
+
+/// Every page, as its path and text. The examples of `docs/rules.md` have a test of their own.
+fn pages() -> Vec<(String, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let names = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
+    let docs = names.map(|name| format!("docs/{}", name.display())).filter(|path| path.ends_with(".md"));
+    let others = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "examples/README.md"].map(str::to_owned);
+    docs.chain(others).map(|path| (path.clone(), project_file(&path))).collect()
+}
+
+fn code_blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("\n```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+/// The words of a command line, in which double quotes keep blanks.
+fn words(line: &str) -> Vec<&str> {
+    let pieces = line.split('"').enumerate();
+    pieces
+        .flat_map(|(index, piece)| if index % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() })
+        .collect()
+}
+
+/// Whether `printed` is what `shown` says, where a line of `…` stands for any lines.
+fn is_as_shown(shown: &[&str], printed: &[&str]) -> bool {
+    match shown.split_first() {
+        None => printed.is_empty(),
+        Some((line, rest)) if line.trim() == "…" => {
+            (0..=printed.len()).any(|skip| is_as_shown(rest, &printed[skip..]))
+        }
+        Some((line, rest)) => {
+            printed.first().is_some_and(|first| first.trim_end() == line.trim_end()) && is_as_shown(rest, &printed[1..])
+        }
+    }
+}
+
+#[test]
+fn examples_of_commands_print_what_the_docs_show() {
+    let (mut ran, mut faults) = (0, Vec::new());
+    for (path, page) in pages().iter().filter(|(path, _)| path != "docs/rules.md") {
+        for block in code_blocks(page, "console") {
+            let mut dir = Path::new(env!("CARGO_MANIFEST_DIR")).to_owned();
+            for step in format!("\n{block}").split("\n$ ").skip(1) {
+                let lines: Vec<&str> = step.trim_end().lines().collect();
+                match words(lines[0])[..] {
+                    ["cd", folder] => dir.push(folder),
+                    ["tfcheck", ref args @ ..] => {
+                        let run = Run::from(Repo::new().command(args).current_dir(&dir).output().unwrap());
+                        let printed = run.stderr + &run.stdout;
+                        if !is_as_shown(&lines[1..], &printed.trim_end().lines().collect::<Vec<_>>()) {
+                            faults.push(format!("{path}: {} prints\n{printed}", lines[0]));
+                        }
+                        ran += 1;
+                    }
+                    _ => faults.push(format!("{path}: cannot run {}", lines[0])),
+                }
+            }
+        }
+    }
+    assert!(faults.is_empty() && ran > 0, "{}", faults.join("\n"));
+}
+
+#[test]
+fn examples_of_configurations_are_valid() {
+    for (path, page) in pages() {
+        for block in code_blocks(&page, "yaml").filter(|block| block.starts_with("# .tfcheck.yml")) {
+            let run = Repo::new().write(".tfcheck.yml", block).run(&["versions", "list"]);
+            assert_eq!(run.code, 0, "{path}: {}", run.stderr);
+        }
+    }
+}
+
+#[test]
+fn every_link_between_pages_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| -> String {
+        let kept = heading.trim_start_matches('#').trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for (path, page) in pages() {
+        for event in pulldown_cmark::Parser::new(&page) {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { continue };
+            let (file, fragment) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
+            let own = Path::new(env!("CARGO_MANIFEST_DIR")).join(&path);
+            let target = if file.is_empty() { own } else { own.with_file_name(file) };
+            let has_heading = || {
+                let text = std::fs::read_to_string(&target).unwrap_or_default();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == fragment)
+            };
+            if !(file.contains("://") || target.exists() && (fragment.is_empty() || has_heading())) {
+                broken.push(format!("{path}: {dest_url}"));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
