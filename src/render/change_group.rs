@@ -246,6 +246,7 @@ fn hash_change(change: &ValueChange, hasher: &mut impl Hasher) {
         Shape::Object { entries, .. } => hash_entries(entries.iter().map(|(name, entry)| (&**name, entry)), hasher),
         Shape::List(items) | Shape::Lines(items) => hash_entries(items.iter().map(|item| ("", item)), hasher),
         Shape::Json(inner) => hash_entries(std::iter::once(("", &**inner)), hasher),
+        Shape::Base64(text) => hash_change(&text.decoded, hasher),
         Shape::Retyped(pair) => hash_entries(pair.iter().map(|side| ("", side)), hasher),
         Shape::Unknown { .. } | Shape::Sensitive | Shape::Hidden | Shape::Skipped(_) => {}
     }

@@ -140,6 +140,9 @@ impl Diff {
                 self.push(change.edit, depth, || format!("{label}{old}(known after apply){comma}{note}"));
             }
             Shape::Sensitive => line(&|| "(sensitive)".into()),
+            Shape::Base64(text) => {
+                self.value(&format!("{label}base64encode("), &text.decoded, depth, &format!("){comma}{note}"))
+            }
             Shape::Hidden => line(&|| "(hidden)".into()),
             Shape::Skipped(items) => self.push(Edit::NoOp, depth, || format!("# {items} unchanged")),
             Shape::Retyped(pair) => {

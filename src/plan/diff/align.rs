@@ -3,103 +3,165 @@
 use std::hash::Hash;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use similar::{Algorithm, DiffOp};
 
-use super::Value;
+use super::{Value, identity};
 use crate::plan::{Edit, Shape, ValueChange};
 
-/// With more differing items than this, all of them count as replaced. A limit on time would make results vary.
-const MAX_COMPARED: usize = 20_000;
-/// Pairs of objects that are compared to find those that are alike.
+/// The most pairs of objects that are compared to find those that are alike.
 pub const MAX_PAIRS: usize = 2_500;
 
 /// The index of an item in the old sequence, in the new one, or in both.
-pub type Pair = (Option<usize>, Option<usize>);
+#[derive(Clone, Copy)]
+pub struct Pair {
+    pub old: Option<usize>,
+    pub new: Option<usize>,
+    /// The item passes others on its way from the old index to the new.
+    pub moved: bool,
+}
 
-/// The stretches that differ, as old and new ranges, in order.
-fn hunks<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
+/// A stretch in which two sequences differ.
+pub struct Hunk {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+/// The items that differ and still stand for each other.
+#[derive(Default)]
+struct Partners {
+    old_of_new: HashMap<usize, usize>,
+    new_of_old: HashMap<usize, usize>,
+}
+
+/// The stretches that differ, in order. The search bounds its own work, and uses no clock that would vary its result.
+pub fn hunks<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<Hunk> {
     let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
     let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
-    if old.len() + new.len() > MAX_COMPARED || old.len() * new.len() <= 1 {
-        return vec![(start..start + old.len(), start..start + new.len())];
+    if old.len().saturating_mul(new.len()) <= 1 {
+        return vec![Hunk { old: start..start + old.len(), new: start..start + new.len() }];
     }
-    let (mut hunks, mut at) = (Vec::new(), (start, start));
+    let (mut hunks, mut old_at, mut new_at) = (Vec::new(), start, start);
     for op in similar::capture_diff_slices(Algorithm::Myers, old, new) {
-        let next = (at.0 + op.old_range().len(), at.1 + op.new_range().len());
+        let (old_end, new_end) = (old_at + op.old_range().len(), new_at + op.new_range().len());
         if !matches!(op, DiffOp::Equal { .. }) {
-            hunks.push((at.0..next.0, at.1..next.1));
+            hunks.push(Hunk { old: old_at..old_end, new: new_at..new_end });
         }
-        at = next;
+        (old_at, new_at) = (old_end, new_end);
     }
     hunks
 }
 
-/// Pairs equal items; `differing` pairs those of each stretch in between.
-fn align<T: Eq + Hash>(
-    old: &[T],
-    new: &[T],
-    differing: impl Fn(Range<usize>, Range<usize>, &mut Vec<Pair>),
-) -> Vec<Pair> {
-    let (mut pairs, mut at) = (Vec::with_capacity(old.len().max(new.len()) + 1), (0, 0));
-    for (gone, added) in hunks(old, new) {
-        together(at.0..gone.start, at.1..added.start, &mut pairs);
-        at = (gone.end, added.end);
-        differing(gone, added, &mut pairs);
-    }
-    together(at.0..old.len(), at.1..new.len(), &mut pairs);
-    pairs
-}
-
-fn together(old: Range<usize>, new: Range<usize>, pairs: &mut Vec<Pair>) {
-    pairs.extend(old.map(Some).zip(new.map(Some)));
-}
-
-fn apart(old: Range<usize>, new: Range<usize>, pairs: &mut Vec<Pair>) {
-    pairs.extend(old.map(|index| (Some(index), None)).chain(new.map(|index| (None, Some(index)))));
-}
-
 /// Only equal lines are paired.
 pub fn lines(old: &[&str], new: &[&str]) -> Vec<Pair> {
-    align(old, new, apart)
+    Partners::default().pairs(&hunks(old, new), old.len())
 }
 
-/// Items are also paired where one takes the other's place, or two objects are alike.
+/// Items are also paired where they have one identity, where one takes the other's place, or where they are alike.
 pub fn items(old: &[Value], new: &[Value]) -> Vec<Pair> {
-    align(old, new, |gone, mut added, pairs| {
-        if gone.len() == added.len() {
-            return together(gone, added, pairs);
+    let hunks = hunks(old, new);
+    let mut partners = Partners::default();
+    if old.len() > 1 || new.len() > 1 {
+        partners.match_identities(old, new, &hunks);
+    }
+    for hunk in &hunks {
+        let gone: Vec<usize> = hunk.old.clone().filter(|index| !partners.new_of_old.contains_key(index)).collect();
+        let added: Vec<usize> = hunk.new.clone().filter(|index| !partners.old_of_new.contains_key(index)).collect();
+        let is_in_place = gone.len() == hunk.old.len() && added.len() == hunk.new.len();
+        if is_in_place && gone.len() == added.len() {
+            for (from, to) in gone.into_iter().zip(added) {
+                partners.add(from, to);
+            }
+        } else if gone.len().saturating_mul(gone.len().max(added.len())) <= MAX_PAIRS {
+            partners.match_alike(old, new, &gone, &added);
         }
-        let mut unpaired = gone.start;
-        if gone.len() * gone.len().max(added.len()) <= MAX_PAIRS {
-            for index in gone.clone() {
-                let best = added
-                    .clone()
-                    .rev()
-                    .filter_map(|it| Some((likeness(&old[index], &new[it])?, it)))
-                    .max_by_key(|it| it.0);
-                let has_no_rival = |(shared, partner): &(usize, usize)| {
-                    old[index..gone.end].iter().all(|rival| likeness(rival, &new[*partner]) <= Some(*shared))
-                };
-                if let Some((_, partner)) = best.filter(has_no_rival) {
-                    apart(unpaired..index, added.start..partner, pairs);
-                    pairs.push((Some(index), Some(partner)));
-                    (unpaired, added.start) = (index + 1, partner + 1);
-                }
+    }
+    partners.pairs(&hunks, old.len())
+}
+
+impl Partners {
+    fn add(&mut self, old: usize, new: usize) {
+        self.old_of_new.insert(new, old);
+        self.new_of_old.insert(old, new);
+    }
+
+    /// A plan lists a set in the order of its values, so an element that changes can turn up anywhere.
+    fn match_identities(&mut self, old: &[Value], new: &[Value], hunks: &[Hunk]) {
+        let gone = by_identity(old, hunks.iter().flat_map(|hunk| hunk.old.clone()));
+        let added = by_identity(new, hunks.iter().flat_map(|hunk| hunk.new.clone()));
+        for (identity, from) in &gone {
+            // An item that only moves stays a deletion and a creation, which shows where it goes.
+            if let (&[from], Some(&[to])) = (from.as_slice(), added.get(identity).map(Vec::as_slice))
+                && old[from] != new[to]
+            {
+                self.add(from, to);
             }
         }
-        apart(unpaired..gone.end, added, pairs);
-    })
+    }
+
+    /// Pairs each old object with the new one that is most like it, unless a later old one is more so.
+    fn match_alike(&mut self, old: &[Value], new: &[Value], gone: &[usize], mut added: &[usize]) {
+        for (position, &from) in gone.iter().enumerate() {
+            let alike = added.iter().enumerate().filter_map(|(at, &to)| Some((likeness(&old[from], &new[to])?, at)));
+            let Some((shared, at)) = alike.rev().max_by_key(|(shared, _)| *shared) else { continue };
+            let to = added[at];
+            let has_rival = gone[position..].iter().any(|&rival| likeness(&old[rival], &new[to]) > Some(shared));
+            if !has_rival && old[from] != new[to] {
+                self.add(from, to);
+                added = &added[at + 1..];
+            }
+        }
+    }
+
+    /// Every item of both sequences, in the order of the new one. Deletions come before the creations beside them.
+    fn pairs(&self, hunks: &[Hunk], old_length: usize) -> Vec<Pair> {
+        let unchanged = |(old, new)| Pair { old: Some(old), new: Some(new), moved: false };
+        let deleted = |range: Range<usize>| {
+            let unpaired = range.filter(|old| !self.new_of_old.contains_key(old));
+            unpaired.map(|old| Pair { old: Some(old), new: None, moved: false })
+        };
+        let (mut pairs, mut old_at, mut new_at) = (Vec::with_capacity(old_length + 1), 0, 0);
+        for hunk in hunks {
+            pairs.extend((old_at..hunk.old.start).zip(new_at..).map(unchanged));
+            old_at = hunk.old.start;
+            for new in hunk.new.clone() {
+                let old = self.old_of_new.get(&new).copied();
+                let in_order = old.filter(|old| (old_at..hunk.old.end).contains(old));
+                let next_paired = || (old_at..hunk.old.end).find(|old| self.new_of_old.contains_key(old));
+                let passed = in_order.map(|old| old + 1).or_else(next_paired).unwrap_or(hunk.old.end);
+                pairs.extend(deleted(old_at..passed));
+                pairs.push(Pair { old, new: Some(new), moved: old != in_order });
+                old_at = passed;
+            }
+            pairs.extend(deleted(old_at..hunk.old.end));
+            (old_at, new_at) = (hunk.old.end, hunk.new.end);
+        }
+        pairs.extend((old_at..old_length).zip(new_at..).map(unchanged));
+        pairs
+    }
 }
 
-/// The keys that say which item of a list an object is.
-pub const NAMING_KEYS: [&str; 2] = ["name", "Sid"];
+/// The entries that identify an object, each with its key.
+type Identity<'a> = Vec<(&'static str, Option<&'a Value<'a>>)>;
+
+fn by_identity<'a>(items: &'a [Value], indexes: impl Iterator<Item = usize>) -> HashMap<Identity<'a>, Vec<usize>> {
+    let mut groups: HashMap<Identity, Vec<usize>> = HashMap::default();
+    for index in indexes {
+        let item = &items[index];
+        let keys = identity::identifying_keys(|key| item.held(key));
+        if !keys.is_empty() {
+            groups.entry(keys.into_iter().map(|key| (key, item.get(key))).collect()).or_default().push(index);
+        }
+    }
+    groups
+}
 
 /// The number of entries that two objects share, if they look like one object.
 fn likeness(old: &Value, new: &Value) -> Option<usize> {
     let shared = old.entries().iter().filter(|(key, value)| new.get(key) == Some(value)).count();
-    let is_alike = match NAMING_KEYS.iter().find_map(|key| old.get(key).zip(new.get(key))) {
-        Some((Value::String(old), Value::String(new))) if !old.is_empty() => old == new,
+    let is_alike = match identity::name_key(|key| old.held(key)) {
+        Some(key) if new.held(key) != identity::Held::Nothing => old.get(key) == new.get(key),
         _ => 2 * shared > old.entries().len().max(new.entries().len()),
     };
     is_alike.then_some(shared)

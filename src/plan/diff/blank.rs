@@ -4,6 +4,7 @@
 use super::{CONTEXT_ITEMS, keep_context};
 use crate::plan::{Action, Attributes, Edit, Scalar, Shape, ValueChange};
 
+/// Also drops the attributes that do not change, unless they force the replacement.
 pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
     attributes.retain_mut(|(_, change)| {
         if matches!(&change.shape, Shape::Unknown { before: Some(before) } if is_lost_empty_string(before)) {
@@ -42,6 +43,8 @@ fn has_substance(change: &ValueChange) -> bool {
 /// Only in the objects of a list, which blocks are: in a map or in JSON, an empty value is meant.
 fn prune(change: &mut ValueChange) {
     if let Shape::List(items) = &mut change.shape {
+        // Blocks in a plan's text have no known positions, and a count of skipped ones would suggest some.
+        let has_positions = items.iter().any(|item| item.edit == Edit::NoOp);
         let mut is_thinned = false;
         for item in items.iter_mut().filter(|item| matches!(item.shape, Shape::Object { .. }) && !item.forces()) {
             if item.edit == Edit::Update && !has_substance(item) && item.children().any(is_blank) {
@@ -52,11 +55,13 @@ fn prune(change: &mut ValueChange) {
                 });
             }
         }
-        if is_thinned {
+        if is_thinned && has_positions {
             keep_context(items, CONTEXT_ITEMS);
+        } else if is_thinned {
+            items.retain(|item| !matches!(item.shape, Shape::Skipped(_)));
         }
     }
-    if !matches!(change.shape, Shape::Json(_) | Shape::Lines(_)) {
+    if !matches!(change.shape, Shape::Json(_) | Shape::Lines(_) | Shape::Base64(_)) {
         change.children_mut().for_each(prune);
     }
 }

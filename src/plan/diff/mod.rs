@@ -1,31 +1,49 @@
 //! Compares two values, and builds the tree of what a reviewer needs to see.
+//!
+//! A [`Value`] is one side of a change in a JSON plan. A [`Differ`] takes the two sides and gives a
+//! [`ValueChange`] that holds what differs and a little context. The text reader builds its own trees, and comes here
+//! for strings and for trimming, so that both forms of a plan look alike.
+//!
+//! | File | Decides |
+//! |---|---|
+//! | `align.rs` | Which items of two lists, or lines of two texts, stand for each other |
+//! | `identity.rs` | Which entries name an item of a list, and so stay as context |
+//! | `strings.rs`, `encoded.rs` | Whether a string is compared as JSON, as base64 text, by line or whole |
+//! | `replace_paths.rs` | Which nodes force a replacement |
+//! | `blank.rs` | Which changes say nothing in any form |
+//! | `drift.rs` | Which drift bears on the plan |
 
 mod align;
 mod blank;
+mod drift;
+mod encoded;
+pub mod identity;
+mod replace_paths;
+mod strings;
 mod value;
 
 use std::cmp::Ordering;
 
 use foldhash::HashSet;
 
-pub use align::{MAX_PAIRS, NAMING_KEYS, keep_context};
+pub use align::{MAX_PAIRS, hunks, keep_context};
 pub use blank::drop_blanks;
+pub use replace_paths::Path;
 pub use value::{Key, Value};
 
 use super::change::MAX_DEPTH;
 use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 use crate::redact::Redactor;
+use identity::Held;
+use replace_paths::{ReplacePaths, Step};
 use value::KeyValue;
 
 /// A collection with more items, or a string with more lines, is not shown.
 pub const MAX_ITEMS: usize = 100_000;
+/// How many unchanged items of a list stay on each side of a change.
 pub const CONTEXT_ITEMS: usize = 1;
-const CONTEXT_LINES: usize = 2;
 /// A longer text seldom repeats.
 const MAX_SHARED_TEXT: usize = 64;
-
-/// The steps from a value down to a part that forces a replacement.
-pub type Path<'a> = &'a [Value<'a>];
 
 /// Where in a tree a value stands.
 #[derive(Clone, Copy, Default)]
@@ -34,21 +52,31 @@ pub struct TreePosition<'a> {
     /// In JSON that a string holds, null is a value; elsewhere it is the absence of one.
     in_json: bool,
     in_list: bool,
-    replace_paths: &'a [Path<'a>],
+    /// The value comes from a plan's text. That holds no secrets to search for, so base64 stays encoded.
+    is_printed: bool,
+    replace_paths: ReplacePaths<'a>,
 }
 
-impl<'a> TreePosition<'a> {
+impl TreePosition<'_> {
+    /// A position in a JSON plan.
     pub fn at_depth(depth: usize) -> Self {
         Self { depth, ..Self::default() }
     }
 
-    fn below<'b>(self, in_list: bool, replace_paths: &'b [Path<'b>]) -> TreePosition<'b> {
-        TreePosition { depth: self.depth + 1, in_json: self.in_json, in_list, replace_paths }
+    /// A position in a plan's text.
+    pub fn printed_at(depth: usize) -> Self {
+        Self { depth, is_printed: true, ..Self::default() }
     }
 
-    fn paths_through(self, is_step: impl Fn(&Value) -> bool) -> Vec<Path<'a>> {
-        let paths = self.replace_paths.iter().filter_map(|path| path.split_first());
-        paths.filter(|(step, _)| is_step(step)).map(|(_, rest)| rest).collect()
+    /// The position of an entry or an item.
+    fn child(self, step: Step) -> Self {
+        let in_list = matches!(step, Step::Index(_));
+        Self { in_list, replace_paths: self.replace_paths.through(step), ..self.inside() }
+    }
+
+    /// The position of a part that no path can name, such as what a string holds.
+    fn inside(self) -> Self {
+        Self { depth: self.depth + 1, in_list: false, replace_paths: ReplacePaths::default(), ..self }
     }
 }
 
@@ -64,6 +92,7 @@ impl<'a> Differ<'a> {
         Self { redactor, texts: HashSet::default() }
     }
 
+    /// `text` as a [`Text`], which is shared with earlier equal ones.
     pub fn text(&mut self, text: &str) -> Text {
         if text.len() > MAX_SHARED_TEXT {
             return text.into();
@@ -77,44 +106,46 @@ impl<'a> Differ<'a> {
 
     /// The top-level attributes of a resource that differ.
     pub fn attributes(&mut self, before: &Value, after: &Value, replace_paths: &[Path]) -> Attributes {
-        let place = TreePosition { replace_paths, ..TreePosition::default() };
+        let mut replace_paths = replace_paths.to_vec();
+        let position = TreePosition { replace_paths: ReplacePaths::new(&mut replace_paths), ..TreePosition::default() };
         let mut attributes = Attributes::new();
         for (name, old, new) in join(before.entries(), after.entries()) {
             let (old, new) = (old.filter(|it| **it != Value::Null), new.filter(|it| **it != Value::Null));
-            let paths = place.paths_through(|step| matches!(step, Value::String(step) if step == name));
-            if old != new || (new.is_some() && !paths.is_empty()) {
-                attributes.push((self.text(name), self.change(old, new, place.below(false, &paths))));
+            let child = position.child(Step::Key(name));
+            if old != new || (new.is_some() && !child.replace_paths.is_empty()) {
+                attributes.push((self.text(name), self.change(old, new, child)));
             }
         }
         attributes
     }
 
-    pub fn change(&mut self, before: Option<&Value>, after: Option<&Value>, place: TreePosition) -> ValueChange {
+    /// The tree for one value. A side is `None` where the value comes or goes.
+    pub fn change(&mut self, before: Option<&Value>, after: Option<&Value>, position: TreePosition) -> ValueChange {
         let edit = edit_between(before, after);
-        let mut change = ValueChange::new(edit, self.shape(before, after, edit, place));
+        let mut change = ValueChange::new(edit, self.shape(before, after, edit, position));
         // A path that leads into a set or to an unchanged part ends at the nearest node.
-        if !place.replace_paths.is_empty() {
-            change.forces_replacement = place.replace_paths.iter().any(|path| path.is_empty()) || !change.forces();
+        if !position.replace_paths.is_empty() {
+            change.forces_replacement = position.replace_paths.end_here() || !change.forces();
         }
         change
     }
 
-    fn shape(&mut self, before: Option<&Value>, after: Option<&Value>, edit: Edit, place: TreePosition) -> Shape {
+    fn shape(&mut self, before: Option<&Value>, after: Option<&Value>, edit: Edit, position: TreePosition) -> Shape {
         use Value::{List, Object, Sensitive, Unknown};
-        let inner = place.below(false, &[]);
+        let inner = position.inside();
         match (before, after) {
             (Some(Sensitive(_)), _) | (_, Some(Sensitive(_))) => Shape::Sensitive,
-            _ if place.depth >= MAX_DEPTH || before.into_iter().chain(after).any(is_too_long) => Shape::Hidden,
+            _ if position.depth >= MAX_DEPTH || before.into_iter().chain(after).any(is_too_long) => Shape::Hidden,
             (_, Some(Unknown)) => Shape::Unknown { before: before.map(|_| self.change(before, None, inner).into()) },
-            (Some(Object(old)), Some(Object(new))) => self.object(old, new, edit, place),
-            (Some(Object(old)), None) => self.object(old, &[], edit, place),
-            (None, Some(Object(new))) => self.object(&[], new, edit, place),
-            (Some(List(old)), Some(List(new))) => self.list(old, new, place),
-            (Some(List(old)), None) => self.list(old, &[], place),
-            (None, Some(List(new))) => self.list(&[], new, place),
-            (Some(Value::String(old)), Some(Value::String(new))) => self.strings(Some(old), Some(new), place),
-            (Some(Value::String(old)), None) => self.strings(Some(old), None, place),
-            (None, Some(Value::String(new))) => self.strings(None, Some(new), place),
+            (Some(Object(old)), Some(Object(new))) => self.object(old, new, edit, position),
+            (Some(Object(old)), None) => self.object(old, &[], edit, position),
+            (None, Some(Object(new))) => self.object(&[], new, edit, position),
+            (Some(List(old)), Some(List(new))) => self.list(old, new, position),
+            (Some(List(old)), None) => self.list(old, &[], position),
+            (None, Some(List(new))) => self.list(&[], new, position),
+            (Some(Value::String(old)), Some(Value::String(new))) => self.strings(Some(old), Some(new), position),
+            (Some(Value::String(old)), None) => self.strings(Some(old), None, position),
+            (None, Some(Value::String(new))) => self.strings(None, Some(new), position),
             _ => {
                 let (old, new) = (before.map(|it| self.scalar(it)), after.map(|it| self.scalar(it)));
                 if matches!(old, Some(None)) || matches!(new, Some(None)) {
@@ -138,94 +169,50 @@ impl<'a> Differ<'a> {
         }
     }
 
-    fn object(&mut self, old: &[KeyValue], new: &[KeyValue], edit: Edit, place: TreePosition) -> Shape {
+    fn object(&mut self, old: &[KeyValue], new: &[KeyValue], edit: Edit, position: TreePosition) -> Shape {
         let (mut entries, mut unchanged) = (Attributes::with_capacity(old.len().max(new.len())), 0);
+        let context = if edit == Edit::Update { context_keys(old, new, position) } else { Vec::new() };
         for (key, old, new) in join(old, new) {
-            let is_set = |value: &&Value| place.in_json || **value != Value::Null;
+            let is_set = |value: &&Value| position.in_json || **value != Value::Null;
             let (old, new) = match (old.filter(is_set), new.filter(is_set)) {
                 // A key that comes or goes is a change even if its value is null.
                 (None, None) if edit == Edit::Update && old != new => (old, new),
                 (None, None) => continue,
                 sides => sides,
             };
-            if old == new && !(place.in_list && NAMING_KEYS.contains(&key) && matches!(new, Some(Value::String(_)))) {
+            if old == new && !context.contains(&key) {
                 unchanged += 1;
                 continue;
             }
-            let paths = place.paths_through(|step| matches!(step, Value::String(step) if step == key));
-            entries.push((self.text(key), self.change(old, new, place.below(false, &paths))));
+            entries.push((self.text(key), self.change(old, new, position.child(Step::Key(key)))));
         }
         entries.shrink_to_fit();
         Shape::Object { entries, unchanged }
     }
 
-    fn list(&mut self, old: &[Value], new: &[Value], place: TreePosition) -> Shape {
-        let mut item = |(from, to): align::Pair| {
+    fn list(&mut self, old: &[Value], new: &[Value], position: TreePosition) -> Shape {
+        let mut item = |from: Option<usize>, to: Option<usize>| {
             let (before, after) = (from.map(|index| &old[index]), to.map(|index| &new[index]));
             if before == after && matches!(after, Some(Value::Object(_) | Value::List(_))) {
                 return ValueChange::skipped(1);
             }
-            let index = to.or(from).and_then(|index| i64::try_from(index).ok()).map(Value::Integer);
-            let paths = place.paths_through(|step| Some(step) == index.as_ref());
-            self.change(before, after, place.below(true, &paths))
+            self.change(before, after, position.child(Step::Index(to.or(from).unwrap_or_default())))
         };
         Shape::List(match (old, new) {
-            ([], _) => (0..new.len()).map(|index| item((None, Some(index)))).collect(),
-            (_, []) => (0..old.len()).map(|index| item((Some(index), None))).collect(),
+            ([], _) => (0..new.len()).map(|index| item(None, Some(index))).collect(),
+            (_, []) => (0..old.len()).map(|index| item(Some(index), None)).collect(),
             _ => {
-                let mut items = align::items(old, new).into_iter().map(item).collect();
+                let pairs = align::items(old, new).into_iter();
+                let mut items =
+                    pairs.map(|pair| ValueChange { moved: pair.moved, ..item(pair.old, pair.new) }).collect();
                 keep_context(&mut items, CONTEXT_ITEMS);
                 items
             }
         })
     }
-
-    /// Two strings as JSON, line by line, or as they are.
-    pub fn strings(&mut self, before: Option<&str>, after: Option<&str>, place: TreePosition) -> Shape {
-        let sides = || before.into_iter().chain(after);
-        let (old, new) = (before.map(Value::embedded), after.map(Value::embedded));
-        if !matches!(old, Some(None)) && !matches!(new, Some(None)) && place.depth < MAX_DEPTH {
-            if sides().any(|json| self.redactor.crosses_json(json)) {
-                return Shape::Sensitive;
-            }
-            let inner = TreePosition { in_json: true, ..place.below(false, &[]) };
-            return Shape::Json(Box::new(self.change(old.flatten().as_ref(), new.flatten().as_ref(), inner)));
-        }
-        if sides().any(|text| text.contains('\n')) {
-            return self.lines(before, after);
-        }
-        let mut scalar = |text: Option<&str>| text.map(|text| Scalar::String(self.text(text)));
-        Shape::Scalar { before: scalar(before.filter(|_| before != after)), after: scalar(after) }
-    }
-
-    pub fn lines(&mut self, before: Option<&str>, after: Option<&str>) -> Shape {
-        let sides = || before.into_iter().chain(after);
-        if sides().any(|text| text.len() > MAX_ITEMS && text.matches('\n').nth(MAX_ITEMS).is_some()) {
-            return Shape::Hidden;
-        }
-        // The last line break is shown only where it is what changes.
-        let ending = before
-            .zip(after)
-            .is_some_and(|(old, new)| old.trim_end_matches('\n') == new.trim_end_matches('\n') && old != new);
-        let (old, new) = (split_lines(before, ending), split_lines(after, ending));
-        let redacted = [before, after].map(|side| side.map(|text| self.redactor.redact(text)));
-        let [old_shown, new_shown] = redacted.each_ref().map(|side| split_lines(side.as_deref(), ending));
-        let line = |pair: align::Pair| {
-            let (edit, text) = match pair {
-                (Some(from), None) => (Edit::Delete, old_shown.get(from)),
-                (Some(from), Some(to)) if old.get(from) != old_shown.get(from) && new.get(to) == new_shown.get(to) => {
-                    (Edit::NoOp, old_shown.get(from))
-                }
-                (from, to) => (from.map_or(Edit::Create, |_| Edit::NoOp), to.and_then(|to| new_shown.get(to))),
-            };
-            ValueChange::scalar(edit, Scalar::String(self.text(text.map_or("", |text| text.trim_end_matches('\r')))))
-        };
-        let mut lines = align::lines(&old, &new).into_iter().map(line).collect();
-        keep_context(&mut lines, CONTEXT_LINES);
-        Shape::Lines(lines)
-    }
 }
 
+/// What happens to a value that has these two sides.
 pub fn edit_between<T: PartialEq>(before: Option<T>, after: Option<T>) -> Edit {
     match (before, after) {
         (None, _) => Edit::Create,
@@ -235,10 +222,12 @@ pub fn edit_between<T: PartialEq>(before: Option<T>, after: Option<T>) -> Edit {
     }
 }
 
-fn split_lines(text: Option<&str>, keeps_ending: bool) -> Vec<&str> {
-    let mut lines: Vec<&str> = text.into_iter().flat_map(|text| text.split('\n')).collect();
-    lines.pop_if(|last| last.is_empty() && !keeps_ending);
-    lines
+/// The unchanged entries that stay in the tree, because they say which object it is.
+fn context_keys(old: &[KeyValue], new: &[KeyValue], position: TreePosition) -> Vec<&'static str> {
+    identity::context_keys(position.in_list, |key| match value::lookup(new, key) {
+        Some(value) if value::lookup(old, key) == Some(value) => value.as_held(),
+        _ => Held::Nothing,
+    })
 }
 
 fn is_too_long(value: &Value) -> bool {

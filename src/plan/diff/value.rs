@@ -5,9 +5,12 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use super::identity::Held;
+
 /// How serde_json hands a visitor a number that fits no machine integer.
 const NUMBER_KEY: &str = "$serde_json::private::Number";
 
+/// A JSON value, in which parts can also be unknown or sensitive.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value<'a> {
     Null,
@@ -23,6 +26,7 @@ pub enum Value<'a> {
     Sensitive(Box<Value<'a>>),
 }
 
+/// One entry of an object.
 pub type KeyValue<'a> = (Cow<'a, str>, Value<'a>);
 
 impl<'a> Value<'a> {
@@ -47,7 +51,20 @@ impl<'a> Value<'a> {
 
     pub fn get(&self, key: &str) -> Option<&Self> {
         let entries = self.entries();
-        position(entries, key).ok().map(|index| &entries[index].1)
+        lookup(entries, key)
+    }
+
+    /// What this object holds under `key` that could name it.
+    pub(super) fn held(&self, key: &str) -> Held<'_> {
+        self.get(key).map_or(Held::Nothing, Self::as_held)
+    }
+
+    pub(super) fn as_held(&self) -> Held<'_> {
+        match self {
+            Self::String(text) => Held::string(text),
+            Self::Integer(_) | Self::Number(_) => Held::Number,
+            _ => Held::Nothing,
+        }
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
@@ -101,7 +118,9 @@ impl<'a> Value<'a> {
             }
             (Self::Object(_), Self::Object(marks)) => {
                 for (key, marks) in marks {
-                    self.get_mut(key).into_iter().for_each(|entry| entry.mark_sensitive(marks));
+                    if let Some(entry) = self.get_mut(key) {
+                        entry.mark_sensitive(marks);
+                    }
                 }
             }
             _ if marks.holds_mark() => *self = Self::Sensitive(Box::new(std::mem::replace(self, Self::Null))),
@@ -120,6 +139,11 @@ impl<'a> Value<'a> {
             _ => {}
         }
     }
+}
+
+/// The value under `key` among sorted entries.
+pub fn lookup<'e, 'a>(entries: &'e [KeyValue<'a>], key: &str) -> Option<&'e Value<'a>> {
+    position(entries, key).ok().map(|index| &entries[index].1)
 }
 
 fn position(entries: &[KeyValue], key: &str) -> Result<usize, usize> {

@@ -14,6 +14,7 @@ use serde_json::value::RawValue;
 
 pub use plain::{PlainValue, Side};
 
+use super::change::Base64Change;
 use super::{Action, Edit, Resource, Scalar, Shape, ValueChange};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -26,6 +27,7 @@ enum Kind {
     List,
     Lines,
     Json,
+    Base64,
     Retyped,
     Skipped,
     #[serde(other)]
@@ -50,7 +52,9 @@ impl Serialize for ValueChange {
             ("sensitive", self.shape == Shape::Sensitive),
             ("unknown", matches!(self.shape, Shape::Unknown { .. })),
         ];
-        flags.iter().filter(|(_, is_set)| *is_set).try_for_each(|(name, _)| map.serialize_entry(name, &true))?;
+        for (name, _) in flags.iter().filter(|(_, is_set)| *is_set) {
+            map.serialize_entry(name, &true)?;
+        }
         if !is_flat(self) {
             map.serialize_entry("diff", &Node(None, self))?;
         }
@@ -86,17 +90,26 @@ impl Serialize for Node<'_> {
             Shape::List(_) => (Kind::List, 0),
             Shape::Lines(_) => (Kind::Lines, 0),
             Shape::Json(_) => (Kind::Json, 0),
+            Shape::Base64(_) => (Kind::Base64, 0),
             Shape::Retyped(_) => (Kind::Retyped, 0),
             Shape::Skipped(count) => (Kind::Skipped, count),
         };
         let mut map = serializer.serialize_map(None)?;
-        key.iter().try_for_each(|key| map.serialize_entry("key", key))?;
+        if let Some(key) = key {
+            map.serialize_entry("key", key)?;
+        }
         map.serialize_entry("action", &change.edit)?;
-        if let Shape::Scalar { before, after } = &change.shape {
-            before.iter().try_for_each(|value| map.serialize_entry("before", value))?;
-            after.iter().try_for_each(|value| map.serialize_entry("after", value))?;
-        } else {
+        let (before, after) = change.shape.scalars().unwrap_or((&None, &None));
+        for (name, side) in [("before", before), ("after", after)] {
+            if let Some(value) = side {
+                map.serialize_entry(name, value)?;
+            }
+        }
+        if !matches!(kind, Kind::Scalar) {
             map.serialize_entry("kind", &kind)?;
+        }
+        if change.moved {
+            map.serialize_entry("moved", &true)?;
         }
         if change.forces_replacement {
             map.serialize_entry("forces_replacement", &true)?;
@@ -133,6 +146,8 @@ struct Stored {
     #[serde(default)]
     forces_replacement: bool,
     #[serde(default)]
+    moved: bool,
+    #[serde(default)]
     sensitive: bool,
     #[serde(default)]
     unknown: bool,
@@ -160,7 +175,7 @@ fn scalar<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Scalar>, 
 
 impl From<Stored> for ValueChange {
     fn from(stored: Stored) -> Self {
-        let Stored { action, before, after, forces_replacement, items, .. } = stored;
+        let Stored { action, before, after, forces_replacement, moved, items, .. } = stored;
         let unchanged = stored.unchanged as usize;
         let changes = |items: Vec<Stored>| items.into_iter().map(Self::from);
         let shape = match (stored.diff, stored.kind.unwrap_or(Kind::Scalar)) {
@@ -182,12 +197,16 @@ impl From<Stored> for ValueChange {
             (None, Kind::Lines) if changes_are_lines(&items) => Shape::Lines(changes(items).collect()),
             (None, Kind::Lines) => Shape::Hidden,
             (None, Kind::Json) => changes(items).next().map_or(Shape::Hidden, |inner| Shape::Json(Box::new(inner))),
+            (None, Kind::Base64) => match changes(items).next() {
+                Some(decoded) => Shape::Base64(Box::new(Base64Change { before, after, decoded })),
+                None => Shape::Hidden,
+            },
             (None, Kind::Retyped) => {
                 changes(items).collect::<Vec<_>>().try_into().map_or(Shape::Hidden, Shape::Retyped)
             }
             (None, Kind::Skipped) => Shape::Skipped(unchanged),
         };
-        Self { edit: action, forces_replacement, shape }
+        Self { edit: action, forces_replacement, moved, shape }
     }
 }
 

@@ -6,13 +6,14 @@ use serde_json::value::RawValue;
 use crate::plan::{Edit, Scalar, Shape, ValueChange};
 use crate::redact::PLACEHOLDER;
 
+/// The old or the new side of a change.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
     Before,
     After,
 }
 
-/// Holds the parts that the tree holds: what changes, and its context.
+/// One side of a change, for serializing. It has the parts that the tree has: what changes, and its context.
 #[derive(Clone, Copy)]
 pub struct PlainValue<'a>(pub &'a ValueChange, pub Side);
 
@@ -35,6 +36,8 @@ impl<'a> PlainValue<'a> {
         match (&self.0.shape, self.1) {
             (Shape::Scalar { before: Some(before), .. }, Side::Before) => Some(before),
             (Shape::Scalar { after, .. }, _) => after.as_ref(),
+            (Shape::Base64(text), Side::Before) => text.before.as_ref(),
+            (Shape::Base64(text), Side::After) => text.after.as_ref(),
             _ => None,
         }
     }
@@ -51,7 +54,7 @@ impl Serialize for PlainValue<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(change, side) = *self;
         match (&change.shape, side) {
-            (Shape::Scalar { .. }, _) => self.scalar().serialize(serializer),
+            (Shape::Scalar { .. } | Shape::Base64(_), _) => self.scalar().serialize(serializer),
             (Shape::Unknown { before: Some(before) }, Side::Before) => Self(before, side).serialize(serializer),
             (Shape::Unknown { .. }, Side::After) => serializer.serialize_str("(known after apply)"),
             (Shape::Sensitive, _) => serializer.serialize_str(PLACEHOLDER),

@@ -252,7 +252,9 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
         let sides = ((spot.edit != Edit::Create).then_some(before), (spot.edit != Edit::Delete).then_some(after));
         match term {
             Term::Tree(change) => change,
-            _ => ValueChange::new(spot.edit, self.differ.strings(sides.0, sides.1, TreePosition::at_depth(spot.depth))),
+            _ => {
+                ValueChange::new(spot.edit, self.differ.strings(sides.0, sides.1, TreePosition::printed_at(spot.depth)))
+            }
         }
     }
 
@@ -260,7 +262,7 @@ impl<'a, 'd, 's> Parser<'a, 'd, 's> {
         if let (Term::String(before), Term::String(after)) = (&first, &second) {
             return ValueChange::new(
                 spot.edit,
-                self.differ.strings(Some(before), Some(after), TreePosition::at_depth(spot.depth)),
+                self.differ.strings(Some(before), Some(after), TreePosition::printed_at(spot.depth)),
             );
         }
         let before = self.alone(first, Spot { edit: Edit::Delete, ..spot }).into_deletion();

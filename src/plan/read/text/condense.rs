@@ -2,7 +2,7 @@
 
 use super::pair;
 use crate::plan::change::MAX_DEPTH;
-use crate::plan::diff::{self, CONTEXT_ITEMS, NAMING_KEYS};
+use crate::plan::diff::{self, CONTEXT_ITEMS, identity};
 use crate::plan::read::copies;
 use crate::plan::{Attributes, Edit, Resource, Scalar, Shape, ValueChange};
 
@@ -27,9 +27,13 @@ pub fn output(change: &mut ValueChange) {
 /// Returns how many unchanged entries it leaves out.
 fn entries(entries: &mut Attributes, parent: Edit, place: TreePosition) -> usize {
     let mut unchanged = 0;
+    let context = if parent == Edit::Update && place.depth > 0 {
+        identity::context_keys(place.in_list, |key| pair::held(entries, key, Edit::NoOp))
+    } else {
+        Vec::new()
+    };
     entries.retain_mut(|(key, entry)| {
-        let is_name = place.in_list && NAMING_KEYS.contains(&&**key) && matches!(entry.shape, Shape::Scalar { .. });
-        if entry.edit == Edit::NoOp && !is_name && !entry.forces() {
+        if entry.edit == Edit::NoOp && !context.contains(&&**key) && !entry.forces() {
             unchanged += 1;
             return false;
         }

@@ -75,7 +75,7 @@ fn change(text: &str, action: Action, differ: &mut Differ) -> Option<ValueChange
     };
     // An empty string stands for no value.
     let old = before.as_ref().and_then(|before| before.as_deref().ok()).filter(|text| !text.is_empty());
-    let place = TreePosition::at_depth(1);
+    let place = TreePosition::printed_at(1);
     let known_edit = if before.is_none() && action != Action::Replace { Edit::Create } else { Edit::Update };
     let mut change = match after {
         Err(Shape::Sensitive) => ValueChange::new(known_edit, Shape::Sensitive),
@@ -129,7 +129,7 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<ValueC
     } else {
         Shape::Object { entries: entries(flat, depth + 1, differ), unchanged: 0 }
     };
-    let mut change = ValueChange { edit: Edit::Update, forces_replacement, shape };
+    let mut change = ValueChange { edit: Edit::Update, forces_replacement, moved: false, shape };
     let first = change.children().next()?.edit;
     // Unchanged parts of an update are not printed, so only the size tells whether all of it comes or goes.
     let is_zero = |side: &Option<Scalar>| side.as_ref().is_none_or(|it| *it == Scalar::String("0".into()));

@@ -3,53 +3,83 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::plan::diff::{MAX_PAIRS, NAMING_KEYS};
-use crate::plan::{Attributes, Edit, Shape, Text, ValueChange};
+use crate::plan::diff::MAX_PAIRS;
+use crate::plan::diff::identity::{self, Held};
+use crate::plan::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 
+/// A deleted and a created item of a list that may be one item.
+struct Candidate {
+    old: usize,
+    new: usize,
+    /// An unchanged item stands between the two.
+    moved: bool,
+    has_one_identity: bool,
+    shared_entries: usize,
+}
+
+/// Turns each deletion and creation that look like one object into one update.
 pub fn join_alike(items: &mut Vec<ValueChange>) {
     let objects = |edit| -> Vec<usize> {
-        (0..items.len()).filter(|index| items[*index].edit == edit && !entries(&items[*index]).is_empty()).collect()
+        (0..items.len()).filter(|index| items[*index].edit == edit && !items[*index].entries().is_empty()).collect()
     };
     let created = objects(Edit::Create);
-    let deleted = if created.is_empty() { return } else { objects(Edit::Delete) };
+    if created.is_empty() {
+        return;
+    }
+    let deleted = objects(Edit::Delete);
     if deleted.len() * created.len() > MAX_PAIRS {
         return;
     }
     let pairs = deleted.iter().flat_map(|old| created.iter().map(move |new| (*old, *new)));
-    // Across an unchanged item the order may be what changes.
-    let is_run = |(old, new): &(usize, usize)| {
-        old < new && items[*old..*new].iter().take(MAX_PAIRS).all(|it| it.edit != Edit::NoOp)
-    };
-    let mut alike: Vec<_> =
-        pairs.filter(is_run).filter_map(|(old, new)| Some((likeness(&items[old], &items[new])?, old, new))).collect();
-    alike.sort_by_key(|(likeness, ..)| Reverse(*likeness));
-    for (_, old, new) in alike {
+    let mut candidates: Vec<Candidate> = pairs.filter_map(|(old, new)| candidate(items, old, new)).collect();
+    // Across an unchanged item the order may be what changes, so only an identity joins the two.
+    candidates.retain(|it| it.has_one_identity || (!it.moved && it.old < it.new));
+    candidates.sort_by_key(|candidate| Reverse((candidate.has_one_identity, candidate.shared_entries)));
+    for Candidate { old, new, moved, .. } in candidates {
         if items[old].edit == Edit::Delete && items[new].edit == Edit::Create {
+            let deleted = std::mem::replace(&mut items[old], ValueChange::skipped(0));
             let created = std::mem::replace(&mut items[new], ValueChange::skipped(0));
-            items[old] = join(std::mem::replace(&mut items[old], ValueChange::skipped(0)), created);
+            items[if moved { new } else { old }] = ValueChange { moved, ..join(deleted, created) };
         }
     }
     items.retain(|item| item.shape != Shape::Skipped(0));
 }
 
-fn entries(change: &ValueChange) -> &[(Text, ValueChange)] {
-    if let Shape::Object { entries, .. } = &change.shape { entries } else { &[] }
+/// What an object holds under `key` that could name it, if that entry has this edit.
+pub fn held<'a>(entries: &'a [(Text, ValueChange)], key: &str, edit: Edit) -> Held<'a> {
+    match entry(entries, key).filter(|entry| entry.edit == edit).and_then(ValueChange::as_scalar) {
+        Some(Scalar::String(text)) => Held::string(text),
+        Some(Scalar::Number(_)) => Held::Number,
+        _ => Held::Nothing,
+    }
 }
 
-/// The number of entries that two objects share, if they look like one object.
-fn likeness(old: &ValueChange, new: &ValueChange) -> Option<usize> {
-    let (before, after) = (entries(old), entries(new));
+fn entry<'a>(entries: &'a [(Text, ValueChange)], key: &str) -> Option<&'a ValueChange> {
+    entries.iter().find(|(other, _)| **other == *key).map(|(_, entry)| entry)
+}
+
+/// `None` unless the two items look like one object.
+fn candidate(items: &[ValueChange], old: usize, new: usize) -> Option<Candidate> {
+    let (before, after) = (items[old].entries(), items[new].entries());
     if before.len().saturating_mul(after.len()) > MAX_PAIRS {
         return None;
     }
-    let is_shared =
-        |(key, old): &(Text, ValueChange)| after.iter().any(|(other, new)| key == other && is_same(old, new));
-    let shared = before.iter().filter(|entry| is_shared(entry)).count();
-    let name = before.iter().find(|(key, _)| NAMING_KEYS.contains(&&**key));
     // Two that print the same differ in an empty string, which the engine counts but does not print, or have moved.
     let hidden = |change: &ValueChange| if let Shape::Object { unchanged, .. } = change.shape { unchanged } else { 0 };
-    let is_move = is_same(old, new) && hidden(old) == hidden(new);
-    (!is_move && name.map_or(2 * shared > before.len().max(after.len()), is_shared)).then_some(shared)
+    if is_same(&items[old], &items[new]) && hidden(&items[old]) == hidden(&items[new]) {
+        return None;
+    }
+    let is_shared = |key: &str| entry(before, key).zip(entry(after, key)).is_some_and(|(old, new)| is_same(old, new));
+    let shared_entries = before.iter().filter(|(key, _)| is_shared(key)).count();
+    let held_before = |key: &str| held(before, key, Edit::Delete);
+    let identity = identity::identifying_keys(held_before);
+    let has_one_identity = !identity.is_empty() && identity.iter().all(|key| is_shared(key));
+    let is_alike = match identity::name_key(held_before) {
+        Some(key) if held(after, key, Edit::Create) != Held::Nothing => is_shared(key),
+        _ => 2 * shared_entries > before.len().max(after.len()),
+    };
+    let moved = items[old.min(new)..old.max(new)].iter().take(MAX_PAIRS).any(|item| item.edit == Edit::NoOp);
+    (has_one_identity || is_alike).then_some(Candidate { old, new, moved, has_one_identity, shared_entries })
 }
 
 /// Whether a deleted value and a created one are known to be equal.
