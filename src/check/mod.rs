@@ -123,6 +123,7 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
 
 /// Marks what `routine` and `review` match. Whatever a report claimed is overwritten.
 fn classify(plan: &mut Plan, policy: &Policy) {
+    plan.hides_drift = rules::plan::drift::RULE.severity(policy).is_none();
     plan.resources.par_iter_mut().with_min_len(256).for_each(|resource| {
         resource.routine = resource.action == Action::Replace
             && policy.routine.surely_match(resource)

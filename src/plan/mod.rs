@@ -72,6 +72,9 @@ pub struct Plan {
     pub partial: Vec<Partial>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedCheck>,
+    /// The rule `drift` is off for this stack, so only the JSON report shows its drift.
+    #[serde(skip)]
+    pub hides_drift: bool,
 }
 
 /// Whether a plan is whole, and if so whether it changes anything.

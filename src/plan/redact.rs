@@ -72,6 +72,7 @@ impl Plan {
             fault,
             partial: _,
             failed_checks,
+            hides_drift: _,
         } = self;
         for diagnostic in diagnostics {
             diagnostic.redact(redactor);
@@ -181,7 +182,7 @@ fn redact_entry(key: &str, change: &mut ValueChange, redactor: &Redactor) {
         Shape::Unknown { before: Some(before) } => &before.shape,
         shape => shape,
     };
-    if let (false, Shape::Scalar { before, after }) = (patterns.is_idle(), value) {
+    if let (false, Some((before, after))) = (patterns.is_idle(), value.scalars()) {
         let crosses = |scalar: &Scalar| {
             let Scalar::String(text) = scalar else { return false };
             let start = key.len() + " = \"".len();
@@ -207,6 +208,10 @@ fn redact_change(change: &mut ValueChange, redactor: &Redactor) {
         Shape::Lines(lines) => {
             [Edit::Create, Edit::Delete].into_iter().for_each(|absent| redact_lines(lines, absent, redactor));
             false
+        }
+        Shape::Base64(text) => {
+            redact_change(&mut text.decoded, redactor);
+            !text.redact_encoded(redactor)
         }
         Shape::Json(inner) => {
             let crosses =
