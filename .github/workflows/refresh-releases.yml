@@ -14,6 +14,16 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      # This step runs the providers that it downloads, so it is given no token.
+      - name: Record the provider releases that the table lacks
+        id: providers
+        continue-on-error: true
+        run: |
+          cd "$RUNNER_TEMP"
+          curl --fail --silent --show-error --output terraform.zip \
+            https://releases.hashicorp.com/terraform/1.14.9/terraform_1.14.9_linux_amd64.zip
+          unzip terraform.zip terraform
+          TERRAFORM="$RUNNER_TEMP/terraform" "$GITHUB_WORKSPACE/scripts/record-provider" --missing 15
       - run: |
           gh auth setup-git
           git config user.name "github-actions[bot]"
@@ -22,3 +32,6 @@ jobs:
           scripts/propose-releases
         env:
           GH_TOKEN: ${{ github.token }}
+      # A provider that cannot be recorded must not hold up the engines' releases, nor pass unnoticed.
+      - if: steps.providers.outcome == 'failure'
+        run: exit 1

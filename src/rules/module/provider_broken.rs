@@ -1,7 +1,11 @@
 //! `provider-broken`: a release in the `providers` matrix rejects the code, or a constraint refuses it.
 
-use super::{ModuleFacts, ModuleFinding};
+use super::provider_facts::{ProviderFacts, releases};
+use super::{ModuleFacts, ModuleFinding, wording};
+use crate::config::Require;
 use crate::finding::{RuleId, Severity};
+use crate::prose;
+use crate::provider::{Answer, Wanted};
 use crate::rules::{Check, Example, Page, Rule};
 
 pub static RULE: Rule = Rule {
@@ -10,12 +14,134 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "a release in the `providers` matrix rejects the code, or a constraint refuses it",
-        why: "",
-        fix: "",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "It answers \"what breaks if we move?\" before anyone runs `init -upgrade`. Each line that the release \
+              rejects is an error, and each that it deprecates is a notice. A minor that was not recorded takes the \
+              answer of the recorded releases on both sides. Where they differ, or nothing is recorded, the finding \
+              is only a warning.",
+        fix: "Change each line as the provider's upgrade guide says, and widen the constraints that refuse the \
+              release. Or take the release out of the matrix.",
+        example: EXAMPLE,
     },
 };
 
-fn check(_facts: &ModuleFacts) -> Vec<ModuleFinding> {
-    Vec::new()
+const EXAMPLE: Example = Example {
+    command: "check --provider aws=6.0",
+    before: &[(
+        "main.tf",
+        r#"
+resource "aws_eip" "nat" {
+  vpc = true
+}
+"#,
+    )],
+    output: r#"
+error[provider-broken]: The top-level module fails on `hashicorp/aws` 6.0: `main.tf:2` sets `aws_eip.vpc`.
+  --> main.tf:2
+"#,
+    after: &[(
+        "main.tf",
+        r#"
+resource "aws_eip" "nat" {
+  domain = "vpc"
+}
+"#,
+    )],
+};
+
+const ID: RuleId = RuleId::ProviderBroken;
+const MAX_LABELS: usize = 4;
+
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
+    let mut findings = Vec::new();
+    for provider in facts.each_provider() {
+        let tree = provider.tree;
+        let entries = facts.policy.providers.entries_for(provider.source);
+        let mut wanted: Vec<Wanted> = entries.flat_map(|entry| entry.resolve(tree.recording, &tree.admitted)).collect();
+        wanted.sort_by_key(|wanted| wanted.versions.from);
+        wanted.dedup_by(|a, b| a.label == b.label);
+        let works = |wanted: &Wanted| {
+            tree.admitted.overlaps(&wanted.versions)
+                && !wanted.witnesses.is_empty()
+                && !wanted.witnesses.overlaps(tree.rejecting)
+        };
+        if facts.policy.require == Some(Require::Any) && wanted.iter().any(works) {
+            wanted.retain(works);
+        }
+        findings.extend(refusals(provider, &wanted));
+        findings.extend(lines(provider, &wanted));
+        findings.extend(unrecorded(provider, &wanted));
+    }
+    findings
+}
+
+/// The labels of those that pass the test. It is `None` if none does.
+fn labels(wanted: &[Wanted], test: impl Fn(&Wanted) -> bool) -> Option<String> {
+    let labels = wanted.iter().filter(|wanted| test(wanted)).map(|wanted| &wanted.label);
+    Some(prose::list(labels, MAX_LABELS)).filter(|list| !list.is_empty())
+}
+
+/// One finding for each constraint that refuses a wanted release.
+fn refusals(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
+    if wanted.iter().all(|wanted| provider.tree.admitted.overlaps(&wanted.versions)) {
+        return Vec::new();
+    }
+    let mut findings = Vec::new();
+    for (member, declared) in provider.constraints() {
+        let Some(admitted) = &declared.admitted else { continue };
+        let Some(labels) = labels(wanted, |wanted| !admitted.overlaps(&wanted.versions)) else { continue };
+        let (subject, name, through) = (wording::subject(provider.module), provider.name(), provider.through(member));
+        let message = format!("{subject} refuses {name} {labels}{through}: {}.", provider.requirement(declared));
+        findings.push(provider.finding(ID, (member, &declared.location), &format!("{labels} refused"), message));
+    }
+    findings
+}
+
+/// One finding for each line that wanted releases reject, may reject or deprecate.
+fn lines(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
+    let telling = provider.tree.rejecting | provider.tree.deprecating;
+    if !wanted.iter().any(|wanted| wanted.witnesses.overlaps(telling)) {
+        return Vec::new();
+    }
+    let (subject, name) = (wording::subject(provider.module), provider.name());
+    let mut findings = Vec::new();
+    for (member, construct) in provider.constructs() {
+        for answer in [Answer::Rejected, Answer::Unknown, Answer::Deprecated] {
+            let Some(labels) = labels(wanted, |wanted| construct.answer(wanted.witnesses) == Some(answer)) else {
+                continue;
+            };
+            let (severity, claim, ending) = match answer {
+                Answer::Rejected => (Severity::Error, format!("fails on {name} {labels}"), ""),
+                Answer::Unknown => (
+                    Severity::Warning,
+                    format!("may fail on {name} {labels}"),
+                    " That is not recorded, and the recorded releases on its two sides differ, so the answer is unknown.",
+                ),
+                Answer::Deprecated => (Severity::Notice, format!("uses what is deprecated in {name} {labels}"), ""),
+            };
+            let message =
+                format!("{subject} {claim}{}: {}.{ending}", provider.through(member), provider.cause(construct));
+            let kind = format!("{labels} {answer:?} {}", construct.description());
+            findings.push(provider.finding(ID, (member, &construct.location), &kind, message).softened(severity));
+            // One finding for a line is enough, and the gravest comes first.
+            break;
+        }
+    }
+    findings
+}
+
+/// One warning, in the module that stands alone, if the table has no answer for some wanted release.
+fn unrecorded(provider: ProviderFacts, wanted: &[Wanted]) -> Option<ModuleFinding> {
+    let facts = provider.module;
+    let labels =
+        labels(wanted, |wanted| wanted.witnesses.is_empty() && provider.tree.admitted.overlaps(&wanted.versions))?;
+    let head = facts.node().outline.head.as_ref().filter(|_| facts.graph.providers.stands_alone(facts.id))?;
+    let reason = match provider.tree.recording {
+        Some(recording) => format!("the recorded releases go from {}", releases(recording, recording.all())),
+        None => "no release of it is recorded, so only its constraints were checked".to_owned(),
+    };
+    let module = prose::continued(&wording::subject(facts));
+    let message = format!("Whether {module} works with {} {labels} is unknown: {reason}.", provider.name());
+    let kind = format!("{} {labels} unrecorded", provider.source);
+    let finding = ModuleFinding::at(facts, ID, head, message).without_mention().because(&kind).of_kind(kind);
+    Some(finding.softened(Severity::Warning))
 }

@@ -1,7 +1,10 @@
 //! `provider-conflict`: a tree's constraints admit no release together, or the locked one is refused or rejects the code.
 
-use super::{ModuleFacts, ModuleFinding};
-use crate::finding::{RuleId, Severity};
+use super::provider_facts::{ProviderFacts, constraint};
+use super::{ModuleFacts, ModuleFinding, wording};
+use crate::finding::{Fix, RuleId, Severity};
+use crate::prose;
+use crate::provider::{Admitted, Answer, Declared, Locked, Member};
 use crate::rules::{Check, Example, Page, Rule};
 
 pub static RULE: Rule = Rule {
@@ -10,12 +13,153 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "a tree's constraints admit no release together, or the locked one is refused or rejects the code",
-        why: "",
-        fix: "",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "A root module and all that it calls share one release of each provider, and `.terraform.lock.hcl` names \
+              it. `init` fails if there is no such release, if a constraint refuses the locked one, or if the lock \
+              file is damaged. That is checked for any provider. Whether the locked release takes the code is checked \
+              for the recorded ones.",
+        fix: "Change one of the constraints, or run `init -upgrade` and commit the lock file.",
+        example: EXAMPLE,
     },
 };
 
-fn check(_facts: &ModuleFacts) -> Vec<ModuleFinding> {
-    Vec::new()
+const EXAMPLE: Example = Example {
+    command: "check",
+    before: &[
+        (
+            "main.tf",
+            r#"
+terraform {
+  required_providers {
+    null = { source = "hashicorp/null", version = ">= 3.2" }
+  }
+}
+"#,
+        ),
+        (
+            ".terraform.lock.hcl",
+            r#"
+provider "registry.terraform.io/hashicorp/null" {
+  version = "3.1.0"
+}
+"#,
+        ),
+    ],
+    output: r#"
+warning[provider-conflict]: The top-level module locks `hashicorp/null` at `3.1.0` in `.terraform.lock.hcl:2`, but `main.tf:3` requires `>= 3.2`, so `init` fails.
+  --> .terraform.lock.hcl:2
+  fix: Run `init -upgrade` and commit the lock file.
+"#,
+    after: &[(
+        ".terraform.lock.hcl",
+        r#"
+provider "registry.terraform.io/hashicorp/null" {
+  version = "3.2.4"
+}
+"#,
+    )],
+};
+
+const ID: RuleId = RuleId::ProviderConflict;
+
+/// A valid constraint, with the module that holds it and what it admits.
+type Demand<'f> = (Member<'f>, &'f Declared, &'f Admitted);
+
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
+    let mut findings = Vec::from_iter(damaged_lock(facts));
+    for provider in facts.each_provider() {
+        if provider.tree.admitted.is_empty() {
+            findings.extend(no_release(provider));
+        } else if let Some(locked) = provider.locked() {
+            match refused_lock(provider, locked) {
+                Some(finding) => findings.push(finding),
+                None => findings.extend(rejected_lines(provider, locked)),
+            }
+        }
+    }
+    findings
+}
+
+fn demands(provider: ProviderFacts<'_>) -> impl Iterator<Item = Demand<'_>> {
+    provider.constraints().filter_map(|(member, declared)| Some((member, declared, declared.admitted.as_ref()?)))
+}
+
+fn damaged_lock(facts: &ModuleFacts) -> Option<ModuleFinding> {
+    let (place, fault) = facts.graph.providers.lock(facts.id).fault.as_ref()?;
+    let message =
+        format!("{} has a damaged lock file: {} {fault}.", wording::subject(facts), wording::place(facts, place));
+    let fix = Fix::advice("Delete the file, run `init` and commit the new one.".to_owned());
+    Some(ModuleFinding::at(facts, ID, place, message).of_kind("damaged lock file").with_fixes([fix]))
+}
+
+/// Names the constraints with the highest floor and the lowest cap, and those that exclude what lies between.
+fn no_release(provider: ProviderFacts) -> Option<ModuleFinding> {
+    let together = &provider.tree.admitted;
+    let all: Vec<Demand> = demands(provider).collect();
+    let mut culprits = match all.iter().position(|(.., admitted)| admitted.is_empty()) {
+        Some(alone) => vec![alone],
+        None => {
+            let floor = all.iter().position(|(.., admitted)| admitted.from == together.from)?;
+            let cap = all.iter().position(|(.., admitted)| admitted.below == together.below)?;
+            let excludes = |index: &usize| together.from < together.below && !all[*index].2.contains(together.from);
+            [floor, cap].into_iter().chain((0..all.len()).find(excludes)).collect()
+        }
+    };
+    culprits.sort_unstable();
+    culprits.dedup();
+
+    let facts = provider.module;
+    let describe = |index: &usize| {
+        let (member, declared, _) = all[*index];
+        let place = wording::place(facts, &declared.location);
+        format!("{} requires {} ({place})", provider.member_name(member), constraint(declared))
+    };
+    let demands = prose::list(culprits.iter().map(describe), 3);
+    let message =
+        format!("{} admits no release of {}, so `init` fails: {demands}.", wording::subject(facts), provider.name());
+    let (nearest, declared, _) = all[*culprits.first()?];
+    let ids: Vec<usize> = culprits.iter().map(|index| all[*index].0.id).collect();
+    let texts = prose::list(culprits.iter().map(|index| constraint(all[*index].1)), 3);
+    let fix = Fix::advice("Change the constraints so that they have a release in common.".to_owned());
+    Some(
+        provider
+            .finding(ID, (nearest, &declared.location), &texts, message)
+            .because(&format!("{ids:?}"))
+            .with_fixes([fix]),
+    )
+}
+
+fn refused_lock(provider: ProviderFacts, locked: &Locked) -> Option<ModuleFinding> {
+    let version = locked.stable().filter(|version| !provider.tree.admitted.contains(*version))?;
+    let (member, declared, _) = demands(provider).find(|(.., admitted)| !admitted.contains(version))?;
+    let facts = provider.module;
+    let message = format!(
+        "{} locks {} at {} in {}, but {}, so `init` fails.",
+        wording::subject(facts),
+        provider.name(),
+        prose::code(version),
+        wording::place(facts, &locked.location),
+        provider.requirement(declared),
+    );
+    let fix = Fix::advice("Run `init -upgrade` and commit the lock file.".to_owned());
+    let kind = format!("{version} locked and refused");
+    Some(provider.finding(ID, (member, &locked.location), &kind, message).with_fixes([fix]))
+}
+
+/// One finding for each line that the locked release rejects.
+fn rejected_lines(provider: ProviderFacts, locked: &Locked) -> Vec<ModuleFinding> {
+    let (Some(recording), Some(version)) = (provider.tree.recording, locked.stable()) else { return Vec::new() };
+    let witnesses = recording.witnesses(version);
+    if !witnesses.overlaps(provider.tree.rejecting) {
+        return Vec::new();
+    }
+    let (subject, name) = (wording::subject(provider.module), provider.name());
+    let mut findings = Vec::new();
+    for (member, construct) in provider.constructs().filter(|(_, it)| it.answer(witnesses) == Some(Answer::Rejected)) {
+        let (through, cause) = (provider.through(member), provider.cause(construct));
+        let message =
+            format!("{subject} locks {name} at {}, which rejects the code{through}: {cause}.", prose::code(version));
+        let kind = format!("{version} locked {}", construct.description());
+        findings.push(provider.finding(ID, (member, &construct.location), &kind, message));
+    }
+    findings
 }

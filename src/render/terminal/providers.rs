@@ -1,0 +1,47 @@
+//! Providers in a terminal: for `compat` each one's range and the code behind it, and the versions that a change moves.
+
+use std::io;
+
+use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
+use crate::prose::{self, shortened};
+use crate::report::{Module, Report};
+
+/// Writes what `compat` found out about the module's providers.
+pub fn write_ranges(module: &Module, screen: &mut Screen) -> io::Result<()> {
+    for (source, range) in &module.providers {
+        let declared = if range.declared.is_empty() { "nothing".to_owned() } else { range.declared.join(" and ") };
+        let locked = range.locked.as_ref().map(|version| format!(", locked at {version}")).unwrap_or_default();
+        screen.line(&[(BOLD, source), (PLAIN, &format!("  declares {declared}{locked}"))])?;
+        for (style, mark, runs) in [(GREEN, "  ✓ ", &range.accepting), (RED, "  ✗ ", &range.rejecting)] {
+            if !runs.is_empty() {
+                screen.line(&[(style, mark), (PLAIN, &prose::list(runs, 8))])?;
+            }
+        }
+        for floor in &range.floors {
+            let fails = format!(" {}: fails on {}", floor.description, prose::list(&floor.failing, 4));
+            screen.line(&[(BOLD, &format!("  {}:{}", floor.file, floor.line)), (PLAIN, &fails)])?;
+            if !floor.excerpt.trim().is_empty() {
+                let excerpt = shortened(floor.excerpt.trim(), 200);
+                screen.line(&[(CYAN, &format!("    {} | ", floor.line)), (PLAIN, &excerpt)])?;
+            }
+        }
+        screen.blank()?;
+    }
+    if !module.providers.is_empty() {
+        screen.line(&[(DIM, "  A provider's ranges speak of its recorded releases only.")])?;
+        screen.blank()?;
+    }
+    Ok(())
+}
+
+pub fn write_upgrades(report: &Report, screen: &mut Screen) -> io::Result<()> {
+    if report.upgrades.is_empty() {
+        return Ok(());
+    }
+    screen.line(&[(BOLD, "Upgrades")])?;
+    for upgrade in &report.upgrades {
+        let moved = format!("  {}  {} {} → {}", upgrade.module, upgrade.name, upgrade.from, upgrade.to);
+        screen.line(&[(PLAIN, &moved), (YELLOW, if upgrade.major { "  new major" } else { "" })])?;
+    }
+    screen.blank()
+}

@@ -1,0 +1,167 @@
+//! What the rules know about one provider in one module, and what the report says of it.
+
+use std::collections::BTreeMap;
+
+use super::{ModuleFacts, ModuleFinding, wording};
+use crate::finding::RuleId;
+use crate::module::Location;
+use crate::prose::{self, code, shortened};
+use crate::provider::{Construct, Declared, Locked, Member, Move, ProviderTree, Recording, ReleaseSet};
+use crate::report::{Limit, ProviderFloor, ProviderRange, Upgrade, UpgradeKind};
+
+const MAX_RUNS: usize = 6;
+
+/// One provider in one module and all that the module calls.
+#[derive(Clone, Copy)]
+pub struct ProviderFacts<'f> {
+    pub module: &'f ModuleFacts<'f>,
+    pub source: &'f str,
+    pub tree: &'f ProviderTree,
+}
+
+impl ModuleFacts<'_> {
+    /// Each provider of the module and of those that it calls.
+    pub(super) fn each_provider(&self) -> impl Iterator<Item = ProviderFacts<'_>> {
+        let trees = self.graph.providers.of_module(self.id).iter();
+        trees.map(|(source, tree)| ProviderFacts { module: self, source, tree })
+    }
+
+    /// What the code needs of each recorded provider.
+    pub fn provider_ranges(&self) -> BTreeMap<String, ProviderRange> {
+        self.each_provider().filter_map(|provider| Some((provider.source.to_owned(), provider.range()?))).collect()
+    }
+
+    /// The same, with the code that sets each bound.
+    pub fn provider_ranges_in_full(&self) -> BTreeMap<String, ProviderRange> {
+        let in_full = |provider: ProviderFacts| {
+            Some((provider.source.to_owned(), ProviderRange { floors: provider.floors(), ..provider.range()? }))
+        };
+        self.each_provider().filter_map(in_full).collect()
+    }
+
+    /// The providers and remote modules whose version the change moves in this module's own files.
+    pub fn upgrades(&self) -> Vec<Upgrade> {
+        let Some(before) = self.in_base.filter(|_| self.is_edited) else { return Vec::new() };
+        let upgrade = |kind, moved: Move| {
+            let major = moved.is_new_major();
+            Upgrade { module: self.path.clone(), kind, name: moved.name, from: moved.from, to: moved.to, major }
+        };
+        let providers = Move::of_providers((&before.graph.providers, before.id), (&self.graph.providers, self.id));
+        let calls = Move::of_calls(before.calls(), self.module().calls());
+        let providers = providers.into_iter().map(|moved| upgrade(UpgradeKind::Provider, moved));
+        providers.chain(calls.into_iter().map(|moved| upgrade(UpgradeKind::Module, moved))).collect()
+    }
+}
+
+impl<'f> ProviderFacts<'f> {
+    pub fn members(self) -> Vec<Member<'f>> {
+        self.module.graph.providers.members(self.module.id, self.source)
+    }
+
+    /// Each construct in the tree, with the module that holds it, nearest first.
+    pub fn constructs(self) -> impl Iterator<Item = (Member<'f>, &'f Construct)> {
+        self.members().into_iter().flat_map(|member| member.constructs.iter().map(move |it| (member, it)))
+    }
+
+    /// Each constraint in the tree, with the module that holds it, nearest first.
+    pub fn constraints(self) -> impl Iterator<Item = (Member<'f>, &'f Declared)> {
+        self.members().into_iter().flat_map(|member| member.constraints.iter().map(move |it| (member, it)))
+    }
+
+    pub fn locked(self) -> Option<&'f Locked> {
+        self.module.graph.providers.lock(self.module.id).providers.get(self.source)
+    }
+
+    /// A finding at `place` in `member`. Those with the same place and `kind` are merged into the nearest module's.
+    pub fn finding(
+        self,
+        rule: RuleId,
+        (member, place): (Member, &Location),
+        kind: &str,
+        message: String,
+    ) -> ModuleFinding {
+        let kind = format!("{} {kind}", self.source);
+        ModuleFinding::at(self.module, rule, place, message).from(member.distance).because(&kind).of_kind(kind)
+    }
+
+    /// The provider's source address, as a code span.
+    pub fn name(self) -> String {
+        code(shortened(self.source, 200))
+    }
+
+    /// A member of the tree, to stand inside a sentence.
+    pub fn member_name(self, member: Member) -> String {
+        match self.module.relative(&self.module.graph.nodes[member.id].dir) {
+            path if path == "." => "the top-level module".to_owned(),
+            path => code(path),
+        }
+    }
+
+    /// What goes before the colon when the cause is in a called module.
+    pub fn through(self, member: Member) -> String {
+        if member.distance == 0 { String::new() } else { format!(", through {}", self.member_name(member)) }
+    }
+
+    /// "`main.tf:3` sets `aws_eip.vpc`".
+    pub fn cause(self, construct: &Construct) -> String {
+        format!("{} {}", wording::place(self.module, &construct.location), construct.description())
+    }
+
+    /// "`versions.tf:3` requires `>= 5.0`".
+    pub fn requirement(self, declared: &Declared) -> String {
+        format!("{} requires {}", wording::place(self.module, &declared.location), constraint(declared))
+    }
+
+    fn range(self) -> Option<ProviderRange> {
+        let recording = self.tree.recording?;
+        let accepting = recording.all() - self.tree.rejecting;
+        let text = |position| recording.version(position).to_string();
+        let declared = self.module.graph.providers.own_constraints(self.module.id, self.source);
+        Some(ProviderRange {
+            minimum: accepting.oldest().map(text),
+            below: accepting.oldest().and_then(|first| self.first_rejecting_after(first)).map(text),
+            accepting: recording.describe(accepting),
+            rejecting: recording.describe(self.tree.rejecting),
+            declared: declared.iter().map(|declared| declared.text.clone()).collect(),
+            locked: self.locked().map(|locked| locked.version.to_string()),
+            floors: Vec::new(),
+        })
+    }
+
+    fn first_rejecting_after(self, position: usize) -> Option<usize> {
+        (self.tree.rejecting - ReleaseSet::before(position)).oldest()
+    }
+
+    /// The code that the releases just outside the range reject. With no range, that is the oldest and the newest.
+    fn floors(self) -> Vec<ProviderFloor> {
+        let Some(recording) = self.tree.recording else { return Vec::new() };
+        let edges = match (recording.all() - self.tree.rejecting).oldest() {
+            Some(first) => [(Limit::Needs, first.checked_sub(1)), (Limit::Removed, self.first_rejecting_after(first))],
+            None => [(Limit::Never, recording.all().oldest()), (Limit::Never, recording.all().newest())],
+        };
+        let floor = |(limit, edge): (Limit, Option<usize>)| {
+            let edge = edge?;
+            let rejected = self.constructs().map(|(_, it)| it).filter(|it| it.rejecting.contains(edge));
+            let construct = rejected.min_by_key(|it| (recording.all() - it.failing).len())?;
+            Some(ProviderFloor {
+                limit,
+                failing: recording.describe(construct.failing),
+                description: construct.description(),
+                file: self.module.relative(&construct.location.source.path),
+                line: construct.location.line(),
+                excerpt: construct.location.excerpt(),
+            })
+        };
+        edges.into_iter().filter_map(floor).collect()
+    }
+}
+
+/// A constraint's text, as a code span.
+pub fn constraint(declared: &Declared) -> String {
+    code(shortened(&declared.text, 100))
+}
+
+/// "4.0.0 to 5.46.0 and 6.0.0".
+pub fn releases(recording: &Recording, set: ReleaseSet) -> String {
+    prose::list(recording.describe(set), MAX_RUNS)
+}
