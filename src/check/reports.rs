@@ -46,6 +46,7 @@ pub fn take(
     if stale.is_none() {
         // Each job of a matrix may have checked the same modules; `Modules::dedup` leaves one of each.
         modules.modules.extend(report.modules);
+        modules.upgrades.extend(report.upgrades);
         modules.removed_stacks.extend(report.removed_stacks);
         modules.findings.extend(regrade(report.findings, policies));
         modules.out_of_scope.extend(regrade(report.out_of_scope, policies));
@@ -71,6 +72,8 @@ impl Modules {
     pub(super) fn dedup(mut self) -> Self {
         self.modules.sort_by(|a, b| a.path.cmp(&b.path));
         self.modules.dedup_by(|a, b| a.path == b.path);
+        self.upgrades.sort();
+        self.upgrades.dedup();
         self.removed_stacks.sort();
         self.removed_stacks.dedup();
         for findings in [&mut self.findings, &mut self.out_of_scope] {

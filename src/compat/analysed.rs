@@ -7,7 +7,7 @@ use super::analysis::Analysis;
 use super::inherit::Inherited;
 use crate::interface::Interface;
 use crate::module::{Call, Files, Graph, Loader, ModuleId, Node, Parsed, Remote};
-use crate::provider::ProviderUse;
+use crate::provider::{ProviderTrees, ProviderUse};
 
 /// What each analysis found in one module's own files.
 pub struct Analyses {
@@ -21,6 +21,7 @@ pub struct AnalysedGraph {
     graph: Graph<Analyses>,
     /// There is one entry for each node.
     pub(super) inherited: Vec<Inherited>,
+    pub providers: ProviderTrees,
 }
 
 /// One module of an `AnalysedGraph`.
@@ -60,7 +61,8 @@ impl AnalysedGraph {
         known: &'a (dyn Fn(&Path) -> Option<&'a Node<Analyses>> + Sync),
     ) -> Self {
         let graph = Loader { files, remote, analyse: &Analyses::of, known }.load(dirs);
-        Self { inherited: Inherited::of_all(&graph), graph }
+        let providers = ProviderTrees::of(&graph, files, |analyses| &analyses.providers);
+        Self { inherited: Inherited::of_all(&graph), providers, graph }
     }
 
     pub fn module(&self, id: ModuleId) -> AnalysedModule<'_> {

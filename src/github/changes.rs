@@ -113,7 +113,12 @@ impl BaseReader<'_> {
         };
         let now = settings.boundary.read(&path, MAX_FILE_BYTES).unwrap_or_default();
         let spells = |bytes: &[u8], line: &str| memchr::memmem::find(bytes, line.as_bytes()).is_some();
-        let lines = flags.terraform.iter().chain(&flags.opentofu).flat_map(|list| list.lines().map(str::trim));
+        let lines = flags
+            .terraform
+            .iter()
+            .chain(&flags.opentofu)
+            .chain(&flags.providers)
+            .flat_map(|list| list.lines().map(str::trim));
         let lines: Vec<&str> = lines.filter(|line| spells(&now, line)).collect();
         !lines.is_empty()
             && !matches!(self.content(&path), Ok(Before::Content(old)) if lines.iter().all(|line| spells(&old, line)))

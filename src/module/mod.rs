@@ -35,7 +35,12 @@ pub use pin::{Pin, Pins};
 pub use reads::PathRead;
 pub use source_file::{Location, SourceFile};
 
+/// The file in which a root module locks its providers.
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
+
 /// Whether comparing a module with its past takes the old content of this changed file.
 pub fn needs_base_content(path: &Path) -> bool {
-    FileName::of(path).is_some() || path.extension().is_some_and(|end| end == "tftpl" || end == "tpl" || end == "tmpl")
+    FileName::of(path).is_some()
+        || path.ends_with(LOCK_FILE)
+        || path.extension().is_some_and(|end| end == "tftpl" || end == "tpl" || end == "tmpl")
 }

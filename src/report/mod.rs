@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use interface::{Bump, InterfaceChange};
 pub use module::{Floor, Limit, Module, Support};
-pub use provider::{ProviderRange, Upgrade};
+pub use provider::{ProviderFloor, ProviderRange, Upgrade, UpgradeKind};
 pub use redact::RedactedReport;
 pub use verification::{Outcome, Verification};
 

@@ -78,7 +78,10 @@ impl<'a> BaseComparison<'a> {
     /// Whether the change edits what the configuration asks of the module.
     fn has_new_terms(&self, facts: &ModuleFacts) -> bool {
         let old = self.policies.of_base(&facts.path);
-        old.is_some_and(|old| !old.matrix.asks_same_as(&facts.policy.matrix) || old.require != facts.policy.require)
+        old.as_ref().is_some_and(|old| old.providers != facts.policy.providers)
+            || old.is_some_and(|old| {
+                !old.matrix.asks_same_as(&facts.policy.matrix) || old.require != facts.policy.require
+            })
             || self.base.has_new_matrix
             || self.policies.edit().is_some_and(|(old, _)| old.excludes(&facts.path))
     }
@@ -92,7 +95,9 @@ fn folders_of(path: &Path) -> Vec<PathBuf> {
             above(1).into_iter().chain(above(2)).collect()
         }
         Some(_) => Vec::from_iter(above(1)),
-        None if path.ends_with("terragrunt.hcl") => Vec::from_iter(above(1)),
+        None if path.ends_with("terragrunt.hcl") || path.ends_with(crate::module::LOCK_FILE) => {
+            Vec::from_iter(above(1))
+        }
         // A link to a folder now leads a call to another module.
         None if path.is_symlink() => Vec::from_iter(path.canonicalize().ok()),
         None => Vec::new(),

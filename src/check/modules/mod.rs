@@ -90,8 +90,15 @@ fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules 
         modules.par_iter_mut().for_each(|facts| comparison.apply(facts));
     }
     let judgement = rules::judge(&modules);
+    let upgrades = modules.iter().flat_map(ModuleFacts::upgrades).collect();
     let modules = modules.par_iter().map(summary::of).collect();
-    Modules { modules, findings: judgement.findings, out_of_scope: judgement.out_of_scope, ..Modules::default() }
+    Modules {
+        modules,
+        findings: judgement.findings,
+        out_of_scope: judgement.out_of_scope,
+        upgrades,
+        ..Modules::default()
+    }
 }
 
 /// The children are listed, but count only through the module that was asked about.
@@ -118,8 +125,15 @@ fn single(policies: &Policies, context: &Context, verified: &[report::Verificati
             facts.in_scope = true;
         }
     }
+    let upgrades = top.iter().chain(&*children).flat_map(ModuleFacts::upgrades).collect();
     let modules = top.iter().map(summary::in_full).chain(children.iter().map(summary::of)).collect();
-    Ok(Modules { modules, findings: rules::judge(top).findings, verified: verified.to_vec(), ..Modules::default() })
+    Ok(Modules {
+        modules,
+        findings: rules::judge(top).findings,
+        upgrades,
+        verified: verified.to_vec(),
+        ..Modules::default()
+    })
 }
 
 /// The facts of each module, in the order of their paths, as they are without pins or a base.

@@ -30,6 +30,7 @@ pub fn of(facts: &ModuleFacts) -> Module {
         meets_matrix: facts.meets_matrix(),
         base_minimum: Engine::ALL.into_iter().filter_map(old_minimum).collect(),
         out_of_scope: !facts.in_scope,
+        providers: facts.provider_ranges(),
         ..Module::default()
     }
 }
@@ -39,6 +40,7 @@ pub fn in_full(facts: &ModuleFacts) -> Module {
     Module {
         floors: Engine::ALL.into_iter().flat_map(|engine| floors(facts, engine)).collect(),
         by_release: Versions::all().listed().map(|release| (release, support(&facts.compatibility, release))).collect(),
+        providers: facts.provider_ranges_in_full(),
         ..of(facts)
     }
 }

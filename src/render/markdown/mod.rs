@@ -7,6 +7,7 @@ mod findings;
 mod inline;
 mod losses;
 mod modules;
+mod providers;
 mod stacks;
 #[cfg(test)]
 mod tests;
@@ -73,6 +74,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
         writer.block(&heading);
         failures.write(&mut writer);
         writer.block(&totals);
+        providers::write_upgrades(report, &mut writer);
         findings.write(&mut writer);
         losses.write(&mut writer);
         writer.section("#### Plans\n\n", "", |writer| {
@@ -80,6 +82,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
             changes.write(writer);
         });
         modules.write(&mut writer);
+        providers::write_ranges(report, &mut writer);
         writer.section("#### Verified with real engines\n\n", "\n", |writer| {
             for verification in report.verified.iter().take(100) {
                 writer.line(&format!(

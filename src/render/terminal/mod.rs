@@ -1,6 +1,7 @@
 //! The report for a terminal or a log. Styles are always written; the stream strips them where they do not belong.
 
 mod modules;
+mod providers;
 
 use std::io::{self, Write};
 
@@ -47,6 +48,7 @@ pub fn write(report: &RedactedReport, _listing: Listing, out: &mut dyn Write) ->
         screen.blank()?;
     }
     modules::write(report, &mut screen)?;
+    providers::write_upgrades(report, &mut screen)?;
     report.findings.iter().try_for_each(|finding| screen.finding(finding))?;
     screen.verdict(report, report.fail_on)
 }

@@ -13,6 +13,7 @@ pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
     let subject = report.modules.iter().find(|module| module.path == "." && !module.by_release.is_empty());
     if let Some(module) = subject {
         write_subject(module, screen)?;
+        super::providers::write_ranges(module, screen)?;
     }
     let listed: Vec<&Module> =
         report.modules.iter().filter(|module| !module.out_of_scope && Some(*module) != subject).collect();

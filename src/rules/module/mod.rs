@@ -3,6 +3,7 @@
 mod edit;
 mod facts;
 mod module_finding;
+mod provider_facts;
 mod remedy;
 mod touched;
 mod wording;

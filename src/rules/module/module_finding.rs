@@ -80,6 +80,12 @@ impl ModuleFinding {
         Self { distance, ..self }
     }
 
+    /// Tells the cause apart from others of the same rule at the same place.
+    pub fn because(mut self, detail: &str) -> Self {
+        self.cause.problem = format!("{} {detail}", self.cause.problem);
+        self
+    }
+
     /// See `Finding::kind`.
     pub fn of_kind(self, kind: impl Into<String>) -> Self {
         Self { finding: self.finding.of_kind(kind), ..self }
