@@ -19,6 +19,7 @@ mod plan_forms;
 mod policy;
 mod providers;
 mod reach;
+mod reviewed;
 mod risks;
 mod rules;
 mod sarif;
