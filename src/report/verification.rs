@@ -8,6 +8,7 @@ use crate::prose::code;
 use crate::redact::Redactor;
 use crate::version::Release;
 
+/// The result of running one release on a copy of the module.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Trial")]
 pub struct Verification {
@@ -17,21 +18,36 @@ pub struct Verification {
     pub inferred: Option<Support>,
     /// The engine's first error, or why it could not be run.
     pub error: Option<String>,
+    /// Why an engine that did pass or fail is `inconclusive`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
 }
 
+/// Why what an engine said is no evidence about its version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// The engine passed, but `validate` cannot see the fault that tfcheck found.
+    BeyondValidate,
+    /// The engine failed without naming its version as the cause, and no other version passed.
+    PassesNowhere,
+}
+
+/// What came of asking one release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Supported,
     Refused,
     Broken,
-    /// A provider, the network or the machine failed, which says nothing about the version.
+    /// The run says nothing about the version: there is a `doubt`, or a provider, the network or the machine failed.
     Inconclusive,
     TimedOut,
     NotInstalled,
 }
 
 impl Outcome {
+    /// The status that the outcome gives the release, if it gives one.
     pub fn support(self) -> Option<Support> {
         match self {
             Self::Supported => Some(Support::Supported),
@@ -43,9 +59,18 @@ impl Outcome {
 }
 
 impl Verification {
+    pub fn new(release: Release, outcome: Outcome, inferred: Option<Support>, error: Option<String>) -> Self {
+        Self { release, outcome, inferred, error, doubt: None }
+    }
+
+    /// The verification without its verdict, so that the inference stands.
+    pub fn doubted(self, doubt: Doubt) -> Self {
+        Self { outcome: Outcome::Inconclusive, doubt: Some(doubt), ..self }
+    }
+
     /// Redacts every text. A new field does not compile until it is named here.
     pub(super) fn redact(&mut self, redactor: &Redactor) {
-        let Self { release: _, outcome: _, inferred: _, error } = self;
+        let Self { release: _, outcome: _, inferred: _, error, doubt: _ } = self;
         redactor.rewrite_all(error);
     }
 
@@ -61,7 +86,11 @@ impl Verification {
             Outcome::Supported => "supported",
             Outcome::Refused => "refused",
             Outcome::Broken => "broken",
-            Outcome::Inconclusive => "could not tell, as a provider, the network or the machine failed",
+            Outcome::Inconclusive => match self.doubt {
+                Some(Doubt::BeyondValidate) => "passed, but `validate` cannot see the fault, so the inference stands",
+                Some(Doubt::PassesNowhere) => "could not tell, as it failed and no other version passed",
+                None => "could not tell, as a provider, the network or the machine failed",
+            },
             Outcome::TimedOut => "could not tell, as it timed out",
             Outcome::NotInstalled => "not installed, so not tried",
         };

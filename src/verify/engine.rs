@@ -1,4 +1,4 @@
-//! Runs one engine on a copy of a module, and tells a version failure from any other.
+//! Runs one engine on a copy of a module, and tells a failure of the module from one of its surroundings.
 
 use std::io::{Read, Seek};
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::version::{Engine, Release};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// Lower-case phrases of the engines' errors.
+/// What an engine says, in lower case, when a constraint excludes it.
 const REFUSALS: [&str; 5] = [
     "unsupported terraform core version",
     "unsupported opentofu core version",
@@ -20,6 +20,17 @@ const REFUSALS: [&str; 5] = [
     "doesn't meet the version requirements",
     "doesn't meet the\nversion requirements",
 ];
+/// What it says when the code is for another version of the language.
+const VERSION_CAUSES: [&str; 7] = [
+    "call to unknown function",
+    "experiment has concluded",
+    "unknown experiment keyword",
+    "unsupported language edition",
+    "reserved block type name",
+    "reserved argument name",
+    "invalid quoted type constraints",
+];
+/// What it says when a provider, the network or the machine fails.
 const OUTSIDE_FAILURES: [&str; 24] = [
     "failed to query available provider",
     "failed to install provider",
@@ -47,6 +58,7 @@ const OUTSIDE_FAILURES: [&str; 24] = [
     "no space left on device",
 ];
 
+/// How a command ended, with all that it printed.
 enum Exit {
     Success(String),
     Failure(String),
@@ -85,6 +97,12 @@ pub fn validate(program: &Path, release: Release, dir: &Path, timeout: Duration)
         }
     }
     (Outcome::Supported, None)
+}
+
+/// Whether an engine's error blames its own version.
+pub fn names_version(error: &str) -> bool {
+    let error = error.to_lowercase();
+    VERSION_CAUSES.iter().any(|phrase| error.contains(phrase))
 }
 
 fn run(program: &Path, args: &[&str], dir: &Path, timeout: Duration) -> std::io::Result<Exit> {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::engine;
 use crate::version::{Engine, Release, Version};
 
+/// The program of each installed release.
 pub fn find() -> BTreeMap<Release, PathBuf> {
     let mut found: BTreeMap<Release, PathBuf> = on_path().into_iter().rev().collect();
     // These go second and win, because a program on `PATH` may be a manager's shim.

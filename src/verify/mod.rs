@@ -1,97 +1,108 @@
 //! `--verify`: asks the installed engines about a module, each on its own copy.
+//!
+//! `installed.rs` finds the engines, `copy.rs` makes the copies, and `engine.rs` runs `init` and `validate` in one.
+//! What an engine says replaces the inference only where it is evidence about the version. This file weighs a
+//! failure, which may be the module's on every version. `sight.rs` weighs a pass, which may have missed the fault.
 
+mod copy;
 mod engine;
 mod installed;
+mod sight;
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use ignore::WalkBuilder;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use crate::file::Boundary;
-use crate::report::{Outcome, Verification};
+pub use copy::Sources;
+pub use sight::weigh_passes;
+
+use crate::report::{Doubt, Outcome, Support, Verification};
 use crate::version::{Matrix, Release};
 
-/// What an engine would download again, be misled by, or should not be handed.
-const NOT_COPIED: [&str; 8] = [
-    ".git",
-    ".terraform",
-    ".terragrunt-cache",
-    "node_modules",
-    ".terraform.lock.hcl",
-    ".terraform-version",
-    ".opentofu-version",
-    "terraform.tfstate",
-];
+/// How many engines outside the matrix are tried, to learn whether a failure comes from the version.
+const MAX_CONTROLS: usize = 2;
 
-pub struct ModuleTree<'a> {
-    /// Canonical, as are the folders of the modules that it calls.
-    pub module: &'a Path,
-    pub called: Vec<PathBuf>,
-    pub boundary: &'a Boundary,
+/// One module to verify.
+pub struct Job<'a> {
+    pub sources: Sources,
+    /// What tfcheck has inferred for a release.
+    pub inferred: &'a (dyn Fn(Release) -> Option<Support> + Sync),
+    /// How long one engine may take.
+    pub timeout: Duration,
 }
 
-/// One verification for each release of the matrix. With no matrix, every installed engine is tried too.
-pub fn run(subject: &ModuleTree, matrix: &Matrix, timeout: Duration) -> Result<Vec<Verification>> {
-    let installed = installed::find();
-    let mut releases: BTreeSet<Release> = matrix.targets().into_iter().collect();
-    if matrix.is_empty() {
-        releases.retain(|target| !installed.keys().any(|release| release.same_minor(*target)));
-        releases.extend(installed.keys());
-    }
-    let progress = ProgressBar::new(releases.iter().filter(|release| installed.contains_key(release)).count() as u64);
-    progress.set_style(ProgressStyle::with_template("Verifying {bar:30} {pos}/{len} {elapsed}")?);
-    progress.enable_steady_tick(Duration::from_millis(500));
-    let verification = |release: Release| {
-        let Some(program) = installed.get(&release) else {
-            return Ok(Verification { release, outcome: Outcome::NotInstalled, inferred: None, error: None });
-        };
-        let scratch = tempfile::tempdir()?;
-        let copy = subject.copy(scratch.path()).context("cannot copy the module")?;
-        let (outcome, error) = engine::validate(program, release, &copy, timeout);
-        progress.inc(1);
-        Ok(Verification { release, outcome, inferred: None, error })
-    };
-    let verifications =
-        releases.into_iter().collect::<Vec<_>>().into_par_iter().with_max_len(1).map(verification).collect();
-    progress.finish_and_clear();
-    verifications
-}
-
-impl ModuleTree<'_> {
-    /// Copies the module and those that it calls, as they lie to each other, and gives the module's copy.
-    fn copy(&self, into: &Path) -> Result<PathBuf> {
-        let holds_all = |folder: &&Path| self.called.iter().all(|called| called.starts_with(folder));
-        let top = self.module.ancestors().find(holds_all).unwrap_or(self.module);
-        let folders: BTreeSet<&Path> = self.called.iter().map(PathBuf::as_path).chain([self.module]).collect();
-        for folder in folders.iter().filter(|folder| !folder.ancestors().skip(1).any(|above| folders.contains(above))) {
-            let (boundary, scratch) = (self.boundary.clone(), into.to_owned());
-            let is_copied = move |entry: &ignore::DirEntry| {
-                !NOT_COPIED.iter().any(|name| entry.file_name() == *name)
-                    && entry.path() != scratch
-                    && boundary.check(entry.path()).is_ok()
+impl Job<'_> {
+    /// One verification for each release of the matrix. With no matrix, every installed engine is tried too.
+    pub fn run(&self, matrix: &Matrix) -> Result<Vec<Verification>> {
+        let installed = installed::find();
+        let mut releases: BTreeSet<Release> = matrix.targets().into_iter().collect();
+        if matrix.is_empty() {
+            releases.retain(|target| !installed.keys().any(|release| release.same_minor(*target)));
+            releases.extend(installed.keys());
+        }
+        let to_run = releases.iter().filter(|release| installed.contains_key(release)).count();
+        let progress = ProgressBar::new(to_run as u64);
+        progress.set_style(ProgressStyle::with_template("Verifying {bar:30} {pos}/{len} {elapsed}")?);
+        progress.enable_steady_tick(Duration::from_millis(500));
+        let verify = |release: &Release| {
+            let Some(program) = installed.get(release) else {
+                return Ok(Verification::new(*release, Outcome::NotInstalled, (self.inferred)(*release), None));
             };
-            // Links are copied as what they lead to, so that the engine cannot write through one.
-            for entry in WalkBuilder::new(folder)
-                .standard_filters(false)
-                .follow_links(true)
-                .filter_entry(is_copied)
-                .build()
-                .flatten()
-            {
-                let target = into.join(entry.path().strip_prefix(top)?);
-                if entry.path().is_dir() {
-                    fs::create_dir_all(target)?;
-                } else if entry.path().is_file() {
-                    fs::copy(entry.path(), target)?;
-                }
+            let verification = self.try_on(*release, program);
+            progress.inc(1);
+            verification
+        };
+        let in_order: Vec<&Release> = releases.iter().collect();
+        let verified: Result<Vec<Verification>> = in_order.into_par_iter().with_max_len(1).map(verify).collect();
+        let weighed = verified.and_then(|verified| self.weigh_failures(verified, &installed));
+        progress.finish_and_clear();
+        weighed
+    }
+
+    fn try_on(&self, release: Release, program: &Path) -> Result<Verification> {
+        let scratch = tempfile::tempdir()?;
+        let copy = self.sources.copy(scratch.path()).context("cannot copy the module")?;
+        let (outcome, error) = engine::validate(program, release, &copy, self.timeout);
+        Ok(Verification::new(release, outcome, (self.inferred)(release), error))
+    }
+
+    /// A failure that tfcheck did not foresee counts only if the engine names a version cause, or if the same copy
+    /// passes on another version.
+    fn weigh_failures(
+        &self,
+        verified: Vec<Verification>,
+        installed: &BTreeMap<Release, PathBuf>,
+    ) -> Result<Vec<Verification>> {
+        let needs_control = |it: &Verification| {
+            let is_foreseen = matches!(it.inferred, Some(Support::Broken | Support::Refused));
+            it.outcome == Outcome::Broken && !is_foreseen && !it.error.as_deref().is_some_and(engine::names_version)
+        };
+        if !verified.iter().any(needs_control) || self.passes_somewhere(&verified, installed)? {
+            return Ok(verified);
+        }
+        let weigh = |it: Verification| if needs_control(&it) { it.doubted(Doubt::PassesNowhere) } else { it };
+        Ok(verified.into_iter().map(weigh).collect())
+    }
+
+    /// If no engine of the matrix passed, it tries the newest others that should.
+    fn passes_somewhere(&self, verified: &[Verification], installed: &BTreeMap<Release, PathBuf>) -> Result<bool> {
+        if verified.iter().any(|it| it.outcome == Outcome::Supported) {
+            return Ok(true);
+        }
+        let is_untried = |release: Release| verified.iter().all(|it| it.release != release);
+        let mut controls: Vec<(&Release, &PathBuf)> = installed.iter().collect();
+        controls.retain(|(release, _)| is_untried(**release) && (self.inferred)(**release) == Some(Support::Supported));
+        controls.sort_by_key(|(release, _)| Reverse(release.version()));
+        for (release, program) in controls.into_iter().take(MAX_CONTROLS) {
+            if self.try_on(*release, program)?.outcome == Outcome::Supported {
+                return Ok(true);
             }
         }
-        Ok(into.join(self.module.strip_prefix(top)?))
+        Ok(false)
     }
 }

@@ -23,6 +23,7 @@ fn verify(home: &Repo, value: &str, args: &[&str]) -> (i32, Value) {
         "terraform {{\n  required_version = \">= 1.3\"\n}}\nmodule \"c\" {{\n  source = \"../child\"\n}}\noutput \"a\" {{\n  value = {value}\n}}\n"
     );
     repo.write("module/main.tf", main).write("child/main.tf", "");
+    repo.write("shared/a.json", "{}").write("shared/other.json", "{}").write("policies/b.json", "{}");
     let mut command = repo.command(&[&["compat", "module", "--verify", "--format", "json"], args].concat());
     let run = Run::from(
         command
@@ -68,23 +69,58 @@ fn every_manager_is_searched_and_only_a_version_failure_counts() {
     assert_eq!((code, outcomes(&report)), (0, expected.map(String::from).to_vec()));
 }
 
-#[test]
-fn the_engine_wins_both_ways() {
-    let home = Repo::new();
-    install(
-        &home,
-        "bin/terraform",
-        "Terraform v1.3.9",
-        "grep -q strcontains main.tf || { echo 'Error: Invalid count argument'; exit 1; }",
-    );
-    let status = |report: &Value| {
-        report["modules"].as_array().unwrap().iter().find(|module| module["path"] == ".").unwrap()["engines"]["terraform 1.3.9"].clone()
-    };
+const FAILS: &str = "echo 'Error: Invalid count argument'; exit 1";
 
+/// The module's status on Terraform 1.3.9.
+fn status(report: &Value) -> &Value {
+    let module = report["modules"].as_array().unwrap().iter().find(|module| module["path"] == ".").unwrap();
+    &module["engines"]["terraform 1.3.9"]
+}
+
+#[test]
+fn a_failure_counts_only_if_another_version_passes_or_the_engine_names_the_cause() {
+    let home = Repo::new();
+    install(&home, "bin/terraform", "Terraform v1.3.9", FAILS);
+    install(&home, "bin/terraform-1.5.7", "Terraform v1.5.7", FAILS);
     let (code, report) = verify(&home, "1", &["--terraform", "1.3.9"]);
-    assert_eq!((code, status(&report), &report["verified"][0]["inferred"]), (1, json!("broken"), &json!("supported")));
+    assert_eq!((code, status(&report)), (0, &json!("supported")));
+    assert_eq!(outcomes(&report), ["terraform 1.3.9 inconclusive"]);
+    assert_eq!(report["verified"][0]["doubt"], "passes_nowhere");
+
+    install(&home, "bin/terraform-1.9.8", "Terraform v1.9.8", "true");
+    let (code, report) = verify(&home, "1", &["--terraform", "1.3.9"]);
+    assert_eq!((code, status(&report), &report["verified"][0]["inferred"]), (1, &json!("broken"), &json!("supported")));
     assert!(report["findings"][0]["message"].as_str().unwrap().contains("Invalid count argument"));
 
+    let home = Repo::new();
+    install(&home, "bin/terraform", "Terraform v1.3.9", "echo 'Error: Call to unknown function'; exit 1");
+    assert_eq!(status(&verify(&home, "1", &["--terraform", "1.3.9"]).1), "broken");
+}
+
+#[test]
+fn a_pass_clears_only_what_validate_can_see() {
+    let home = Repo::new();
+    install(&home, "bin/terraform", "Terraform v1.3.9", "true");
     let (code, report) = verify(&home, "strcontains(\"a\", \"b\")", &["--terraform", "1.3.9"]);
-    assert_eq!((code, status(&report), &report["verified"][0]["inferred"]), (0, json!("supported"), &json!("broken")));
+    assert_eq!((code, status(&report), &report["verified"][0]["inferred"]), (0, &json!("supported"), &json!("broken")));
+
+    for value in [
+        "[for name in var.names : strcontains(name, \"a\")]\n}\nvariable \"names\" {\n  default = [\"a\"]",
+        "1\n}\nterraform {\n  backend \"s3\" {\n    use_lockfile = true\n  }",
+        "1\n  precondition {\n    condition = strcontains(\"a\", \"b\")\n    error_message = \"No.\"\n  }",
+        "element(var.names, -1)\n}\nvariable \"names\" {\n  default = [\"a\"]",
+    ] {
+        let (code, report) = verify(&home, value, &["--terraform", "1.3.9"]);
+        assert_eq!((code, status(&report)), (1, &json!("broken")), "{value}");
+        assert_eq!(report["verified"][0]["doubt"], "beyond_validate");
+    }
+}
+
+#[test]
+fn the_copy_holds_what_the_module_reads_outside_its_folder_and_no_more() {
+    let home = Repo::new();
+    let has_files = "test -f ../shared/a.json -a -f ../policies/b.json -a ! -e ../shared/other.json";
+    install(&home, "bin/terraform", "Terraform v1.3.9", has_files);
+    let value = r#"[file("${path.module}/../shared/a.json"), file("../policies/${terraform.workspace}.json")]"#;
+    assert_eq!(outcomes(&verify(&home, value, &["--terraform", "1.3.9"]).1), ["terraform 1.3.9 supported"]);
 }

@@ -1,8 +1,16 @@
 //! `call-mismatch`: a call passes an input that the child lacks, omits a required one, or reads a missing output.
 
-use super::{ModuleFacts, ModuleFinding};
-use crate::finding::{RuleId, Severity};
+use foldhash::HashSet;
+
+use super::{ModuleFacts, ModuleFinding, wording};
+use crate::compat::Link;
+use crate::finding::{Fix, RuleId, Severity};
+use crate::interface::{Fault, Mismatch};
+use crate::module::FileName;
+use crate::prose::{self, code};
 use crate::rules::{Check, Example, Page, Rule};
+
+const MAX_NAMED_INPUTS: usize = 10;
 
 pub static RULE: Rule = Rule {
     id: RuleId::CallMismatch,
@@ -10,12 +18,108 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: Page {
         summary: "a call passes an input that the child lacks, omits a required one, or reads a missing output",
-        why: "",
-        fix: "",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "`validate` or `plan` fails in the caller, which may be a stack that this pull request does not plan. The \
+              rule needs no base. It is silent about an output inside `try` or `can`, and about a child that was not \
+              read.",
+        fix: "Change the call, or keep the old name in the child.",
+        example: EXAMPLE,
     },
 };
 
-fn check(_facts: &ModuleFacts) -> Vec<ModuleFinding> {
-    Vec::new()
+const EXAMPLE: Example = Example {
+    command: "check",
+    before: &[
+        (
+            "net/variables.tf",
+            r#"
+variable "cidr_block" {
+  type = string
+}
+"#,
+        ),
+        (
+            "app/main.tf",
+            r#"
+module "net" {
+  source = "../net"
+  cidr   = "10.0.0.0/8"
+}
+"#,
+        ),
+    ],
+    output: r#"
+warning[call-mismatch]: `app` passes `cidr` to `module.net` in `main.tf:3`, but `net` has no such input. It has `cidr_block`.
+  --> app/main.tf:3
+  fix: Write `cidr_block` in place of `cidr`, if that is what the call means.
+"#,
+    after: &[(
+        "app/main.tf",
+        r#"
+module "net" {
+  source     = "../net"
+  cidr_block = "10.0.0.0/8"
+}
+"#,
+    )],
+};
+
+fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
+    let mut findings = Vec::new();
+    let mut checked = HashSet::default();
+    for link in facts.module().children().filter(|link| is_seen_alike(*link)) {
+        let site = facts.module().interface().calls.get(&link.call.name);
+        if let Some(site) = site.filter(|_| checked.insert(&link.call.name)) {
+            let mismatches = site.mismatches(link.child.interface());
+            findings.extend(mismatches.iter().map(|mismatch| finding(facts, link, mismatch)));
+        }
+    }
+    findings
+}
+
+/// An interface is read from one engine's files. Where a child has files for both, or the engines call different
+/// children, what one of them lacks is a matter of versions, which `version-broken` reports.
+fn is_seen_alike(link: Link) -> bool {
+    let names = link.child.node().outline.files.iter().filter_map(|path| FileName::of(path));
+    let are_for_tofu: HashSet<bool> = names.map(|name| name.is_tofu).collect();
+    let caller_has_plain_files =
+        || link.caller.node().outline.files.iter().filter_map(|path| FileName::of(path)).any(|name| !name.is_tofu);
+    are_for_tofu.len() < 2 && (link.call.seen_in.is_none() || !caller_has_plain_files())
+}
+
+fn finding(facts: &ModuleFacts, link: Link, mismatch: &Mismatch) -> ModuleFinding {
+    let (caller, place) = (wording::subject(facts), wording::place(facts, mismatch.place));
+    let (call, child) = (code(format!("module.{}", link.call.name)), child_name(facts, link));
+    let (problem, kind, misnamed) = match &mismatch.fault {
+        Fault::UnknownInput { name, meant } => (
+            format!("passes {} to {call} in {place}, but {child} has no such input", code(name)),
+            format!("{child} has no input {}", code(name)),
+            meant.map(|meant| (name, meant)),
+        ),
+        Fault::UnknownOutput { name, meant } => (
+            format!("reads {} from {call} in {place}, but {child} has no such output", code(name)),
+            format!("{child} has no output {}", code(name)),
+            meant.map(|meant| (name, meant)),
+        ),
+        Fault::MissingInputs(names) => {
+            let names = prose::list(names.iter().map(code), MAX_NAMED_INPUTS);
+            let problem = format!("calls {call} in {place} without {names}, which {child} requires");
+            (problem, format!("{child} requires {names}"), None)
+        }
+    };
+    let hint = misnamed.map(|(_, meant)| format!(" It has {}.", code(meant))).unwrap_or_default();
+    let fix = misnamed.map(|(name, meant)| {
+        Fix::advice(format!("Write {} in place of {}, if that is what the call means.", code(meant), code(name)))
+    });
+    ModuleFinding::at(facts, RuleId::CallMismatch, mismatch.place, format!("{caller} {problem}.{hint}"))
+        .with_problem(&kind)
+        .of_kind(kind)
+        .with_fixes(fix)
+}
+
+fn child_name(facts: &ModuleFacts, link: Link) -> String {
+    match facts.relative(&link.child.node().dir) {
+        _ if link.is_remote => code(link.call.shown_source()),
+        path if path == "." => "the top-level module".to_owned(),
+        path => code(path),
+    }
 }

@@ -1,0 +1,140 @@
+//! Gives each changed module its bump: what `interface/` finds, and the floors that the change raises.
+
+use std::cmp::Reverse;
+
+use crate::compat::{AnalysedModule, Analyses, Cause, Compatibility, Reason, Role, Versions};
+use crate::interface::{Change, Comparison, Interface, ModuleChange, Tree};
+use crate::module::{FileName, ModuleId};
+use crate::prose;
+use crate::report::{Bump, ChangeKind, InterfaceChange};
+use crate::rules::module::ModuleFacts;
+use crate::version::{Engine, Release};
+
+/// A module in a folder with such a name shows, tests or wraps another, and is not what that one is there for.
+const NO_REAL_CALLERS: [&str; 6] = ["example", "examples", "test", "tests", "fixtures", "wrappers"];
+
+/// Fills in `change` for the modules that have been compared with their base. `subject` is the one that `compat` asks about.
+pub fn assign(modules: &mut [ModuleFacts], subject: Option<ModuleId>) {
+    for facts in modules.iter_mut().filter(|facts| facts.base.is_some() && facts.in_base.is_none()) {
+        facts.change = added(facts);
+    }
+    let mut graphs = modules.iter().filter_map(|facts| Some((facts.in_base?.graph, facts.graph)));
+    let Some((old_graph, new_graph)) = graphs.next() else { return };
+    let (old_tree, new_tree) = (Tree::of(old_graph, interface), Tree::of(new_graph, interface));
+    let mut comparison = Comparison::new(&old_tree, &new_tree);
+    for facts in modules {
+        let is_edited = facts.is_edited || reads_changed_file(facts);
+        let Some(old) = facts.in_base.filter(|_| is_edited || facts.is_affected) else { continue };
+        let Some(mut changes) = comparison.changes(old.id, facts.id) else { continue };
+        changes.extend(engine_floors(facts, old));
+        changes.sort_by_key(|change| Reverse(change.bump));
+        let bump = changes.first().map_or(Bump::Patch, |change| change.bump);
+        let is_subject = subject == Some(facts.id);
+        // A child has a bump of its own, so a module whose files are as they were gets one only for a break.
+        if is_edited || is_subject || bump == Bump::Major {
+            facts.change = Some(ModuleChange { bump, changes, has_outside_callers: is_subject || is_reusable(facts) });
+        }
+    }
+}
+
+/// The reasons for the module's bump, as the report holds them.
+pub fn reasons(facts: &ModuleFacts) -> Vec<InterfaceChange> {
+    let reason = |change: &Change| InterfaceChange {
+        kind: change.kind,
+        bump: change.bump,
+        name: change.name.clone(),
+        description: change.description.clone(),
+        file: facts.relative(&change.place.source.path),
+        line: change.place.line(),
+        in_base: change.is_in_base,
+    };
+    facts.change.iter().flat_map(|all| &all.changes).map(reason).collect()
+}
+
+fn interface(analyses: &Analyses) -> &Interface {
+    &analyses.interface
+}
+
+fn added(facts: &ModuleFacts) -> Option<ModuleChange> {
+    let place = facts.node().outline.head.as_ref().filter(|_| facts.is_edited)?;
+    let change = Change::new(Bump::Minor, ChangeKind::ModuleAdded, &facts.path, place, "is new".to_owned());
+    Some(ModuleChange { bump: Bump::Minor, changes: vec![change], has_outside_callers: false })
+}
+
+/// Whether the change edits a script, a policy or another file that the module's code names.
+fn reads_changed_file(facts: &ModuleFacts) -> bool {
+    let Some(base) = facts.base else { return false };
+    let node = facts.node();
+    // A path that is known only as far as the module's folder would take in its README and examples.
+    let mut paths = node.paths_read(&node.dir).filter(|path| !node.dir.starts_with(path));
+    paths.any(|path| base.files.range(path.clone()..).next().is_some_and(|(changed, _)| changed.starts_with(&path)))
+}
+
+/// Whether the module is no root, and nothing in the repository uses it but to show, test or wrap it.
+fn is_reusable(facts: &ModuleFacts) -> bool {
+    let folders = |module: AnalysedModule| facts.relative(&module.node().dir);
+    let is_aside = |module| folders(module).split('/').any(|name| NO_REAL_CALLERS.contains(&name));
+    // `test` also names an environment.
+    let is_stack = |module: AnalysedModule| module.node().outline.looks_like_root && folders(module).ends_with("/test");
+    let mut callers = facts.module().callers().filter(|link| !link.is_remote).map(|link| link.caller);
+    !facts.is_root && !is_aside(facts.module()) && callers.all(|caller| is_aside(caller) && !is_stack(caller))
+}
+
+/// One change for each piece of code that raises the oldest release which callers can use.
+fn engine_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<Change> {
+    let (before, after) = (old.graph.for_callers(old.id), facts.graph.for_callers(facts.id));
+    // What a call needs may only have come into view, if it was not followed in the base.
+    let was_all_seen = old.graph.unchecked(old.id).is_subset(facts.graph.unchecked(facts.id));
+    let mut raised: Vec<(&Cause, Vec<String>, Engine)> = Vec::new();
+    for engine in promised_engines(facts, before) {
+        let Some((lost, phrase)) = raised_floor(before, after, engine) else { continue };
+        let excluding = |compatibility: &Compatibility| compatibility.supported().complement();
+        let mut traces = facts.graph.trace(facts.id, Role::Either, &Versions::from_iter([lost]), excluding);
+        traces.retain(|trace| matches!(trace.cause.reason, Reason::Constraint(..) | Reason::Feature(..)));
+        if !was_all_seen {
+            let local = facts.graph.local_closure([facts.id], |edge| !edge.from_test);
+            traces.retain(|trace| trace.chain.last().is_none_or(|owner| local.contains(owner)));
+        }
+        let constraint = traces.iter().find(|trace| matches!(trace.cause.reason, Reason::Constraint(..)));
+        let Some(cause) = constraint.or(traces.first()).map(|trace| trace.cause) else { continue };
+        // A module that declares nothing has promised no floor for its code to keep.
+        if constraint.is_none() && before.admitted() == Versions::all() {
+            continue;
+        }
+        match raised.iter_mut().find(|(other, ..)| std::ptr::eq(*other, cause)) {
+            Some((_, phrases, _)) => phrases.push(phrase),
+            None => raised.push((cause, vec![phrase], engine)),
+        }
+    }
+    let change = |(cause, phrases, engine): (&Cause, Vec<String>, Engine)| {
+        let description = format!("{}, as the code {}", prose::list(phrases, 2), cause.description());
+        Change::new(Bump::Major, ChangeKind::EngineFloorRaised, engine.id(), &cause.place, description)
+    };
+    raised.into_iter().map(change).collect()
+}
+
+/// The engines of the matrix. Without one, OpenTofu counts only for a module that is written for it, so that a
+/// team on Terraform is not told of a break by a feature that OpenTofu gained later.
+fn promised_engines(facts: &ModuleFacts, before: &Compatibility) -> Vec<Engine> {
+    let mut names = facts.node().outline.files.iter().filter_map(|path| FileName::of(path));
+    let is_for_tofu = before.supported().oldest(Engine::Terraform).is_none() || names.any(|name| name.is_tofu);
+    if facts.policy.matrix.is_empty() && !is_for_tofu { vec![Engine::Terraform] } else { facts.engines().collect() }
+}
+
+/// The newest release below the new floor that the base supported, and a clause that says so.
+fn raised_floor(before: &Compatibility, after: &Compatibility, engine: Engine) -> Option<(Release, String)> {
+    let (was, is) = (before.supported(), after.supported());
+    // Code that no release runs has a fault, and not a floor.
+    if is.is_empty() {
+        return None;
+    }
+    let floor = is.oldest(engine);
+    let lost = was.and(&Versions::between(engine, None, floor)).listed().next_back()?;
+    let phrase = match floor {
+        Some(floor) => {
+            format!("raises its {engine} floor from {} to {}", was.oldest(engine)?.version(), floor.version())
+        }
+        None => format!("no longer runs on {engine}"),
+    };
+    Some((lost, phrase))
+}
