@@ -17,7 +17,7 @@ use std::cmp::Reverse;
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
-pub use modules::{ModuleSelection, Modules};
+pub use modules::{ModuleSelection, Modules, load_graph};
 
 use crate::base::Baseline;
 use crate::config::{Policies, Policy, Settings};

@@ -87,6 +87,11 @@ impl AnalysedGraph {
             .collect()
     }
 
+    /// The module's compatibility however it is used, and so without its tests.
+    pub fn for_callers(&self, id: ModuleId) -> &Compatibility {
+        &self.inherited[id].always
+    }
+
     /// What a caller gets from the module at the end of `edge`. A test runs that module as a root.
     pub(super) fn inherited(&self, edge: &Edge) -> &Compatibility {
         let child = &self.inherited[edge.to];

@@ -24,7 +24,7 @@ mod versions;
 pub use analysed::{AnalysedGraph, AnalysedModule, Analyses, Link};
 pub use cause::{Cause, Reason, Role};
 pub use compatibility::Compatibility;
-pub use feature::Feature;
+pub use feature::{Feature, Stage};
 pub use trace::Trace;
 pub use versions::{Versions, is_open};
 

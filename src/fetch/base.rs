@@ -27,6 +27,11 @@ pub fn read(base: &str, settings: &Settings) -> Result<Base> {
     }
 }
 
+/// What differs between the modules' files in two folders.
+pub fn between(base: &Path, dir: &Path) -> Result<Base> {
+    from_folder(base, dir, &module::needs_base_content)
+}
+
 fn from_folder(base: &Path, dir: &Path, is_needed: &(dyn Fn(&Path) -> bool + Sync)) -> Result<Base> {
     let paths: BTreeSet<PathBuf> = files(base, dir).chain(files(dir, base)).collect();
     let compare = |path: PathBuf| -> Result<Option<(PathBuf, Before)>> {

@@ -9,11 +9,11 @@ mod verification;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use interface::{Bump, InterfaceChange};
+pub use interface::{Bump, ChangeKind, InterfaceChange};
 pub use module::{Floor, Limit, Module, Support};
 pub use provider::{ProviderFloor, ProviderRange, Upgrade, UpgradeKind};
 pub use redact::RedactedReport;
-pub use verification::{Outcome, Verification};
+pub use verification::{Doubt, Outcome, Verification};
 
 use crate::apply::Apply;
 use crate::config::FailOn;

@@ -290,7 +290,7 @@ fn a_raised_floor_names_the_versions_the_line_and_the_callers() {
         repo
     });
     let report = against(&head, &base, "1.9");
-    assert_eq!(findings(&report), ["warning floor-raised"]);
+    assert_eq!(findings(&report), ["warning floor-raised", "warning breaking-change"]);
     for part in ["`lib` loses Terraform 1.3.0 to 1.4.7", "`main.tf:2` calls `strcontains()`", "affects `app`"] {
         assert!(message(&report).contains(part), "{}", message(&report));
     }

@@ -1,5 +1,6 @@
 //! The module half of the pipeline: find, analyse and judge.
 
+mod bump;
 mod comparison;
 mod summary;
 
@@ -67,6 +68,12 @@ pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Res
     }
 }
 
+/// The module in `dir`, which gets the first id, and those that it calls, with no analysis.
+pub fn load_graph(dir: &Path, boundary: &file::Boundary) -> Result<module::Graph> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
+    Ok(pool.install(|| module::Graph::load(Files::head(boundary), &[dir.to_owned()])))
+}
+
 fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules {
     let files = Files::head(&policies.settings.boundary);
     let is_excluded = |dir: &Path| policies.settings.excludes(&file::relative(dir, &policies.settings.dir));
@@ -88,6 +95,7 @@ fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules 
     assign_pins(&mut modules, &pins);
     if let Some(comparison) = &comparison {
         modules.par_iter_mut().for_each(|facts| comparison.apply(facts));
+        bump::assign(&mut modules, None);
     }
     let judgement = rules::judge(&modules);
     let upgrades = modules.iter().flat_map(ModuleFacts::upgrades).collect();
@@ -103,13 +111,14 @@ fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules 
 
 /// The children are listed, but count only through the module that was asked about.
 fn single(policies: &Policies, context: &Context, verified: &[report::Verification]) -> Result<Modules> {
-    let result =
-        |it: &report::Verification| Some((it.release, (it.outcome.support()?, it.error.clone().unwrap_or_default())));
-    let verdicts: &EngineResults = &verified.iter().filter_map(result).collect();
     const TOP: ModuleId = 0;
     let files = Files::head(&policies.settings.boundary);
     let mut graph = AnalysedGraph::load(files, None, std::slice::from_ref(&policies.settings.dir), &|_| None);
     ensure!(graph.nodes[TOP].outline.head.is_some(), "the folder holds no module: it has no .tf or .tofu file");
+    let verified = crate::verify::weigh_passes(verified, &graph, TOP);
+    let result =
+        |it: &report::Verification| Some((it.release, (it.outcome.support()?, it.error.clone().unwrap_or_default())));
+    let verdicts: &EngineResults = &verified.iter().filter_map(result).collect();
     // An engine that is run in the folder takes the module as its root.
     let compatibility = overrule(&mut graph, TOP, verdicts);
     let pins = Pins::read(files, &policies.settings.dir, std::iter::once(policies.settings.dir.as_path()));
@@ -124,16 +133,12 @@ fn single(policies: &Policies, context: &Context, verified: &[report::Verificati
             comparison.apply(facts);
             facts.in_scope = true;
         }
+        bump::assign(top, Some(TOP));
+        bump::assign(children, None);
     }
     let upgrades = top.iter().chain(&*children).flat_map(ModuleFacts::upgrades).collect();
     let modules = top.iter().map(summary::in_full).chain(children.iter().map(summary::of)).collect();
-    Ok(Modules {
-        modules,
-        findings: rules::judge(top).findings,
-        upgrades,
-        verified: verified.to_vec(),
-        ..Modules::default()
-    })
+    Ok(Modules { modules, findings: rules::judge(top).findings, upgrades, verified, ..Modules::default() })
 }
 
 /// The facts of each module, in the order of their paths, as they are without pins or a base.
@@ -169,6 +174,7 @@ fn gather<'a>(
             in_base: None,
             is_edited: false,
             is_affected: false,
+            change: None,
             base: None,
             in_scope: true,
             pins: Vec::new(),

@@ -31,6 +31,8 @@ pub fn of(facts: &ModuleFacts) -> Module {
         base_minimum: Engine::ALL.into_iter().filter_map(old_minimum).collect(),
         out_of_scope: !facts.in_scope,
         providers: facts.provider_ranges(),
+        bump: facts.change.as_ref().map(|change| change.bump),
+        interface_changes: super::bump::reasons(facts),
         ..Module::default()
     }
 }

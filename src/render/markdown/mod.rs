@@ -5,6 +5,7 @@ mod changes;
 mod failures;
 mod findings;
 mod inline;
+mod interface;
 mod losses;
 mod modules;
 mod providers;
@@ -81,6 +82,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
             stacks.write(writer);
             changes.write(writer);
         });
+        interface::write(report, page, &mut writer);
         modules.write(&mut writer);
         providers::write_ranges(report, &mut writer);
         writer.section("#### Verified with real engines\n\n", "\n", |writer| {

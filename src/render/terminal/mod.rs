@@ -1,5 +1,6 @@
 //! The report for a terminal or a log. Styles are always written; the stream strips them where they do not belong.
 
+mod interface;
 mod modules;
 mod providers;
 
@@ -49,6 +50,7 @@ pub fn write(report: &RedactedReport, _listing: Listing, out: &mut dyn Write) ->
     }
     modules::write(report, &mut screen)?;
     providers::write_upgrades(report, &mut screen)?;
+    interface::write(report, &mut screen)?;
     report.findings.iter().try_for_each(|finding| screen.finding(finding))?;
     screen.verdict(report, report.fail_on)
 }

@@ -30,6 +30,8 @@ pub struct ModuleFacts<'a> {
     pub is_edited: bool,
     /// Whether the change edits the module or one that it calls.
     pub is_affected: bool,
+    /// What the change does to the module's callers, if it gives the module a bump.
+    pub change: Option<crate::interface::ModuleChange>,
     pub base: Option<&'a Base>,
     pub in_scope: bool,
     pub pins: Vec<&'a Pin>,

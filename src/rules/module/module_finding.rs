@@ -91,6 +91,18 @@ impl ModuleFinding {
         Self { finding: self.finding.of_kind(kind), ..self }
     }
 
+    /// Keeps the finding apart from those of its rule, at the same place, that have another problem.
+    pub fn with_problem(mut self, problem: &str) -> Self {
+        self.cause.problem = format!("{} {problem}", self.finding.rule);
+        self
+    }
+
+    /// For a place in the base's version of a file, whose columns and bytes mean nothing in the checkout.
+    pub fn without_span(mut self) -> Self {
+        self.finding.span = None;
+        self
+    }
+
     /// For a message that does not name its place.
     pub fn without_mention(mut self) -> Self {
         self.finding.mention = None;
