@@ -8,7 +8,7 @@ inputs:
   plan:
     description: Plans or tfcheck reports, one [NAME=]GLOB a line, relative to directory.
   expect:
-    description: Names that must each have a plan, as lines or a JSON array.
+    description: Names that must each have a plan, as lines or a JSON array. With the empty array, having no plan passes.
   directory:
     description: The folder to check, relative to the workspace.
     default: .
@@ -16,6 +16,11 @@ inputs:
     description: Terraform versions to support, such as "1.5, 1.9.8, latest" or ">= 1.5".
   opentofu:
     description: OpenTofu versions to support.
+  providers:
+    description: Provider versions to support, one NAME=LIST a line, such as "aws=5.0, latest".
+  fetch:
+    description: Whether to follow module calls to the public registries and to GitHub.
+    default: "false"
   config:
     description: The configuration file, relative to the workspace. By default .tfcheck.yml in directory.
   fail-on:
@@ -27,6 +32,17 @@ inputs:
     description: Identifies the comment and the report. By default made from the workflow, job, matrix index and directory.
   title:
     description: Stands in the comment's heading in place of tfcheck.
+  note:
+    description: Your own Markdown, shown under the comment's heading.
+  sarif:
+    description: A file in the workspace to write the findings to, as SARIF.
+  reviewed:
+    description: After the merge, compares the plans with what the pull request's comments showed. Either require or warn.
+  applied:
+    description: Apply logs or their reports, one [NAME=]GLOB a line, to report on the merged pull request.
+  issue:
+    description: Whether a run outside a pull request keeps one issue open while a plan has changes or fails.
+    default: "false"
   labels:
     description: Whether to keep a label on the pull request that tells the outcome of the plans.
     default: "false"
@@ -64,10 +80,14 @@ outputs:
     description: Objects to move.
   forget:
     description: Objects to remove from the state without destroying them.
+  affected:
+    description: The stacks that the change can reach, as a JSON array. In doubt, all of them.
+  bump:
+    description: The highest version bump that the change asks of a module, one of major, minor and patch, or empty.
   report:
     description: The path of the JSON report, relative to the workspace.
   comment-url:
-    description: The comment's URL. Empty if this run wrote none.
+    description: The URL of the comment or issue. Empty if this run wrote none.
 
 runs:
   using: docker

@@ -5,25 +5,52 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 
 use crate::check;
-use crate::github::{Inputs, Runner, Session};
+use crate::github::{self, Environment, Inputs, Prepared, Publisher, Runner, Session};
+use crate::report::RedactedReport;
+use crate::review::{History, Review};
 
 pub fn run() -> Result<ExitCode> {
-    let inputs = Inputs::read();
-    let runner = Runner::new(inputs.token.as_deref());
+    let environment = Environment::read();
+    let inputs = Inputs::read(&environment);
+    let runner = Runner::new(&environment, inputs.token.as_deref());
     let describe = |error: anyhow::Error| runner.redact(&format!("{error:#}")).into_owned();
-    let mut session = Session::open(&runner, inputs).map_err(describe).map_err(|error| {
-        Session::publish_early_error(&runner, &error);
-        anyhow!(error)
-    })?;
-    let checked = session.prepare().and_then(|(settings, context)| Ok((check::run(&settings, &context)?, settings)));
+    let session = match Session::open(&environment, inputs).map_err(describe) {
+        Ok(session) => session,
+        Err(error) => {
+            github::publish_early_error(&environment, &runner, &error);
+            return Err(anyhow!(error));
+        }
+    };
+
+    let prepared = Prepared::new(&session, &runner);
+    let mut review = session.review(prepared.as_ref().ok().and_then(|prepared| prepared.rules.clone()));
+    let checked = prepared.and_then(|mut prepared| {
+        prepared.context.reviewed = session.reviewed(review.as_ref());
+        Ok((judge(&mut prepared, review.as_mut())?, prepared))
+    });
+
+    let publisher = Publisher { session: &session, runner: &runner, review: review.as_ref() };
     match checked.map_err(describe) {
-        Ok((report, settings)) => {
-            session.publish(&report, &settings);
+        Ok((report, prepared)) => {
+            publisher.publish(&report, &prepared);
             Ok(ExitCode::from(u8::from(report.fails())))
         }
         Err(error) => {
-            session.publish_error(&error);
+            publisher.publish_error(&error);
             Err(anyhow!(error))
         }
     }
+}
+
+fn judge(prepared: &mut Prepared, review: Option<&mut Review>) -> Result<RedactedReport> {
+    let Prepared { settings, context, logs, .. } = prepared;
+    if !logs.is_empty() {
+        return check::applied::run(settings, context, logs);
+    }
+    let Some(review) = review else { return check::run(settings, context) };
+    let check = |History { approval, earlier }| {
+        (context.approval, context.earlier) = (approval, earlier);
+        check::run(settings, context)
+    };
+    review.judge(check, |report| &report.plans)
 }

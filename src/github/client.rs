@@ -1,35 +1,44 @@
 //! Requests to GitHub's API, with bounded patience. Calls block, and may come from several threads.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, ensure};
 use http::{HeaderMap, Method, Request, Response, StatusCode, header};
 use octocrab::Octocrab;
-use reqwest::Certificate;
+use reqwest::{Certificate, Url};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use super::variable;
+use super::environment::Environment;
+use super::url;
 use crate::https;
 use crate::prose::{code, shortened};
 
 /// The pauses before the second and the third try.
-pub const BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
-/// These two hold for a whole run. BaseReader either, no more requests are made.
+const BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+/// These two hold for a whole run. Past either, no more requests are made.
 const MAX_TIMEOUTS: u32 = 3;
 const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
-const PAGE_SIZE: usize = 100;
+pub const PAGE_SIZE: usize = 100;
 const MAX_PAGES: usize = 100;
 
+const WORKFLOW_LOGIN: &str = "github-actions[bot]";
+
+/// The API of one repository, under one token.
 pub struct Client {
+    api_url: Url,
     rest: Octocrab,
-    /// With the last segment of its path. On Enterprise Server, GraphQL is not below the REST root.
+    /// The GraphQL client, and the last segment of its path. On Enterprise Server, GraphQL is not below the REST root.
     graphql: Option<(Octocrab, String)>,
     repository: String,
+    /// The token is an app's, as the workflow's own is.
+    is_app: bool,
+    login: OnceLock<String>,
+    requests: AtomicUsize,
     timeout: Duration,
     timeouts: AtomicU32,
     rate_limit: Mutex<RateLimit>,
@@ -38,6 +47,7 @@ pub struct Client {
     runtime: Runtime,
 }
 
+/// Why a request gave no answer that can be used.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// GitHub understood, and asking again would not help.
@@ -46,6 +56,9 @@ pub enum Error {
     /// The request may or may not have had its effect.
     #[error("{0}")]
     Unavailable(String),
+    /// Two pull requests claim one commit as their merge.
+    #[error("both pull request {0} and pull request {1} were merged as this commit, which is ambiguous")]
+    Ambiguous(u64, u64),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -59,22 +72,37 @@ struct RateLimit {
 struct Refusal<'a>(StatusCode, &'a str);
 
 impl Client {
-    pub fn new(api_url: &str, token: &str, authorities: Vec<Certificate>, timeout: Duration) -> anyhow::Result<Self> {
+    pub fn new(
+        environment: &Environment,
+        token: &str,
+        authorities: Vec<Certificate>,
+        timeout: Duration,
+    ) -> anyhow::Result<Self> {
         // octocrab panics on a token that cannot stand in a header.
         ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "the input `token` holds a blank or a line break");
-        let repository = variable("GITHUB_REPOSITORY").context("GITHUB_REPOSITORY is not set")?;
+        let repository = environment.repository.clone().context("GITHUB_REPOSITORY is not set")?;
+        let api_root = environment.api_url.as_deref().context("GITHUB_API_URL is not set")?;
+        let api_url = Url::parse(api_root).ok().context("GITHUB_API_URL is not a URL")?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let http = https::client(authorities)?.pool_idle_timeout(Duration::from_secs(4)).build()?;
+        let mut http = https::client(authorities)?.pool_idle_timeout(Duration::from_secs(4));
+        if url::is_exempt_by_port(&api_url, environment.no_proxy.as_deref().unwrap_or_default()) {
+            http = http.no_proxy();
+        }
+        let http = http.build()?;
         let based_at = |url: &str| {
             let _inside = runtime.enter();
             Octocrab::builder().personal_token(token.to_owned()).base_uri(url)?.build_with_reqwest(http.clone())
         };
-        let graphql = match variable("GITHUB_GRAPHQL_URL").as_deref().and_then(|url| url.rsplit_once('/')) {
+        let graphql = match environment.graphql_url.as_deref().and_then(|url| url.rsplit_once('/')) {
             Some((root, last)) => based_at(root).ok().map(|api| (api, format!("/{last}"))),
             None => None,
         };
         Ok(Self {
-            rest: based_at(api_url).ok().context("GITHUB_API_URL is not a URL")?,
+            rest: based_at(api_root).ok().context("GITHUB_API_URL is not a URL")?,
+            api_url,
+            is_app: token.starts_with("ghs_"),
+            login: OnceLock::new(),
+            requests: AtomicUsize::new(0),
             graphql,
             repository,
             timeout,
@@ -111,30 +139,61 @@ impl Client {
         self.persist(&self.rest, method, &self.route(path), body).map(drop)
     }
 
-    /// A write that must not be repeated blindly: after `Unavailable`, the caller has to look whether it took effect.
-    pub fn create<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
-        decode(&self.send(&self.rest, &Method::POST, &self.route(path), Some(body))?)
+    /// A write that must not be repeated blindly. GitHub can fail after it has stored the thing, so `find` looks for it
+    /// before each further try.
+    pub fn create<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &Value,
+        find: impl Fn() -> Result<Option<T>>,
+    ) -> Result<T> {
+        let mut pauses = BACK_OFF.into_iter();
+        loop {
+            match self.send(&self.rest, &Method::POST, &self.route(path), Some(body)).and_then(|it| decode(&it)) {
+                Err(error @ Error::Unavailable(_)) => std::thread::sleep(pauses.next().ok_or(error)?),
+                answer => return answer,
+            }
+            if let Some(stored) = find()? {
+                return Ok(stored);
+            }
+        }
     }
 
-    /// Whose token this is, or `None` if GitHub will not say. `/user` is closed to apps, the workflow's own included.
-    pub fn login(&self) -> Result<Option<String>> {
-        let ask = |api, method, route: &str, body: Option<&Value>, pointer: &str| match self
-            .persist(api, &method, route, body)
-        {
-            Ok(answer) => Ok(decode::<Value>(&answer)?.pointer(pointer).and_then(Value::as_str).map(str::to_owned)),
-            Err(Error::Refused(..)) => Ok(None),
-            Err(error) => Err(error),
-        };
-        match (ask(&self.rest, Method::GET, "/user", None, "/login")?, &self.graphql) {
-            (None, Some((api, route))) => ask(
-                api,
-                Method::POST,
-                route,
-                Some(&json!({"query": "query { viewer { login } }"})),
-                "/data/viewer/login",
-            ),
-            (login, _) => Ok(login),
+    /// Whose token this is. If GitHub will not say, it is taken for the workflow's own.
+    pub fn login(&self) -> Result<&str> {
+        if let Some(login) = self.login.get() {
+            return Ok(login);
         }
+        // `/user` is closed to apps, so for them it is the second choice.
+        let mut ways = [Self::login_by_rest, Self::login_by_graphql];
+        if self.is_app {
+            ways.reverse();
+        }
+        for ask in ways {
+            match ask(self) {
+                Ok(Some(login)) => return Ok(self.login.get_or_init(|| login)),
+                Ok(None) | Err(Error::Refused(..)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(self.login.get_or_init(|| WORKFLOW_LOGIN.to_owned()))
+    }
+
+    /// How many requests were made so far, not counting further tries.
+    pub fn requests(&self) -> usize {
+        self.requests.load(Ordering::Relaxed)
+    }
+
+    fn login_by_rest(&self) -> Result<Option<String>> {
+        let user: Value = decode(&self.persist(&self.rest, &Method::GET, "/user", None)?)?;
+        Ok(user["login"].as_str().map(str::to_owned))
+    }
+
+    fn login_by_graphql(&self) -> Result<Option<String>> {
+        let Some((api, route)) = &self.graphql else { return Ok(None) };
+        let query = json!({"query": "query { viewer { login } }"});
+        let answer: Value = decode(&self.persist(api, &Method::POST, route, Some(&query))?)?;
+        Ok(answer["data"]["viewer"]["login"].as_str().map(str::to_owned))
     }
 
     fn route(&self, path: &str) -> String {
@@ -142,6 +201,7 @@ impl Client {
     }
 
     fn persist(&self, api: &Octocrab, method: &Method, route: &str, body: Option<&Value>) -> Result<Response<String>> {
+        self.requests.fetch_add(1, Ordering::Relaxed);
         let timeouts = self.timeouts.load(Ordering::Relaxed);
         let mut pauses = BACK_OFF.into_iter();
         loop {
@@ -161,7 +221,10 @@ impl Client {
             if let Some(reason) = self.closed.get() {
                 return Err(Error::Unavailable(reason.clone()));
             }
-            let answer = self.exchange(api, method, route, body)?;
+            let mut answer = self.exchange(api, method, route, body)?;
+            if let Some(moved) = self.redirected_route(&answer) {
+                answer = self.exchange(&self.rest, method, &moved, body)?;
+            }
             let status = answer.status();
             tracing::debug!("{method} {route}: {status}");
             if status.is_success() {
@@ -178,6 +241,17 @@ impl Client {
             }
         }
         Err(self.close("GitHub's rate limit did not lift when it said".to_owned()))
+    }
+
+    /// A renamed repository answers a write with a redirect, which the HTTP library follows only for a read. The token
+    /// must stay with the API that the runner named.
+    fn redirected_route(&self, answer: &Response<String>) -> Option<String> {
+        if !matches!(answer.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT) {
+            return None;
+        }
+        let target = self.api_url.join(answer.headers().get(header::LOCATION)?.to_str().ok()?).ok()?;
+        let route = target.as_str().strip_prefix(self.api_url.as_str().trim_end_matches('/'))?;
+        route.starts_with('/').then(|| route.to_owned())
     }
 
     fn exchange(&self, api: &Octocrab, method: &Method, route: &str, body: Option<&Value>) -> Result<Response<String>> {
@@ -253,6 +327,22 @@ fn unreachable(error: octocrab::Error) -> String {
     let cause = cause.lines().next().unwrap_or_default();
     let advice = if cause.contains("certificate") { "; for a private CA, set the input `ca-file`" } else { "" };
     format!("GitHub cannot be reached: {cause}{advice}")
+}
+
+impl Error {
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Refused(StatusCode::NOT_FOUND, _))
+    }
+
+    /// The error of a write as a clause, which names `permission` if that is what the token lacks.
+    pub fn of_write(&self, permission: &str) -> String {
+        match self {
+            Self::Refused(StatusCode::FORBIDDEN | StatusCode::NOT_FOUND, _) => {
+                format!("{self}. The job needs the permission `{permission}: write`, which a fork's token never has")
+            }
+            _ => self.to_string(),
+        }
+    }
 }
 
 impl fmt::Display for Refusal<'_> {

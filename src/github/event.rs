@@ -3,23 +3,28 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::variable;
-use crate::review::Addition;
+use super::environment::Environment;
+use crate::plan::Digest;
 
+/// What tfcheck needs of an event's payload. A re-run replays an old one, so nothing here says how things stand now.
 #[derive(Debug, Default)]
 pub struct Event {
     pub target: Target,
     /// The commit under check, where the event names it.
     pub commit: Option<String>,
-    /// The commit that the change is merged onto, where the event names it.
+    /// The commit that the change is merged onto, or that a push replaces, where the event names it.
     pub base: Option<String>,
     /// Whether the default checkout holds the change. Some events check out the default branch.
     pub checks_out_change: bool,
-    /// The pull request's clock when the event happened.
-    pub at: String,
-    added_label: Option<String>,
+    /// The event is one of those that plan a pull request for its review, before it is merged.
+    pub is_for_review: bool,
+    /// A push that dropped commits.
+    pub is_forced: bool,
+    /// This is equal for the jobs of one attempt of one run.
+    pub attempt: Option<Digest>,
 }
 
+/// How the event's pull request is found.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub enum Target {
     Pull(u64),
@@ -34,16 +39,26 @@ pub enum Target {
 }
 
 impl Event {
-    pub fn read() -> Result<Self> {
-        let name = variable("GITHUB_EVENT_NAME").unwrap_or_default();
-        let Some(path) = variable("GITHUB_EVENT_PATH") else { return Ok(Self::of(&name, &Value::Null)) };
-        let read = || Ok::<Value, anyhow::Error>(serde_json::from_slice(&std::fs::read(&path)?)?);
-        let mut event = Self::of(&name, &read().with_context(|| format!("cannot read the event in {path}"))?);
-        // A re-run replays the event, and the label was not added again.
-        if variable("GITHUB_RUN_ATTEMPT").is_some_and(|attempt| attempt != "1") {
-            event.added_label = None;
+    pub fn read(environment: &Environment) -> Result<Self> {
+        let name = environment.event_name.as_deref().unwrap_or_default();
+        let Some(path) = &environment.event_path else { return Ok(Self::of(name, &Value::Null)) };
+        let fault = || format!("cannot read the event in {path}");
+        let bytes = std::fs::read(path).with_context(fault)?;
+        let mut event = Self::of(name, &serde_json::from_slice(&bytes).with_context(fault)?);
+        if let (Some(id), Some(attempt)) = (&environment.run_id, &environment.run_attempt) {
+            event.attempt = Some(Digest::of([id.as_bytes(), attempt.as_bytes(), &bytes]));
         }
         Ok(event)
+    }
+
+    /// Has an event with no pull request of its own, such as a manual run, look for the one that merged its commit.
+    pub fn look_for_merge(&mut self, sha: Option<&str>) {
+        if matches!(self.target, Target::Nothing | Target::Branch(_)) && !self.is_for_review {
+            self.commit = self.commit.take().or(sha.map(str::to_owned));
+            if self.commit.is_some() {
+                self.target = Target::Push;
+            }
+        }
     }
 
     fn of(name: &str, payload: &Value) -> Self {
@@ -55,12 +70,22 @@ impl Event {
                 commit: text("/merge_group/head_sha"),
                 base: text("/merge_group/base_sha"),
                 checks_out_change: true,
+                is_for_review: true,
                 ..Self::default()
             },
-            "push" => Self { target: Target::Push, commit: text("/after"), checks_out_change: true, ..Self::default() },
+            "push" => Self {
+                target: Target::Push,
+                commit: text("/after"),
+                // The first push of a branch names a commit of zeros.
+                base: text("/before").filter(|sha| sha.bytes().any(|digit| digit != b'0')),
+                checks_out_change: true,
+                is_forced: payload["forced"] == true,
+                ..Self::default()
+            },
             "workflow_run" => Self {
-                target: target_of_run(&payload["workflow_run"]).unwrap_or_default(),
+                target: target_of_run(payload).unwrap_or_default(),
                 commit: text("/workflow_run/head_sha"),
+                is_for_review: text("/workflow_run/event").is_some_and(|name| name.starts_with("pull_request")),
                 ..Self::default()
             },
             "issue_comment" if payload["issue"]["pull_request"].is_object() => {
@@ -71,16 +96,11 @@ impl Event {
                 commit: text("/pull_request/head/sha"),
                 base: text("/pull_request/base/sha"),
                 checks_out_change: name != "pull_request_target",
-                at: text("/pull_request/updated_at").unwrap_or_default(),
-                added_label: text("/label/name").filter(|_| payload["action"] == "labeled"),
+                is_for_review: matches!(name, "pull_request" | "pull_request_target")
+                    && payload["pull_request"]["state"] != "closed",
+                ..Self::default()
             },
         }
-    }
-
-    /// Set if adding this label started the run.
-    pub fn addition_of(&self, label: &str) -> Option<Addition> {
-        self.added_label.as_ref().filter(|added| super::labels::is_same(added, label))?;
-        Some(Addition { at: self.at.clone(), commit: self.commit.clone()? })
     }
 }
 
@@ -89,10 +109,23 @@ fn queued_number(head_ref: &str) -> Option<u64> {
     head_ref.rsplit('/').next()?.strip_prefix("pr-")?.split('-').next()?.parse().ok()
 }
 
-/// `pull_requests` is empty for a fork, and otherwise shows each pull request as it is now.
-fn target_of_run(run: &Value) -> Option<Target> {
-    let pulls = run["pull_requests"].as_array().map_or(&[][..], Vec::as_slice);
-    if let Some(pull) = pulls.iter().find(|pull| pull["head"]["sha"] == run["head_sha"]).or(pulls.first()) {
+/// `pull_requests` is empty for a fork. It can also list pull requests into other repositories, and those of other
+/// branches, each as it is now.
+fn target_of_run(payload: &Value) -> Option<Target> {
+    let run = &payload["workflow_run"];
+    let repository_id = payload.pointer("/repository/id").or(run.pointer("/repository/id"));
+    let is_own = |pull: &&Value| {
+        let pairs = [
+            (pull.pointer("/base/repo/id"), repository_id),
+            (pull.pointer("/head/repo/id"), run.pointer("/head_repository/id")),
+            (pull.pointer("/head/ref"), run.get("head_branch")),
+        ];
+        pairs.into_iter().all(|(listed, own)| listed.zip(own).is_none_or(|(listed, own)| listed == own))
+    };
+    let pulls: Vec<&Value> = run["pull_requests"].as_array().into_iter().flatten().filter(is_own).collect();
+    let at_commit = pulls.iter().find(|pull| pull["head"]["sha"] == run["head_sha"]);
+    let on_branch = pulls.iter().find(|pull| pull["head"]["ref"].is_string());
+    if let Some(pull) = at_commit.or(on_branch) {
         return pull["number"].as_u64().map(Target::Pull);
     }
     let repository = &run["head_repository"];

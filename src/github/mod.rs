@@ -1,33 +1,31 @@
-//! Everything about GitHub: fills the `Context` before a check, and publishes the report after it.
+//! Everything that is particular to GitHub. What any forge would need is in `review/`.
+//!
+//! The [`Environment`] is read once, and gives the [`Inputs`] and the event. A [`Session`] finds the pull request,
+//! [`Prepared`] holds what the check needs, and a [`Publisher`] sends the result out. The [`Runner`] takes what needs no
+//! token: the log, annotations, outputs and the job summary.
+//!
+//! `client.rs` makes each request. On top of it, `forge.rs` answers what a review asks, `pull.rs` finds the pull
+//! request, `files.rs` reads changed files, and `issues.rs` keeps the issue of a scheduled run.
 
-mod changes;
+mod baseline;
 mod client;
-mod comment;
+mod environment;
 mod event;
+mod files;
+mod forge;
 mod inputs;
-mod labels;
+mod issues;
+mod prepare;
+mod publish;
 mod pull;
 mod runner;
 mod session;
+mod url;
 mod workspace;
 
+pub use environment::Environment;
 pub use inputs::Inputs;
+pub use prepare::Prepared;
+pub use publish::{Publisher, publish_early_error};
 pub use runner::Runner;
 pub use session::Session;
-
-/// A variable of the runner, or an input. One that is blank is unset.
-fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?;
-    Some(value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-/// `text` as one segment of a URL's path, or one value of its query.
-fn url_part(text: &str) -> String {
-    const RESERVED: &percent_encoding::AsciiSet =
-        &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-    percent_encoding::utf8_percent_encode(text, RESERVED).to_string()
-}
-
-fn url_path(path: &str) -> String {
-    path.split('/').map(url_part).collect::<Vec<_>>().join("/")
-}

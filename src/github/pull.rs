@@ -1,34 +1,48 @@
-//! The pull request as it is now. An event's payload is no guide: a re-run replays an old one.
+//! Finds the pull request, as it is now. An event's payload is no guide: a re-run replays an old one.
 
 use serde::Deserialize;
 
-use super::client::{Client, Result};
+use super::client::{Client, Error, Result};
 use super::event::{Event, Target};
-use super::{labels, url_part};
+use super::url;
+use crate::review::forge::PullRequest;
 
+/// A pull request as the API gives it.
 #[derive(Clone, Deserialize)]
 pub struct Pull {
     pub number: u64,
-    pub head: Tip,
-    pub base: Tip,
+    pub head: Commit,
+    /// This can be hours older than the commit that the test merge was made on.
+    pub base: Commit,
+    user: Option<User>,
     #[serde(default)]
     labels: Vec<Label>,
     state: Option<String>,
-    pub updated_at: Option<String>,
-    /// While the pull request is open, the test merge.
+    merged: Option<bool>,
+    merged_at: Option<String>,
+    updated_at: Option<String>,
+    /// While the pull request is open, this is the test merge.
     pub merge_commit_sha: Option<String>,
-    /// Lists of pull requests leave it out.
+    /// Lists of pull requests leave this out.
     pub changed_files: Option<usize>,
 }
 
+/// A reference to a commit.
 #[derive(Clone, Deserialize)]
-pub struct Tip {
+pub struct Commit {
     pub sha: String,
 }
 
+/// An account. The API gives null in place of a deleted one.
 #[derive(Clone, Deserialize)]
-struct Label {
-    name: String,
+pub struct User {
+    pub login: String,
+}
+
+/// A label, of which only the name matters.
+#[derive(Clone, Deserialize)]
+pub struct Label {
+    pub name: String,
 }
 
 impl Pull {
@@ -38,22 +52,37 @@ impl Pull {
 
     pub fn find(client: &Client, event: &Event) -> Result<Option<Self>> {
         let commit = event.commit.as_deref().unwrap_or_default();
-        let mut pulls: Vec<Self> = match &event.target {
+        let pulls: Vec<Self> = match &event.target {
             Target::Pull(number) | Target::Queue(Some(number)) => return Self::get(client, *number).map(Some),
             Target::Queue(None) | Target::Nothing => return Ok(None),
-            Target::Push => client.list(&format!("commits/{}/pulls", url_part(commit)))?,
-            Target::Branch(head) => client.list(&format!("pulls?state=open&head={}", url_part(head)))?,
+            Target::Push => client.list(&format!("commits/{}/pulls", url::part(commit)))?,
+            Target::Branch(head) => client.list(&format!("pulls?state=open&head={}", url::part(head)))?,
         };
-        let merged = pulls.iter().position(|pull| !pull.is_open() && pull.merge_commit_sha == event.commit);
-        let headed = pulls.iter().position(|pull| pull.is_open() && pull.head.sha == commit);
-        Ok(merged.or(headed).map(|index| pulls.swap_remove(index)))
+        let is_its_merge = |pull: &&Self| !pull.is_open() && pull.merge_commit_sha.as_deref() == Some(commit);
+        match pulls.iter().filter(is_its_merge).collect::<Vec<_>>()[..] {
+            [] => Ok(pulls.iter().find(|pull| pull.is_open() && pull.head.sha == commit).cloned()),
+            [merged] => Ok(Some(Self { merged: Some(true), ..merged.clone() })),
+            [first, second, ..] => Err(Error::Ambiguous(first.number, second.number)),
+        }
     }
 
     pub fn is_open(&self) -> bool {
         self.state.as_deref() != Some("closed")
     }
 
-    pub fn has_label(&self, name: &str) -> bool {
-        self.labels.iter().any(|label| labels::is_same(&label.name, name))
+    pub fn is_merged(&self) -> bool {
+        self.merged == Some(true) || self.merged_at.is_some()
+    }
+
+    /// The pull request as a review knows it.
+    pub fn for_review(&self) -> PullRequest {
+        PullRequest {
+            number: self.number,
+            head: self.head.sha.clone(),
+            author: self.user.as_ref().map(|user| user.login.clone()),
+            labels: self.labels.iter().map(|label| label.name.clone()).collect(),
+            is_merged: self.is_merged(),
+            updated_at: self.updated_at.clone(),
+        }
     }
 }

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::variable;
+use super::environment::Environment;
 use crate::finding::Severity;
 use crate::prose::printable;
 use crate::render::annotations::Annotation;
@@ -21,17 +21,25 @@ const MAX_ANNOTATIONS: usize = 10;
 /// No real token is shorter, and hiding a shorter word would shred the report.
 const MIN_TOKEN_BYTES: usize = 8;
 
+/// The runner's log and files. Nothing that passes through here keeps the token.
 pub struct Runner {
+    output_file: Option<String>,
+    summary_file: Option<String>,
     /// The token, and the form in which `actions/checkout` stores it.
     secrets: Vec<String>,
     annotated: RefCell<BTreeMap<Severity, usize>>,
 }
 
 impl Runner {
-    pub fn new(token: Option<&str>) -> Self {
+    pub fn new(environment: &Environment, token: Option<&str>) -> Self {
         let parts = token.into_iter().flat_map(str::split_whitespace).filter(|part| part.len() >= MIN_TOKEN_BYTES);
         let forms = |token: &str| [token.to_owned(), BASE64_STANDARD.encode(format!("x-access-token:{token}"))];
-        Self { secrets: parts.flat_map(forms).collect(), annotated: RefCell::default() }
+        Self {
+            output_file: environment.output.clone(),
+            summary_file: environment.step_summary.clone(),
+            secrets: parts.flat_map(forms).collect(),
+            annotated: RefCell::default(),
+        }
     }
 
     /// `text` without the token, which a plan can hold as an ordinary value. It never grows.
@@ -66,18 +74,18 @@ impl Runner {
 
     pub fn set_outputs(&self, outputs: &[(&str, String)]) {
         let lines: String = outputs.iter().map(|(name, value)| format!("{name}={}\n", printable(value))).collect();
-        self.append("GITHUB_OUTPUT", &lines);
+        self.append(self.output_file.as_deref(), "GITHUB_OUTPUT", &lines);
     }
 
     pub fn write_summary(&self, markdown: &str) {
-        self.append("GITHUB_STEP_SUMMARY", markdown);
+        self.append(self.summary_file.as_deref(), "GITHUB_STEP_SUMMARY", markdown);
     }
 
-    fn append(&self, file: &str, text: &str) {
-        let Some(path) = variable(file) else { return };
+    fn append(&self, path: Option<&str>, variable: &str, text: &str) {
+        let Some(path) = path else { return };
         let opened = OpenOptions::new().append(true).create(true).open(path);
         if let Err(error) = opened.and_then(|mut file| file.write_all(self.redact(text).as_bytes())) {
-            self.warn(&format!("Cannot write to {file}: {error}."));
+            self.warn(&format!("Cannot write to {variable}: {error}."));
         }
     }
 }

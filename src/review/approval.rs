@@ -1,30 +1,72 @@
-//! Which destroys a reviewer has approved, and the record that carries this from run to run.
+//! Whether an approval covers the plans of a run, and what to tell people about it.
 //!
-//! A label says that someone approved, but not what. So each run records what its comment shows, and the first run to
-//! find the label fixes that record as the approved one.
+//! A label says that someone approved, but not what. It stands for what the comment showed when it was added, which
+//! `state.rs` works out.
 
-use std::collections::BTreeSet;
+use std::collections::{HashMap, HashSet};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
-use crate::plan::{Action, Plan};
+use super::changes::ShownChanges;
+use super::digests::{Closeness, Digests};
+use super::forge::is_same_name;
+use crate::plan::{Plan, Resource};
+use crate::prose::code;
 
-/// Keeps a `LossDigests` within 7 kB of the comment.
-const MAX_DIGESTS: usize = 600;
+const MAX_NAMED_APPROVERS: usize = 5;
 
-#[derive(Clone, Debug, Default)]
+/// What a run knows about an approval before it has read its plans.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Approval {
+    /// The command line, without `--allow-destroy`.
     #[default]
     None,
-    /// A pull request without the approve label.
-    Unlabelled,
     /// `--allow-destroy`.
     All,
-    /// The approve label, with what had been shown when it was added.
-    Only(LossDigests),
+    /// No label can count in this run. It holds the sentence that says why, and what to do.
+    Unavailable(String),
+    Label(LabelApproval),
+}
+
+/// What the configuration says about approving.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LabelRules {
+    /// The name of the approve label.
+    pub label: String,
+    /// The logins whose label counts, or `None` if anyone's does.
+    pub approvers: Option<Vec<String>>,
+}
+
+/// The approve label of one pull request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LabelApproval {
+    pub approvers: Option<Vec<String>>,
+    pub author: Option<String>,
+    pub label: LabelState,
+    pub is_merged: bool,
+    /// The stacks for which the pull request records a failed apply of this commit.
+    pub failed_applies: Vec<String>,
+}
+
+/// Whether the approve label is on the pull request, and what it stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LabelState {
+    Off,
+    /// The label is on, but what it stands for cannot be learnt now. It holds the reason, as a clause.
+    Unreadable(String),
+    On {
+        /// The login of whoever added it, if that is known.
+        actor: Option<String>,
+        approved: Vec<ApprovedInComment>,
+    },
+}
+
+/// What one comment showed when the label was added.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ApprovedInComment {
+    pub digests: Digests,
+    /// For another job's comment, the stacks that it is about. It speaks for a stack only if no other does.
+    pub stacks: Option<ShownChanges>,
 }
 
 /// What an approval does for the plans of this run.
@@ -47,281 +89,179 @@ pub struct Decision {
     pub advice: String,
     /// Who approved, or why a label does not count. Written like a finding's message.
     pub note: Option<String>,
+    /// Under a void approval, the addresses in each stack whose change needs a review and is approved all the same.
+    still_approved: HashMap<String, HashSet<String>>,
 }
 
 impl Approval {
     /// `label` is the name of the approve label.
     pub fn decide(&self, plans: &[Plan], label: &str) -> Decision {
-        let (status, label) = (self.status(plans), crate::prose::code(label));
-        let advice = match self {
-            Self::None | Self::All => "To allow it, pass `--allow-destroy`.".to_owned(),
-            Self::Unlabelled => format!("To allow it, add the label {label}."),
-            Self::Only(_) => format!("To allow it, remove the label {label} and add it again."),
-        };
-        let note = (status == ApprovalStatus::Void).then(|| {
-            "The approval no longer holds: the plan destroys something that had not been shown when the label was \
-             added. Review it, then remove the label and add it again."
-                .to_owned()
-        });
-        Decision { status, advice, note }
-    }
-
-    pub fn status(&self, plans: &[Plan]) -> ApprovalStatus {
         match self {
-            Self::None | Self::Unlabelled => ApprovalStatus::None,
-            Self::All => ApprovalStatus::Granted,
-            Self::Only(approved) if approved.cover(plans) => ApprovalStatus::Granted,
-            Self::Only(_) => ApprovalStatus::Void,
-        }
-    }
-}
-
-/// What a comment remembers. A stored format: fields may be added, with defaults.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ReviewState {
-    /// The approve label's name, for a run that cannot read the configuration.
-    label: String,
-    shown: LossDigests,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    grant: Option<Grant>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-struct Grant {
-    approved: LossDigests,
-    /// `None` if another run found the label before the run that it started.
-    addition: Option<Addition>,
-    /// When the comment last showed a new loss. A label that was added until then cannot mean that loss.
-    grown_at: String,
-}
-
-/// One adding of the approve label.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Addition {
-    /// RFC 3339 in UTC, which sorts as text.
-    pub at: String,
-    pub commit: String,
-}
-
-impl ReviewState {
-    pub fn label(&self) -> &str {
-        &self.label
-    }
-
-    /// Takes note of whether the label is on the pull request, and of the adding that started this run, if one did.
-    pub fn see_label(&mut self, label: &str, is_on: bool, addition: Option<Addition>) {
-        label.clone_into(&mut self.label);
-        self.grant = match self.grant.take() {
-            _ if !is_on => None,
-            Some(grant) if !addition.as_ref().is_some_and(|addition| grant.is_renewed_by(addition)) => Some(grant),
-            _ => Some(Grant { approved: self.shown.clone(), addition, grown_at: String::new() }),
-        };
-    }
-
-    pub fn approval(&self) -> Approval {
-        self.grant.as_ref().map_or(Approval::Unlabelled, |grant| Approval::Only(grant.approved.clone()))
-    }
-
-    /// Takes note that the comment shows these plans from `now` on. An error comment shows none.
-    pub fn show(&mut self, plans: &[Plan], now: &str) {
-        if let Some(grant) = &mut self.grant
-            && !self.shown.cover(plans)
-        {
-            grant.grown_at = now.max(&grant.grown_at).to_owned();
-        }
-        self.shown = LossDigests::of(plans);
-    }
-}
-
-impl Grant {
-    fn is_renewed_by(&self, addition: &Addition) -> bool {
-        match &self.addition {
-            // Times count whole seconds, so only the commit tells a new adding from the known one.
-            Some(known) if known.at == addition.at => known.commit != addition.commit,
-            _ => addition.at > self.grown_at,
-        }
-    }
-}
-
-type Digest = [u8; 8];
-
-/// The objects that plans destroy, replace or forget, as digests. Where they are too many, one digest stands for all
-/// those of a stack, or of every stack, and covers only exactly those.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct LossDigests(BTreeSet<Digest>);
-
-/// One lost object.
-struct Loss {
-    digest: Digest,
-    /// Whoever accepts that an object goes for good also accepts that it is replaced.
-    as_delete: Option<Digest>,
-}
-
-impl LossDigests {
-    fn of(plans: &[Plan]) -> Self {
-        let mut stacks = losses_by_stack(plans);
-        if stacks.len() > MAX_DIGESTS {
-            return Self(BTreeSet::from([digest_of_all(stacks.iter().flatten())]));
-        }
-        stacks.sort_by_key(Vec::len);
-        let mut digests = BTreeSet::new();
-        for (index, stack) in stacks.iter().enumerate() {
-            let later_stacks = stacks.len() - index - 1;
-            if digests.len() + stack.len() + later_stacks <= MAX_DIGESTS {
-                digests.extend(stack.iter().map(|loss| loss.digest));
-            } else {
-                digests.insert(digest_of_all(stack));
+            Self::None => Decision::refused("To allow it, pass `--allow-destroy`.".to_owned(), None),
+            Self::All => Decision { status: ApprovalStatus::Granted, ..Decision::default() },
+            Self::Unavailable(advice) => Decision::refused(advice.clone(), None),
+            Self::Label(approval) => {
+                let mut decision = approval.decide(plans, &code(label));
+                let mut resources = plans.iter().flat_map(|plan| &plan.resources);
+                if !resources.any(|resource| resource.is_loss() || resource.needs_review) {
+                    decision.note = None;
+                }
+                decision
             }
         }
-        Self(digests)
-    }
-
-    fn cover(&self, plans: &[Plan]) -> bool {
-        let holds = |digest| self.0.contains(&digest);
-        let stacks = losses_by_stack(plans);
-        holds(digest_of_all(stacks.iter().flatten()))
-            || stacks.iter().all(|stack| {
-                holds(digest_of_all(stack))
-                    || stack.iter().all(|loss| holds(loss.digest) || loss.as_delete.is_some_and(holds))
-            })
     }
 }
 
-/// Leaves out the stacks that lose nothing.
-fn losses_by_stack(plans: &[Plan]) -> Vec<Vec<Loss>> {
-    plans.iter().map(losses).filter(|losses| !losses.is_empty()).collect()
+impl Decision {
+    /// Whether this one change, which `review` matches, is approved. It can be while others are not.
+    pub fn approves_change(&self, plan: &Plan, resource: &Resource) -> bool {
+        let addresses = self.still_approved.get(&plan.name);
+        self.status == ApprovalStatus::Granted || addresses.is_some_and(|all| all.contains(resource.address.as_str()))
+    }
+
+    fn refused(advice: String, note: Option<String>) -> Self {
+        Self { advice, note, ..Self::default() }
+    }
 }
 
-fn losses(plan: &Plan) -> Vec<Loss> {
-    let lost = plan.resources.iter().filter_map(|resource| {
-        let verb = match resource.action {
-            Action::Delete => "delete",
-            Action::Replace => "replace",
-            Action::Forget => "forget",
-            Action::Create | Action::Update | Action::Read | Action::NoOp | Action::Unknown => return None,
+impl LabelApproval {
+    /// `label` is the label's name as a code span.
+    fn decide(&self, plans: &[Plan], label: &str) -> Decision {
+        let (actor, approved) = match &self.label {
+            LabelState::Off => return Decision::refused(self.advice(label), None),
+            LabelState::Unreadable(reason) => {
+                let note = format!("The label {label} does not count in this run, as {reason}.");
+                return Decision::refused(
+                    format!("The label {label} could not be checked; run the job again."),
+                    Some(note),
+                );
+            }
+            LabelState::On { actor, approved } => (actor.as_deref(), approved),
         };
-        // A `moved` block can give an approved address to another object.
-        let object = resource.previous_address.as_ref().unwrap_or(&resource.address);
-        Some((object.as_str(), resource.deposed.as_deref().unwrap_or_default(), verb))
-    });
-    let mut lost: Vec<_> = lost.collect();
-    lost.sort_unstable();
-    // Masking can give several objects one address, so equal ones are numbered.
-    let numbered = lost.chunk_by(PartialEq::eq).flat_map(|equal| equal.iter().enumerate());
-    numbered
-        .map(|(number, &(address, deposed, verb))| {
-            let with =
-                |verb| digest([plan.unmasked_name(), address, deposed, verb, &number.to_string()].map(str::as_bytes));
-            Loss { digest: with(verb), as_delete: (verb == "replace").then(|| with("delete")) }
-        })
-        .collect()
-}
-
-fn digest_of_all<'a>(losses: impl IntoIterator<Item = &'a Loss>) -> Digest {
-    let sorted: BTreeSet<&[u8]> = losses.into_iter().map(|loss| &loss.digest[..]).collect();
-    digest(sorted)
-}
-
-fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Digest {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update((part.len() as u64).to_be_bytes());
-        hasher.update(part);
-    }
-    let hash = hasher.finalize();
-    std::array::from_fn(|index| hash[index])
-}
-
-impl From<LossDigests> for String {
-    fn from(losses: LossDigests) -> Self {
-        BASE64_STANDARD.encode(losses.0.into_iter().flatten().collect::<Vec<u8>>())
-    }
-}
-
-impl TryFrom<String> for LossDigests {
-    type Error = base64::DecodeError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(BASE64_STANDARD.decode(text)?.as_chunks().0.iter().copied().collect()))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    /// Each change is `ACTION ADDRESS`.
-    fn stack<T: AsRef<str>>(name: &str, changes: impl IntoIterator<Item = T>) -> Plan {
-        let resource = |change: T| {
-            let (action, address) = change.as_ref().split_once(' ').unwrap();
-            serde_json::from_value(json!({"address": address, "type": "a", "action": action})).unwrap()
+        if let Some(reason) = self.objection_to(actor) {
+            return Decision::refused(self.advice(label), Some(format!("The label {label} does not count: {reason}.")));
+        }
+        let covers_losses = self.covers_losses(approved, plans);
+        let (still_approved, covers_changes) = self.approved_changes(approved, plans);
+        let by = actor.map(|actor| format!(" by {}", code(actor))).unwrap_or_default();
+        if covers_losses && covers_changes {
+            let note = Some(format!("Approved{by} with the label {label}."));
+            return Decision { status: ApprovalStatus::Granted, note, ..Decision::default() };
+        }
+        let what = if covers_losses { "has a change to review" } else { "destroys something" };
+        let next = if self.is_merged || self.eligible().is_some_and(|logins| logins.is_empty()) {
+            ""
+        } else {
+            " Review it, then remove the label and add it again."
         };
-        Plan { name: name.to_owned(), resources: changes.into_iter().map(resource).collect(), ..Plan::default() }
+        let note = format!(
+            "The approval{by} no longer holds: the plan {what} that had not been shown when the label was added.{next}"
+        );
+        Decision { status: ApprovalStatus::Void, advice: self.advice(label), note: Some(note), still_approved }
     }
 
-    fn added(at: &str) -> Option<Addition> {
-        Some(Addition { at: at.to_owned(), commit: "c1".to_owned() })
+    fn covers_losses(&self, approved: &[ApprovedInComment], plans: &[Plan]) -> bool {
+        let is_covered = |plan: &Plan| {
+            !plan.resources.iter().any(Resource::is_loss)
+                || speaking_for(approved, plan).any(|digests| digests.cover_losses(plan, self.closeness(plan)))
+        };
+        plans.iter().all(is_covered) || approved.iter().any(|comment| comment.digests.cover_all_losses(plans))
     }
 
-    #[test]
-    fn covers_only_the_same_objects_in_the_same_stack_lost_in_no_worse_way() {
-        let approved =
-            LossDigests::of(&[stack("prod", ["delete a.x", "replace a.y", "forget a.z", "delete a.k[\"***\"]"])]);
-        for (name, changes, expected) in [
-            ("prod", &["replace a.y", "create a.new", "update a.z"][..], true),
-            ("prod", &["replace a.x"], true),
-            ("prod", &["delete a.y"], false),
-            ("prod", &["delete a.z"], false),
-            ("prod", &["delete a.x", "forget a.other"], false),
-            ("prod", &["delete a.k[\"***\"]", "delete a.k[\"***\"]"], false),
-            ("dev", &["delete a.x"], false),
-        ] {
-            assert_eq!(approved.cover(&[stack(name, changes)]), expected, "{name} {changes:?}");
+    /// The approved addresses of each stack among the changes that need a review, and whether that is all of them.
+    fn approved_changes(
+        &self,
+        approved: &[ApprovedInComment],
+        plans: &[Plan],
+    ) -> (HashMap<String, HashSet<String>>, bool) {
+        let covers_all = approved.iter().any(|comment| comment.digests.cover_all_changes(plans));
+        let (mut by_stack, mut is_complete) = (HashMap::new(), true);
+        for plan in plans.iter().filter(|plan| plan.resources.iter().any(|resource| resource.needs_review)) {
+            let sets: Vec<&Digests> = speaking_for(approved, plan).collect();
+            let covers_stack = covers_all || sets.iter().any(|set| set.cover_all_changes(std::slice::from_ref(plan)));
+            let closeness = self.closeness(plan);
+            let (covered, others): (Vec<&Resource>, Vec<&Resource>) =
+                (plan.resources.iter()).filter(|resource| resource.needs_review).partition(|resource| {
+                    covers_stack || sets.iter().any(|set| set.cover_change(plan, resource, closeness))
+                });
+            let mut addresses: HashSet<String> = covered.iter().map(|it| it.address.as_str().to_owned()).collect();
+            // A deposed object or a mask can give two changes one address, and then both must be approved.
+            for resource in &others {
+                addresses.remove(resource.address.as_str());
+            }
+            is_complete &= others.is_empty();
+            by_stack.insert(plan.name.clone(), addresses);
+        }
+        (by_stack, is_complete)
+    }
+
+    fn closeness(&self, plan: &Plan) -> Closeness {
+        if self.failed_applies.contains(&plan.name) {
+            Closeness::AfterFailedApply
+        } else if self.is_merged {
+            Closeness::AsFarAsComparable
+        } else {
+            Closeness::Exact
         }
     }
 
-    #[test]
-    fn an_object_that_is_moved_to_an_approved_address_is_not_approved() {
-        let mut plans = [stack("prod", ["replace a.x"])];
-        let approved = LossDigests::of(&plans);
-        plans[0].resources[0].previous_address = Some(crate::plan::Address::new("a.prod"));
-        assert!(!approved.cover(&plans));
-    }
-
-    #[test]
-    fn any_number_of_losses_fits_and_covers_itself_but_not_one_more() {
-        let mut random = fastrand::Rng::with_seed(5);
-        for (stacks, most) in [(1, 5_000), (3, 400), (500, 4), (700, 2)] {
-            let mut plans: Vec<Plan> = (0..stacks)
-                .map(|n| stack(&n.to_string(), (0..random.usize(most / 2..=most)).map(|i| format!("delete a.x[{i}]"))))
-                .collect();
-            let approved = LossDigests::of(&plans);
-            assert!(String::from(approved.clone()).len() < 7_000);
-            random.shuffle(&mut plans);
-            assert!(approved.cover(&plans));
-            plans[0].resources[0].address = crate::plan::Address::new("a.other");
-            assert!(!approved.cover(&plans));
+    /// Why a label that `actor` added does not count, as a clause.
+    fn objection_to(&self, actor: Option<&str>) -> Option<String> {
+        let approvers = self.approvers.as_ref()?;
+        match actor {
+            None => Some("it is not known who added it, and only the label of `approvers` counts".to_owned()),
+            Some(actor) if !approvers.iter().any(|approver| is_same_login(approver, actor)) => {
+                Some(format!("{} added it, who is not among the `approvers`", code(actor)))
+            }
+            Some(actor) if self.is_author(actor) => {
+                Some(format!("{} added it, who opened this pull request", code(actor)))
+            }
+            Some(_) => None,
         }
     }
 
-    #[test]
-    fn a_label_event_that_is_handled_late_does_not_approve_what_was_shown_since() {
-        let (first, second) = ([stack("prod", ["delete a.x"])], [stack("prod", ["delete a.x", "delete a.y"])]);
-        let mut state = ReviewState::default();
-        state.show(&first, "10:00");
-        // The label is added at 10:05, but the run of a push gets there first.
-        state.see_label("ok", true, None);
-        state.show(&second, "10:05");
-        state.see_label("ok", true, added("10:05"));
-        assert_eq!(state.approval().status(&first), ApprovalStatus::Granted);
-        assert_eq!(state.approval().status(&second), ApprovalStatus::Void);
-
-        state.see_label("ok", true, added("10:09"));
-        assert_eq!(state.approval().status(&second), ApprovalStatus::Granted);
+    fn is_author(&self, login: &str) -> bool {
+        self.author.as_ref().is_some_and(|author| is_same_login(login, author))
     }
+
+    /// The logins whose label would count here, or `None` if anyone's would.
+    fn eligible(&self) -> Option<Vec<&String>> {
+        Some(self.approvers.as_ref()?.iter().filter(|login| !self.is_author(login)).collect())
+    }
+
+    fn advice(&self, label: &str) -> String {
+        let step = match self.label {
+            LabelState::Off => format!("add the label {label}"),
+            _ => format!("remove the label {label} and add it again"),
+        };
+        match self.eligible() {
+            _ if self.is_merged => {
+                "The merged pull request did not approve it. To allow it, have it approved in a new one.".to_owned()
+            }
+            None => format!("To allow it, {step}."),
+            Some(logins) if logins.is_empty() => "Nobody can allow it, as the only one of the `approvers` opened this \
+                pull request. Have someone else open it, or first merge a change that adds an approver."
+                .to_owned(),
+            Some(logins) if logins.len() > MAX_NAMED_APPROVERS => {
+                format!("To allow it, one of the `approvers` other than the author must {step}.")
+            }
+            Some(logins) => {
+                let names: Vec<String> = logins.into_iter().map(code).collect();
+                format!("To allow it, {} must {step}.", names.join(" or "))
+            }
+        }
+    }
+}
+
+/// People often write a login with its `@`.
+fn is_same_login(written: &str, login: &str) -> bool {
+    is_same_name(written.trim().trim_start_matches('@'), login)
+}
+
+/// What the comments that speak for this plan's stack approve.
+fn speaking_for<'a>(approved: &'a [ApprovedInComment], plan: &'a Plan) -> impl Iterator<Item = &'a Digests> {
+    let has_stack = |comment: &ApprovedInComment| comment.stacks.as_ref().is_some_and(|it| it.has_stack(plan));
+    let is_unambiguous = approved.iter().filter(|comment| has_stack(comment)).count() == 1;
+    let speaks = move |comment: &&ApprovedInComment| comment.stacks.is_none() || (is_unambiguous && has_stack(comment));
+    approved.iter().filter(speaks).map(|comment| &comment.digests)
 }

@@ -1,6 +1,41 @@
-//! What a review needs on any forge.
+//! What a review needs on any forge, which is a site that hosts pull requests.
+//!
+//! tfcheck has no server, so all that it remembers is a [`ReviewState`](state::ReviewState) in a hidden line of its own
+//! comment. A [`Review`] reads those comments and the approve label through a [`Forge`], tells the check what they
+//! mean, and publishes the result. The check turns the [`Approval`] that it is given into a [`Decision`] for the rules.
+//!
+//! | File | Its job |
+//! |:--|:--|
+//! | `forge.rs` | What a forge must offer |
+//! | `base.rs` | What to fetch of the commit that the change is merged onto |
+//! | `digests.rs` | Names for the losses and changes that a label can approve |
+//! | `approval.rs` | Whether a label covers the plans, and what to tell people |
+//! | `changes.rs` | The record of every change that a comment showed |
+//! | `state.rs`, `comment.rs` | The stored state, and the comment that holds it |
+//! | `job.rs` | Which comment is this job's |
+//! | `pull.rs` | One run on a pull request: the order of reading, judging and publishing |
+//! | `merged.rs` | The runs after the merge: what was reviewed, and what was applied |
+//! | `issue.rs` | The issue that a scheduled run keeps |
+//! | `outcome.rs` | The label that tells the outcome of the plans |
 
 mod approval;
+pub mod base;
 pub mod changes;
+mod comment;
+mod digests;
+pub mod forge;
+pub mod issue;
+mod job;
+mod merged;
+mod outcome;
+mod pull;
+#[cfg(test)]
+mod sequences;
+mod state;
 
-pub use approval::{Addition, Approval, ApprovalStatus, Decision, ReviewState};
+pub use approval::{Approval, ApprovalStatus, Decision, LabelRules};
+pub use comment::{MARKER_START, News};
+pub use job::{CommentMode, Job, RunIdentity};
+pub use merged::AppliedStack;
+pub use outcome::Outcome;
+pub use pull::{History, Published, Review, Stage};

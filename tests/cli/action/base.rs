@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::github::Fault;
+use super::github::{BASE, Fault, TEST_MERGE};
 use super::{Event, Job};
 use crate::repo::findings;
 
@@ -11,13 +11,6 @@ fn requiring(constraint: &str) -> String {
 }
 
 impl Job {
-    fn edits(&self, path: &str, before: &str, after: &str) {
-        self.repo.write(path, after);
-        let mut state = self.github.state();
-        state.files.push(json!({"filename": path, "status": "modified"}));
-        state.base_files.insert(path.to_owned(), before.to_owned());
-    }
-
     fn adds_pages(&self, number: usize) {
         let page = |n| json!({"filename": format!("docs/{n}.md"), "status": "added"});
         self.github.state().files.extend((0..number).map(page));
@@ -112,4 +105,92 @@ fn the_repository_may_be_checked_out_below_the_workspace() {
     job.github.state().files.push(json!({"filename": "tf/net/main.tf", "status": "added"}));
     job.input("directory", "infra/tf").input("plan", "").input("terraform", "1.5");
     job.run().exits(1).logs("::error file=tf/net/main.tf,line=2,");
+}
+
+#[test]
+fn a_loss_is_an_error_and_values_are_hidden_while_the_base_is_not_known() {
+    let faults = [
+        ("", Fault::RetryAfter(429, 3_600)),
+        ("/pulls/7", Fault::Status(404, "Not Found")),
+        ("/contents/", Fault::Status(403, "no")),
+    ];
+    for (request, fault) in faults {
+        let mut job = Job::new(&["delete other.a"]);
+        job.edits(".tfcheck.yml", "values: hide", "");
+        job.github.fail(request, 99, fault);
+        job.input("fail-on", "never").run().exits(2).logs("is not known");
+        let step = job.plans(&["update app.x to=private"]).run().exits(0);
+        assert!(step.summary.contains("app.x") && !step.summary.contains("private"), "{}", step.summary);
+    }
+}
+
+#[test]
+fn the_base_is_the_first_parent_of_the_test_merge() {
+    let mut job = Job::new(&["delete db.a"]);
+    job.edits(".tfcheck.yml", "max-destroy: 9", "max-destroy: 5");
+    job.github.state().first_parent_files.insert(".tfcheck.yml".into(), "protect: [db.*]".into());
+    job.set("GITHUB_SHA", TEST_MERGE).run().exits(1);
+    job.github.fail("/git/commits/", 99, Fault::Status(403, "no"));
+    job.run().exits(2);
+}
+
+#[test]
+fn a_renamed_folder_keeps_its_overrides_and_its_own_configuration() {
+    let renamed = |from: &str, to: &str| json!({"filename": to, "previous_filename": from, "status": "renamed"});
+    let mut job = Job::new(&["delete db.a", "update app.x to=private"]);
+    job.repo.write(".tfcheck.yml", "overrides: [{paths: [prod], protect: [db.*], values: hide}]");
+    job.repo.write("live/main.tf", "");
+    job.github.state().files.push(renamed("prod/main.tf", "live/main.tf"));
+    assert!(!job.input("plan", "live=plan.json").run().exits(1).summary.contains("private"));
+
+    let mut job = Job::new(&["delete db.a"]);
+    job.repo.write("new/.tfcheck.yml", "max-destroy: 9");
+    job.github.state().files.push(renamed("old/.tfcheck.yml", "new/.tfcheck.yml"));
+    job.github.state().base_files.insert("old/.tfcheck.yml".into(), "protect: [db.*]".into());
+    job.input("directory", "new").input("plan", "../plan.json").run().exits(1).logs("protected-resource");
+}
+
+#[test]
+fn a_job_that_only_reports_makes_at_most_four_requests_and_keeps_the_bases_secrets() {
+    let hidden = "overrides: [{paths: [prod], values: hide}]";
+    for (stacks, base_config) in
+        [(1, Some(hidden)), (50, Some(hidden)), (150, Some(hidden)), (400, Some(hidden)), (400, None)]
+    {
+        let mut job = Job::new(&["update app.x to=private", "delete db.a"]);
+        job.input("comment", "never").input("fail-on", "never").set("GITHUB_SHA", TEST_MERGE).label();
+        let changed = |n| json!({"filename": format!("s{n}/main.tf"), "status": "modified"});
+        job.github.state().files.extend((0..stacks).map(changed));
+        if let Some(before) = base_config {
+            job.edits(".tfcheck.yml", before, "");
+        }
+        let report = job.run().exits(0).report.to_string();
+        assert!(job.github.count("") <= 4, "{:?}", job.github.state().requests);
+        assert_eq!(report.contains("private"), base_config.is_none(), "{stacks}");
+    }
+}
+
+#[test]
+fn affected_follows_the_pull_request_or_the_push_and_in_doubt_lists_every_stack() {
+    let mut job = Job::new(&[]);
+    let stack = "terraform {\n  backend \"local\" {}\n}\n";
+    job.repo.write("a/main.tf", stack).write("b/main.tf", stack).write("c/main.tf", stack);
+    job.edits("a/main.tf", "", stack);
+    job.edits("b/main.tf", "", stack);
+    job.input("plan", "").input("expect", "[]").input("comment", "never").input("fail-on", "never");
+    let affected = |event: Event| job.on(&event).exits(0).outputs["affected"].clone();
+    assert_eq!(affected(job.event("opened")), r#"["a","b"]"#);
+    assert_eq!(affected(job.merge()), r#"["a","b"]"#);
+    assert_eq!(job.github.count(&format!("compare/{BASE}...merged")), 1);
+    for push in [json!({"before": "0000", "after": "x"}), json!({"before": BASE, "after": "x", "forced": true})] {
+        assert_eq!(affected(Event("push", push)), r#"["a","b","c"]"#);
+    }
+    assert_eq!(affected(Event("schedule", json!({}))), r#"["a","b","c"]"#);
+}
+
+#[test]
+fn a_push_to_a_branch_still_judges_every_module() {
+    let job = Job::with_an_old_problem();
+    job.adds_pages(1);
+    job.run().exits(0);
+    job.on(&job.merge()).exits(1);
 }

@@ -133,3 +133,27 @@ fn pull_request_target_judges_modules_only_if_the_change_is_checked_out() {
     job.repo.write(".git/HEAD", "head1\n");
     assert_eq!(job.on(&event).report["modules"][0]["path"], "net");
 }
+
+#[test]
+fn a_workflow_run_passes_over_pull_requests_that_are_not_its_own() {
+    let job = Job::new(&["create app.x"]);
+    let listed = |number, base_id, branch| json!({"number": number, "base": {"repo": {"id": base_id}}, "head": {"ref": branch, "sha": "head1"}});
+    let run = json!({"head_sha": "head1", "head_branch": "topic", "head_repository": {"full_name": "fork/infra"},
+        "pull_requests": [listed(3, 2, "topic"), listed(4, 1, "main")]});
+    job.on(&Event("workflow_run", json!({"workflow_run": run, "repository": {"id": 1}}))).exits(0);
+    assert!(job.github.comment().contains("app.x"));
+}
+
+#[test]
+fn the_comment_compares_with_the_last_commit_that_it_showed() {
+    let mut job = Job::new(&["update app.same", "update app.edited to=1", "create app.gone"]);
+    assert_eq!(job.run().report["since"], json!(null));
+    job.input("fail-on", "sometimes");
+    job.on(&job.push(&[])).exits(2);
+    job.input("fail-on", "");
+    let pushed = job.push(&["update app.same", "update app.edited to=2", "create app.new"]);
+    let expected = json!({"commit": "head1", "new": 1, "different": 1, "same": 1, "gone": 1});
+    for event in [pushed.clone(), pushed, job.label()] {
+        assert_eq!(job.on(&event).report["since"], expected);
+    }
+}

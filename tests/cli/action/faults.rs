@@ -1,4 +1,4 @@
-//! What can go wrong between the runner and GitHub. None of it changes the exit code.
+//! What can go wrong between the runner and GitHub. None of it changes the exit code of a harmless plan.
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -8,7 +8,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use super::Job;
-use super::github::{Fault, TOKEN};
+use super::github::{Fault, GitHub, TOKEN};
 use crate::repo::fixture;
 
 #[test]
@@ -143,4 +143,22 @@ fn behind_tls(address: String) -> String {
     };
     std::thread::spawn(move || listener.incoming().flatten().for_each(|socket| drop(relay(socket))));
     url
+}
+
+#[test]
+fn no_proxy_may_name_a_port() {
+    let mut job = Job::new(&[]);
+    let (proxy, address) = (GitHub::start(), job.github.address());
+    job.set("http_proxy", &format!("http://{}", proxy.address())).set("NO_PROXY", &format!("a.test, {address}"));
+    job.run().exits(0);
+    assert_eq!((job.github.bodies().len(), proxy.count("")), (1, 0));
+}
+
+#[test]
+fn a_write_follows_a_renamed_repository() {
+    let job = Job::new(&[]);
+    job.github.state().is_renamed = true;
+    job.run().exits(0);
+    job.on(&job.push(&["create app.x"])).exits(0);
+    assert!(job.github.comment().contains("app.x"));
 }

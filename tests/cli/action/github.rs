@@ -10,7 +10,13 @@ use tiny_http::{Header, Request, Response, Server};
 
 pub const TOKEN: &str = "ghs_0123456789abcdefTOKEN";
 pub const BOT: &str = "github-actions[bot]";
+pub const AUTHOR: &str = "ana";
+pub const LABEL: &str = "tfcheck:allow-destroy";
+/// The base as the pull request names it. The first parent of `TEST_MERGE` is newer.
 pub const BASE: &str = "base0";
+pub const TEST_MERGE: &str = "merge1";
+const FIRST_PARENT: &str = "base1";
+const FIRST_ISSUE: usize = 20;
 
 pub struct GitHub {
     server: Arc<Server>,
@@ -26,9 +32,16 @@ pub struct State {
     pub merged_as: Option<String>,
     pub labels: Vec<String>,
     pub comments: Vec<Value>,
+    pub events: Vec<Value>,
+    pub issues: Vec<Value>,
+    /// What people were told in comments on issues.
+    pub notifications: Vec<String>,
+    /// The repository is renamed, so its old name redirects.
+    pub is_renamed: bool,
     pub files: Vec<Value>,
     pub base_files: BTreeMap<String, String>,
-    /// Minutes since the pull request was opened.
+    pub first_parent_files: BTreeMap<String, String>,
+    /// Seconds since the pull request was opened.
     pub clock: u32,
     /// Each as `METHOD URL`.
     pub requests: Vec<String>,
@@ -45,6 +58,8 @@ pub enum Fault {
     Hang,
     /// The request is answered, and then someone pushes.
     Push,
+    /// Someone adds the approve label just before the request is answered.
+    Label,
 }
 
 impl GitHub {
@@ -98,21 +113,54 @@ impl State {
     pub fn pull(&self) -> Value {
         json!({
             "number": 7,
+            "user": {"login": AUTHOR},
+            "merged": self.merged_as.is_some(),
             "state": if self.merged_as.is_some() { "closed" } else { "open" },
             "head": {"sha": self.head},
             "base": {"sha": BASE},
             "merge_commit_sha": self.merged_as,
             "labels": self.labels.iter().map(|name| json!({"name": name})).collect::<Value>(),
-            "updated_at": format!("2026-01-01T00:{:02}:00Z", self.clock),
+            "updated_at": self.now(),
             "changed_files": self.files.len(),
         })
+    }
+
+    fn now(&self) -> String {
+        format!("2026-01-01T00:{:02}:{:02}Z", self.clock / 60, self.clock % 60)
+    }
+
+    fn tick(&mut self) -> String {
+        self.clock += 1;
+        self.now()
+    }
+
+    /// Has `actor` add the approve label, after removing it if it is on.
+    pub fn label_as(&mut self, actor: &str) {
+        self.unlabel();
+        self.labels.push(LABEL.to_owned());
+        self.add_event("labeled", actor);
+    }
+
+    pub fn unlabel(&mut self) {
+        if let Some(index) = self.labels.iter().position(|label| label == LABEL) {
+            self.labels.remove(index);
+            self.add_event("unlabeled", AUTHOR);
+        }
+    }
+
+    pub fn add_event(&mut self, event: &str, actor: &str) {
+        let (id, at) = (self.events.len() + 100, self.tick());
+        let label = event.ends_with("labeled").then(|| json!({"name": LABEL}));
+        self.events
+            .push(json!({"id": id, "event": event, "label": label, "actor": {"login": actor}, "created_at": at}));
     }
 
     pub fn add_comment(&mut self, login: Option<&str>, body: &str) -> Value {
         let id = 1 + self.comments.last().map_or(0, |last| last["id"].as_u64().unwrap());
         let user = login.map(|login| json!({"login": login}));
         let url = format!("https://github.test/org/infra/pull/7#issuecomment-{id}");
-        self.comments.push(json!({"id": id, "body": body, "user": user, "html_url": url}));
+        let at = self.tick();
+        self.comments.push(json!({"id": id, "body": body, "user": user, "html_url": url, "updated_at": at}));
         self.comments.last().unwrap().clone()
     }
 
@@ -124,12 +172,15 @@ impl State {
             *times -= 1;
             fault.clone()
         });
+        if matches!(fault, Some(Fault::Label)) {
+            self.label_as("ben");
+        }
         let (status, body, header) = match fault {
             Some(Fault::Hang) => return self.held.push(request),
             Some(Fault::Status(status, message)) => (status, json!({"message": message}), None),
             Some(Fault::RetryAfter(status, seconds)) => (status, json!({}), Some(format!("Retry-After: {seconds}"))),
             Some(Fault::LostAnswer) => (502, json!("Bad Gateway"), self.answer(&mut request).2),
-            Some(Fault::Push) | None => self.answer(&mut request),
+            Some(Fault::Push | Fault::Label) | None => self.answer(&mut request),
         };
         if matches!(fault, Some(Fault::Push)) {
             self.head.push('+');
@@ -162,7 +213,11 @@ impl State {
             return ok(json!({"data": {"viewer": {"login": self.login}}}));
         }
         let path = path.strip_prefix(rest).unwrap_or_default();
-        let parts: Vec<&str> = path.strip_prefix("repos/org/infra/").unwrap_or(path).split('/').collect();
+        let by_name = path.strip_prefix("repos/org/infra/");
+        if let Some(below) = by_name.filter(|_| self.is_renamed && request.method().as_str() != "GET") {
+            return (307, json!({"message": "Moved"}), Some(format!("Location: {rest}repositories/1/{below}")));
+        }
+        let parts: Vec<&str> = by_name.or(path.strip_prefix("repositories/1/")).unwrap_or(path).split('/').collect();
         let position = |id: &str| self.comments.iter().position(|comment| comment["id"].as_u64() == id.parse().ok());
         match (request.method().as_str(), &parts[..]) {
             ("GET", ["user"]) if self.login.ends_with("[bot]") => {
@@ -174,22 +229,47 @@ impl State {
             ("GET", ["commits", _, "pulls"]) => page(&[self.pull()]),
             ("GET", ["pulls", "7", "files"]) => page(&self.files[..self.files.len().min(3_000)]),
             ("GET", ["compare", _]) => ok(json!({"files": self.files[..self.files.len().min(300)]})),
-            ("GET", ["contents", file @ ..]) if query("ref").as_deref() == Some(BASE) => {
-                match self.base_files.get(&file.join("/")) {
+            ("GET", ["git", "commits", TEST_MERGE]) => {
+                ok(json!({"parents": [{"sha": FIRST_PARENT}, {"sha": self.head}]}))
+            }
+            ("GET", ["contents", file @ ..]) if [BASE, FIRST_PARENT].contains(&&*query("ref").unwrap()) => {
+                let newer = self.first_parent_files.get(&file.join("/")).filter(|_| query("ref").unwrap() != BASE);
+                match newer.or(self.base_files.get(&file.join("/"))) {
                     Some(text) => ok(json!({"encoding": "base64", "content": BASE64_STANDARD.encode(text) + "\n"})),
                     None => refusal(404, "Not Found"),
                 }
             }
             ("GET", ["issues", "7", "comments"]) => page(&self.comments),
+            ("GET", ["issues", "7", "events"]) => page(&self.events),
+            ("GET", ["issues"]) => {
+                page(&Vec::from_iter(self.issues.iter().filter(|it| it["state"] == "open").cloned()))
+            }
             _ if sent["body"].as_str().is_some_and(|body| body.len() > 65_535) => refusal(422, "Body is too long"),
             ("POST", ["issues", "7", "comments"]) => {
                 (201, self.add_comment(Some(&self.login.clone()), sent["body"].as_str().unwrap()), None)
             }
             ("PATCH", ["issues", "comments", id]) if let Some(index) = position(id) => {
                 self.comments[index]["body"] = sent["body"].clone();
+                self.comments[index]["updated_at"] = json!(self.tick());
                 ok(self.comments[index].clone())
             }
             ("DELETE", ["issues", "comments", id]) if let Some(index) = position(id) => ok(self.comments.remove(index)),
+            ("POST", ["issues"]) => {
+                let number = FIRST_ISSUE + self.issues.len();
+                let issue = json!({"number": number, "state": "open", "title": sent["title"], "body": sent["body"],
+                    "user": {"login": self.login}, "html_url": format!("https://github.test/org/infra/issues/{number}")});
+                self.issues.push(issue.clone());
+                (201, issue, None)
+            }
+            ("PATCH", ["issues", number]) => {
+                let issue = &mut self.issues[number.parse::<usize>().unwrap() - FIRST_ISSUE];
+                issue.as_object_mut().unwrap().extend(sent.as_object().unwrap().clone());
+                ok(issue.clone())
+            }
+            ("POST", ["issues", _, "comments"]) => {
+                self.notifications.push(sent["body"].as_str().unwrap().to_owned());
+                (201, json!({"id": 1_000 + self.notifications.len()}), None)
+            }
             ("POST", ["issues", "7", "labels"]) => {
                 self.labels.extend(serde_json::from_value::<Vec<String>>(sent["labels"].clone()).unwrap());
                 ok(json!([]))

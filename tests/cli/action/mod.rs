@@ -5,7 +5,11 @@ mod base;
 mod comment;
 mod faults;
 mod github;
+mod inputs;
+mod issue;
 mod manifest;
+mod merged;
+mod namesakes;
 mod runner;
 
 use std::collections::BTreeMap;
@@ -13,7 +17,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use self::github::{GitHub, TOKEN};
+use self::github::{BASE, GitHub, TOKEN};
 use crate::repo::{Repo, Run};
 
 /// A repository with a pull request, and the step that checks it.
@@ -36,13 +40,16 @@ struct Step {
     report: Value,
 }
 
-/// A JSON plan. Each change is `ACTION ADDRESS`.
+/// A JSON plan. Each change is `ACTION ADDRESS`, which may be followed by ` id=ID` or ` to=VALUE`.
 fn plan(changes: &[&str]) -> String {
     let change = |change: &&str| {
         let (action, address) = change.split_once(' ').unwrap();
+        let (address, id) = address.split_once(" id=").map_or((address, None), |(address, id)| (address, Some(id)));
+        let (address, value) = address.split_once(" to=").unwrap_or((address, "delete"));
         let (type_name, name) = address.split_once('.').unwrap();
-        let side = |absent_on| (action != absent_on).then(|| json!({"input": format!("{absent_on} {name}")}));
-        let change = json!({"actions": [action], "before": side("create"), "after": side("delete"),
+        let side =
+            |absent_on, word| (action != absent_on).then(|| json!({"id": id, "input": format!("{word} {name}")}));
+        let change = json!({"actions": [action], "before": side("create", "create"), "after": side("delete", value),
             "after_unknown": {}, "before_sensitive": {}, "after_sensitive": {}});
         json!({"address": address, "mode": "managed", "type": type_name, "name": name, "change": change})
     };
@@ -86,6 +93,29 @@ impl Job {
     fn push(&self, changes: &[&str]) -> Event {
         self.plans(changes).github.state().head.push('+');
         self.event("synchronize")
+    }
+
+    fn label_as(&self, actor: &str) -> Event {
+        self.github.state().label_as(actor);
+        self.event("labeled")
+    }
+
+    fn label(&self) -> Event {
+        self.label_as("ben")
+    }
+
+    /// Merges the pull request, and gives the push that this makes.
+    fn merge(&self) -> Event {
+        self.github.state().merged_as = Some("merged".into());
+        Event("push", json!({"before": BASE, "after": "merged"}))
+    }
+
+    /// Has the pull request change a file.
+    fn edits(&self, path: &str, before: &str, after: &str) {
+        self.repo.write(path, after);
+        let mut state = self.github.state();
+        state.files.push(json!({"filename": path, "status": "modified"}));
+        state.base_files.insert(path.to_owned(), before.to_owned());
     }
 
     fn run(&self) -> Step {

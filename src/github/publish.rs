@@ -1,0 +1,232 @@
+//! Sends a run's result to the pull request, the issue and the runner. Nothing that fails here changes the exit code.
+
+use std::io;
+use std::path::Path;
+
+use super::environment::Environment;
+use super::event::Target;
+use super::prepare::Prepared;
+use super::runner::{Runner, SUMMARY_BYTES};
+use super::session::Session;
+use super::{issues, url};
+use crate::file;
+use crate::finding::{RuleId, Severity, Verdict};
+use crate::plan::{Plan, Status};
+use crate::render::markdown::{self, COMMENT_BYTES, Page};
+use crate::render::{Listing, annotations, json, sarif, terminal};
+use crate::report::{RedactedReport, Report};
+use crate::review::{AppliedStack, News, Published, Review};
+
+/// Where the result of a run goes.
+pub struct Publisher<'a> {
+    pub session: &'a Session<'a>,
+    pub runner: &'a Runner,
+    /// `None` without a pull request.
+    pub review: Option<&'a Review<'a>>,
+}
+
+/// The outputs that do not come from the report itself.
+#[derive(Default)]
+struct Extras {
+    report_path: Option<String>,
+    comment_url: Option<String>,
+    affected: Option<String>,
+}
+
+impl Publisher<'_> {
+    pub fn publish(&self, report: &RedactedReport, prepared: &Prepared) {
+        let (dir, workspace) = (&prepared.settings.dir, &self.session.workspace);
+        let root = workspace.checkout(dir);
+        let locate = |file: &str| from_root(&dir.join(file), &root);
+        let page = Page { file_url: self.file_url(dir, &root), ..self.page() };
+
+        // The comment comes first, while the last look at the pull request is fresh.
+        let comment_page = page.clone();
+        let comment_url = self.tell_people(Some(report), comment_page, &|page| markdown::render(report, page));
+
+        let mut log = anstream::StripStream::new(Vec::new());
+        if terminal::write(report, Listing::Grouped, &mut log).is_ok() {
+            self.runner.log(&String::from_utf8_lossy(&log.into_inner()));
+        }
+        self.runner.write_summary(&markdown::render(report, &page));
+        let name = &self.session.inputs.name;
+        let report_path =
+            self.write_file("JSON report", |out| json::write(report, out), |bytes| workspace.write_report(name, bytes));
+        if let Some(path) = &prepared.sarif_path {
+            self.write_file(
+                "SARIF file",
+                |out| sarif::write(report, &locate, out),
+                |bytes| workspace.replace(path, bytes),
+            );
+        }
+        let affected = serde_json::to_string(&prepared.affected).ok();
+        self.runner.set_outputs(&outputs(Some(report), Extras { report_path, comment_url, affected }));
+        for annotation in annotations::of(report, locate) {
+            self.runner.annotate(&annotation);
+        }
+    }
+
+    pub fn publish_error(&self, error: &str) {
+        self.session.workspace.remove_report(&self.session.inputs.name);
+        let url = self.tell_people(None, self.page(), &|page| markdown::render_error(error, page));
+        tell_runner_of_error(self.runner, error, &self.page(), url);
+    }
+
+    /// The page of the job summary.
+    fn page(&self) -> Page {
+        let session = self.session;
+        Page {
+            title: session.inputs.title.clone(),
+            note: session.inputs.note.clone(),
+            run_url: session.environment.run_url(),
+            budget: SUMMARY_BYTES,
+            ..Page::default()
+        }
+    }
+
+    fn file_url(&self, dir: &Path, root: &Path) -> Option<String> {
+        let environment = self.session.environment;
+        let commit = self.session.commit().or_else(|| environment.sha.clone())?;
+        let folder = match from_root(dir, root)?.as_str() {
+            "." => String::new(),
+            folder => url::path(folder) + "/",
+        };
+        Some(format!("{}/blob/{commit}/{folder}", environment.repository_url()?))
+    }
+
+    /// Renders a file, takes the token out of it, and saves it.
+    fn write_file<T>(
+        &self,
+        what: &str,
+        render: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+        save: impl FnOnce(&[u8]) -> io::Result<T>,
+    ) -> Option<T> {
+        let mut bytes = Vec::new();
+        let saved =
+            render(&mut bytes).and_then(|()| save(self.runner.redact(&String::from_utf8_lossy(&bytes)).as_bytes()));
+        saved.inspect_err(|error| self.runner.warn(&format!("Cannot write the {what}: {error}."))).ok()
+    }
+
+    /// Writes the comment or the issue, and gives its URL. `report` is `None` after an error.
+    fn tell_people(
+        &self,
+        report: Option<&RedactedReport>,
+        page: Page,
+        render: &dyn Fn(&Page) -> String,
+    ) -> Option<String> {
+        let report: Option<&Report> = report.map(|report| &**report);
+        let render = |preamble| {
+            let body = render(&Page { preamble, budget: COMMENT_BYTES, ..page.clone() });
+            self.runner.redact(&body).into_owned()
+        };
+        let plans: Option<&[Plan]> = report.map(|report| &report.plans[..]);
+        let news = News { plans, needs_attention: report.is_none_or(needs_attention), render: &render };
+        let comment_url = self.review.and_then(|review| self.tell_pull_request(review, report, news));
+        let issue_url = if self.keeps_issue() { self.keep_issue(&news) } else { None };
+        comment_url.or(issue_url)
+    }
+
+    fn tell_pull_request(&self, review: &Review, report: Option<&Report>, news: News) -> Option<String> {
+        if let Some(fault) = review.label_fault() {
+            self.runner.warn(&fault);
+        }
+        let Published { url, comment_fault, label_fault, is_outdated } = if !self.session.inputs.applied.is_empty() {
+            let applies = report.iter().flat_map(|report| &report.applies);
+            let stacks: Vec<AppliedStack> = applies
+                .map(|it| AppliedStack {
+                    name: &it.name,
+                    is_applied: report.is_some_and(|report| report.verdict == Verdict::Pass),
+                })
+                .collect();
+            review.publish_apply(&news, &stacks)
+        } else if self.session.follows_review() {
+            let mut findings = report.iter().flat_map(|report| &report.findings);
+            let differs = findings.any(|finding| finding.rule == RuleId::PlanDiffers);
+            review.publish_differences(&News { needs_attention: differs, ..news })
+        } else {
+            review.publish(&news)
+        };
+        if is_outdated {
+            self.runner.say(Severity::Notice, "The pull request has a newer commit, so this run posts nothing.");
+        }
+        for (verb, fault) in [("comment on", comment_fault), ("label", label_fault)] {
+            if let Some(fault) = fault {
+                self.runner.warn(&format!("Cannot {verb} the pull request: {fault}. The job summary has the result."));
+            }
+        }
+        url
+    }
+
+    /// A pull request's plan is meant to have changes, and so is one that is about to be applied.
+    fn keeps_issue(&self) -> bool {
+        let session = self.session;
+        let is_outside_pull = match session.event.target {
+            Target::Nothing => true,
+            Target::Push | Target::Branch(_) => session.pull.is_ok() && !session.is_at_head(),
+            Target::Pull(_) | Target::Queue(_) => false,
+        };
+        session.inputs.keeps_issue && is_outside_pull && !session.event.is_for_review && !session.follows_review()
+    }
+
+    fn keep_issue(&self, news: &News) -> Option<String> {
+        let Session { inputs, job, client, environment, .. } = self.session;
+        let subject = inputs.title.clone().unwrap_or_else(|| format!("tfcheck ({})", job.name));
+        let kept = client.as_ref().map_err(Clone::clone).and_then(|client| {
+            let kept = issues::keep(client, job, news, &subject, environment.run_url().as_deref());
+            kept.map_err(|error| error.of_write("issues"))
+        });
+        let warn = |fault: &String| {
+            self.runner.warn(&format!("Cannot keep the issue: {fault}. The job summary has the result."))
+        };
+        kept.inspect_err(warn).ok().flatten()
+    }
+}
+
+/// Reports the error of a run that did not get as far as a session.
+pub fn publish_early_error(environment: &Environment, runner: &Runner, error: &str) {
+    let page = Page { run_url: environment.run_url(), budget: SUMMARY_BYTES, ..Page::default() };
+    tell_runner_of_error(runner, error, &page, None);
+}
+
+fn tell_runner_of_error(runner: &Runner, error: &str, page: &Page, comment_url: Option<String>) {
+    runner.say(Severity::Error, error);
+    runner.write_summary(&markdown::render_error(error, page));
+    runner.set_outputs(&outputs(None, Extras { comment_url, ..Extras::default() }));
+}
+
+/// Whether `comment: changes` starts a comment for this report.
+fn needs_attention(report: &Report) -> bool {
+    report.verdict == Verdict::Fail
+        || report.fails()
+        || report.plans.iter().any(|plan| plan.status != Status::NoChanges)
+        || !report.applies.is_empty()
+        || !report.removed_stacks.is_empty()
+}
+
+/// Without a report, the run has failed with exit code 2.
+fn outputs(report: Option<&RedactedReport>, extras: Extras) -> Vec<(&'static str, String)> {
+    let report: Option<&Report> = report.map(|report| &**report);
+    let total = |count: fn(&Report) -> usize| report.map(|report| count(report).to_string()).unwrap_or_default();
+    let bump = report.iter().flat_map(|report| &report.modules).filter_map(|module| module.bump).max();
+    vec![
+        ("verdict", report.map_or("error", |report| report.verdict.id()).to_owned()),
+        ("has-changes", report.and_then(Report::has_changes).map(|has| has.to_string()).unwrap_or_default()),
+        ("add", total(|report| report.totals.add)),
+        ("change", total(|report| report.totals.change)),
+        ("destroy", total(|report| report.totals.destroy)),
+        ("replace", total(|report| report.totals.replace)),
+        ("import", total(|report| report.totals.import)),
+        ("move", total(|report| report.totals.moves)),
+        ("forget", total(|report| report.totals.forget)),
+        ("affected", extras.affected.unwrap_or_default()),
+        ("bump", bump.map(|bump| bump.id().to_owned()).unwrap_or_default()),
+        ("report", extras.report_path.unwrap_or_default()),
+        ("comment-url", extras.comment_url.unwrap_or_default()),
+    ]
+}
+
+/// `path` as GitHub knows it, or `None` if it leads out of the repository. The file need not exist.
+fn from_root(path: &Path, root: &Path) -> Option<String> {
+    let plain = file::tidy(path);
+    plain.starts_with(root).then(|| file::relative(&plain, root))
+}

@@ -1,0 +1,142 @@
+//! What one run of the action is about: its event, its pull request, and where it stands in the review.
+
+use anyhow::Result;
+use reqwest::Certificate;
+
+use super::client::{self, Client, Error};
+use super::environment::Environment;
+use super::event::{Event, Target};
+use super::inputs::{Inputs, ReviewedMode};
+use super::pull::Pull;
+use super::workspace::Workspace;
+use crate::https;
+use crate::review::changes::Reviewed;
+use crate::review::{Approval, Job, LabelRules, Review, RunIdentity, Stage};
+
+/// One run of the action.
+pub struct Session<'a> {
+    pub environment: &'a Environment,
+    pub inputs: Inputs,
+    pub workspace: Workspace,
+    pub event: Event,
+    pub job: Job,
+    /// The authorities of the input `ca-file`.
+    pub authorities: Vec<Certificate>,
+    /// The client, or why there is none, as a clause.
+    pub client: Result<Client, String>,
+    /// `None` where the event has no pull request.
+    pub pull: client::Result<Option<Pull>>,
+}
+
+impl<'a> Session<'a> {
+    /// Finds the pull request. An outage is no error here: what it means depends on the plans.
+    pub fn open(environment: &'a Environment, mut inputs: Inputs) -> Result<Self> {
+        let (workspace, mut event) = (Workspace::find(environment)?, Event::read(environment)?);
+        if inputs.reviewed.is_some() || !inputs.applied.is_empty() {
+            event.look_for_merge(environment.sha.as_deref());
+        }
+        let mut authorities = Vec::new();
+        match inputs.ca_file.as_ref().map(|path| https::authorities(&workspace.resolve(path))) {
+            Some(Ok(found)) => authorities = found,
+            Some(Err(error)) if inputs.fault.is_none() => {
+                inputs.fault = Some(format!("the input `ca-file`: {error:#}"))
+            }
+            _ => {}
+        }
+        let client = match &inputs.token {
+            Some(token) => Client::new(environment, token, authorities.clone(), inputs.api_timeout)
+                .map_err(|error| format!("{error:#}")),
+            None => Err("the input `token` is empty".to_owned()),
+        };
+        let pull = match &client {
+            _ if event.target == Target::Nothing => Ok(None),
+            Ok(client) => Pull::find(client, &event),
+            Err(fault) => Err(Error::Unavailable(fault.clone())),
+        };
+        let head = pull.iter().flatten().next().map(|pull| pull.head.sha.clone());
+        let job = Job {
+            name: inputs.name.clone(),
+            is_name_given: inputs.is_name_given,
+            inputs: inputs.digest(),
+            run: RunIdentity {
+                commit: event.commit.clone().or(head),
+                id: environment.run_id.clone(),
+                attempt: event.attempt,
+                follows_own_step: workspace.has_report(&inputs.name),
+            },
+            comment: inputs.comment,
+            label_prefix: inputs.label_prefix.clone(),
+        };
+        Ok(Self { environment, inputs, workspace, event, job, authorities, client, pull })
+    }
+
+    /// Reads the pull request's comments and approve label. `rules` is `None` if the configuration is not known.
+    pub fn review(&self, rules: Option<LabelRules>) -> Option<Review<'_>> {
+        let (client, pull) = (self.client.as_ref().ok()?, self.known_pull()?);
+        let stage = if self.follows_review() || self.is_plain_push() {
+            Stage::Applying
+        } else if matches!(self.event.target, Target::Queue(_)) {
+            Stage::Queued
+        } else if self.is_at_head() {
+            Stage::Head
+        } else {
+            Stage::Outdated
+        };
+        (!self.inputs.only_reports()).then(|| Review::read(client, &self.job, pull.for_review(), stage, rules))
+    }
+
+    /// What stands in for the approve label in a run that has no review.
+    pub fn approval_without_review(&self) -> Approval {
+        let advice = match &self.pull {
+            Ok(Some(_)) => "The job that gates the merge decides whether it is approved.",
+            Ok(None) => "Only a label on a pull request can allow it, and this run has no pull request.",
+            Err(_) => "No label can allow it until the pull request can be read.",
+        };
+        Approval::Unavailable(advice.to_owned())
+    }
+
+    /// What the plans must match, if the input `reviewed` asks for that.
+    pub fn reviewed(&self, review: Option<&Review>) -> Option<Reviewed> {
+        let only_warns = self.inputs.reviewed.filter(|_| !self.event.is_for_review)? == ReviewedMode::Warn;
+        let reason = match (&self.pull, review) {
+            (Err(error), _) => format!("the pull request cannot be read: {error}"),
+            // A command in a comment can apply a pull request before its merge.
+            (Ok(Some(pull)), Some(review))
+                if pull.is_merged() || (pull.is_open() && self.event.target != Target::Push) =>
+            {
+                return Some(review.reviewed(only_warns));
+            }
+            (Ok(Some(pull)), _) => format!("pull request {} is not merged", pull.number),
+            (Ok(None), _) => "no pull request was merged as this commit".to_owned(),
+        };
+        Some(Reviewed { shown: Err(reason), failed_applies: Vec::new(), only_warns })
+    }
+
+    pub fn known_pull(&self) -> Option<&Pull> {
+        self.pull.as_ref().ok()?.as_ref()
+    }
+
+    /// Whether the run compares with a review or reports an apply, so that nothing it shows is up for review.
+    pub fn follows_review(&self) -> bool {
+        !self.inputs.applied.is_empty() || (self.inputs.reviewed.is_some() && !self.event.is_for_review)
+    }
+
+    /// Whether the run is about a pushed commit that is not the head of an open pull request.
+    pub fn is_plain_push(&self) -> bool {
+        self.event.target == Target::Push && !self.is_at_head()
+    }
+
+    /// Whether the run is about the pull request as it is now: not an older commit, the queue's or the merged one.
+    pub fn is_at_head(&self) -> bool {
+        self.known_pull().is_some_and(|pull| match self.event.target {
+            Target::Queue(_) => false,
+            Target::Push if !pull.is_open() => false,
+            _ => self.event.commit.as_ref().is_none_or(|commit| *commit == pull.head.sha),
+        })
+    }
+
+    /// The commit that the report names. It is `None` outside a pull request and its queue.
+    pub fn commit(&self) -> Option<String> {
+        self.job.run.commit.clone().filter(|_| !self.is_plain_push())
+    }
+}

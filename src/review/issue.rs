@@ -1,0 +1,55 @@
+//! The one issue that a scheduled job keeps open while a plan has changes or fails.
+
+use super::comment::{Comment, News};
+use super::forge::Post;
+use super::job::Job;
+use super::outcome::Outcome;
+use super::state::ReviewState;
+
+/// What a run has to do about its issue.
+pub enum Step {
+    Nothing,
+    Open {
+        body: String,
+    },
+    /// An edit tells nobody, so `is_news` asks for a comment too. `body` is `None` if the issue is up to date.
+    Update {
+        issue: Post,
+        body: Option<String>,
+        is_news: bool,
+    },
+    Close {
+        issue: Post,
+        body: String,
+    },
+}
+
+/// `open` holds the open issues that tfcheck wrote, oldest first.
+pub fn next_step(job: &Job, open: Vec<Post>, news: &News) -> Step {
+    // A run that checked no plan has not shown that all is clean.
+    let Some(outcome) = Outcome::of(news.plans) else { return Step::Nothing };
+    let mut mark = job.mark(news.plans);
+    (mark.commit, mark.run, mark.attempt) = (None, None, None);
+    // Two callers of one reusable workflow have one default name, and the clean one must not close the other's issue.
+    let is_own = |issue: &Comment| {
+        let is_alike =
+            issue.state.writer.as_ref().is_none_or(|other| {
+                other.inputs == mark.inputs || (other.stacks.is_some() && other.stacks == mark.stacks)
+            });
+        issue.has_name(&job.name) && (job.is_name_given || is_alike)
+    };
+    let own = open.into_iter().map(Comment::read).find(is_own);
+    let mut state = ReviewState::default();
+    state.writer = Some(mark.clone());
+    let body = || news.body(&job.name, &state);
+    match (own, outcome) {
+        (None, Outcome::NoChanges) => Step::Nothing,
+        (None, _) => Step::Open { body: body() },
+        (Some(issue), Outcome::NoChanges) => Step::Close { issue: issue.post, body: body() },
+        (Some(issue), _) => Step::Update {
+            is_news: issue.state.writer.as_ref().is_none_or(|other| other.changes != mark.changes),
+            body: Some(body()).filter(|body| !issue.is_up_to_date(&state, body)),
+            issue: issue.post,
+        },
+    }
+}

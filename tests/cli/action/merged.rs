@@ -1,0 +1,144 @@
+//! After the merge: `reviewed`, the approval, and the comment for `applied`.
+
+use serde_json::json;
+
+use super::github::{BOT, Fault};
+use super::{Event, Job};
+use crate::repo::findings;
+
+const FAILED_APPLY: &str = "app.x: Modifying... [id=1]\n\nError: the quota is used up\n\n  with app.x,\n  on main.tf line 1, in resource \"app\" \"x\":\n";
+const GOOD_APPLY: &str = "app.x: Modifying... [id=1]\napp.x: Modifications complete after 1s [id=1]\n\nApply complete! Resources: 0 added, 1 changed, 0 destroyed.\n";
+
+impl Job {
+    /// Merges, and turns this into the job of a workflow of its own that requires a review.
+    fn merge_for_apply(&mut self) -> Event {
+        self.set("GITHUB_WORKFLOW", "Apply").set("GITHUB_RUN_ID", "43").input("name", "").input("reviewed", "require");
+        self.merge()
+    }
+}
+
+#[test]
+fn only_what_was_shown_may_be_applied_and_showing_a_difference_does_not_review_it() {
+    let mut job = Job::new(&["update app.x to=1", "create app.y"]);
+    job.run().exits(0);
+    let (review, merged) = (job.github.comment(), job.merge_for_apply());
+    job.on(&merged).exits(0);
+    job.plans(&["create app.y"]).on(&merged).exits(0);
+    assert_eq!(job.github.comment(), review);
+
+    job.plans(&["update app.x to=2"]);
+    for _ in 0..2 {
+        assert_eq!(findings(&job.on(&merged).exits(1).report), ["error plan-differs"]);
+    }
+    let [first, second] = job.github.bodies().try_into().unwrap();
+    assert!(first == review && second.contains("app.x") && !second.contains("this merge"), "{second}");
+    assert_eq!(findings(&job.input("reviewed", "warn").on(&merged).exits(0).report), ["warning plan-differs"]);
+}
+
+#[test]
+fn what_a_run_of_the_pull_request_shows_after_the_merge_is_not_reviewed() {
+    let mut job = Job::new(&["update app.x to=1"]);
+    let opened = job.event("opened");
+    job.input("reviewed", "require").on(&opened).exits(0).logs("no effect until");
+    let merged = job.merge();
+    job.plans(&["update app.x to=2"]).on(&opened).exits(0);
+    job.on(&merged).exits(1);
+}
+
+#[test]
+fn every_doubt_about_the_review_fails_a_plan_with_changes_and_says_why() {
+    let unshown_push: fn(&mut Job) = |job| drop(job.push(&["update app.x"]));
+    let doubts: [(fn(&mut Job), &str); 5] = [
+        (unshown_push, "showed plans for its last commit"),
+        (|job| job.github.state().comments[0]["user"]["login"] = json!("eve"), "no comment of this token"),
+        (|job| drop(job.input("name", "other").run()), "2 comments show a stack"),
+        (|job| job.github.fail("/comments", 99, Fault::Status(403, "no")), "cannot be read"),
+        (|job| job.github.fail("/pulls?", 99, Fault::Status(403, "no")), "the pull request cannot be read"),
+    ];
+    for (doubt, reason) in doubts {
+        let mut job = Job::new(&["update app.x"]);
+        job.run().exits(0);
+        doubt(&mut job);
+        let merged = job.merge_for_apply();
+        job.on(&merged).exits(1).logs(reason);
+        job.plans(&[]).on(&merged).exits(0);
+    }
+}
+
+#[test]
+fn the_merged_pull_request_is_found_from_any_event_of_its_commit() {
+    let mut job = Job::new(&["update app.x"]);
+    job.run().exits(0);
+    job.input("reviewed", "require").on(&Event("push", json!({"after": "head1"}))).exits(1).logs("is not merged");
+    job.merge_for_apply();
+    job.on(&job.event("closed")).exits(0);
+    job.set("GITHUB_SHA", "merged").on(&Event("workflow_dispatch", json!({}))).exits(0);
+    job.set("GITHUB_SHA", "direct")
+        .on(&Event("workflow_dispatch", json!({})))
+        .exits(1)
+        .logs("no pull request was merged");
+}
+
+#[test]
+fn the_approval_is_found_by_stack_name() {
+    let mut job = Job::new(&["delete db.a id=1"]);
+    job.input("name", "infra").run().exits(1);
+    job.on(&job.label()).exits(0);
+    let merged = job.merge_for_apply();
+    assert_eq!(job.on(&merged).exits(0).report["approval"], "granted");
+    job.input("reviewed", "warn").plans(&["delete db.a id=2"]).on(&merged).exits(1).logs("did not approve it");
+}
+
+#[test]
+fn a_review_of_ten_thousand_changes_fits_and_still_tells_one_that_differs() {
+    let changes: Vec<String> = (0..10_000).map(|n| format!("create app.n{n}")).collect();
+    let mut changes: Vec<&str> = changes.iter().map(String::as_str).collect();
+    let mut job = Job::new(&changes);
+    job.run().exits(0);
+    let merged = job.merge_for_apply();
+    job.input("comment", "never").on(&merged).exits(0);
+    changes[5] = "create app.n5 to=other";
+    job.plans(&changes).on(&merged).exits(1);
+}
+
+#[test]
+fn the_apply_has_one_comment_and_its_failure_lets_the_retry_differ_in_values() {
+    let mut job = Job::new(&["update app.x to=1"]);
+    job.run().exits(0);
+    let merged = job.merge_for_apply();
+    let apply = |job: &mut Job, log: &str| {
+        job.repo.write("apply.log", log);
+        let step = job.input("applied", "prod=apply.log").on(&merged);
+        job.input("applied", "");
+        step
+    };
+    apply(&mut job, FAILED_APPLY).exits(1);
+    assert!(job.github.bodies()[1].contains("the quota is used up"));
+    job.plans(&["update app.x to=2"]).on(&merged).exits(0);
+    job.input("comment", "never").plans(&["delete app.x"]).on(&merged).exits(1);
+
+    job.input("comment", "").plans(&["update app.x to=2"]);
+    apply(&mut job, GOOD_APPLY).exits(0);
+    let [_, applied] = job.github.bodies().try_into().unwrap();
+    assert!(!applied.contains("quota"), "{applied}");
+    job.on(&merged).exits(1);
+}
+
+#[test]
+fn a_stored_state_of_version_2_still_holds_its_approval_and_its_review() {
+    let mut job = Job::new(&["delete db.a id=1", "update iam.role to=reader"]);
+    job.repo.write(".tfcheck.yml", "protect: [db.*]\nreview: [iam.*]");
+    if std::env::var_os("MAKE_SAMPLE").is_some() {
+        job.run();
+        job.on(&job.label());
+        std::fs::write("/tmp/gate-sample.md", job.github.comment() + &format!("{:?}", job.github.state().events))
+            .unwrap();
+    }
+    job.github.state().clock = 2;
+    job.label();
+    job.github.state().add_comment(Some(BOT), include_str!("../../fixtures/action/approved-v2.md"));
+    let merged = job.merge_for_apply();
+    job.on(&merged).exits(0);
+    job.plans(&["update iam.role to=admin"]);
+    assert_eq!(findings(&job.on(&merged).exits(1).report), ["error plan-differs", "error review-required"]);
+}
