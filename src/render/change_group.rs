@@ -1,18 +1,20 @@
-//! What a reviewer reads of the plans: one entry for each distinct change, however many instances and stacks make it.
+//! What a reviewer reads of the plans: one group for each distinct change, however many instances and stacks make it.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use foldhash::HashMap;
 use foldhash::quality::RandomState;
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::diff::{Diff, View};
-use crate::plan::{Action, Edit, Plan, Resource, Shape, ValueChange};
+use super::diff::{Diff, Entry, View};
+use super::signature::hash_entries;
+use crate::plan::{Action, Novelty, Plan, Resource};
 use crate::prose::{count, printable, shortened};
+use crate::risk::RiskKind;
 
 const LIST_LINE_BYTES: usize = 100;
 
-/// Riskiest first.
+/// What a change does, riskiest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Unknown,
@@ -21,6 +23,8 @@ pub enum Kind {
     Forget,
     Invoke,
     Update,
+    /// A replacement that `routine` matches.
+    Routine,
     Create,
     /// Only moved or imported.
     Keep,
@@ -29,17 +33,30 @@ pub enum Kind {
     Drift,
 }
 
+/// What a heading says of a change beyond its action. Changes with different marks are never merged.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Marks {
+    widens_access: bool,
+    removes_safeguard: bool,
+    pub needs_review: bool,
+    /// Set only for a change that is new or different.
+    novelty: Option<Novelty>,
+}
+
+/// The instances, in one stack or in several, that make the same change.
 pub struct ChangeGroup<'a> {
     pub kind: Kind,
+    pub marks: Marks,
     /// Never empty, and in the order of the plans.
     pub members: Vec<Member<'a>>,
 }
 
+/// One thing that changes in one stack.
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
     /// An index into the report's plans.
     pub stack: usize,
-    subject: ChangedItem<'a>,
+    item: ChangedItem<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,36 +66,56 @@ enum ChangedItem<'a> {
     Invocation(&'a str),
 }
 
-/// Riskiest first, and otherwise in the order of the plans.
-pub fn entries(plans: &[Plan]) -> Vec<ChangeGroup<'_>> {
+/// Risky changes come first, then the others by kind, and otherwise the order is that of the plans.
+pub fn groups(plans: &[Plan]) -> Vec<ChangeGroup<'_>> {
     let members: Vec<(Kind, Member)> = plans.iter().enumerate().flat_map(members).collect();
     // A random seed, so that no plan can be made to hide one change behind another.
     let seed = RandomState::default();
     let signatures: Vec<u64> =
         members.par_iter().with_min_len(256).map(|(_, member)| member.signature(&seed)).collect();
-    let mut entries: Vec<ChangeGroup> = Vec::new();
-    let mut places: HashMap<(Kind, u64), usize> = HashMap::default();
+    let mut alike: IndexMap<(Kind, Marks, u64), Vec<Member>, RandomState> = IndexMap::default();
     for ((kind, member), signature) in members.into_iter().zip(signatures) {
-        let place = *places.entry((kind, signature)).or_insert_with(|| {
-            entries.push(ChangeGroup { kind, members: Vec::new() });
-            entries.len() - 1
-        });
-        entries[place].members.push(member);
+        alike.entry((kind, member.marks(), signature)).or_default().push(member);
     }
-    entries.sort_by_key(|entry| entry.kind);
-    entries
+    let mut groups: Vec<ChangeGroup> =
+        alike.into_iter().map(|((kind, marks, _), members)| ChangeGroup { kind, marks, members }).collect();
+    groups.sort_by_key(|group| (!group.marks.is_risky(), group.kind));
+    groups
 }
 
 fn members((stack, plan): (usize, &Plan)) -> impl Iterator<Item = (Kind, Member<'_>)> {
-    let resources = plan.resources.iter().map(|resource| (Kind::of(resource.action), ChangedItem::Resource(resource)));
+    let resources = plan.resources.iter().map(|resource| {
+        let kind = if resource.routine { Kind::Routine } else { Kind::of(resource.action) };
+        (kind, ChangedItem::Resource(resource))
+    });
     let invocations = plan.invocations.iter().map(|address| (Kind::Invoke, ChangedItem::Invocation(address)));
     let outputs = (!plan.outputs.is_empty()).then_some((Kind::Outputs, ChangedItem::Outputs(plan)));
-    let drift = plan.drift.iter().map(|resource| (Kind::Drift, ChangedItem::Resource(resource)));
-    resources
-        .chain(invocations)
-        .chain(outputs)
-        .chain(drift)
-        .map(move |(kind, subject)| (kind, Member { stack, subject }))
+    let drift = plan.sorted_drift().notable.into_iter().map(|resource| (Kind::Drift, ChangedItem::Resource(resource)));
+    resources.chain(invocations).chain(outputs).chain(drift).map(move |(kind, item)| (kind, Member { stack, item }))
+}
+
+impl Marks {
+    /// Whether the change makes something worse, or is one that the team has asked to review.
+    pub fn is_risky(self) -> bool {
+        self.widens_access || self.removes_safeguard || self.needs_review
+    }
+
+    /// Whether the change is new or different since the earlier plan.
+    pub fn is_fresh(self) -> bool {
+        self.novelty.is_some()
+    }
+
+    /// Such as ` · widens access · new since 060111e`.
+    fn text(self, earlier: &str) -> String {
+        let marks = [
+            (self.widens_access, "widens access".to_owned()),
+            (self.removes_safeguard, "removes a safeguard".to_owned()),
+            (self.needs_review, "needs review".to_owned()),
+            (self.novelty == Some(Novelty::New), format!("new since {earlier}")),
+            (self.novelty == Some(Novelty::Different), format!("different since {earlier}")),
+        ];
+        marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, mark)| format!(" · {mark}")).collect()
+    }
 }
 
 impl Kind {
@@ -107,11 +144,11 @@ impl ChangeGroup<'_> {
         (first.stack == last.stack).then_some(first.stack)
     }
 
-    /// Such as `aws_vpc.main will be updated`.
-    pub fn heading(&self) -> String {
+    /// Such as `aws_vpc.main will be updated`. `earlier` names the plan that the marks compare with.
+    pub fn heading(&self, earlier: &str) -> String {
         let first = self.members[0];
         let label = first.label();
-        let resource = match first.subject {
+        let resource = match first.item {
             ChangedItem::Resource(resource) => resource,
             ChangedItem::Outputs(_) => return "outputs will change".to_owned(),
             ChangedItem::Invocation(_) => return format!("{label} will be invoked"),
@@ -124,6 +161,7 @@ impl ChangeGroup<'_> {
             (_, Action::Update) if resource.importing => "will be imported and updated",
             (_, Action::Update) => "will be updated",
             (_, Action::Replace) if resource.importing => "will be imported and replaced",
+            (_, Action::Replace) if resource.keeps_old_object => "will be replaced, forgetting the old object",
             (_, Action::Replace) if resource.create_before_destroy => "will be replaced, creating the new object first",
             (_, Action::Replace) => "will be replaced",
             (_, Action::Delete) => "will be destroyed",
@@ -134,61 +172,91 @@ impl ChangeGroup<'_> {
             (_, Action::Unknown) => "will take an unknown action",
         };
         let reason = resource.reason.as_ref().map(|reason| format!(" ({})", printable(&shortened(reason, 200))));
-        format!("{subject} {predicate}{}", reason.unwrap_or_default())
+        let routine = if self.kind == Kind::Routine { " · routine" } else { "" };
+        format!("{subject} {predicate}{}{routine}{}", reason.unwrap_or_default(), self.marks.text(earlier))
     }
 
-    /// Lines that list up to `most` of the addresses that share the entry, or the stacks if it is one address in each.
-    pub fn member_lines(&self, plans: &[Plan], most: usize) -> impl Iterator<Item = String> {
-        let members = if self.members.len() > 1 { &self.members[..] } else { &[] };
-        let (names_stacks, names_addresses) = (self.only_stack().is_none(), !self.is_one_address());
-        let stack_name = move |member: &Member| printable(&shortened(&plans[member.stack].name, 300)).into_owned();
-        let shown = members.len().min(most);
-        let mut next = 0;
-        std::iter::from_fn(move || {
-            let first = members[..shown].get(next)?;
-            let mut line = match (names_addresses, names_stacks) {
-                (true, true) => format!("in {}: ", stack_name(first)),
-                (false, _) if next == 0 => format!("in {}: ", count(members.len(), "stack")),
-                _ => String::new(),
-            };
-            for (index, member) in members[next..shown].iter().enumerate() {
-                let name = if names_addresses { member.label() } else { stack_name(member) };
-                if index > 0
-                    && (line.len() + name.len() > LIST_LINE_BYTES || (names_addresses && member.stack != first.stack))
-                {
-                    return Some(line);
-                }
-                line += &format!("{}{name}", if index > 0 { ", " } else { "" });
-                next += 1;
+    /// Lines that list up to `most` of the addresses that share the change, or the stacks if it is one address in each.
+    pub fn member_lines(&self, plans: &[Plan], most: usize) -> Vec<String> {
+        let members = &self.members[..];
+        let shown = &members[..members.len().min(most)];
+        if members.len() == 1 {
+            return Vec::new();
+        }
+        let stack_name = |member: &Member| printable(&shortened(&plans[member.stack].name, 300)).into_owned();
+        let mut lines = Vec::new();
+        if self.is_one_address() {
+            let lead = format!("in {}: ", count(members.len(), "stack"));
+            fill_lines(&lead, "", shown.iter().map(stack_name), &mut lines);
+        } else {
+            for in_stack in shown.chunk_by(|a, b| a.stack == b.stack) {
+                let lead = if self.only_stack().is_some() {
+                    String::new()
+                } else {
+                    format!("in {}: ", stack_name(&in_stack[0]))
+                };
+                fill_lines(&lead, &lead, in_stack.iter().map(|member| member.label()), &mut lines);
             }
-            Some(if shown < members.len() { format!("{line} and {} more", members.len() - shown) } else { line })
-        })
+        }
+        if let Some(last) = lines.last_mut().filter(|_| shown.len() < members.len()) {
+            *last += &format!(" and {} more", members.len() - shown.len());
+        }
+        lines
     }
 
     fn is_one_address(&self) -> bool {
         self.members.iter().all(|member| member.same_label(self.members[0]))
     }
 
+    /// The change's diff, with at most `limit` lines.
     pub fn diff(&self, limit: usize) -> Diff {
-        let diff = Diff::new(limit, self.members.len() == 1);
-        match self.members[0].subject {
-            ChangedItem::Resource(resource) => {
-                let view = if resource.action == Action::Update { View::Update } else { View::Whole };
-                diff.print(resource.attributes.iter().map(|(name, change)| (&**name, change)), view)
-            }
-            ChangedItem::Outputs(plan) => {
-                diff.print(plan.outputs.iter().map(|(name, change)| (&**name, change)), View::Outputs)
-            }
-            ChangedItem::Invocation(_) => diff,
+        let first = self.members[0];
+        let view = match self.kind {
+            Kind::Update => View::Update,
+            Kind::Replace | Kind::Routine => View::Replacement,
+            Kind::Outputs => View::Outputs,
+            Kind::Drift => View::Drift,
+            _ => View::Whole,
+        };
+        Diff::new(limit, self.members.len() == 1).print(first.entries(), view)
+    }
+}
+
+/// Joins `names` by commas into lines of a readable width, which start with `first_lead` and then with `lead`.
+fn fill_lines(first_lead: &str, lead: &str, names: impl Iterator<Item = String>, lines: &mut Vec<String>) {
+    for (index, name) in names.enumerate() {
+        match lines.last_mut() {
+            _ if index == 0 => lines.push(format!("{first_lead}{name}")),
+            Some(line) if line.len() + name.len() <= LIST_LINE_BYTES => *line += &format!(", {name}"),
+            _ => lines.push(format!("{lead}{name}")),
         }
     }
 }
 
-impl Member<'_> {
+impl<'a> Member<'a> {
+    fn entries(self) -> Vec<Entry<'a>> {
+        match self.item {
+            ChangedItem::Resource(resource) => resource.attributes.iter().map(|(name, it)| (&**name, it)).collect(),
+            ChangedItem::Outputs(plan) => plan.outputs.iter().map(|(name, it)| (&**name, it)).collect(),
+            ChangedItem::Invocation(_) => Vec::new(),
+        }
+    }
+
+    fn marks(self) -> Marks {
+        let ChangedItem::Resource(resource) = self.item else { return Marks::default() };
+        let has = |kind| resource.risks.iter().any(|risk| risk.kind == kind);
+        Marks {
+            widens_access: has(RiskKind::AccessWidened),
+            removes_safeguard: has(RiskKind::SafeguardRemoved),
+            needs_review: resource.needs_review,
+            novelty: resource.since.filter(|novelty| *novelty != Novelty::Same),
+        }
+    }
+
     /// The address, with what else tells this object from others.
     fn label(self) -> String {
         let shown = |text: &str| printable(&shortened(text, 1_000)).into_owned();
-        match self.subject {
+        match self.item {
             ChangedItem::Resource(resource) => {
                 let deposed = resource.deposed.as_ref().map(|key| format!(" (deposed object {})", shown(key)));
                 let moved = resource.previous_address.as_ref().map(|from| format!(" (from {})", shown(from.as_str())));
@@ -205,7 +273,7 @@ impl Member<'_> {
     }
 
     fn same_label(self, other: Self) -> bool {
-        match (self.subject, other.subject) {
+        match (self.item, other.item) {
             (ChangedItem::Resource(a), ChangedItem::Resource(b)) => {
                 (&a.address, &a.deposed, &a.previous_address) == (&b.address, &b.deposed, &b.previous_address)
             }
@@ -215,39 +283,14 @@ impl Member<'_> {
 
     fn signature(self, seed: &RandomState) -> u64 {
         let mut hasher = seed.build_hasher();
-        match self.subject {
-            ChangedItem::Resource(resource) => {
-                (resource.action, resource.importing, resource.create_before_destroy, &resource.reason)
-                    .hash(&mut hasher);
-                hash_entries(resource.attributes.iter().map(|(name, change)| (&**name, change)), &mut hasher);
+        match self.item {
+            ChangedItem::Resource(it) => {
+                (it.action, it.importing, it.create_before_destroy, it.keeps_old_object, &it.reason).hash(&mut hasher);
             }
-            ChangedItem::Outputs(plan) => {
-                hash_entries(plan.outputs.iter().map(|(name, change)| (&**name, change)), &mut hasher)
-            }
+            ChangedItem::Outputs(_) => {}
             ChangedItem::Invocation(address) => address.hash(&mut hasher),
         }
+        hash_entries(self.entries().into_iter(), &mut hasher);
         hasher.finish()
-    }
-}
-
-fn hash_entries<'a>(entries: impl Iterator<Item = (&'a str, &'a ValueChange)>, hasher: &mut impl Hasher) {
-    for (name, change) in entries.filter(|(_, change)| change.edit != Edit::NoOp) {
-        name.hash(hasher);
-        hash_change(change, hasher);
-    }
-    hasher.write_u8(0);
-}
-
-/// Leaves out what a shared entry does not print: context, and the old value of what is known after apply.
-fn hash_change(change: &ValueChange, hasher: &mut impl Hasher) {
-    (change.edit, change.forces_replacement, std::mem::discriminant(&change.shape)).hash(hasher);
-    match &change.shape {
-        Shape::Scalar { before, after } => (before, after).hash(hasher),
-        Shape::Object { entries, .. } => hash_entries(entries.iter().map(|(name, entry)| (&**name, entry)), hasher),
-        Shape::List(items) | Shape::Lines(items) => hash_entries(items.iter().map(|item| ("", item)), hasher),
-        Shape::Json(inner) => hash_entries(std::iter::once(("", &**inner)), hasher),
-        Shape::Base64(text) => hash_change(&text.decoded, hasher),
-        Shape::Retyped(pair) => hash_entries(pair.iter().map(|side| ("", side)), hasher),
-        Shape::Unknown { .. } | Shape::Sensitive | Shape::Hidden | Shape::Skipped(_) => {}
     }
 }

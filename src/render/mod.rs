@@ -1,12 +1,27 @@
 //! A report as people and programs read it.
+//!
+//! Each format has a file or a folder: `terminal/`, `markdown/` for the comment and the job summary, `json.rs`,
+//! `sarif.rs` and `annotations.rs`. All take a redacted report and nothing else.
+//!
+//! The terminal and the comment say the same things, so they share the parts that decide what is said:
+//!
+//! | File | Gives |
+//! |---|---|
+//! | `headline.rs`, `summary.rs` | The sentences that sum up a report |
+//! | `change_group.rs`, `signature.rs` | Each distinct change once, with the instances that make it |
+//! | `diff/` | The lines of one change |
+//! | `finding_group.rs` | Each distinct problem once, with the places that have it |
 
 pub mod annotations;
 mod change_group;
 mod diff;
+mod finding_group;
+mod headline;
 pub mod json;
 pub mod markdown;
 pub mod rule_page;
 pub mod sarif;
+mod signature;
 mod summary;
 pub mod terminal;
 

@@ -1,28 +1,78 @@
 //! The sentences that open a report, as messages: the terminal and the comment say the same.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use crate::config::FailOn;
-use crate::finding::{Finding, Severity, Verdict};
+use crate::finding::{Finding, Severity};
 use crate::plan::{Action, Diagnostic, Plan, Status, Totals};
-use crate::prose::count;
+use crate::prose::{self, code, count};
 use crate::report::Report;
 
-pub fn headline(report: &Report, fail_on: FailOn) -> String {
-    let number =
-        |severity| report.findings.iter().filter(|finding| finding.severity == severity && !finding.waived).count();
-    let (errors, warnings) = (number(Severity::Error), number(Severity::Warning));
-    let blocking =
-        |number, noun| format!("{} {} this merge", count(number, noun), if number == 1 { "blocks" } else { "block" });
-    match (report.verdict, fail_on) {
-        (Verdict::Fail, FailOn::Never) => format!("{} found, not blocking", count(errors, "problem")),
-        (Verdict::Fail, FailOn::Error) => blocking(errors, "problem"),
-        (Verdict::Fail, FailOn::Warning) => blocking(errors + warnings, "problem"),
-        (Verdict::Warn, FailOn::Warning) => blocking(warnings, "warning"),
-        (Verdict::Warn, _) => format!("{} to review", count(warnings, "warning")),
-        (Verdict::Pass, _) if report.findings.iter().any(|finding| finding.waived) => "destroys approved".to_owned(),
-        (Verdict::Pass, _) => "no problems found".to_owned(),
+/// Whether a finding is advice about code that the change did not touch, and does not block the merge either.
+pub fn is_aside(finding: &Finding, report: &Report) -> bool {
+    let least_blocking = if report.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error };
+    finding.untouched && finding.severity < least_blocking
+}
+
+/// How many distinct fixes `tfcheck check --fix` would apply.
+pub fn safe_fixes(report: &Report) -> usize {
+    let fixes = report.findings.iter().filter(|finding| !finding.waived).flat_map(|finding| &finding.fixes);
+    let edits = fixes.filter(|fix| fix.safe && !fix.edits.is_empty()).map(|fix| &fix.edits);
+    edits.collect::<BTreeSet<_>>().len()
+}
+
+/// The first characters of a commit's id, which GitHub turns into a link.
+pub fn short_commit(commit: &str) -> String {
+    commit.chars().filter(char::is_ascii_alphanumeric).take(7).collect()
+}
+
+/// What the plans were compared with, to follow the word "since".
+pub fn earlier_plan(report: &Report) -> String {
+    let commit = report.since.as_ref().map(|since| short_commit(&since.commit)).filter(|commit| !commit.is_empty());
+    commit.unwrap_or_else(|| "the reviewed plan".to_owned())
+}
+
+/// How the plans compare with the earlier ones. `stress` marks the part that calls for another look.
+pub fn since(report: &Report, stress: fn(String) -> String) -> Option<String> {
+    let since = report.since.as_ref()?;
+    let phrases = |counts: &[(usize, &str)]| -> Vec<String> {
+        counts.iter().filter(|(number, _)| *number > 0).map(|(number, words)| format!("{number} {words}")).collect()
+    };
+    let fresh = phrases(&[
+        (since.new, "new"),
+        (since.different, "different"),
+        (since.uncompared, "in plans that differ but are too large to compare one by one"),
+    ]);
+    let mut parts = phrases(&[(since.same, "as before"), (since.gone, "no longer planned")]);
+    if fresh.is_empty() && parts.is_empty() {
+        return None;
     }
+    parts.insert(0, if fresh.is_empty() { "nothing new".to_owned() } else { stress(fresh.join(", ")) });
+    let caveat = if since.ignores_values {
+        " Values were not compared where a plan's form, `mask`, `values` or `volatile` has changed."
+    } else {
+        ""
+    };
+    Some(format!("Since {}: {}.{caveat}", earlier_plan(report), parts.join(", ")))
+}
+
+/// The warning about stacks whose folder the change removes, as a message.
+pub fn removed_stacks(report: &Report) -> Option<String> {
+    let (noun, they, them) = match report.removed_stacks.len() {
+        0 => return None,
+        1 => ("stack", "it", "it"),
+        _ => ("stacks", "they", "them"),
+    };
+    let stacks = prose::list(report.removed_stacks.iter().map(code), 10);
+    Some(format!(
+        "This change removes the {noun} {stacks}. Nothing will destroy what {they} made, so destroy {them} before the merge if that should go too."
+    ))
+}
+
+/// The line that stands for drift which does not bear on the plans.
+pub fn other_drift(objects: usize) -> String {
+    format!("{} changed outside Terraform in ways that the apply leaves alone", count(objects, "object"))
 }
 
 /// The plans in one line: the part to stress, and the rest.
@@ -55,10 +105,15 @@ pub fn plans(report: &Report) -> (String, String) {
         }
     }
     let outputs: usize = report.plans.iter().map(|plan| plan.outputs.len()).sum();
-    let mut rest = match (replace, report.totals == Totals::default() && outputs > 0) {
-        (0, true) => format!(" ({} to change)", count(outputs, "output")),
-        (0, false) => String::new(),
-        _ => format!(" ({replace} replaced)"),
+    let routine: usize = report.plans.iter().map(routine_replacements).sum();
+    let mut rest = match (replace, routine) {
+        (0, _) if report.totals == Totals::default() && outputs > 0 => {
+            format!(" ({} to change)", count(outputs, "output"))
+        }
+        (0, _) => String::new(),
+        (_, 0) => format!(" ({replace} replaced)"),
+        _ if routine == replace => format!(" ({})", count(routine, "routine replacement")),
+        _ => format!(" ({replace} replaced, {routine} of them routine)"),
     };
     if stacks > 1 {
         let touched =
@@ -71,6 +126,11 @@ pub fn plans(report: &Report) -> (String, String) {
     (stressed, rest)
 }
 
+pub fn routine_replacements(plan: &Plan) -> usize {
+    plan.resources.iter().filter(|resource| resource.routine).count()
+}
+
+/// The line that stands for the findings that `scope: changed` sets aside.
 pub fn out_of_scope(report: &Report) -> String {
     format!("{} in modules that this change does not affect", count(report.out_of_scope.len(), "older finding"))
 }
@@ -89,7 +149,7 @@ pub fn stack(plan: &Plan) -> String {
         (plan.count(Action::Read), "read"),
         (plan.invocations.len(), "invoked"),
         (plan.count(Action::Unknown), "unknown"),
-        (plan.drift.len(), "drifted"),
+        (plan.sorted_drift().notable.len(), "drifted"),
     ];
     let status = match plan.status {
         Status::Failed => Some("failed".to_owned()),
@@ -127,7 +187,7 @@ pub fn location(file: &str, line: Option<u32>) -> String {
     line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
 }
 
-/// Indexes into the report's plans.
+/// The indexes of the report's plans, in the order in which a reviewer should read them.
 pub fn riskiest_first(report: &Report) -> Vec<usize> {
     let blocking = |finding: &&Finding| finding.severity == Severity::Error && !finding.waived;
     let blocked: foldhash::HashSet<&str> =
@@ -141,8 +201,11 @@ pub fn riskiest_first(report: &Report) -> Vec<usize> {
         Reverse((
             is_bad,
             is_blocked,
-            totals.destroy,
-            totals.forget,
+            plan.resources
+                .iter()
+                .chain(&plan.drift)
+                .any(|resource| resource.needs_review || !resource.risks.is_empty()),
+            plan.resources.iter().filter(|resource| resource.is_loss()).count(),
             totals.change,
             totals.add,
             plan.status == Status::Changes,

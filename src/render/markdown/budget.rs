@@ -1,12 +1,14 @@
 //! What goes first when a report does not fit. Every optional piece has a slot, and one cut keeps those before it.
 
-/// Most important first.
+/// A class of pieces, most important first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
     /// The engine's first errors, the first findings of each rule, the riskiest rows.
     Lead,
     /// The addresses of destroys and replacements.
     Losses,
+    /// The first diffs that widen access, remove a safeguard or need a review.
+    Risks,
     Findings,
     Rows,
     /// The first few changes of each kind, and the first fixes.
@@ -17,7 +19,7 @@ pub enum Tier {
     UpdateHeadings,
     UpdateDetails,
     OtherHeadings,
-    /// The addresses that share an entry.
+    /// The addresses that share a change.
     Members,
     Fixes,
     OtherDetails,
@@ -27,6 +29,7 @@ pub enum Tier {
     LongDetails,
 }
 
+/// Where a piece stands in the order of importance: its tier, and its rank within that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot(pub Tier, pub usize);
 
@@ -35,9 +38,10 @@ pub struct Slot(pub Tier, pub usize);
 pub struct Cut(Slot);
 
 impl Tier {
-    const ALL: [Self; 15] = [
+    const ALL: [Self; 16] = [
         Self::Lead,
         Self::Losses,
+        Self::Risks,
         Self::Findings,
         Self::Rows,
         Self::Samples,
@@ -88,10 +92,16 @@ impl Cut {
 /// Ranks items so that every key gets its first before any gets a second. Ties keep their order.
 pub fn in_turns<K: std::hash::Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<usize> {
     let mut seen: foldhash::HashMap<K, usize> = foldhash::HashMap::default();
-    let turn = |key| *seen.entry(key).and_modify(|turn| *turn += 1).or_insert(0);
-    let mut order: Vec<(usize, usize)> = keys.map(turn).zip(0..).collect();
+    let mut order: Vec<(usize, usize)> = Vec::new();
+    for (index, key) in keys.enumerate() {
+        let turn = seen.entry(key).or_default();
+        order.push((*turn, index));
+        *turn += 1;
+    }
     order.sort_unstable();
     let mut ranks = vec![0; order.len()];
-    order.into_iter().enumerate().for_each(|(rank, (_, index))| ranks[index] = rank);
+    for (rank, (_, index)) in order.into_iter().enumerate() {
+        ranks[index] = rank;
+    }
     ranks
 }

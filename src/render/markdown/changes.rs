@@ -1,19 +1,26 @@
-//! The diffs: one folded section for what several stacks share, then one for each stack.
+//! The diffs, in sections: one for each stack, and one for what several stacks share.
+//!
+//! Sections with a risky, new or different change come first and are open. If such a section is long, only those
+//! changes are open, and the rest of it follows in a fold.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::budget::{Slot, Tier, in_turns};
 use super::writer::{Piece, Writer};
 use super::{failures, inline};
 use crate::plan::Plan;
-use crate::prose::count;
+use crate::prose::{self, count};
 use crate::render::change_group::{self, ChangeGroup, Kind};
 use crate::render::diff::Diff;
 use crate::render::summary;
 use crate::report::Report;
 
-/// How many entries of each kind are shown in full before any kind is shown completely.
+/// How many changes of each kind are shown in full before any kind is shown completely.
 const SAMPLES: usize = 3;
+/// The same for changes that are risky, and for those that are new or different.
+const MARKED_SAMPLES: usize = 30;
 const BRIEF_LINES: usize = 30;
 /// What a destroyed object held matters less than what an update does, so only so many come before the updates.
 const EARLY_DELETES: usize = 30;
@@ -21,18 +28,29 @@ const LONG_LINES: usize = 500;
 const LEAD_ADDRESSES: usize = 5;
 /// A section with up to so many lines is short enough to start unfolded.
 const OPEN_LINES: usize = 120;
-/// An entry with so many members says more of a plan than the few addresses that would fit in its place.
+/// A change with so many members says more of a plan than the few addresses that would fit in its place.
 const CROWD: usize = 100;
 
+/// The sections of diffs, in the order in which they are written.
 pub struct Changes<'a> {
     plans: &'a [Plan],
-    shared: Vec<Item<'a>>,
-    /// Riskiest first, each stack with its own entries.
-    stacks: Vec<(&'a Plan, String, Vec<Item<'a>>)>,
+    /// What the marks "new" and "different" compare with.
+    earlier: String,
+    sections: Vec<Section<'a>>,
 }
 
+struct Section<'a> {
+    /// HTML for the fold's summary.
+    title: String,
+    is_open: bool,
+    items: Vec<Item<'a>>,
+    /// The plan whose engine warnings end the section.
+    warnings_of: Option<&'a Plan>,
+}
+
+/// A change with its place in the budget. Its text is built when a cut first needs it.
 struct Item<'a> {
-    entry: ChangeGroup<'a>,
+    group: ChangeGroup<'a>,
     rank: usize,
     heading_slot: Slot,
     diff_slot: Slot,
@@ -41,50 +59,43 @@ struct Item<'a> {
 }
 
 impl<'a> Changes<'a> {
-    /// If the addresses of the losses cannot all fit anyway, the largest crowd of each kind goes before them.
+    /// `order` has the riskiest stack first. If the addresses of the losses cannot all fit anyway, the largest crowd
+    /// of each kind goes before them.
     pub fn new(report: &'a Report, order: &[usize], losses_overflow: bool) -> Self {
         let mut places = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(place, stack)| places[*stack] = place);
-        let mut entries = change_group::entries(&report.plans);
-        // Within a kind, an entry that stands for many comes first.
-        entries
-            .sort_by_key(|entry| (entry.kind, std::cmp::Reverse(entry.members.len()), places[entry.members[0].stack]));
-        let turns = entries.chunk_by(|a, b| a.kind == b.kind).scan(0, |start, kind| {
-            let offset = std::mem::replace(start, *start + kind.len());
-            Some(in_turns(kind.iter().map(ChangeGroup::only_stack)).into_iter().map(move |turn| (turn, offset + turn)))
-        });
-        let turns: Vec<(usize, usize)> = turns.flatten().collect();
-
-        let plans = order.iter().map(|stack| &report.plans[*stack]);
-        let mut stacks: Vec<_> = plans.map(|plan| (plan, summary::stack(plan), Vec::new())).collect();
-        let mut shared = Vec::new();
-        for (entry, (turn, rank)) in entries.into_iter().zip(turns) {
-            let items = match entry.only_stack() {
-                Some(stack) => &mut stacks[places[stack]].2,
-                None => &mut shared,
-            };
-            items.push(Item::new(entry, turn, rank, losses_overflow));
+        for (place, stack) in order.iter().enumerate() {
+            places[*stack] = place;
         }
-        Self { plans: &report.plans, shared, stacks }
+        let mut shared = Vec::new();
+        let mut by_stack: Vec<Vec<Item>> = order.iter().map(|_| Vec::new()).collect();
+        for item in items(&report.plans, &places, losses_overflow) {
+            match item.group.only_stack() {
+                Some(stack) => by_stack[places[stack]].push(item),
+                None => shared.push(item),
+            }
+        }
+
+        let mut sections = Vec::new();
+        Section::add(&shared_title(&report.plans, &shared), shared, None, true, &mut sections);
+        for (place, items) in by_stack.into_iter().enumerate() {
+            let plan = &report.plans[order[place]];
+            let is_only = plan.name == "." && order.len() == 1;
+            let name = if is_only { "Changes".to_owned() } else { inline::html_code(&plan.name) };
+            Section::add(&format!("{name} · {}", summary::stack(plan)), items, Some(plan), place == 0, &mut sections);
+        }
+        sections.sort_by_key(|section| {
+            (!section.items.iter().any(|item| item.group.marks.is_risky()), !section.items.iter().any(Item::is_marked))
+        });
+        Self { plans: &report.plans, earlier: summary::earlier_plan(report), sections }
     }
 
     pub fn write(&self, writer: &mut Writer) {
-        let is_short = |items: &[Item]| {
-            items.len() < OPEN_LINES
-                && items.iter().map(|item| item.diff().lines.len() + 2).sum::<usize>() <= OPEN_LINES
-        };
-        let summary = format!("{} in several stacks", count(self.shared.len(), "change"));
-        writer.details(&summary, is_short(&self.shared), |writer| self.write_items(writer, &self.shared));
-        for (place, (plan, counts, items)) in self.stacks.iter().enumerate() {
-            let name = if plan.name == "." && self.plans.len() == 1 {
-                "Changes".to_owned()
-            } else {
-                inline::html_code(&plan.name)
-            };
-            writer.details(&format!("{name} · {counts}"), place == 0 && is_short(items), |writer| {
-                self.write_items(writer, items);
-                let warnings = summary::warnings(plan).zip((place..).map(|rank| Slot(Tier::Asides, rank)));
-                failures::write_diagnostics(writer, warnings, Piece::EngineWarning);
+        for (place, section) in self.sections.iter().enumerate() {
+            writer.details(&section.title, section.is_open, |writer| {
+                self.write_items(writer, &section.items);
+                let warnings = section.warnings_of.into_iter().flat_map(summary::warnings);
+                let slots = (place..).map(|rank| Slot(Tier::Asides, rank));
+                failures::write_diagnostics(writer, warnings.zip(slots), Piece::EngineWarning);
             });
         }
     }
@@ -93,17 +104,19 @@ impl<'a> Changes<'a> {
         writer.fence("diff", |writer| {
             let mut is_first = true;
             for item in items {
-                let members = item.entry.members.len();
+                let members = item.group.members.len();
                 if !writer.wants(item.heading_slot) {
                     // A loss is named in its own list.
-                    writer.leave_out(if item.entry.kind.is_loss() { Piece::Diff } else { Piece::Change }, members);
+                    let piece = if item.group.kind.is_loss() { Piece::Diff } else { Piece::Change };
+                    writer.leave_out(if item.group.marks.needs_review { Piece::NeedsReview } else { piece }, members);
                     continue;
                 }
                 let has_diff = writer.wants(item.diff_slot);
-                if !std::mem::take(&mut is_first) && has_diff {
+                if !is_first && has_diff {
                     writer.line("");
                 }
-                writer.code_line(item.heading.get_or_init(|| format!("@@ {} @@", item.entry.heading())));
+                is_first = false;
+                writer.code_line(item.heading.get_or_init(|| format!("@@ {} @@", item.group.heading(&self.earlier))));
                 self.write_members(writer, item);
                 if has_diff {
                     item.write_diff(writer);
@@ -115,37 +128,96 @@ impl<'a> Changes<'a> {
     }
 
     fn write_members(&self, writer: &mut Writer, item: &Item) {
-        let members = &item.entry.members;
-        let lead = if item.heading_slot.0 == Tier::Lead { 0 } else { LEAD_ADDRESSES };
+        let members = &item.group.members;
+        let is_crowd = item.heading_slot.0 == Tier::Lead && members.len() >= CROWD;
+        let lead = if is_crowd { 0 } else { LEAD_ADDRESSES };
         let wanted = (lead..members.len()).take_while(|rank| writer.wants(Slot(Tier::Members, *rank))).count();
         let shown = members.len().min(lead + wanted);
-        for line in item.entry.member_lines(self.plans, shown) {
-            if !writer.fits() {
-                return;
-            }
+        for line in item.group.member_lines(self.plans, shown) {
             writer.code_line(&format!("# {line}"));
         }
-        writer.leave_out(Piece::Address, if item.entry.kind.is_loss() { 0 } else { members.len() - shown });
+        if members.len() > 1 && !item.group.kind.is_loss() {
+            let piece = if item.group.marks.needs_review { Piece::NeedsReview } else { Piece::Address };
+            writer.leave_out(piece, members.len() - shown);
+        }
+    }
+}
+
+/// Every distinct change, in the order to read them. `places` gives each stack's place among the stacks.
+fn items<'a>(plans: &'a [Plan], places: &[usize], losses_overflow: bool) -> Vec<Item<'a>> {
+    let class = |group: &ChangeGroup| (!group.marks.is_risky(), !group.marks.is_fresh(), group.kind);
+    let mut groups = change_group::groups(plans);
+    // Within a class, a change that stands for many comes first.
+    groups.sort_by_key(|group| (class(group), Reverse(group.members.len()), places[group.members[0].stack]));
+    let mut turns: Vec<(usize, usize)> = Vec::with_capacity(groups.len());
+    for alike in groups.chunk_by(|a, b| class(a) == class(b)) {
+        let start = turns.len();
+        let in_class = in_turns(alike.iter().map(ChangeGroup::only_stack));
+        turns.extend(in_class.into_iter().map(|turn| (turn, start + turn)));
+    }
+    groups.into_iter().zip(turns).map(|(group, (turn, rank))| Item::new(group, turn, rank, losses_overflow)).collect()
+}
+
+/// Such as `In a and b · 2 changes`. It names the stacks if they are few and every change is in all of them.
+fn shared_title(plans: &[Plan], items: &[Item]) -> String {
+    let stacks_of = |item: &Item| item.group.members.iter().map(|member| member.stack).collect::<BTreeSet<_>>();
+    let stacks = items.first().map(stacks_of).unwrap_or_default();
+    let changes = count(items.len(), "change");
+    if stacks.len() <= 4 && items.iter().all(|item| stacks_of(item) == stacks) {
+        let names = stacks.iter().map(|stack| inline::html_code(&plans[*stack].name));
+        format!("In {} · {changes}", prose::list(names, usize::MAX))
+    } else {
+        format!("{changes} in several stacks")
+    }
+}
+
+impl<'a> Section<'a> {
+    /// Adds one section or, if it is long and has marked changes, two. One that `leads` is open if it is short.
+    fn add(title: &str, items: Vec<Item<'a>>, plan: Option<&'a Plan>, leads: bool, sections: &mut Vec<Self>) {
+        let is_short = |items: &[Item]| {
+            items.len() < OPEN_LINES
+                && items.iter().map(|item| item.diff().lines.len() + 2).sum::<usize>() <= OPEN_LINES
+        };
+        let marked = items.iter().filter(|item| item.is_marked()).count();
+        if marked == 0 || marked == items.len() || is_short(&items) {
+            let is_open = marked > 0 || (leads && is_short(&items));
+            return sections.push(Self { title: title.to_owned(), is_open, items, warnings_of: plan });
+        }
+        let (marked, rest) = items.into_iter().partition(Item::is_marked);
+        sections.push(Self {
+            title: format!("{title} · read these first"),
+            is_open: true,
+            items: marked,
+            warnings_of: None,
+        });
+        sections.push(Self { title: format!("{title} · the rest"), is_open: false, items: rest, warnings_of: plan });
     }
 }
 
 impl<'a> Item<'a> {
-    /// `turn` counts within the entry's kind, and `rank` over all kinds.
-    fn new(entry: ChangeGroup<'a>, turn: usize, rank: usize, losses_overflow: bool) -> Self {
-        let (heading, diff) = match entry.kind {
-            _ if losses_overflow && turn == 0 && entry.members.len() >= CROWD => (Tier::Lead, Tier::Lead),
-            _ if turn < SAMPLES => (Tier::Samples, Tier::Samples),
+    /// `turn` counts among the changes of the same kind and marks, and `rank` among all.
+    fn new(group: ChangeGroup<'a>, turn: usize, rank: usize, losses_overflow: bool) -> Self {
+        let (heading, diff) = match group.kind {
+            _ if losses_overflow && turn == 0 && group.members.len() >= CROWD => (Tier::Lead, Tier::Lead),
+            _ if group.marks.is_risky() && turn < SAMPLES && losses_overflow => (Tier::Lead, Tier::Lead),
+            _ if group.marks.is_risky() && turn < MARKED_SAMPLES => (Tier::Risks, Tier::Risks),
+            _ if turn < SAMPLES || (group.marks.is_fresh() && turn < MARKED_SAMPLES) => (Tier::Samples, Tier::Samples),
+            _ if group.marks.is_risky() => (Tier::LossDetails, Tier::LossDetails),
             Kind::Delete | Kind::Forget if turn >= EARLY_DELETES => (Tier::OtherDetails, Tier::OtherDetails),
             kind if kind.is_loss() => (Tier::LossDetails, Tier::LossDetails),
-            Kind::Invoke | Kind::Update => (Tier::UpdateHeadings, Tier::UpdateDetails),
+            Kind::Invoke | Kind::Update | Kind::Routine => (Tier::UpdateHeadings, Tier::UpdateDetails),
             _ => (Tier::OtherHeadings, Tier::OtherDetails),
         };
         let (heading_slot, diff_slot) = (Slot(heading, rank), Slot(diff, rank));
-        Self { entry, rank, heading_slot, diff_slot, heading: OnceCell::new(), diff: OnceCell::new() }
+        Self { group, rank, heading_slot, diff_slot, heading: OnceCell::new(), diff: OnceCell::new() }
+    }
+
+    fn is_marked(&self) -> bool {
+        self.group.marks.is_risky() || self.group.marks.is_fresh()
     }
 
     fn diff(&self) -> &Diff {
-        self.diff.get_or_init(|| self.entry.diff(LONG_LINES))
+        self.diff.get_or_init(|| self.group.diff(LONG_LINES))
     }
 
     fn write_diff(&self, writer: &mut Writer) {
@@ -157,7 +229,7 @@ impl<'a> Item<'a> {
         let left_out = diff.left_out + diff.lines.len().saturating_sub(limit);
         if left_out > 0 {
             writer.code_line(&format!("    # … {}", count(left_out, "more line")));
-            writer.leave_out(Piece::Diff, self.entry.members.len());
+            writer.leave_out(Piece::Diff, self.group.members.len());
         }
     }
 }

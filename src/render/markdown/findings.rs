@@ -1,152 +1,211 @@
-//! Findings as alerts, and their fixes.
+//! Findings as alerts at the top, what is folded of them, and their fixes.
 
-use std::collections::BTreeMap;
-
+use foldhash::HashSet;
+use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::budget::{Slot, Tier, in_turns};
 use super::writer::{Piece, Writer};
-use super::{Page, inline};
-use crate::finding::{Finding, Fix, RuleId, Severity, Snippet};
-use crate::prose::{self, Span, code, printable, shortened};
-use crate::render::summary;
+use super::{Page, fixes, inline};
+use crate::finding::{Finding, RuleId, Severity};
+use crate::prose::{code, count};
+use crate::render::finding_group::{self, FindingGroup, NAMED_PLACES, Problem};
+use crate::render::{Listing, summary};
 use crate::report::Report;
+use crate::review::ApprovalStatus;
 
-/// How many findings of one rule and severity are in view; the others are folded.
-const IN_VIEW: usize = 5;
+/// How many items of one rule and severity are in view; the others are folded.
+const IN_VIEW: usize = 10;
+/// How many of those are the last to go when the comment is too long.
+const LEAD_ITEMS: usize = 5;
 const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Alert {
     Caution,
     Warning,
     Note,
 }
 
+/// The findings of a report, ready to be written at any cut.
 pub struct Findings<'a> {
     report: &'a Report,
     page: &'a Page,
-    /// For each alert and rule, the findings with their slots; those in view come first.
-    groups: BTreeMap<(Alert, RuleId), Vec<(&'a Finding, Slot)>>,
+    /// For each alert and rule, its items. Those in view come first.
+    by_rule: IndexMap<(Alert, RuleId), Vec<Item<'a>>>,
+    /// Advice about code that the change did not touch.
+    untouched: Vec<Item<'a>>,
+    out_of_scope: Vec<Item<'a>>,
+    fixes: fixes::Fixes<'a>,
+}
+
+/// A group of findings, which takes one bullet.
+struct Item<'a> {
+    group: FindingGroup<'a>,
+    slot: Slot,
+    /// The slot of whatever is folded of the group.
+    folded_slot: Slot,
+    tally: Option<String>,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(report: &'a Report, page: &'a Page) -> Self {
-        let mut by_rule: BTreeMap<(Alert, RuleId), Vec<&Finding>> = BTreeMap::new();
-        for finding in &report.findings {
-            let alert = match (finding.waived, finding.severity) {
-                (false, Severity::Error) => Alert::Caution,
-                (false, Severity::Warning) => Alert::Warning,
-                _ => Alert::Note,
-            };
-            by_rule.entry((alert, finding.rule)).or_default().push(finding);
+        let (untouched, current): (Vec<&Finding>, Vec<&Finding>) =
+            report.findings.iter().partition(|finding| summary::is_aside(finding, report));
+        let [current, untouched, out_of_scope] = [current, untouched, report.out_of_scope.iter().collect()]
+            .map(|findings| finding_group::groups(findings, page.listing));
+        let fixes = fixes::Fixes::new(report, current.iter().chain(&untouched));
+
+        let mut groups: IndexMap<(Alert, RuleId), Vec<FindingGroup>> = IndexMap::new();
+        for group in current {
+            groups.entry((Alert::of(group.first()), group.first().rule)).or_default().push(group);
         }
-        let mut folded = 0;
-        let mut rank = |findings: Vec<&'a Finding>| {
-            let turns = in_turns(findings.iter().map(|finding| &finding.plan));
-            let mut findings: Vec<(&Finding, usize)> = findings.into_iter().zip(turns).collect();
-            findings.sort_by_key(|(_, turn)| *turn);
-            let place = |(finding, turn): (&'a Finding, usize)| {
-                if turn < IN_VIEW {
-                    return (finding, Slot(Tier::Lead, turn));
-                }
-                folded += 1;
-                let is_loss =
-                    matches!(finding.rule, RuleId::ProtectedResource | RuleId::StatefulDestroy | RuleId::LikelyRename);
-                (finding, Slot(if is_loss { Tier::LossFindings } else { Tier::Findings }, folded))
-            };
-            findings.into_iter().map(place).collect()
-        };
-        Self { report, page, groups: by_rule.into_iter().map(|(key, findings)| (key, rank(findings))).collect() }
+        let losses = losses(report);
+        let by_rule = groups.into_iter().map(|(key, groups)| (key, rank(groups, &losses))).collect();
+        Self { report, page, by_rule, untouched: asides(untouched), out_of_scope: asides(out_of_scope), fixes }
     }
 
+    /// The alerts, and the fold with what they stand for.
     pub fn write(&self, writer: &mut Writer) {
         if let Some(note) = &self.report.approval_note {
-            writer.block(&format!("> [!IMPORTANT]\n> {}", inline::text(note)));
+            let alert = if self.report.approval == ApprovalStatus::Granted { "" } else { "> [!IMPORTANT]\n> " };
+            writer.block(&format!("{alert}{}", inline::text(note)));
         }
+        let in_view = if self.page.listing == Listing::Each { usize::MAX } else { IN_VIEW };
         for (alert, tag) in [(Alert::Caution, "CAUTION"), (Alert::Warning, "WARNING"), (Alert::Note, "NOTE")] {
             writer.section(&format!("> [!{tag}]\n"), "\n", |writer| {
-                for ((_, rule), findings) in self.groups.iter().filter(|((other, _), _)| *other == alert) {
-                    let (in_view, folded) = findings.split_at(findings.len().min(IN_VIEW));
-                    self.write_items(writer, "> - ", in_view.iter().copied());
+                for ((_, rule), items) in self.by_rule.iter().filter(|((other, _), _)| *other == alert) {
+                    let (shown, folded) = items.split_at(items.len().min(in_view));
+                    self.write_items(writer, "> - ", shown);
                     if !folded.is_empty() && writer.wants(Slot(Tier::Lead, 0)) {
-                        writer.line(&format!("> - … and {} more of `{rule}`.", folded.len()));
+                        let number: usize = folded.iter().map(|item| item.group.size()).sum();
+                        writer.line(&format!("> - … and {number} more of `{rule}`."));
                     }
                 }
             });
         }
         writer.details("More findings", false, |writer| {
-            let folded = self.groups.values().flat_map(|findings| findings.iter().skip(IN_VIEW).copied());
-            writer.section("", "\n", |writer| self.write_items(writer, "- ", folded));
-        });
-    }
-
-    pub fn write_out_of_scope(&self, writer: &mut Writer) {
-        let findings = &self.report.out_of_scope;
-        writer.details(&summary::out_of_scope(self.report), false, |writer| {
-            let slots = (0..).map(|rank| Slot::split(rank, 1, Tier::Rows, Tier::Asides));
-            writer.section("", "\n", |writer| self.write_items(writer, "- ", findings.iter().zip(slots)));
-        });
-    }
-
-    /// Fixes with one description, such as the `moved` blocks of a stack, share a code block.
-    pub fn write_fixes(&self, writer: &mut Writer) {
-        let fixes = self.report.findings.iter().filter(|finding| !finding.waived).flat_map(|finding| &finding.fixes);
-        let mut seen = foldhash::HashSet::default();
-        let fixes = fixes.filter(|fix| seen.insert((&fix.description, fix.snippet.as_ref().map(Snippet::text))));
-        let fixes: Vec<(&Fix, usize)> = fixes.zip(0..).collect();
-        writer.details("Suggested fixes", false, |writer| {
-            let language = |fix: &Fix| {
-                fix.snippet.as_ref().map(|snippet| if matches!(snippet, Snippet::Diff(_)) { "diff" } else { "hcl" })
-            };
-            for fixes in fixes.chunk_by(|(a, _), (b, _)| a.description == b.description && language(a) == language(b)) {
-                let slot = |rank: usize| Slot::split(rank, 20, Tier::Samples, Tier::Fixes);
-                let kept: Vec<&Fix> = fixes
-                    .iter()
-                    .filter(|(_, rank)| writer.takes(slot(*rank), Piece::Fix))
-                    .map(|(fix, _)| *fix)
-                    .collect();
-                let Some(first) = kept.first() else { continue };
-                let description = inline::text(first.description.trim_end_matches([':', '.']));
-                writer.block(&format!("{description}{}", if first.snippet.is_some() { ':' } else { '.' }));
-                writer.fence(language(first).unwrap_or_default(), |writer| {
-                    for (index, snippet) in kept.iter().filter_map(|fix| fix.snippet.as_ref()).enumerate() {
-                        let lines = (index > 0).then_some("").into_iter().chain(snippet.text().lines().take(100));
-                        lines.for_each(|line| writer.code_line(&printable(&shortened(line, 1_000))));
+            writer.section("", "\n", |writer| {
+                for items in self.by_rule.values() {
+                    self.write_items(writer, "- ", items.get(in_view..).unwrap_or_default());
+                    for item in items {
+                        self.write_others(writer, item);
                     }
-                });
-            }
+                }
+            });
         });
     }
 
-    fn write_items(&self, writer: &mut Writer, bullet: &str, findings: impl Iterator<Item = (&'a Finding, Slot)>) {
-        for (finding, slot) in findings {
-            if writer.takes(slot, Piece::Finding) {
-                writer.line(&format!(
-                    "{bullet}{}{}",
-                    if finding.waived { "**Approved:** " } else { "" },
-                    self.sentence(finding)
-                ));
+    /// The folds for what the change did not cause.
+    pub fn write_asides(&self, writer: &mut Writer) {
+        let untouched: usize = self.untouched.iter().map(|item| item.group.size()).sum();
+        let about_untouched = format!("{} about code that this change does not touch", count(untouched, "finding"));
+        for (summary, items) in
+            [(about_untouched, &self.untouched), (summary::out_of_scope(self.report), &self.out_of_scope)]
+        {
+            writer.details(&summary, false, |writer| {
+                writer.section("", "\n", |writer| self.write_items(writer, "- ", items));
+            });
+        }
+    }
+
+    pub fn write_fixes(&self, writer: &mut Writer) {
+        self.fixes.write(writer);
+    }
+
+    fn write_items(&self, writer: &mut Writer, bullet: &str, items: &[Item]) {
+        for item in items {
+            if writer.wants(item.slot) {
+                let tally = item.tally.as_ref().map(|tally| format!(" {}.", inline::text(tally))).unwrap_or_default();
+                writer.line(&format!("{bullet}{}{tally}", self.sentence(&item.group.problems[0])));
+            } else {
+                writer.leave_out(Piece::Finding, item.group.size());
             }
         }
     }
 
-    /// The message, with its location linked where the message names it, and otherwise added.
-    fn sentence(&self, finding: &Finding) -> String {
-        let Some(file) = &finding.file else { return inline::text(&finding.message) };
-        let place = summary::location(file, finding.line);
-        let url = self.page.file_url.as_ref().filter(|_| file.len() < 500).map(|base| {
-            let anchor = finding.line.map(|line| format!("#L{line}")).unwrap_or_default();
-            format!("{base}{}{anchor}", utf8_percent_encode(file, PATH))
-        });
-        let is_place =
-            |text: &str| text == place || place.strip_suffix(text).is_some_and(|folder| folder.ends_with('/'));
-        let link = |text: &str| url.clone().filter(|_| is_place(text));
-        let message = inline::message(&finding.message, link);
-        if prose::spans(&finding.message).iter().any(|span| matches!(span, Span::Code(text) if is_place(text))) {
-            message
-        } else {
-            format!("{message} ({})", inline::message(&code(&place), link))
+    /// The rest of a group. Findings about resources differ in their causes, and those about modules only in place.
+    fn write_others(&self, writer: &mut Writer, item: &Item) {
+        let (first, others) = (item.group.first(), item.group.others());
+        let Slot(tier, rank) = item.folded_slot;
+        if first.plan.is_some() {
+            for (rank, other) in (rank..).zip(others) {
+                if writer.takes(Slot(tier, rank), Piece::Finding) {
+                    writer.line(&format!("- {}", self.sentence(other)));
+                }
+            }
+        } else if others.len() > NAMED_PLACES && writer.wants(Slot(Tier::Members, rank)) {
+            let places: Vec<String> = others.iter().filter_map(|other| other.place(first)).collect();
+            let like = item.group.problems[0].place(first).map(|place| format!(", as for {place}"));
+            writer.line(&format!("- `{}`{}: {}", first.rule, like.unwrap_or_default(), places.join(", ")));
         }
     }
+
+    /// The message, with a link to its place. A module's finding whose message does not name the place gets it added.
+    fn sentence(&self, problem: &Problem) -> String {
+        let finding = problem.first();
+        let url = self.url(finding);
+        // Without a mention, a resource's address stands for its block.
+        let linked = finding.mention.as_ref().or(finding.address.as_ref());
+        let message =
+            inline::message(&problem.message(), |text| url.clone().filter(|_| linked.is_some_and(|it| it == text)));
+        let approved = if finding.waived { "**Approved:** " } else { "" };
+        match &finding.file {
+            Some(file) if finding.mention.is_none() && !(finding.address.is_some() && finding.span.is_some()) => {
+                let place = inline::message(&code(summary::location(file, finding.line)), |_| url.clone());
+                format!("{approved}{message} ({place})")
+            }
+            _ => format!("{approved}{message}"),
+        }
+    }
+
+    fn url(&self, finding: &Finding) -> Option<String> {
+        let file = finding.file.as_ref().filter(|file| file.len() < 500)?;
+        let anchor = finding.line.map(|line| format!("#L{line}")).unwrap_or_default();
+        Some(format!("{}{}{anchor}", self.page.file_url.as_ref()?, utf8_percent_encode(file, PATH)))
+    }
+}
+
+impl Alert {
+    fn of(finding: &Finding) -> Self {
+        match (finding.waived, finding.severity) {
+            (false, Severity::Error) => Self::Caution,
+            (false, Severity::Warning) => Self::Warning,
+            _ => Self::Note,
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    fn new(group: FindingGroup<'a>, slot: Slot, folded_slot: Slot) -> Self {
+        Self { tally: group.tally(), group, slot, folded_slot }
+    }
+}
+
+/// The stack and address of each loss, which the comment names in a list of its own.
+fn losses(report: &Report) -> HashSet<(&str, &str)> {
+    let mut losses = HashSet::default();
+    for plan in &report.plans {
+        let lost = plan.resources.iter().filter(|resource| resource.is_loss());
+        losses.extend(lost.map(|resource| (plan.name.as_str(), resource.address.as_str())));
+    }
+    losses
+}
+
+/// Gives the groups of one rule their slots. Stacks take turns, so that each has its first finding in view.
+fn rank<'a>(groups: Vec<FindingGroup<'a>>, losses: &HashSet<(&str, &str)>) -> Vec<Item<'a>> {
+    let turns = in_turns(groups.iter().map(|group| &group.first().plan));
+    let mut groups: Vec<(FindingGroup, usize)> = groups.into_iter().zip(turns).collect();
+    groups.sort_by_key(|(_, turn)| *turn);
+    let item = |(group, turn): (FindingGroup<'a>, usize)| {
+        let about = group.first().plan.as_deref().zip(group.first().address.as_deref());
+        let later = if about.is_some_and(|it| losses.contains(&it)) { Tier::LossFindings } else { Tier::Findings };
+        Item::new(group, Slot::split(turn, LEAD_ITEMS, Tier::Lead, later), Slot(later, turn))
+    };
+    groups.into_iter().map(item).collect()
+}
+
+fn asides(groups: Vec<FindingGroup<'_>>) -> Vec<Item<'_>> {
+    let slots = (0..).map(|rank| Slot::split(rank, 1, Tier::Rows, Tier::Asides));
+    groups.into_iter().zip(slots).map(|(group, slot)| Item::new(group, slot, slot)).collect()
 }

@@ -1,6 +1,7 @@
 //! Every destroy and replacement with its cause, in view without unfolding anything.
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::budget::{Slot, Tier, in_turns};
 use super::inline;
@@ -16,6 +17,7 @@ const ADDRESSES_IN_VIEW: usize = 8;
 /// How many of a longer list stand for it.
 const EXAMPLES: usize = 3;
 
+/// The losses of all stacks, grouped by action and cause.
 pub struct LossSection<'a> {
     groups: Vec<Group<'a>>,
     names_stacks: bool,
@@ -51,18 +53,15 @@ impl<'a> LossSection<'a> {
             let mut lost: Vec<&Resource> = plan.resources.iter().filter(|resource| resource.is_loss()).collect();
             let severity = |resource: &Resource| flagged.get(&(plan.name.as_str(), resource.address.as_str())).copied();
             lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), Kind::of(resource.action)));
-            let mut places: HashMap<(Action, String), usize> = HashMap::default();
+            let mut by_cause: IndexMap<(Action, String), Vec<(&Resource, Slot)>> = IndexMap::new();
             for resource in lost {
-                let place = *places.entry((resource.action, resource.cause())).or_insert_with_key(|(action, cause)| {
-                    groups.push(Group {
-                        stack: &plan.name,
-                        action: *action,
-                        cause: cause.clone(),
-                        resources: Vec::new(),
-                    });
-                    groups.len() - 1
-                });
-                groups[place].resources.push((resource, Slot(Tier::Losses, 0)));
+                by_cause
+                    .entry((resource.action, resource.cause()))
+                    .or_default()
+                    .push((resource, Slot(Tier::Losses, 0)));
+            }
+            for ((action, cause), resources) in by_cause {
+                groups.push(Group { stack: &plan.name, action, cause, resources });
             }
         }
         rank(&mut groups);
@@ -98,8 +97,7 @@ impl<'a> LossSection<'a> {
     }
 
     fn bullets(&self, writer: &mut Writer) -> Vec<Bullet<'_>> {
-        let mut bullets: Vec<Bullet> = Vec::new();
-        let mut places = HashMap::default();
+        let mut bullets = IndexMap::new();
         for group in &self.groups {
             let kept = &group.resources[..group.resources.partition_point(|(_, slot)| writer.wants(*slot))];
             writer.leave_out(Piece::Loss, group.resources.len() - kept.len());
@@ -107,14 +105,10 @@ impl<'a> LossSection<'a> {
                 continue;
             }
             let addresses: Vec<_> = kept.iter().map(|(resource, _)| (&resource.address, &resource.deposed)).collect();
-            let place =
-                *places.entry((group.action, &group.cause, group.resources.len(), addresses)).or_insert(bullets.len());
-            match bullets.get_mut(place) {
-                Some(bullet) => bullet.stacks.push(group.stack),
-                None => bullets.push(Bullet { group, stacks: vec![group.stack], kept }),
-            }
+            let key = (group.action, &group.cause, group.resources.len(), addresses);
+            bullets.entry(key).or_insert(Bullet { group, stacks: Vec::new(), kept }).stacks.push(group.stack);
         }
-        bullets
+        bullets.into_values().collect()
     }
 
     fn line(&self, bullet: &Bullet, most: usize) -> String {

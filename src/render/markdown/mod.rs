@@ -1,9 +1,16 @@
 //! The comment and the job summary, built to a byte budget and never cut as a string.
+//!
+//! [`render`] lists the parts from top to bottom, and each part has a file. A part is prepared once, and may then be
+//! written several times: every optional piece has a slot in an order of importance (`budget.rs`), and a search finds
+//! the latest cut in that order at which the text fits. A `Writer` is one such attempt. Outside text passes through
+//! `inline.rs` or stands in a code block, so that it stays text.
 
 mod budget;
 mod changes;
+mod drift;
 mod failures;
 mod findings;
+mod fixes;
 mod inline;
 mod interface;
 mod losses;
@@ -18,22 +25,25 @@ use std::collections::BTreeSet;
 
 use self::budget::Cut;
 use self::changes::Changes;
+use self::drift::OtherDrift;
 use self::failures::Failures;
 use self::findings::Findings;
 use self::losses::LossSection;
 use self::modules::Modules;
 use self::stacks::Stacks;
-use self::writer::Writer;
+use self::writer::{Piece, Writer};
 use super::Listing;
+use super::headline::Headline;
 use super::summary;
-use crate::config::FailOn;
-use crate::finding::Verdict;
 use crate::prose::{self, printable, shortened};
 use crate::report::{RedactedReport, Report};
 use crate::version::Version;
 
 /// Safe under every reading of GitHub's limit on a comment.
 pub const COMMENT_BYTES: usize = 65_535;
+
+/// The team's note takes at most one part in so many of the budget.
+const NOTE_SHARE: usize = 8;
 
 /// What surrounds the report.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +57,10 @@ pub struct Page {
     pub run_url: Option<String>,
     /// The team's own Markdown, shown under the heading.
     pub note: Option<String>,
+    /// The label that approves destroys and `review` matches, on a pull request.
+    pub approve_label: Option<String>,
+    /// The page is about a merged pull request or none, so there is no merge to block.
+    pub is_after_merge: bool,
     pub listing: Listing,
     pub budget: usize,
 }
@@ -57,30 +71,39 @@ pub fn marker(name: &str) -> String {
     format!("<!-- tfcheck:{name} -->\n")
 }
 
+/// The whole comment, in at most `page.budget` bytes.
 pub fn render(report: &RedactedReport, page: &Page) -> String {
     let order = summary::riskiest_first(report);
     let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), Modules::new(report));
     let (losses, stacks) = (LossSection::new(report, &order), Stacks::new(report, &order));
     let changes = Changes::new(report, &order, losses.bytes() > page.budget);
-    let icon = match report.verdict {
-        Verdict::Pass => "✅",
-        Verdict::Warn if report.fail_on != FailOn::Warning => "⚠️",
-        Verdict::Warn | Verdict::Fail => "❌",
-    };
-    let heading = page.heading(icon, &summary::headline(report, report.fail_on));
+    let drift = OtherDrift::new(&report.plans);
+    let headline = Headline::of(report, page.is_after_merge);
+    let heading = page.heading(headline.icon, &headline.text);
+    let note = page.closed_note();
     let (totals, footer) = (totals(report, &modules), footer(report, page));
 
     let write = |cut| {
         let mut writer = Writer::new(cut, page.budget);
         writer.block(&heading);
+        if let Some(note) = &note {
+            writer.block(note);
+        }
         failures.write(&mut writer);
         writer.block(&totals);
-        providers::write_upgrades(report, &mut writer);
+        if let Some(since) = summary::since(report, |fresh| format!("**{fresh}**")) {
+            writer.block(&since);
+        }
         findings.write(&mut writer);
+        if let Some(removed) = summary::removed_stacks(report) {
+            writer.block(&format!("> [!WARNING]\n> {}", inline::text(&removed)));
+        }
+        providers::write_upgrades(report, &mut writer);
         losses.write(&mut writer);
         writer.section("#### Plans\n\n", "", |writer| {
             stacks.write(writer);
             changes.write(writer);
+            drift.write(writer);
         });
         interface::write(report, page, &mut writer);
         modules.write(&mut writer);
@@ -94,16 +117,12 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
                 ));
             }
         });
-        findings.write_out_of_scope(&mut writer);
+        findings.write_asides(&mut writer);
         findings.write_fixes(&mut writer);
-        if let Some(left_out) = writer.left_out() {
-            let whole = page
-                .run_url
-                .as_ref()
-                .map_or_else(|| "The JSON report".to_owned(), |url| format!("The JSON report of [the run]({url})"));
-            writer.block(&format!("✂️ Left out to fit GitHub's size limit: {left_out}. {whole} has everything."));
+        page.write_left_out(&mut writer);
+        if let Some(footer) = &footer {
+            writer.line(footer);
         }
-        footer.iter().for_each(|footer| writer.line(footer));
         writer
     };
     let pieces: usize =
@@ -121,11 +140,51 @@ pub fn render_error(error: &str, page: &Page) -> String {
         error.lines().take(10).for_each(|line| writer.code_line(&printable(&shortened(line, 500))))
     });
     let log = page.run_url.as_ref().map(|url| format!(" See [the run]({url}).")).unwrap_or_default();
-    writer.line(&format!("Nothing was checked, so this change may not be safe to merge.{log}"));
+    let doubt = if page.is_after_merge { "" } else { ", so this change may not be safe to merge" };
+    writer.line(&format!("Nothing was checked{doubt}.{log}"));
     writer.into_text()
 }
 
 impl Page {
+    /// The note, within its share of the budget. A code block or a comment that it leaves open is closed, or it would
+    /// swallow the report.
+    fn closed_note(&self) -> Option<String> {
+        let note = self.note.as_deref()?.trim().replace('\r', "");
+        let end = note.floor_char_boundary(self.budget / NOTE_SHARE);
+        let mut shown = format!("{}{}", &note[..end], if end < note.len() { "…" } else { "" });
+        let mut open_fence: Option<String> = None;
+        for line in shown.lines().map(str::trim) {
+            let Some(mark) = line.chars().next().filter(|mark| matches!(mark, '`' | '~')) else { continue };
+            let (run, rest) = line.split_at(line.len() - line.trim_start_matches(mark).len());
+            match &open_fence {
+                None if run.len() >= 3 && !rest.contains('`') => open_fence = Some(run.to_owned()),
+                Some(fence) if run.starts_with(fence) && rest.is_empty() => open_fence = None,
+                _ => {}
+            }
+        }
+        if let Some(fence) = open_fence {
+            shown += &format!("\n{fence}");
+        } else if shown.rfind("<!--") > shown.rfind("-->") {
+            shown += " -->";
+        }
+        (!shown.is_empty()).then_some(shown)
+    }
+
+    /// Says what did not fit, and where to find it.
+    fn write_left_out(&self, writer: &mut Writer) {
+        let Some(left_out) = writer.left_out() else { return };
+        let of_run = self.run_url.as_ref().map(|url| format!(" of [the run]({url})")).unwrap_or_default();
+        let mut text =
+            format!("✂️ Left out to fit GitHub's size limit: {left_out}. The JSON report{of_run} has everything.");
+        if let Some(label) = &self.approve_label
+            && (writer.has_left_out(Piece::Loss) || writer.has_left_out(Piece::NeedsReview))
+        {
+            let label = prose::code(shortened(label, 100));
+            text += &format!(" The label {label} also approves what did not fit here, so read it there first.");
+        }
+        writer.block(&text);
+    }
+
     fn heading(&self, icon: &str, headline: &str) -> String {
         let title =
             self.title.as_deref().map_or_else(|| "tfcheck".to_owned(), |title| inline::text(&shortened(title, 200)));
@@ -142,10 +201,7 @@ fn totals(report: &Report, modules: &Modules) -> String {
 }
 
 fn footer(report: &Report, page: &Page) -> Option<String> {
-    let commit = report
-        .commit
-        .as_ref()
-        .map(|commit| commit.chars().filter(char::is_ascii_alphanumeric).take(7).collect::<String>());
+    let commit = report.commit.as_deref().map(summary::short_commit);
     let engines: BTreeSet<String> = (report.plans.iter())
         .filter_map(|plan| {
             let version = plan.version.as_ref().filter(|version| version.len() < 30)?.parse::<Version>().ok()?;

@@ -5,6 +5,7 @@ use super::inline;
 use super::writer::{Piece, Writer};
 use crate::plan::{Action, Plan, Status};
 use crate::prose::{self, code, count};
+use crate::render::summary;
 use crate::report::Report;
 
 const LEAD_ROWS: usize = 10;
@@ -15,6 +16,7 @@ const COLUMNS: [&str; 10] =
 const RISKY: std::ops::Range<usize> = 2..6;
 const ALWAYS_SHOWN: usize = 4;
 
+/// The counts of each stack, and the columns that any of them needs.
 pub struct Stacks<'a> {
     rows: Vec<(&'a Plan, [usize; COLUMNS.len()])>,
     columns: Vec<usize>,
@@ -73,8 +75,13 @@ impl<'a> Stacks<'a> {
                     Status::Unreadable => " ❌ incomplete",
                     Status::Changes | Status::NoChanges => "",
                 };
+                let routine = summary::routine_replacements(plan).min(plan.count(Action::Replace));
                 let cell = |column: &usize| match counts[*column] {
                     0 => String::new(),
+                    number if COLUMNS[*column] == "Replace" && routine > 0 => match number - routine {
+                        0 => format!("{routine} routine"),
+                        others => format!("**{others}**, and {routine} routine"),
+                    },
                     number if RISKY.contains(column) => format!("**{number}**"),
                     number => number.to_string(),
                 };

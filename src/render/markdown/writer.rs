@@ -11,16 +11,19 @@ pub enum Piece {
     EngineError,
     Finding,
     Loss,
+    NeedsReview,
     Stack,
     Module,
     InterfaceChange,
     Change,
     Diff,
     Address,
+    Drift,
     Fix,
     EngineWarning,
 }
 
+/// The text so far, with the cut that decides what goes into it and a count of what does not.
 pub struct Writer {
     text: String,
     cut: Cut,
@@ -108,16 +111,22 @@ impl Writer {
             Piece::EngineError => count(*number, "engine error"),
             Piece::Finding => count(*number, "finding"),
             Piece::Loss => format!("**the addresses of {}**", count(*number, "destroyed or replaced resource")),
+            Piece::NeedsReview => format!("**{} marked for review**", count(*number, "change")),
             Piece::Stack => count(*number, "stack"),
             Piece::Module => count(*number, "module"),
             Piece::InterfaceChange => count(*number, "interface change"),
             Piece::Change => count(*number, "other change"),
             Piece::Diff => format!("some or all attributes of {}", count(*number, "resource")),
             Piece::Address => format!("the addresses of {} with a change shown here", count(*number, "resource")),
+            Piece::Drift => count(*number, "drifted object"),
             Piece::Fix => count(*number, "suggestion"),
             Piece::EngineWarning => count(*number, "engine warning"),
         };
         (!self.left_out.is_empty()).then(|| list(self.left_out.iter().map(phrase), usize::MAX))
+    }
+
+    pub fn has_left_out(&self, piece: Piece) -> bool {
+        self.left_out.contains_key(&piece)
     }
 
     pub fn fits(&self) -> bool {

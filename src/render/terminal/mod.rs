@@ -10,9 +10,10 @@ use anstyle::{AnsiColor, Style};
 
 use super::Listing;
 use super::change_group::{self, ChangeGroup};
+use super::finding_group::{self, FindingGroup};
+use super::headline::Headline;
 use super::summary;
-use crate::config::FailOn;
-use crate::finding::{Finding, Severity, Snippet, Verdict};
+use crate::finding::{Severity, Snippet, Verdict};
 use crate::plan::{Edit, Plan};
 use crate::prose::{count, inert, printable};
 use crate::report::{RedactedReport, Report};
@@ -27,45 +28,63 @@ const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const MAX_DIFF_LINES: usize = 2_000;
 
-struct Screen<'a>(&'a mut dyn Write);
+/// The stream, with what every part of the report needs to know while it writes.
+struct Screen<'a> {
+    out: &'a mut dyn Write,
+    listing: Listing,
+}
 
-/// What matters most comes last, where the reader's eyes are: plans, modules, findings, the verdict.
-pub fn write(report: &RedactedReport, _listing: Listing, out: &mut dyn Write) -> io::Result<()> {
-    let mut screen = Screen(out);
-    let entries = change_group::entries(&report.plans);
-    let mut by_stack: Vec<Vec<&ChangeGroup>> = vec![Vec::new(); report.plans.len()];
-    let mut shared = Vec::new();
-    for entry in &entries {
-        entry.only_stack().map_or(&mut shared, |stack| &mut by_stack[stack]).push(entry);
-    }
-    for (plan, entries) in report.plans.iter().zip(by_stack) {
-        screen.plan(plan)?;
-        entries.into_iter().try_for_each(|entry| screen.entry(entry, &report.plans))?;
-        screen.blank()?;
-    }
-    if !shared.is_empty() {
-        screen.line(&[(BOLD, "In several stacks")])?;
-        shared.into_iter().try_for_each(|entry| screen.entry(entry, &report.plans))?;
-        screen.blank()?;
-    }
+/// What matters most comes last, where the reader's eyes are: plans, modules, findings with errors last,
+/// and the verdict.
+pub fn write(report: &RedactedReport, listing: Listing, out: &mut dyn Write) -> io::Result<()> {
+    let mut screen = Screen { out, listing };
+    screen.plans(report)?;
     modules::write(report, &mut screen)?;
     providers::write_upgrades(report, &mut screen)?;
     interface::write(report, &mut screen)?;
-    report.findings.iter().try_for_each(|finding| screen.finding(finding))?;
-    screen.verdict(report, report.fail_on)
+    screen.findings(report)?;
+    screen.verdict(report)
 }
 
 impl Screen<'_> {
     /// Every line goes through here, so that no text reaches the terminal or a CI runner as a command.
     fn line(&mut self, parts: &[(Style, &str)]) -> io::Result<()> {
         for (style, text) in parts {
-            write!(self.0, "{style}{}{style:#}", inert(&printable(text)))?;
+            write!(self.out, "{style}{}{style:#}", inert(&printable(text)))?;
         }
         self.blank()
     }
 
     fn blank(&mut self) -> io::Result<()> {
-        writeln!(self.0)
+        writeln!(self.out)
+    }
+
+    fn plans(&mut self, report: &Report) -> io::Result<()> {
+        let groups = change_group::groups(&report.plans);
+        let mut by_stack: Vec<Vec<&ChangeGroup>> = vec![Vec::new(); report.plans.len()];
+        let mut shared = Vec::new();
+        for group in &groups {
+            match group.only_stack() {
+                Some(stack) => by_stack[stack].push(group),
+                None => shared.push(group),
+            }
+        }
+        for (plan, groups) in report.plans.iter().zip(by_stack) {
+            self.plan(plan)?;
+            groups.into_iter().try_for_each(|group| self.change(group, report))?;
+            self.blank()?;
+        }
+        if !shared.is_empty() {
+            self.line(&[(BOLD, "In several stacks")])?;
+            shared.into_iter().try_for_each(|group| self.change(group, report))?;
+            self.blank()?;
+        }
+        let other_drift = report.plans.iter().map(|plan| plan.sorted_drift().other.len()).sum();
+        if other_drift > 0 {
+            self.line(&[(DIM, &format!("{}; --format json has them.", summary::other_drift(other_drift)))])?;
+            self.blank()?;
+        }
+        Ok(())
     }
 
     fn plan(&mut self, plan: &Plan) -> io::Result<()> {
@@ -83,13 +102,14 @@ impl Screen<'_> {
         Ok(())
     }
 
-    fn entry(&mut self, entry: &ChangeGroup, plans: &[Plan]) -> io::Result<()> {
+    fn change(&mut self, group: &ChangeGroup, report: &Report) -> io::Result<()> {
         self.blank()?;
-        self.line(&[(if entry.kind.is_loss() { RED.bold() } else { BOLD }, &format!("  # {}", entry.heading()))])?;
-        for line in entry.member_lines(plans, usize::MAX) {
+        let style = if group.kind.is_loss() || group.marks.is_risky() { RED.bold() } else { BOLD };
+        self.line(&[(style, &format!("  # {}", group.heading(&summary::earlier_plan(report))))])?;
+        for line in group.member_lines(&report.plans, usize::MAX) {
             self.line(&[(DIM, &format!("  # {line}"))])?;
         }
-        let diff = entry.diff(MAX_DIFF_LINES);
+        let diff = group.diff(MAX_DIFF_LINES);
         for line in &diff.lines {
             let style = match line.edit {
                 Edit::Create => GREEN,
@@ -105,7 +125,14 @@ impl Screen<'_> {
         Ok(())
     }
 
-    fn finding(&mut self, finding: &Finding) -> io::Result<()> {
+    fn findings(&mut self, report: &Report) -> io::Result<()> {
+        let mut groups = finding_group::groups(&report.findings, self.listing);
+        groups.sort_by_key(|group| (!group.first().waived, group.first().severity, !group.first().untouched));
+        groups.iter().try_for_each(|group| self.finding(group))
+    }
+
+    fn finding(&mut self, group: &FindingGroup) -> io::Result<()> {
+        let (finding, problem) = (group.first(), &group.problems[0]);
         let (colour, label) = match finding.severity {
             _ if finding.waived => (GREEN, "approved"),
             Severity::Error => (RED, "error"),
@@ -114,12 +141,12 @@ impl Screen<'_> {
         };
         self.line(&[
             (colour.bold(), &format!("{label}[{}]", finding.rule)),
-            (PLAIN, &format!(": {}", finding.message)),
+            (PLAIN, &format!(": {}", problem.message())),
         ])?;
         if let Some(file) = &finding.file {
             self.line(&[(CYAN, "  --> "), (PLAIN, &summary::location(file, finding.line))])?;
         }
-        for fix in finding.fixes.iter().filter(|_| !finding.waived) {
+        for fix in problem.fixes() {
             self.line(&[(CYAN, "  fix: "), (PLAIN, &fix.description)])?;
             for line in fix.snippet.iter().flat_map(|snippet| snippet.text().lines()) {
                 let style = match (&fix.snippet, line.bytes().next()) {
@@ -130,10 +157,20 @@ impl Screen<'_> {
                 self.line(&[(style, &format!("    {line}"))])?;
             }
         }
+        if let Some(tally) = group.tally() {
+            self.line(&[(CYAN, "  note: "), (PLAIN, &format!("{tally}; --all-findings lists each."))])?;
+        }
         self.blank()
     }
 
-    fn verdict(&mut self, report: &Report, fail_on: FailOn) -> io::Result<()> {
+    fn verdict(&mut self, report: &Report) -> io::Result<()> {
+        if let Some(removed) = summary::removed_stacks(report) {
+            self.line(&[(YELLOW, &removed)])?;
+        }
+        if let safe @ 1.. = summary::safe_fixes(report) {
+            let fixes = if safe == 1 { "fix" } else { "fixes" };
+            self.line(&[(CYAN, &format!("`tfcheck check --fix` applies {safe} {fixes}."))])?;
+        }
         if let Some(note) = &report.approval_note {
             self.line(&[(YELLOW, note)])?;
         }
@@ -145,11 +182,14 @@ impl Screen<'_> {
             let (stressed, rest) = summary::plans(report);
             self.line(&[(PLAIN, &format!("{stressed}{rest}."))])?;
         }
+        if let Some(since) = summary::since(report, |fresh| fresh) {
+            self.line(&[(PLAIN, &since)])?;
+        }
         let colour = match report.verdict {
             Verdict::Pass => GREEN,
             Verdict::Warn => YELLOW,
             Verdict::Fail => RED,
         };
-        self.line(&[(colour.bold(), report.verdict.id()), (BOLD, &format!(": {}", summary::headline(report, fail_on)))])
+        self.line(&[(colour.bold(), report.verdict.id()), (BOLD, &format!(": {}", Headline::of(report, false).text))])
     }
 }

@@ -1,6 +1,6 @@
 //! `drift`: something changed outside Terraform.
 
-use super::PlanFacts;
+use super::{NO_CHANGES, PlanFacts};
 use crate::finding::{Finding, RuleId, Severity};
 use crate::prose::{self, code};
 use crate::rules::{Check, Example, Page, Rule};
@@ -10,19 +10,76 @@ pub static RULE: Rule = Rule {
     default: Severity::Notice,
     check: Check::Plan(check),
     page: Page {
-        summary: "something changed outside Terraform",
-        why: "The apply may undo it, and the pull request's diff does not show that.",
+        summary: "something that bears on the plan changed outside Terraform",
+        why: "The apply may undo it, and the pull request's diff does not show that. Drift counts where the plan \
+              changes it back or refers to it, where the object is gone, where it widens access, and in a \
+              refresh-only plan. Other drift is one folded line. With the rule off, only the JSON report has drift.",
         fix: "Put the change in the configuration or in `ignore_changes`, or let the apply undo it.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
 };
 
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        (
+            "main.tf",
+            r#"
+resource "aws_sqs_queue" "jobs" {
+  delay_seconds = 30
+}
+"#,
+        ),
+        (
+            "plan.txt",
+            r#"
+Note: Objects have changed outside of Terraform
+
+Terraform detected the following changes made outside of Terraform since the
+last "terraform apply" which may have affected this plan:
+
+  # aws_sqs_queue.jobs has changed
+  ~ resource "aws_sqs_queue" "jobs" {
+      ~ delay_seconds = 30 -> 90
+    }
+
+Terraform will perform the following actions:
+
+  # aws_sqs_queue.jobs will be updated in-place
+  ~ resource "aws_sqs_queue" "jobs" {
+      ~ delay_seconds = 90 -> 30
+    }
+
+Plan: 0 to add, 1 to change, 0 to destroy.
+"#,
+        ),
+    ],
+    output: r#"
+notice[drift]: The plan finds that `aws_sqs_queue.jobs` changed outside Terraform. If that was meant, put it in the configuration, or an apply may undo it.
+  --> main.tf:1
+"#,
+    after: &[
+        (
+            "main.tf",
+            r#"
+resource "aws_sqs_queue" "jobs" {
+  delay_seconds = 90
+}
+"#,
+        ),
+        ("plan.txt", NO_CHANGES),
+    ],
+};
+
 fn check(facts: &PlanFacts) -> Vec<Finding> {
-    let Some(first) = facts.plan.drift.first() else { return Vec::new() };
+    let drift = facts.plan.sorted_drift().notable;
+    let Some(first) = drift.first() else { return Vec::new() };
+    let addresses = prose::list(drift.iter().map(|resource| code(&resource.address)), 3);
+    let statement = format!("{addresses} changed outside Terraform");
     let message = format!(
-        "{} finds that {} changed outside Terraform. If that was meant, put it in the configuration, or an apply may undo it.",
-        facts.subject(),
-        prose::list(facts.plan.drift.iter().map(|resource| code(&resource.address)), 3)
+        "{} finds that {statement}. If that was meant, put it in the configuration, or an apply may undo it.",
+        facts.subject()
     );
-    vec![Finding::new(RuleId::Drift, message).about(first.address.as_str())]
+    let finding = Finding::new(RuleId::Drift, message).of_kind("drift").about(first.address.as_str());
+    vec![Finding { statement: Some(statement), ..finding }]
 }

@@ -1,16 +1,18 @@
 //! `likely-rename`: a destroy and a create look like one object under a new address.
+//!
+//! `pairs.rs` matches destroys with creates by their `settings.rs`. `moves.rs` turns the pairs into `moved` blocks,
+//! and asks `calls.rs` which modules are local.
 
+mod calls;
+mod moves;
+mod pairs;
 mod settings;
 
-use std::collections::BTreeMap;
-
-use foldhash::{HashMap, HashSet};
-
-use self::settings::Leaves;
-use super::PlanFacts;
+use self::calls::Calls;
+use self::moves::Block;
+use super::{NO_CHANGES, PlanFacts};
 use crate::finding::{Finding, Fix, RuleId, Severity, Snippet};
-use crate::plan::{Action, Resource};
-use crate::prose::code;
+use crate::prose::{code, count};
 use crate::redact::PLACEHOLDER;
 use crate::rules::{Check, Example, Page, Rule};
 
@@ -20,105 +22,113 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
     page: Page {
         summary: "a destroy and a create look like one object",
-        why: "Without a `moved` block, a rename destroys the object.",
-        fix: "Paste the suggested block into the stack's root module. Unknown and sensitive values are not \
-            compared. The rule says nothing when a destroy or a create has more than one match, or when the \
-            plan's form holds no values.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "Without a `moved` block, a rename destroys the object. Unknown and sensitive values are not compared. \
+              The rule says nothing when a destroy or a create has more than one match, or when the plan's form \
+              holds no values.",
+        fix: "Paste the suggested block where the finding says. A renamed module gets one block. A rename inside a \
+              local module gets one in that module, which then serves every stack that calls it.",
+        example: EXAMPLE,
     },
 };
 
-type Pair<'a> = (&'a Resource, &'a Resource);
-
-#[derive(Default)]
-struct Candidates<'a> {
-    deleted: Vec<&'a Resource>,
-    created: Vec<&'a Resource>,
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        (
+            "main.tf",
+            r#"
+resource "aws_sns_topic" "alarms" { # It was "alerts".
+  name = "on-call"
 }
+"#,
+        ),
+        (
+            "plan.txt",
+            r#"
+Terraform will perform the following actions:
+
+  # aws_sns_topic.alarms will be created
+  + resource "aws_sns_topic" "alarms" {
+      + name = "on-call"
+    }
+
+  # aws_sns_topic.alerts will be destroyed
+  - resource "aws_sns_topic" "alerts" {
+      - name = "on-call" -> null
+    }
+
+Plan: 1 to add, 0 to change, 1 to destroy.
+"#,
+        ),
+    ],
+    output: r#"
+warning[likely-rename]: The plan destroys `aws_sns_topic.alerts` and creates `aws_sns_topic.alarms` with the same settings. If this is a rename, a `moved` block keeps the object.
+  fix: Add to the root module
+    moved {
+      from = aws_sns_topic.alerts
+      to   = aws_sns_topic.alarms
+    }
+"#,
+    after: &[
+        (
+            "moved.tf",
+            r#"
+moved {
+  from = aws_sns_topic.alerts
+  to   = aws_sns_topic.alarms
+}
+"#,
+        ),
+        ("plan.txt", NO_CHANGES),
+    ],
+};
 
 fn check(facts: &PlanFacts) -> Vec<Finding> {
-    let movable = |resource: &&Resource| {
-        resource.deposed.is_none()
-            && resource.previous_address.is_none()
-            && !resource.importing
-            && settings::are_shown(resource)
+    let pairs = pairs::find(facts.plan);
+    if pairs.is_empty() {
+        return Vec::new();
+    }
+    let blocks = moves::blocks(facts.plan, pairs, &mut Calls::new(facts.plan, facts.checkout));
+    blocks.iter().map(|block| finding(facts, block)).collect()
+}
+
+fn finding(facts: &PlanFacts, block: &Block) -> Finding {
+    let first = &block.moves[0];
+    let (from, to) = (code(first.from), code(first.to));
+    let mut created = block.moves.iter().flat_map(|it| &it.pairs).flat_map(|(_, created)| &created.attributes);
+    let aside = if created.any(|(_, change)| change.holds_secret()) { ", secrets aside" } else { "" };
+    let (action, kept) = if first.is_module {
+        let resources = count(first.pairs.len(), "resource");
+        (format!("destroys {resources} in {from} and creates the same in {to}{aside}"), "the module's objects")
+    } else {
+        (format!("destroys {from} and creates {to} with the same settings{aside}"), "the object")
     };
-    let resources: Vec<&Resource> = facts.plan.resources.iter().filter(movable).collect();
-    // An object that keeps its name and only changes module can be told from others with the same settings.
-    let last_step =
-        |resource: &Resource| resource.address.steps().last().map(|step| format!("{}{}", step.name, step.key));
-    let mut pairs = pair_within(&resources, last_step, 0);
-    let paired: HashSet<_> = pairs.iter().flat_map(|(from, to)| [&from.address, &to.address]).collect();
-    let rest: Vec<&Resource> =
-        resources.iter().copied().filter(|resource| !paired.contains(&resource.address)).collect();
-    pairs.extend(pair_within(&rest, |_| (), 1));
-    pairs.sort_by_key(|(from, _)| &from.address);
-    pairs.into_iter().map(|pair| finding(facts, pair)).collect()
-}
-
-/// Pairs resources of one type and one `key` whose settings agree in at least `evidence` known values.
-fn pair_within<'a, K: Ord>(resources: &[&'a Resource], key: impl Fn(&Resource) -> K, evidence: usize) -> Vec<Pair<'a>> {
-    let mut groups: BTreeMap<(&str, K), Candidates> = BTreeMap::new();
-    for resource in resources.iter().filter(|resource| resource.action == Action::Delete) {
-        groups.entry((&resource.type_name, key(resource))).or_default().deleted.push(resource);
-    }
-    for resource in resources.iter().filter(|resource| resource.action == Action::Create) {
-        if let Some(group) = groups.get_mut(&(&resource.type_name, key(resource))) {
-            group.created.push(resource);
-        }
-    }
-    groups.values().filter(|group| !group.created.is_empty()).flat_map(|group| group.pairs(evidence)).collect()
-}
-
-impl<'a> Candidates<'a> {
-    /// Only a delete and a create that match each other and nothing else make a pair.
-    fn pairs(&self, evidence: usize) -> Vec<Pair<'a>> {
-        let old: Vec<Leaves> = self.deleted.iter().map(|resource| Leaves::of(resource)).collect();
-        let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();
-        for (index, leaves) in old.iter().enumerate() {
-            leaves.known.iter().for_each(|leaf| holders.entry(*leaf).or_default().push(index));
-        }
-        let mut alike: HashMap<Leaves, Vec<&Resource>> = HashMap::default();
-        for resource in &self.created {
-            alike.entry(Leaves::of(resource)).or_default().push(resource);
-        }
-        let everyone: Vec<usize> = (0..old.len()).collect();
-        let mut suitors = vec![0; old.len()];
-        let mut pairs = Vec::new();
-        for (new, creates) in alike.iter().filter(|(new, _)| new.known.len() >= evidence) {
-            // Only the deletes that hold the create's rarest value can match it, which keeps this near linear.
-            let holding = new.known.iter().map(|leaf| holders.get(leaf).map_or(&[][..], Vec::as_slice));
-            let rarest = holding.min_by_key(|indexes| indexes.len()).unwrap_or(&everyone);
-            let agrees = |index: &usize| old[*index].includes(new) && settings::agree(self.deleted[*index], creates[0]);
-            let matches: Vec<usize> = rarest.iter().copied().filter(agrees).collect();
-            matches.iter().for_each(|index| suitors[*index] += creates.len());
-            if let [index] = matches[..] {
-                pairs.push((index, creates[0]));
-            }
-        }
-        pairs
-            .into_iter()
-            .filter(|(index, _)| suitors[*index] == 1)
-            .map(|(index, to)| (self.deleted[index], to))
-            .collect()
-    }
-}
-
-fn finding(facts: &PlanFacts, (from, to): Pair) -> Finding {
-    let aside = if to.attributes.iter().any(|(_, change)| change.holds_secret()) { ", secrets aside" } else { "" };
-    let message = format!(
-        "{} destroys {} and creates {} with the same settings{aside}. If this is a rename, a `moved` block keeps the object.",
-        facts.subject(),
-        code(&from.address),
-        code(&to.address)
-    );
-    let place = if facts.plan.name == "." { "the root module".to_owned() } else { code(&facts.plan.name) };
-    let is_masked = [from, to].iter().any(|it| it.address.as_str().contains(PLACEHOLDER));
-    let fix = Fix {
-        description: format!("Add to {place}{}", if is_masked { ", with the masked parts filled in" } else { "" }),
-        snippet: Some(Snippet::Hcl(format!("moved {{\n  from = {}\n  to   = {}\n}}", from.address, to.address))),
-        safe: false,
-        edits: Vec::new(),
+    let elsewhere = match block.moves.len() - 1 {
+        0 => String::new(),
+        others => format!(", and does so in {} of that module", count(others, "other instance")),
     };
-    Finding { fixes: vec![fix], ..Finding::new(RuleId::LikelyRename, message).about(from.address.as_str()) }
+    let message =
+        format!("{} {action}{elsewhere}. If this is a rename, a `moved` block keeps {kept}.", facts.subject());
+    let statement = match &block.module {
+        Some(module) => format!(
+            "{} looks renamed to {} in {module} without a `moved` block, so it is destroyed",
+            code(block.from),
+            code(block.to)
+        ),
+        None => format!("{from} looks renamed to {to} without a `moved` block, so it is destroyed"),
+    };
+    let finding = Finding::new(RuleId::LikelyRename, message).about(first.from);
+    Finding { statement: Some(statement), fixes: vec![fix(facts, block)], ..finding }
+}
+
+fn fix(facts: &PlanFacts, block: &Block) -> Fix {
+    let module = match &block.module {
+        Some(module) => module.clone(),
+        None if facts.plan.name == "." => "the root module".to_owned(),
+        None => code(&facts.plan.name),
+    };
+    let is_masked = block.from.contains(PLACEHOLDER) || block.to.contains(PLACEHOLDER);
+    let description = format!("Add to {module}{}", if is_masked { ", with the masked parts filled in" } else { "" });
+    let snippet = Snippet::Hcl(format!("moved {{\n  from = {}\n  to   = {}\n}}", block.from, block.to));
+    Fix { snippet: Some(snippet), ..Fix::advice(description) }
 }

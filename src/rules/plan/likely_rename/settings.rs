@@ -37,7 +37,7 @@ impl Leaves {
     fn add(&mut self, path: u64, change: &ValueChange) {
         match &change.shape {
             Shape::Scalar { .. } => {
-                self.known.extend(scalar(change).filter(|value| !is_zero(value)).map(|value| hash((path, value))))
+                self.known.extend(change.as_scalar().filter(|value| !value.is_zero()).map(|value| hash((path, value))))
             }
             Shape::Object { entries, .. } => {
                 entries.iter().for_each(|(name, entry)| self.add(hash((path, name)), entry))
@@ -46,6 +46,7 @@ impl Leaves {
                 items.iter().enumerate().for_each(|(index, item)| self.add(hash((path, index)), item));
             }
             Shape::Json(inner) => self.add(path, inner),
+            Shape::Base64(text) => self.add(path, &text.decoded),
             _ => self.open.push(path),
         }
     }
@@ -55,6 +56,7 @@ fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
+/// Whether nothing that is known of the created object differs from the deleted one.
 pub fn agree(deleted: &Resource, created: &Resource) -> bool {
     entries_agree(&deleted.attributes, &created.attributes)
 }
@@ -65,41 +67,26 @@ fn entries_agree(old: &Attributes, new: &Attributes) -> bool {
 }
 
 fn values_agree(old: Option<&ValueChange>, new: &ValueChange) -> bool {
-    let Some(old) = old else { return is_unset(new) || is_all_unknown(new) };
+    // A value that is both sensitive and known after apply is shown as sensitive, and may turn out to be null.
+    let Some(old) = old else { return is_unset(new) || is_all_unknown(new) || new.shape == Shape::Sensitive };
     match (&old.shape, &new.shape) {
         // A sensitive value holds no data to compare.
         (Shape::Sensitive, Shape::Sensitive) => true,
         _ if is_all_unknown(new) || (is_unset(old) && is_unset(new)) => true,
-        (Shape::Scalar { .. }, Shape::Scalar { .. }) => scalar(old) == scalar(new),
+        (Shape::Scalar { .. }, Shape::Scalar { .. }) => old.as_scalar() == new.as_scalar(),
         (Shape::Object { entries: old, .. }, Shape::Object { entries: new, .. }) => entries_agree(old, new),
         (Shape::List(old), Shape::List(new)) | (Shape::Lines(old), Shape::Lines(new)) => {
             old.len() == new.len() && old.iter().zip(new).all(|(old, new)| values_agree(Some(old), new))
         }
         (Shape::Json(old), Shape::Json(new)) => values_agree(Some(old), new),
+        (Shape::Base64(old), Shape::Base64(new)) => values_agree(Some(&old.decoded), &new.decoded),
         _ => false,
-    }
-}
-
-fn scalar(change: &ValueChange) -> Option<&Scalar> {
-    match &change.shape {
-        Shape::Scalar { before, after } => after.as_ref().or(before.as_ref()),
-        _ => None,
-    }
-}
-
-/// Providers store a zero value for an argument that the configuration leaves out.
-fn is_zero(value: &Scalar) -> bool {
-    match value {
-        Scalar::Null => true,
-        Scalar::Bool(value) => !value,
-        Scalar::Number(number) => &**number == "0",
-        Scalar::String(text) => text.is_empty(),
     }
 }
 
 fn is_unset(change: &ValueChange) -> bool {
     match &change.shape {
-        Shape::Scalar { .. } => scalar(change).is_none_or(is_zero),
+        Shape::Scalar { .. } => change.as_scalar().is_none_or(Scalar::is_zero),
         Shape::Object { entries, .. } => entries.iter().all(|(_, entry)| is_unset(entry)),
         Shape::List(items) => items.iter().all(is_unset),
         _ => false,

@@ -1,16 +1,49 @@
 //! What people read: the comment and the terminal report.
 
+mod diffs;
+mod leaves;
+mod once;
+mod renames;
+
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::planned::{change, create, delete, plan, replace, update};
-use crate::repo::{Repo, Run};
+use crate::repo::{Repo, Run, fixture};
 
 fn comment(repo: &Repo, plans: &str) -> String {
     let body = repo.run(&["check", "--plan", plans, "--format", "markdown"]).stdout;
     assert!(body.len() <= 65_535, "{} bytes", body.len());
     body
+}
+
+/// The terminal's report on files in `tests/fixtures/comment`.
+fn recorded(files: &[&str]) -> String {
+    let repo = Repo::new();
+    for file in files {
+        repo.write(file, std::fs::read(fixture(&format!("comment/{file}"))).unwrap());
+    }
+    repo.run(&[&["plan"], files].concat()).stdout
+}
+
+/// The terminal's report on one plan.
+fn printed(changes: impl IntoIterator<Item = Value>) -> String {
+    Repo::new().write("plan.json", plan(changes)).run(&["plan", "plan.json"]).stdout
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part} is missing from\n{text}");
+    }
+}
+
+#[track_caller]
+fn assert_lacks(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(!text.contains(part), "{part} is in\n{text}");
+    }
 }
 
 /// The comment without what is folded.

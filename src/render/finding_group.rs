@@ -1,0 +1,118 @@
+//! Findings as people read them: each problem once, however many stacks, modules or resources have it.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::Listing;
+use crate::finding::{Finding, Fix, Severity, Snippet};
+use crate::prose::{self, code};
+
+/// How many places a group names in its own sentence.
+pub const NAMED_PLACES: usize = 3;
+const NAMED_STACKS: usize = 5;
+
+/// The findings of one rule, severity and kind.
+pub struct FindingGroup<'a> {
+    /// Never empty, and in the order of the report.
+    pub problems: Vec<Problem<'a>>,
+}
+
+/// One finding, or the same finding in several stacks.
+pub struct Problem<'a> {
+    /// Never empty.
+    pub findings: Vec<&'a Finding>,
+}
+
+/// What two findings must share to be joined, or the index of a finding that stands alone.
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Shared(&'a str),
+    Alone(usize),
+}
+
+/// The groups, in the order of their first findings.
+pub fn groups<'a>(findings: impl IntoIterator<Item = &'a Finding>, listing: Listing) -> Vec<FindingGroup<'a>> {
+    let key = |shared: &'a Option<String>, index: usize| match (listing, shared) {
+        (Listing::Grouped, Some(shared)) => Key::Shared(shared),
+        _ => Key::Alone(index),
+    };
+    let class = |finding: &Finding| (finding.rule, finding.severity, finding.waived);
+    let mut problems: IndexMap<_, Vec<&Finding>> = IndexMap::new();
+    for (index, finding) in findings.into_iter().enumerate() {
+        problems.entry((class(finding), key(&finding.statement, index))).or_default().push(finding);
+    }
+    let mut groups: IndexMap<_, Vec<Problem>> = IndexMap::new();
+    for (index, findings) in problems.into_values().enumerate() {
+        let first = findings[0];
+        groups.entry((class(first), key(&first.kind, index))).or_default().push(Problem { findings });
+    }
+    groups.into_values().map(|problems| FindingGroup { problems }).collect()
+}
+
+impl<'a> FindingGroup<'a> {
+    pub fn first(&self) -> &'a Finding {
+        self.problems[0].first()
+    }
+
+    /// The number of findings.
+    pub fn size(&self) -> usize {
+        self.problems.iter().map(|problem| problem.findings.len()).sum()
+    }
+
+    /// The problems that the first one stands for.
+    pub fn others(&self) -> &[Problem<'a>] {
+        &self.problems[1..]
+    }
+
+    /// Such as ``127 like this, also in `a`, `b` and 124 more``, as a message. `None` for a single problem.
+    pub fn tally(&self) -> Option<String> {
+        if self.others().is_empty() {
+            return None;
+        }
+        let first = self.first();
+        let places: IndexSet<String> = self.others().iter().filter_map(|other| other.place(first)).collect();
+        let also = match prose::list(&places, NAMED_PLACES) {
+            places if places.is_empty() => places,
+            places => format!(", also for {places}"),
+        };
+        Some(format!("{} findings like this{also}", self.size()))
+    }
+}
+
+impl<'a> Problem<'a> {
+    pub fn first(&self) -> &'a Finding {
+        self.findings[0]
+    }
+
+    /// The problem as one message.
+    pub fn message(&self) -> String {
+        let first = self.first();
+        let stacks: IndexSet<&str> = self.findings.iter().filter_map(|finding| finding.plan.as_deref()).collect();
+        let named = |skipped: usize| prose::list(stacks.iter().skip(skipped).map(code), NAMED_STACKS);
+        match &first.statement {
+            _ if stacks.len() < 2 => first.message.clone(),
+            // Only the message says how to get past an error.
+            Some(statement) if first.severity < Severity::Error => format!("{statement}, in {}.", named(0)),
+            _ => format!("{} The same goes for {}.", first.message, named(1)),
+        }
+    }
+
+    /// The fixes of all its findings, each once.
+    pub fn fixes(&self) -> Vec<&'a Fix> {
+        let mut distinct = IndexMap::new();
+        for fix in self.findings.iter().filter(|finding| !finding.waived).flat_map(|finding| &finding.fixes) {
+            distinct.entry((&fix.description, fix.snippet.as_ref().map(Snippet::text))).or_insert(fix);
+        }
+        distinct.into_values().collect()
+    }
+
+    /// What tells this problem from `other`: its resource, stack, module or file, as a message.
+    pub fn place(&self, other: &Finding) -> Option<String> {
+        let own = self.first();
+        match (&own.address, &own.plan) {
+            (Some(address), Some(plan)) if own.plan != other.plan => {
+                Some(format!("{} in {}", code(address), code(plan)))
+            }
+            _ => [&own.address, &own.plan, &own.module, &own.file].into_iter().flatten().next().map(code),
+        }
+    }
+}

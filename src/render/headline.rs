@@ -1,0 +1,99 @@
+//! The one line that gives a run's result. It never claims more than was checked.
+
+use super::summary::is_aside;
+use crate::config::FailOn;
+use crate::finding::{Severity, Verdict};
+use crate::plan::{Action, Resource, Status};
+use crate::prose::{self, count};
+use crate::report::Report;
+
+/// A result in words, with the icon that the comment puts before them.
+pub struct Headline {
+    pub icon: &'static str,
+    pub text: String,
+}
+
+impl Headline {
+    /// After the merge, as for an apply or a nightly run, there is no merge to block.
+    pub fn of(report: &Report, is_after_merge: bool) -> Self {
+        let counted = || report.findings.iter().filter(|finding| !finding.waived && !is_aside(finding, report));
+        let number = |severity| counted().filter(|finding| finding.severity == severity).count();
+        let (errors, warnings) = (number(Severity::Error), number(Severity::Warning));
+        let blocking = |number, noun| {
+            let verb = if number == 1 { "blocks" } else { "block" };
+            let effect = if is_after_merge || !report.applies.is_empty() {
+                "found".to_owned()
+            } else {
+                format!("{verb} this merge")
+            };
+            Self { icon: "❌", text: format!("{} {effect}", count(number, noun)) }
+        };
+        match (report.verdict, report.fail_on) {
+            (Verdict::Fail, FailOn::Never) => {
+                Self { icon: "❌", text: format!("{} found, not blocking", count(errors, "problem")) }
+            }
+            (Verdict::Fail, FailOn::Error) => blocking(errors, "problem"),
+            (Verdict::Fail, FailOn::Warning) => blocking(errors + warnings, "problem"),
+            (Verdict::Warn, FailOn::Warning) => blocking(warnings, "warning"),
+            (Verdict::Warn, _) if warnings > 0 => {
+                Self { icon: "⚠️", text: format!("{} to review", count(warnings, "warning")) }
+            }
+            (Verdict::Warn | Verdict::Pass, _) => Self::without_findings(report),
+        }
+    }
+
+    /// That no rule fired does not make a change right, so a plan with changes gets no tick.
+    fn without_findings(report: &Report) -> Self {
+        if report.findings.iter().any(|finding| finding.waived) {
+            let is_loss = resources(report).any(Resource::is_loss);
+            let what = if is_loss && !resources(report).any(|it| it.needs_review) { "destroys" } else { "changes" };
+            return Self { icon: "✅", text: format!("{what} approved") };
+        }
+        if let Some(text) = to_review(report) {
+            return Self { icon: "🔍", text };
+        }
+        let modules = report.modules.iter().filter(|module| !module.out_of_scope).count();
+        let new = if report.verdict == Verdict::Pass { "" } else { "new " };
+        let in_modules = format!("no {new}problems found in {}", count(modules, "module"));
+        let text = match (report.plans.is_empty(), modules) {
+            (true, 0) if report.modules.is_empty() => "nothing to check".to_owned(),
+            (true, 0) => "this change affects no module".to_owned(),
+            (true, _) => in_modules,
+            (false, 0) => "no changes".to_owned(),
+            (false, _) => format!("no changes, and {in_modules}"),
+        };
+        Self { icon: "✅", text }
+    }
+}
+
+fn resources(report: &Report) -> impl Iterator<Item = &Resource> {
+    report.plans.iter().flat_map(|plan| &plan.resources)
+}
+
+/// Such as `5 changes to review, including 1 destroy`. `None` if the plans leave nothing to look at.
+fn to_review(report: &Report) -> Option<String> {
+    let any_plan = |status| report.plans.iter().any(|plan| plan.status == status);
+    let invocations: usize = report.plans.iter().map(|plan| plan.invocations.len()).sum();
+    let changes = resources(report).filter(|resource| resource.action != Action::Read).count() + invocations;
+    let outputs: usize = report.plans.iter().map(|plan| plan.outputs.len()).sum();
+    let losses = [(Action::Delete, "destroy"), (Action::Replace, "replacement")].map(|(action, noun)| {
+        let number = resources(report).filter(|resource| resource.is_loss() && resource.action == action).count();
+        (number > 0).then(|| count(number, noun))
+    });
+    let losses = prose::list(losses.into_iter().flatten(), 2);
+    let including = if losses.is_empty() { losses } else { format!(", including {losses}") };
+
+    if any_plan(Status::Failed) || any_plan(Status::Unreadable) {
+        Some("a plan is failed or incomplete".to_owned())
+    } else if changes > 0 {
+        Some(format!("{} to review{including}", count(changes, "change")))
+    } else if outputs > 0 {
+        Some(format!("{} to review", count(outputs, "changed output")))
+    } else if any_plan(Status::Changes) {
+        Some("changes to the state to review".to_owned())
+    } else if !report.removed_stacks.is_empty() {
+        Some(format!("{} to review", count(report.removed_stacks.len(), "removed stack")))
+    } else {
+        None
+    }
+}
