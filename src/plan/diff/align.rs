@@ -69,9 +69,12 @@ pub fn items(old: &[Value], new: &[Value]) -> Vec<Pair> {
         let gone: Vec<usize> = hunk.old.clone().filter(|index| !partners.new_of_old.contains_key(index)).collect();
         let added: Vec<usize> = hunk.new.clone().filter(|index| !partners.old_of_new.contains_key(index)).collect();
         let is_in_place = gone.len() == hunk.old.len() && added.len() == hunk.new.len();
-        if is_in_place && gone.len() == added.len() {
+        let is_anonymous = |item: &Value| identity::identifying_keys(|key| item.held(key)).is_empty();
+        if gone.len() == added.len() {
             for (from, to) in gone.into_iter().zip(added) {
-                partners.add(from, to);
+                if is_in_place || (is_anonymous(&old[from]) && is_anonymous(&new[to]) && old[from] != new[to]) {
+                    partners.add(from, to);
+                }
             }
         } else if gone.len().saturating_mul(gone.len().max(added.len())) <= MAX_PAIRS {
             partners.match_alike(old, new, &gone, &added);
