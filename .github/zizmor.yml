@@ -2,6 +2,7 @@ rules:
   unpinned-uses:
     config:
       policies:
-        # GitHub's own actions are taken by tag. Any other must be pinned to a commit.
+        # GitHub's actions and our own are taken by tag. Any other must be pinned to a commit.
         actions/*: ref-pin
+        org/tfcheck/*: ref-pin
         "*": hash-pin

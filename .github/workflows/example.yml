@@ -1,7 +1,7 @@
 name: Example
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
 permissions: {}
 jobs:
   tfcheck:
@@ -10,7 +10,7 @@ jobs:
       contents: read
       pull-requests: write # the comment
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./

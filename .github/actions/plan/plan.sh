@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Plans each stack that prepare.sh listed, and fails at the end if any failed.
+set -uo pipefail
+
+if [[ $LOCKS_STATE == true ]]; then lock=-lock-timeout=10m; else lock=-lock=false; fi
+
+# Leaves the log in $1.out, followed by the plan as JSON where the backend gives it. Only the log has the warnings.
+plan() {
+  "$TFCHECK_ENGINE" init -input=false "$lock" 2>&1 | tee "$1.out" || return
+  if "$TFCHECK_ENGINE" plan -input=false "$lock" -out="$1.tfplan" 2>&1 | tee -a "$1.out"; then
+    if "$TFCHECK_ENGINE" show -json "$1.tfplan" >"$1.json"; then cat "$1.json" >>"$1.out"; fi
+  elif grep -q 'Saving a generated plan is currently not supported' "$1.out"; then
+    # A run on a remote backend is read from its text.
+    "$TFCHECK_ENGINE" plan -input=false "$lock" 2>&1 | tee "$1.out"
+  else
+    return 1
+  fi
+}
+
+status=0 number=0
+while IFS= read -r -d '' folder; do
+  echo "::group::Plan $folder"
+  (cd "$TFCHECK_FILES/../$folder" && plan "$TFCHECK_FILES/$number") </dev/null || status=1
+  echo "::endgroup::"
+  number=$((number + 1))
+done <"$TFCHECK_FILES/folders"
+exit "$status"

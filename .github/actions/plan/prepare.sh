@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Sets the job's environment and the action's outputs. Stack number N keeps its files as $TFCHECK_FILES/N.*.
+set -euo pipefail
+
+setting() { jq --raw-output --arg name "$1" '.[$name] // ""' <<<"$SETTINGS"; }
+
+# Leaves a variable alone if the value is empty. The delimiter lets a value have several lines.
+set_variable() {
+  if [[ $2 ]]; then printf '%s<<TFCHECK_END\n%s\nTFCHECK_END\n' "$1" "$2" >>"$GITHUB_ENV"; fi
+}
+
+# One NAME=FILE line for each stack, with the path from the checked folder.
+set_lines() {
+  echo "$1<<TFCHECK_END"
+  jq --raw-output --arg ending "$2" 'to_entries[] | "\(.value.name)=.tfcheck-run/\(.key).\($ending)"' <<<"$STACKS"
+  echo TFCHECK_END
+}
+
+top=$GITHUB_WORKSPACE/$(setting directory)
+rm -rf "$top/.tfcheck-run"
+mkdir -p "$top/.tfcheck-run" "$RUNNER_TEMP/providers"
+jq --join-output '.[].folder + "\u0000"' <<<"$STACKS" >"$top/.tfcheck-run/folders"
+{
+  set_lines plans out
+  set_lines logs log
+  echo "names=$(jq --compact-output 'map(.name)' <<<"$STACKS")"
+  echo "scripts=$GITHUB_ACTION_PATH"
+} >>"$GITHUB_OUTPUT"
+
+case $(setting engine | tr '[:upper:]' '[:lower:]') in
+terraform) set_variable TFCHECK_ENGINE terraform ;;
+opentofu | tofu) set_variable TFCHECK_ENGINE tofu ;;
+*) echo "::error::the input engine must be terraform or opentofu" && exit 1 ;;
+esac
+set_variable TFCHECK_FILES "$top/.tfcheck-run"
+set_variable TF_IN_AUTOMATION true
+set_variable TF_PLUGIN_CACHE_DIR "${TF_PLUGIN_CACHE_DIR:-$RUNNER_TEMP/providers}"
+set_variable TF_WORKSPACE "$(setting workspace)"
+set_variable TF_CLI_ARGS_init "$(setting init-args | tr '\n' ' ')"
+set_variable TF_CLI_ARGS_plan "$(setting plan-args | tr '\n' ' ')"
+if [[ $(setting azure-client-id) ]]; then
+  set_variable ARM_USE_OIDC true
+  set_variable ARM_CLIENT_ID "$(setting azure-client-id)"
+  set_variable ARM_TENANT_ID "$(setting azure-tenant-id)"
+  set_variable ARM_SUBSCRIPTION_ID "$(setting azure-subscription-id)"
+fi
+
+while read -r line; do
+  if [[ $line =~ ^([A-Za-z_][A-Za-z0-9_]*)=(.*)$ ]]; then
+    name=${BASH_REMATCH[1]} value=${BASH_REMATCH[2]}
+    if [[ $value ]]; then echo "::add-mask::${value//%/%25}"; fi
+    set_variable "$name" "$value"
+  elif [[ $line ]]; then
+    echo "::error::each line of the secret variables must be NAME=VALUE" && exit 1
+  fi
+done <<<"${VARIABLES//$'\r'/}"
