@@ -30,3 +30,4 @@ mod tree;
 mod units;
 mod verify;
 mod versions;
+mod workflows;
