@@ -138,6 +138,27 @@ fn a_raised_engine_floor_is_major_but_a_test_or_an_honest_constraint_raises_none
 }
 
 #[test]
+fn a_raised_provider_floor_is_major() {
+    let needs = |name: &str, source: &str, version: &str| {
+        format!("terraform {{;required_providers {{;{name} = {{source = \"{source}\", version = \"{version}\"}};}};}};")
+    };
+    let acme = |version| needs("a", "acme/a", version);
+    let aws = |version| needs("aws", "hashicorp/aws", version);
+    let eip = |body: &str| format!("resource \"aws_eip\" \"x\" {{;{body};}}");
+    let since_5 = eip("domain = \"vpc\"");
+    assert_bumps(&[
+        (acme(">= 1.0"), acme(">= 1.1"), "major"),
+        (acme("~> 1.0"), acme("~> 2.0"), "major"),
+        (eip(""), aws(">= 5.0") + &eip(""), "major"),
+        (aws(">= 4.0") + &eip(""), aws(">= 4.0") + &since_5, "major"),
+        (aws(">= 4.0") + &since_5, aws(">= 5.0") + &since_5, "patch"),
+        (acme("~> 1.1"), acme(">= 1.0"), "patch"),
+        (acme(">= 1"), needs("b", "Acme/A", ">= 1.0.0"), "patch"),
+        (String::new(), acme(">= 1.0"), "patch"),
+    ]);
+}
+
+#[test]
 fn json_and_override_files_declare_the_same_interface() {
     let base = hcl("variable \"v\" {;type = list(object({a = optional(number, 1)}));default = [];}");
     let json = r#"{"variable": {"v": {"type": "list(object({a=optional(number,1)}))"}}}"#;

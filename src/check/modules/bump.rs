@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use crate::compat::{AnalysedModule, Analyses, Cause, Compatibility, Reason, Role, Versions};
 use crate::interface::{Change, Comparison, Interface, ModuleChange, Tree};
-use crate::module::{FileName, ModuleId};
+use crate::module::{FileName, Location, ModuleId};
 use crate::prose;
+use crate::provider::{Admitted, Member, ProviderTree};
 use crate::report::{Bump, ChangeKind, InterfaceChange};
 use crate::rules::module::ModuleFacts;
 use crate::version::{Engine, Release};
@@ -27,6 +28,7 @@ pub fn assign(modules: &mut [ModuleFacts], subject: Option<ModuleId>) {
         let Some(old) = facts.in_base.filter(|_| is_edited || facts.is_affected) else { continue };
         let Some(mut changes) = comparison.changes(old.id, facts.id) else { continue };
         changes.extend(engine_floors(facts, old));
+        changes.extend(provider_floors(facts, old));
         changes.sort_by_key(|change| Reverse(change.bump));
         let bump = changes.first().map_or(Bump::Patch, |change| change.bump);
         let is_subject = subject == Some(facts.id);
@@ -83,15 +85,13 @@ fn is_reusable(facts: &ModuleFacts) -> bool {
 /// One change for each piece of code that raises the oldest release which callers can use.
 fn engine_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<Change> {
     let (before, after) = (old.graph.for_callers(old.id), facts.graph.for_callers(facts.id));
-    // What a call needs may only have come into view, if it was not followed in the base.
-    let was_all_seen = old.graph.unchecked(old.id).is_subset(facts.graph.unchecked(facts.id));
     let mut raised: Vec<(&Cause, Vec<String>, Engine)> = Vec::new();
     for engine in promised_engines(facts, before) {
         let Some((lost, phrase)) = raised_floor(before, after, engine) else { continue };
         let excluding = |compatibility: &Compatibility| compatibility.supported().complement();
         let mut traces = facts.graph.trace(facts.id, Role::Either, &Versions::from_iter([lost]), excluding);
         traces.retain(|trace| matches!(trace.cause.reason, Reason::Constraint(..) | Reason::Feature(..)));
-        if !was_all_seen {
+        if sees_more_calls(facts, old) {
             let local = facts.graph.local_closure([facts.id], |edge| !edge.from_test);
             traces.retain(|trace| trace.chain.last().is_none_or(|owner| local.contains(owner)));
         }
@@ -137,4 +137,58 @@ fn raised_floor(before: &Compatibility, after: &Compatibility, engine: Engine) -
         None => format!("no longer runs on {engine}"),
     };
     Some((lost, phrase))
+}
+
+/// One change for each provider that the base used too, and whose oldest usable release is now a later one.
+fn provider_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<Change> {
+    let old_trees = old.graph.providers.of_module(old.id);
+    let trees = facts.graph.providers.of_module(facts.id).iter();
+    let floor = |(source, after): (&String, &ProviderTree)| {
+        let before = old_trees.get(source).filter(|before| !before.is_unclear && !after.is_unclear)?;
+        let mut members = facts.graph.providers.members(facts.id, source);
+        members.retain(|member| !member.is_remote || !sees_more_calls(facts, old));
+        let (place, description) =
+            by_constraint(source, before, after, &members).or_else(|| by_code(source, before, after, &members))?;
+        Some(Change::new(Bump::Major, ChangeKind::ProviderFloorRaised, source, place, description))
+    };
+    trees.filter_map(floor).collect()
+}
+
+/// The constraint that raises a provider's floor. One that only shuts out what the old code failed on raises none.
+fn by_constraint<'a>(
+    source: &str,
+    before: &ProviderTree,
+    after: &ProviderTree,
+    members: &[Member<'a>],
+) -> Option<(&'a Location, String)> {
+    let (from, to) = (before.admitted.from, after.admitted.from);
+    let shut_out = before.recording.map(|recording| recording.admitted_by(&Admitted::between(from, to)));
+    if to <= from || shut_out.is_some_and(|releases| !releases.is_empty() && (releases - before.rejecting).is_empty()) {
+        return None;
+    }
+    let mut constraints = members.iter().flat_map(|member| member.constraints);
+    let raising = constraints.find(|it| it.admitted.as_ref().is_some_and(|admitted| admitted.from == to))?;
+    let old_floor = if from == Admitted::default().from { String::new() } else { format!(" from {from}") };
+    Some((&raising.location, format!("raises its floor for the provider {}{old_floor} to {to}", prose::code(source))))
+}
+
+/// The code that fails on the oldest recorded release which the base both admitted and ran on.
+fn by_code<'a>(
+    source: &str,
+    before: &ProviderTree,
+    after: &ProviderTree,
+    members: &[Member<'a>],
+) -> Option<(&'a Location, String)> {
+    let recording = before.recording.filter(|_| before.has_constraint)?;
+    let oldest = |tree: &ProviderTree| (recording.admitted_by(&tree.admitted) - tree.rejecting).oldest();
+    let (was, is) = (oldest(before)?, oldest(after)?);
+    let mut constructs = members.iter().flat_map(|member| member.constructs);
+    let cause = constructs.find(|construct| is > was && construct.rejecting.contains(was))?;
+    let (provider, lost) = (prose::code(source), recording.version(was));
+    Some((&cause.location, format!("no longer works with {provider} {lost}, as the code {}", cause.description())))
+}
+
+/// Whether a remote call is followed now that was not in the base. What it needs may then not be new.
+fn sees_more_calls(facts: &ModuleFacts, old: AnalysedModule) -> bool {
+    !old.graph.unchecked(old.id).is_subset(facts.graph.unchecked(facts.id))
 }
