@@ -37,9 +37,14 @@ pub fn fetch(session: &Session, root: &Path, settings: &Settings) -> Answer<Opti
     }
     let client = session.client.as_ref().map_err(Clone::clone)?;
     let change = if session.is_plain_push() { pushed(session, client) } else { proposed(session, client, root) };
-    let Some(Change { list, base, head, merge }) = change? else { return Ok(None) };
+    let Some(Change { list, base, head, mut merge }) = change? else { return Ok(None) };
 
     let allowance = if session.inputs.only_reports() {
+        // Learning that the base has no configuration takes a request for each name, which matters more than the parent.
+        let must_try_each_name = list.doubt.is_some() && !settings.config_paths[0].exists();
+        if must_try_each_name && client.requests() + settings.config_paths.len() >= MAX_REPORTING_REQUESTS {
+            merge = None;
+        }
         MAX_REPORTING_REQUESTS.saturating_sub(client.requests() + usize::from(merge.is_some()))
     } else if session.is_plain_push() && !settings.plans.is_empty() {
         MAX_CONTENTS_FOR_PUSHED_PLANS

@@ -152,8 +152,9 @@ fn the_comment_compares_with_the_last_commit_that_it_showed() {
     job.on(&job.push(&[])).exits(2);
     job.input("fail-on", "");
     let pushed = job.push(&["update app.same", "update app.edited to=2", "create app.new"]);
-    let expected = json!({"commit": "head1", "new": 1, "different": 1, "same": 1, "gone": 1});
     for event in [pushed.clone(), pushed, job.label()] {
-        assert_eq!(job.on(&event).report["since"], expected);
+        let since = &job.on(&event).report["since"];
+        assert_eq!(since["commit"], "head1");
+        assert_eq!(["new", "different", "same", "gone"].map(|count| &since[count]), [1; 4]);
     }
 }
