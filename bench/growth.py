@@ -1,0 +1,153 @@
+"""Inputs that can be made at any size. Each axis writes one into a folder, and gives tfcheck's arguments for it."""
+import base64
+import hashlib
+import json
+import random
+import subprocess
+from pathlib import Path
+from typing import Any, Callable, NamedTuple
+
+Json = Any
+
+
+class Folder(NamedTuple):
+    path: Path
+    tfcheck: str
+
+    def write(self, name: str, text: str) -> None:
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(text)
+
+    def write_plan(self, changes: list[Json], name: str = "plan.json") -> str:
+        plan = {"format_version": "1.2", "terraform_version": "1.9.8", "planned_values": {"root_module": {}},
+                "resource_changes": changes, "applyable": True, "complete": True, "errored": False}
+        self.write(name, json.dumps(plan))
+        return f"plan {name}"
+
+
+def noise(seed: int, length: int = 32) -> str:
+    return hashlib.sha512(str(seed).encode()).hexdigest()[:length]
+
+
+def change(address: str, actions: list[str], before: Json, after: Json, is_secret: bool = False, **more: Json) -> Json:
+    """With `is_secret`, the attribute `v` is marked sensitive."""
+    def marks(side: Json) -> Json:
+        return side is not None and ({"v": True} if is_secret else {})
+
+    kind, name = address.split(".")[-2:]
+    return {"address": address, "mode": "managed", "type": kind, "name": name, "provider_name": "example/example",
+            "change": {"actions": actions, "before": before, "after": after, "after_unknown": {},
+                       "before_sensitive": marks(before), "after_sensitive": marks(after), **more}}
+
+
+def module(*sources: str, body: str = "") -> str:
+    calls = "".join(f'module "m{i}" {{\n  source = "{source}"\n}}\n' for i, source in enumerate(sources))
+    return 'terraform {\n  required_version = ">= 1.3"\n}\n' + body + calls
+
+
+def fan(folder: Folder, n: int) -> str:
+    """stacks that call one module, which calls as many"""
+    for i in range(n):
+        folder.write(f"s{i}/main.tf", module("../platform"))
+        folder.write(f"lib/m{i}/main.tf", module(body="removed {\n  from = a.b\n  lifecycle {\n    destroy = false\n  }\n}\n"))
+    folder.write("platform/main.tf", module(*(f"../lib/m{i}" for i in range(n))))
+    return "check . --terraform 1.5,1.9"
+
+
+def overrides(folder: Folder, n: int) -> str:
+    """stacks, each with an override"""
+    entries = "".join(f'- {{paths: ["envs/s{i}/**"], max-destroy: 3}}\n' for i in range(n))
+    folder.write(".tfcheck.yml", f'plans: ["envs/*/plan.json"]\noverrides:\n{entries}')
+    for i in range(n):
+        folder.write_plan([change("a.b", ["delete"], {"v": i}, None)], f"envs/s{i}/plan.json")
+        folder.write(f"envs/s{i}/main.tf", module())
+    return "check ."
+
+
+def protect(folder: Folder, n: int) -> str:
+    """destroys, with a `protect` pattern for every ten"""
+    patterns = (f"*.prod_{i}_*" if i % 2 else f"module.s{i}.aws_db_instance.main" for i in range(n // 10))
+    folder.write(".tfcheck.yml", "protect:\n" + "".join(f'- "{pattern}"\n' for pattern in patterns))
+    return folder.write_plan([change(f"module.team{i}.module.app.aws_instance.web", ["delete"], {"n": i}, None) for i in range(n)])
+
+
+def replace_paths(folder: Folder, n: int) -> str:
+    """attributes that force one replacement"""
+    before, after = ({"v": {f"k{i}": value for i in range(n)}} for value in "ab")
+    return folder.write_plan([change("a.b", ["delete", "create"], before, after, replace_paths=[["v", f"k{i}"] for i in range(n)])])
+
+
+def keys(folder: Folder, n: int) -> str:
+    """private keys in the state"""
+    def key(seed: int) -> Json:
+        lines = base64.encodebytes(random.Random(seed).randbytes(1200)).decode()
+        return {"v": f"-----BEGIN MADE UP-----\n{lines}-----END MADE UP-----\n"}
+
+    unchanged = [change(f"tls_private_key.p{i}", ["no-op"], key(i), key(i), True) for i in range(n)]
+    return folder.write_plan([*unchanged, change("a.b", ["update"], {"v": "a"}, {"v": "b"})])
+
+
+def secret_lines(folder: Folder, n: int) -> str:
+    """lines in one secret"""
+    secret = "\n".join(noise(i, 76) for i in range(n))
+    return folder.write_plan([change("kubernetes_secret.p", ["create"], None, {"v": secret, "n": "x"}, True)])
+
+
+def masks(folder: Folder, n: int) -> str:
+    """resources, with a `mask` pattern for every hundred"""
+    folder.write(".tfcheck.yml", "mask:\n" + "".join(f"- 'tok{i}_\\w{{20,40}}'\n" for i in range(n // 100)))
+    return folder.write_plan([change(f"a.d{i}", ["create"], None, {f"k{j}": noise(i * 10 + j) for j in range(10)}) for i in range(n)])
+
+
+def risks(folder: Folder, n: int) -> str:
+    """policies that each allow more"""
+    def policy(*actions: str) -> Json:
+        return {"policy": json.dumps({"Statement": [{"Effect": "Allow", "Action": actions, "Resource": "*"}]})}
+
+    return folder.write_plan([change(f"aws_iam_policy.p{i}", ["update"], policy("s3:GetObject"), policy("s3:GetObject", f"s{i}:*")) for i in range(n)])
+
+
+def reviewed(folder: Folder, n: int) -> str:
+    """changes that differ from the reviewed ones"""
+    folder.write_plan([change(f"a.r{i}", ["update"], {"v": 0}, {"v": 1}) for i in range(n)])
+    report = subprocess.run([folder.tfcheck, "plan", "plan.json", "--format", "json"], cwd=folder.path, capture_output=True, text=True, check=True)
+    folder.write("reviewed.json", report.stdout)
+    return folder.write_plan([change(f"a.r{i}", ["update"], {"v": 0}, {"v": i}) for i in range(n)]) + " --reviewed reviewed.json"
+
+
+def applied(folder: Folder, n: int) -> str:
+    """resources in an apply log"""
+    lines = "".join(f"a.r{i}: Creating...\na.r{i}: Creation complete after 1s [id={noise(i)}]\n" for i in range(n))
+    folder.write("apply.txt", f"{lines}\nApply complete! Resources: {n} added, 0 changed, 0 destroyed.\n")
+    return "applied apply.txt"
+
+
+def affected(folder: Folder, n: int) -> str:
+    """stacks that one changed module affects"""
+    for side in ("base", "head"):
+        folder.write(f"{side}/shared/main.tf", module(body=f'output "side" {{\n  value = "{side}"\n}}\n'))
+        for i in range(n):
+            folder.write(f"{side}/s{i}/main.tf", module("../shared", body='terraform {\n  backend "local" {}\n}\n'))
+    return "affected head --base base"
+
+
+def providers(folder: Folder, n: int) -> str:
+    """modules whose provider constraint is too loose"""
+    required = 'terraform {\n  required_providers {\n    aws = { source = "hashicorp/aws", version = ">= 4.0" }\n  }\n}\n'
+    for i in range(n):
+        folder.write(f"m{i}/main.tf", module(body=required + 'resource "aws_eip" "a" {\n  domain = "vpc"\n}\n'))
+    return "check . --provider aws=4.67,latest"
+
+
+def interface(folder: Folder, n: int) -> str:
+    """inputs that a change renames"""
+    for side in ("base", "head"):
+        folder.write(f"{side}/main.tf", module(body="".join(f'variable "{side}_{i}" {{\n  type = string\n}}\n' for i in range(n))))
+    return "check head --base base"
+
+
+# Each axis with the size of its smaller run.
+AXES: list[tuple[Callable[[Folder, int], str], int]] = [
+    (fan, 100), (overrides, 200), (protect, 1000), (replace_paths, 2000), (keys, 300), (secret_lines, 9000), (masks, 1000),
+    (risks, 1000), (reviewed, 1000), (applied, 5000), (affected, 200), (providers, 200), (interface, 1000),
+]
