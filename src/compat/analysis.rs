@@ -6,12 +6,13 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
+use super::calls::IGNORE_DEPRECATIONS;
 use super::cause::Applies;
 use super::detect::{self, Scope};
 use super::feature::Feature;
 use super::{Cause, Reason, Versions, constraints};
-use crate::hcl::Fault;
-use crate::module::{Config, File, FileSet, Location, Parsed, Syntax, View};
+use crate::hcl::{Body, Fault};
+use crate::module::{Config, File, FileSet, Location, Parsed, Syntax, UnitFiles, View};
 use crate::prose;
 use crate::version::Engine;
 
@@ -26,7 +27,17 @@ pub struct Analysis {
     pub undeclared: HashMap<String, Versions>,
     /// For the name of each call, the outputs that the code reads, with the releases that see it do so.
     pub outputs_read: HashMap<String, Vec<(String, Versions)>>,
-    /// The template files that were read or looked for, and where symlinks lead.
+    /// The releases that see none of the folder's files, since all are for OpenTofu.
+    pub blind: Versions,
+    /// Whether the module has a `provider` block without settings, which stands for one that its caller passes.
+    pub has_empty_provider: bool,
+    /// Whether the module has an input that is named like the meta-argument `ignore_nested_deprecations`.
+    pub has_deprecations_input: bool,
+    /// Whether any output of the module sets `ephemeral`.
+    pub has_ephemeral_output: bool,
+    /// For the name of a call, the first ephemeral output that only that call can make ephemeral.
+    pub ephemeral_from_calls: HashMap<String, Location>,
+    /// The template and mock files that were read or looked for, and where symlinks lead.
     pub templates: Vec<PathBuf>,
 }
 
@@ -52,14 +63,22 @@ impl Analysis {
             let scope =
                 Scope { files: parsed.files, dir: parsed.dir, config: &view.config, releases, undeclared: &undeclared };
             analysis.examine_configuration(scope);
-            if view.config.files.is_empty() {
+            if view.config.files.is_empty() && !parsed.unit.is_some_and(UnitFiles::has_source) {
+                analysis.blind = analysis.blind.or(releases);
                 analysis.causes.extend(without_files(scope, parsed.head()));
             }
             let releases = &releases.and(&Feature::releases("test-file"));
             for file in parsed.tests(view) {
                 let found = detect::in_test(Scope { releases, ..scope }, file);
-                analysis.causes.extend(found.into_iter().chain(unreadable(file, releases)).map(Cause::in_tests));
+                analysis.causes.extend(found.causes.into_iter().chain(unreadable(file, releases)).map(Cause::in_tests));
+                analysis.templates.extend(found.templates);
             }
+        }
+        if let Some(unit) = parsed.unit {
+            analysis.causes.extend(unit.constraint.iter().map(|(text, place)| constraints::of_unit(text, place)));
+            let unseen =
+                |(why, place): &(String, Location)| Cause::unseen(why.clone(), place.clone(), &Versions::all());
+            analysis.causes.extend(unit.unreadable.iter().map(unseen));
         }
         if parsed.views.len() > 1 {
             analysis.join_views();
@@ -87,6 +106,13 @@ impl Analysis {
         }
         self.causes.extend(causes);
         self.templates.extend(found.templates);
+        self.has_ephemeral_output |= config.blocks("output").any(|(_, it)| it.body.attribute("ephemeral").is_some());
+        for (call, place) in found.ephemeral_from_calls {
+            self.ephemeral_from_calls.entry(call.to_owned()).or_insert(place);
+        }
+        let is_empty = |body: &Body| body.blocks.is_empty() && body.attributes.iter().all(|it| it.name == "alias");
+        self.has_empty_provider |= config.blocks("provider").any(|(_, block)| is_empty(&block.body));
+        self.has_deprecations_input |= !config.parts(("variable", IGNORE_DEPRECATIONS, "")).is_empty();
         for (call, outputs) in found.outputs_read {
             let read = outputs.into_iter().map(|output| (format!("output.{output}"), releases.clone()));
             self.outputs_read.entry(call.to_owned()).or_default().extend(read);

@@ -6,6 +6,7 @@ use crate::module::Location;
 use crate::prose;
 use crate::version::Constraint;
 
+/// One place in a module, with what it means for each release.
 #[derive(Clone, Debug)]
 pub struct Cause {
     pub reason: Reason,
@@ -16,14 +17,14 @@ pub struct Cause {
     pub compatibility: Compatibility,
 }
 
-/// Each text is written like a finding's message, and goes on from the place: "`main.tf:3` …".
+/// What the code at a cause's place does. Each text is written like a finding's message, and goes on from the place: "`main.tf:3` …".
 #[derive(Clone, Debug)]
 pub enum Reason {
-    /// With the name that the code uses.
+    /// A use of a feature, with the name that the code gives it.
     Feature(&'static Feature, String),
     /// A feature whose absence `try`, or a branch that may not be taken, hides until a plan needs the value.
     HiddenFeature(&'static Feature, String),
-    /// With the argument's name.
+    /// A version constraint, with the name of its argument.
     Constraint(&'static str, Constraint),
     InvalidConstraint(String),
     Unreadable(String),
@@ -33,11 +34,14 @@ pub enum Reason {
     EngineError(String),
 }
 
+/// The uses of a module for which a cause counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Applies {
     Always,
     AsRoot,
     AsChild,
+    /// Unless the module is known to be a child, since `validate` in its own folder takes it for a root.
+    UnlessCalled,
     /// When an engine runs in the module's own folder, as for its tests. Callers never inherit it.
     InPlace,
 }
@@ -56,6 +60,7 @@ impl Applies {
         match self {
             Self::Always | Self::InPlace => true,
             Self::AsRoot => role == Role::Root,
+            Self::UnlessCalled => role != Role::Child,
             Self::AsChild => role == Role::Child,
         }
     }
@@ -95,6 +100,16 @@ impl Cause {
             Reason::InvalidConstraint(text) | Reason::Unreadable(text) | Reason::Mistake(text) => text.clone(),
             Reason::EngineError(error) => format!("makes the engine say {}", prose::code(error)),
         }
+    }
+
+    /// Whether the cause is a file or a constraint that cannot be read, which is wrong on any release.
+    pub fn is_malformed(&self) -> bool {
+        matches!(self.reason, Reason::Unreadable(_) | Reason::InvalidConstraint(_))
+    }
+
+    /// Whether the cause is a version constraint, valid or not.
+    pub fn is_constraint(&self) -> bool {
+        matches!(self.reason, Reason::Constraint(..) | Reason::InvalidConstraint(_))
     }
 
     pub fn feature(&self) -> Option<&'static Feature> {

@@ -1,9 +1,10 @@
 //! Which of a module's version constraints each release enforces.
 
+use super::cause::Applies;
 use super::feature::Feature;
 use super::{Cause, Compatibility, Reason, Versions};
 use crate::hcl::{Attribute, Constant};
-use crate::module::{Config, File, Purpose};
+use crate::module::{Config, File, Location, Purpose};
 use crate::prose;
 use crate::version::Constraint;
 
@@ -48,9 +49,29 @@ pub fn causes(config: &Config, releases: &Versions) -> Vec<Cause> {
     causes
 }
 
+/// Terragrunt itself enforces a unit's `terraform_version_constraint`, on whichever engine it runs.
+pub fn of_unit(text: &str, place: &Location) -> Cause {
+    const NAME: &str = "terraform_version_constraint";
+    let (reason, compatibility) = match text.parse::<Constraint>() {
+        Ok(constraint) => {
+            let refused = Versions::excluded_by(&constraint);
+            (Reason::Constraint(NAME, constraint), Compatibility { refused, ..Compatibility::default() })
+        }
+        Err(error) => {
+            let why = format!("sets `{NAME}` to {}, {}", prose::code(prose::shortened(text, 80)), malformed(&error));
+            let all = Versions::all();
+            (
+                Reason::InvalidConstraint(why),
+                Compatibility { failing: all.clone(), broken: all, ..Compatibility::default() },
+            )
+        }
+    };
+    Cause { applies: Applies::InPlace, ..Cause::new(reason, place.clone(), compatibility) }
+}
+
 /// `read` are the releases that parse the constraint, and `holds` those for which nothing replaces it.
 fn cause(name: &'static str, file: &File, attribute: &Attribute, read: &Versions, holds: &Versions) -> Vec<Cause> {
-    let place = file.source.at(attribute.span.start);
+    let place = file.source.spanning(attribute.span);
     let invalid = |why: String, broken: Versions| {
         let compatibility = Compatibility { failing: broken.clone(), broken, ..Compatibility::default() };
         Cause::new(Reason::InvalidConstraint(format!("sets `{name}` to {why}")), place.clone(), compatibility)

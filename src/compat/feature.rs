@@ -8,6 +8,7 @@ use super::Versions;
 use super::cause::Applies;
 use crate::version::{Engine, Release};
 
+/// A piece of the language, or a behaviour of the engines, with the releases that have it.
 #[derive(Debug)]
 pub struct Feature {
     pub id: &'static str,
@@ -35,6 +36,8 @@ pub enum Stage {
     Value,
     /// Never: it goes on without the feature.
     Suspect,
+    /// Only the values of a plan would tell whether the code needs the feature.
+    Unjudged,
     /// No code uses the feature; it is a way that the engine behaves.
     Engine,
 }
@@ -44,10 +47,11 @@ pub enum Stage {
 pub struct Item {
     pub as_argument: Vec<&'static Feature>,
     pub as_block: Vec<&'static Feature>,
-    /// With the pattern that the argument's value must match.
+    /// Each comes with the pattern that the argument's value must match.
     pub with_value: Vec<(&'static str, &'static Feature)>,
 }
 
+/// The items of one kind of body, by their names.
 pub type Items = HashMap<&'static str, Item>;
 
 #[derive(Default)]
@@ -68,7 +72,9 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
     let mut index = Index::default();
     for feature in FEATURES.iter() {
         index.ids.insert(feature.id, feature);
-        feature.shapes.split(' ').filter(|shape| *shape != "-").for_each(|shape| index.add(shape, feature));
+        for shape in feature.shapes.split(' ').filter(|shape| *shape != "-") {
+            index.add(shape, feature);
+        }
     }
     index
 });
@@ -114,12 +120,14 @@ impl Feature {
             "use" => Stage::Use,
             "value" => Stage::Value,
             "suspect" => Stage::Suspect,
+            "unjudged" => Stage::Unjudged,
             "engine" => Stage::Engine,
             _ => return None,
         };
         let applies = match applies {
             "any" => Applies::Always,
             "root" => Applies::AsRoot,
+            "uncalled" => Applies::UnlessCalled,
             "child" => Applies::AsChild,
             _ => return None,
         };

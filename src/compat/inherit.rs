@@ -1,25 +1,69 @@
 //! Adds up each module's compatibility with that of the modules that it calls.
 
-use std::collections::BTreeSet;
-use std::io::ErrorKind;
+use std::collections::BTreeMap;
 
-use super::analysis::readers;
+use super::calls::{self, call_readers};
 use super::cause::Applies;
-use super::{AnalysedGraph, Analyses, Cause, Compatibility, Feature, Reason, Role, Versions};
-use crate::module::{Call, DeadEnd, Edge, Graph, ModuleId, Node, Obstacle, Target};
-use crate::prose;
+use super::{AnalysedGraph, Analyses, Cause, Compatibility, Role, Versions};
+use crate::module::{Call, Edge, Graph, Location, ModuleId, Node, Obstacle, Overlay};
+
+/// The calls that could not be followed, by their sources. A reason is there unless the module is simply not at hand.
+pub type Unchecked = BTreeMap<String, Option<String>>;
 
 /// What holds for a module once its calls are followed.
 #[derive(Default)]
 pub struct Inherited {
     /// What is wrong with its calls, and what real engines said of it.
     faults: Vec<Cause>,
-    /// The sources of the calls that could not be followed, its own and those of the modules that it calls.
-    unchecked: BTreeSet<String>,
+    /// Its own unchecked calls, and those of the modules that it calls.
+    unchecked: Unchecked,
+    /// What it gets from the modules that it calls.
+    from_calls: Compatibility,
+    /// What it gets from its source, if it is a Terragrunt unit.
+    from_source: Compatibility,
     /// Its compatibility however it is used.
     always: Compatibility,
     /// Its compatibility when another module calls it.
     as_child: Compatibility,
+    /// Whether it, or a module that it calls, has a file or a constraint that cannot be read.
+    has_malformed: bool,
+    /// How many causes and calls a search below it can meet at most.
+    tree_size: usize,
+}
+
+/// How a module comes to be run, which decides the causes that count.
+#[derive(Clone, Copy)]
+pub enum Usage<'a> {
+    /// An engine runs in the module's own folder.
+    InPlace(Role),
+    Called,
+    /// A test of another module runs it.
+    Tested,
+    /// It is the source of a Terragrunt unit.
+    Source(&'a Overlay),
+}
+
+impl<'a> Usage<'a> {
+    pub fn of(call: &'a Call) -> Self {
+        match &call.overlay {
+            Some(overlay) => Self::Source(overlay),
+            None if call.from_test => Self::Tested,
+            None => Self::Called,
+        }
+    }
+
+    pub fn counts(self, cause: &Cause) -> bool {
+        match self {
+            Self::InPlace(role) => cause.applies.to(role),
+            Self::Called => matches!(cause.applies, Applies::Always | Applies::AsChild),
+            Self::Tested => cause.applies == Applies::Always,
+            Self::Source(overlay) => {
+                let is_replaced = overlay.replaces(&cause.place.source.path)
+                    || (overlay.replaces_constraints && cause.is_constraint());
+                matches!(cause.applies, Applies::Always | Applies::AsRoot | Applies::UnlessCalled) && !is_replaced
+            }
+        }
+    }
 }
 
 impl Inherited {
@@ -34,57 +78,89 @@ impl Inherited {
 
     /// `settled` already holds the entries of the modules that `node` calls.
     fn of(graph: &Graph<Analyses>, node: &Node<Analyses>, settled: &[Self]) -> Self {
-        let mut faults = Vec::new();
-        let mut unchecked = BTreeSet::new();
-        for end in &node.dead_ends {
-            let call = &node.outline.calls[end.call];
-            match fault(call, end) {
-                Some(fault) if call.from_test => faults.push(fault.in_tests()),
-                Some(fault) => faults.push(fault),
-                None => {
-                    unchecked.insert(call.shown_source());
-                }
-            }
-        }
+        let mut own = Self::of_dead_ends(node);
         let mut parts = Vec::new();
         for edge in node.edges.iter().filter(|edge| !edge.from_test) {
-            faults.extend(mismatch(node, node.call(edge), &graph.nodes[edge.to]));
-            parts.push(settled[edge.to].as_child.within(&call_readers(node.call(edge))));
-            unchecked.extend(settled[edge.to].unchecked.iter().cloned());
+            let (call, child, child_node) = (node.call(edge), &settled[edge.to], &graph.nodes[edge.to]);
+            own.faults.extend(calls::mismatch(node, call, child_node));
+            own.faults.extend(calls::features(node, call, Some(child_node)));
+            own.unchecked.extend(child.unchecked.clone());
+            own.has_malformed |= child.has_malformed;
+            own.tree_size = own.tree_size.saturating_add(child.tree_size).saturating_add(1);
+            if call.overlay.is_some() {
+                own.from_source = child.compatibility(child_node, Usage::of(call));
+                parts.push(own.from_source.clone());
+            } else {
+                parts.push(child.as_child.within(&call_readers(call)));
+            }
         }
-        let own = |applies| {
-            let causes = node.analysis.engines.causes.iter().chain(&faults);
-            causes.filter(move |cause| cause.applies == applies).map(|cause| cause.compatibility.clone())
-        };
-        let always: Compatibility = own(Applies::Always).chain(parts).collect();
-        let as_child = own(Applies::AsChild).chain([always.clone()]).collect();
-        Self { faults, unchecked, always, as_child }
+        own.from_calls = parts.into_iter().collect();
+        own.always = own.compatibility(node, Usage::Tested);
+        own.as_child = own.compatibility(node, Usage::Called);
+        let has_malformed = own.causes(node).any(Cause::is_malformed);
+        own.has_malformed |= has_malformed;
+        own.tree_size = own.tree_size.saturating_add(own.causes(node).count());
+        own
+    }
+
+    fn of_dead_ends(node: &Node<Analyses>) -> Self {
+        let mut own = Self::default();
+        for end in &node.dead_ends {
+            let call = &node.outline.calls[end.call];
+            own.faults.extend(calls::features(node, call, None));
+            match (calls::fault(call, end), &end.obstacle) {
+                (Some(fault), _) if call.from_test => own.faults.push(fault.in_tests()),
+                (Some(fault), _) => own.faults.push(fault),
+                // The tests of a download are never run.
+                (None, _) if call.from_test && node.package.is_some() => {}
+                (None, Obstacle::NotFetched(why)) => own.unchecked.extend([(call.shown_source(), Some(why.clone()))]),
+                (None, _) => own.unchecked.extend([(call.shown_source(), None)]),
+            }
+        }
+        own.unchecked.extend(node.outline.doubts.iter().map(unchecked_setting));
+        own
+    }
+
+    fn causes<'a>(&'a self, node: &'a Node<Analyses>) -> impl Iterator<Item = &'a Cause> {
+        node.analysis.engines.causes.iter().chain(&self.faults)
+    }
+
+    fn compatibility(&self, node: &Node<Analyses>, usage: Usage) -> Compatibility {
+        let counting = self.causes(node).filter(|cause| usage.counts(cause));
+        counting.map(|cause| cause.compatibility.clone()).chain([self.from_calls.clone()]).collect()
     }
 }
 
 impl AnalysedGraph {
     /// The causes in the module's own files and calls.
     pub fn causes(&self, id: ModuleId) -> impl Iterator<Item = &Cause> {
-        self.nodes[id].analysis.engines.causes.iter().chain(&self.inherited[id].faults)
+        self.inherited[id].causes(&self.nodes[id])
     }
 
-    /// The sources of the calls that could not be followed, in the module and in those that it calls.
-    pub fn unchecked(&self, id: ModuleId) -> &BTreeSet<String> {
+    /// The calls that could not be followed, in the module and in those that it calls.
+    pub fn unchecked(&self, id: ModuleId) -> &Unchecked {
         &self.inherited[id].unchecked
+    }
+
+    /// Whether the module, or one that it calls or tests, has a file or a constraint that cannot be read.
+    pub fn has_malformed(&self, id: ModuleId) -> bool {
+        self.inherited[id].has_malformed
+            || self.nodes[id].edges.iter().any(|edge| self.inherited[edge.to].has_malformed)
+    }
+
+    /// How many causes and calls a search from the module can meet at most.
+    pub fn tree_size(&self, id: ModuleId) -> usize {
+        self.inherited[id].tree_size
     }
 
     /// The module's compatibility with all that it calls.
     pub fn compatibility(&self, id: ModuleId, role: Role) -> Compatibility {
-        let by_role = self.causes(id).filter(|cause| cause.applies != Applies::Always && cause.applies.to(role));
-        let tested = self.nodes[id].edges.iter().filter(|edge| edge.from_test).map(|edge| Compatibility {
-            unfit: Versions::default(),
-            ..self.inherited(edge).within(&self.readers(id, edge))
-        });
-        by_role
-            .map(|cause| cause.compatibility.clone())
-            .chain(tested)
-            .chain([self.inherited[id].always.clone()])
-            .collect()
+        let mut compatibility = self.inherited[id].compatibility(&self.nodes[id], Usage::InPlace(role));
+        for edge in self.nodes[id].edges.iter().filter(|edge| edge.from_test) {
+            let tested = self.inherited(id, edge).within(&self.readers(id, edge));
+            compatibility.add(&Compatibility { unfit: Versions::default(), ..tested });
+        }
+        compatibility
     }
 
     /// The module's compatibility however it is used, and so without its tests.
@@ -92,10 +168,19 @@ impl AnalysedGraph {
         &self.inherited[id].always
     }
 
-    /// What a caller gets from the module at the end of `edge`. A test runs that module as a root.
-    pub(super) fn inherited(&self, edge: &Edge) -> &Compatibility {
-        let child = &self.inherited[edge.to];
-        if edge.from_test { &child.always } else { &child.as_child }
+    /// The releases that the constraints of the modules which this one calls or tests refuse.
+    pub fn refused_by_children(&self, id: ModuleId) -> Versions {
+        let refused = |edge| self.inherited(id, edge).refused.and(&self.readers(id, edge));
+        self.nodes[id].edges.iter().map(refused).collect()
+    }
+
+    /// What `caller` gets from the module at the end of `edge`.
+    pub(super) fn inherited(&self, caller: ModuleId, edge: &Edge) -> &Compatibility {
+        match Usage::of(self.nodes[caller].call(edge)) {
+            Usage::Source(_) => &self.inherited[caller].from_source,
+            Usage::Tested => &self.inherited[edge.to].always,
+            Usage::Called | Usage::InPlace(_) => &self.inherited[edge.to].as_child,
+        }
     }
 
     /// The releases that read the file with the call that `edge` stands for.
@@ -109,45 +194,7 @@ impl AnalysedGraph {
     }
 }
 
-fn call_readers(call: &Call) -> Versions {
-    let releases = readers(call.seen_in);
-    if call.from_test { releases.and(&Feature::releases("test-file")) } else { releases }
-}
-
-/// What is wrong with a call that was not followed. It is `None` if the call is only unchecked.
-fn fault(call: &Call, end: &DeadEnd) -> Option<Cause> {
-    let (place, releases) = (call.place.clone(), &call_readers(call));
-    match (&end.obstacle, &call.target) {
-        (Obstacle::Folder(error), Target::Local(path)) if error.kind() == ErrorKind::NotFound => {
-            let why = format!("calls {}, but there is no such folder; correct the `source`", prose::code(path));
-            Some(Cause::certain(Reason::Unreadable(why), place, releases))
-        }
-        (Obstacle::Folder(error), Target::Local(path)) => {
-            Some(Cause::unseen(format!("calls {}, which cannot be read: {error}", prose::code(path)), place, releases))
-        }
-        (Obstacle::Cycle, _) => {
-            let why = "calls a module that leads back to this one; remove one of the calls".to_owned();
-            Some(Cause::certain(Reason::Unreadable(why), place, releases))
-        }
-        (Obstacle::TooDeep(limit), _) => {
-            Some(Cause::unseen(format!("starts a chain of calls past the limit of {limit} levels"), place, releases))
-        }
-        (Obstacle::Unchecked | Obstacle::NotFetched(_) | Obstacle::Folder(_), _) => None,
-    }
-}
-
-/// An input or an output that the call needs, but that some of its releases do not see in the child.
-fn mismatch(caller: &Node<Analyses>, call: &Call, child: &Node<Analyses>) -> Option<Cause> {
-    let undeclared = &child.analysis.engines.undeclared;
-    if undeclared.is_empty() {
-        return None;
-    }
-    let readers = call_readers(call);
-    let inputs = call.arguments.iter().map(|name| (format!("var.{name}"), readers.clone()));
-    let outputs = caller.analysis.engines.outputs_read.get(&call.name).into_iter().flatten().cloned();
-    inputs.chain(outputs).find_map(|(address, needing)| {
-        let lacking = undeclared.get(&address)?.and(&needing).and(&readers);
-        let why = format!("calls a module for {}, which only another engine's files declare", prose::code(address));
-        (!lacking.is_empty()).then(|| Cause::certain(Reason::Mistake(why), call.place.clone(), &lacking))
-    })
+fn unchecked_setting(place: &Location) -> (String, Option<String>) {
+    let file = place.source.path.file_name().unwrap_or_default().to_string_lossy();
+    (format!("{file}:{}", place.line()), Some("its value is known only when Terragrunt runs".to_owned()))
 }

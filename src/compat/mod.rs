@@ -10,6 +10,7 @@
 
 mod analysed;
 mod analysis;
+mod calls;
 mod cause;
 mod compatibility;
 mod constraints;
@@ -25,7 +26,5 @@ pub use analysed::{AnalysedGraph, AnalysedModule, Analyses, Link};
 pub use cause::{Cause, Reason, Role};
 pub use compatibility::Compatibility;
 pub use feature::{Feature, Stage};
-pub use trace::Trace;
+pub use trace::{Search, Trace};
 pub use versions::{Versions, is_open};
-
-pub use crate::module::ModuleId;

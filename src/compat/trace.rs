@@ -1,15 +1,19 @@
 //! Follows a module's calls to the causes that cost it certain releases.
 
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::cause::Applies;
+use super::inherit::Usage;
 use super::{AnalysedGraph, Cause, Compatibility, Role, Versions};
 use crate::module::ModuleId;
 
 /// A longer chain keeps its two ends.
 const MAX_CHAIN: usize = 8;
 
+/// A cause, with the way from a module to it.
 pub struct Trace<'g> {
     pub cause: &'g Cause,
     /// The modules that the calls lead through, without the first and with the one that holds the cause.
@@ -20,49 +24,105 @@ pub struct Trace<'g> {
     pub releases: Versions,
 }
 
+/// What to look for, and from where.
+pub struct Search<'s> {
+    pub start: ModuleId,
+    pub role: Role,
+    /// A cause is found if `pick` gives any of these releases for its compatibility.
+    pub wanted: &'s Versions,
+    pub pick: &'s dyn Fn(&Compatibility) -> Versions,
+    /// The modules that `start` calls but that are not searched.
+    pub skipped: &'s [ModuleId],
+}
+
+/// A module that the search has reached.
+struct Stop {
+    id: ModuleId,
+    wanted: Versions,
+    chain: Vec<ModuleId>,
+    distance: usize,
+}
+
 impl AnalysedGraph {
-    /// The causes whose `pick` has any of `wanted`, nearest first.
+    /// The causes below `start` for which `pick` gives any of `wanted`, nearest first.
     pub fn trace(
         &self,
-        id: ModuleId,
+        start: ModuleId,
         role: Role,
         wanted: &Versions,
         pick: impl Fn(&Compatibility) -> Versions,
     ) -> Vec<Trace<'_>> {
-        let mut traces = Vec::new();
-        let mut searched: HashMap<ModuleId, Versions> = HashMap::default();
-        let mut queue = std::collections::VecDeque::from([(id, wanted.clone(), Vec::new(), 0, false)]);
-        while let Some((owner, wanted, chain, distance, is_tested)) = queue.pop_front() {
-            let counts = |cause: &&Cause| match cause.applies {
-                applies if distance == 0 => applies.to(role),
-                applies => applies == Applies::Always || (applies == Applies::AsChild && !is_tested),
-            };
-            for cause in self.causes(owner).filter(counts) {
-                let releases = pick(&cause.compatibility).and(&wanted);
+        self.traces(&Search { start, role, wanted, pick: &pick, skipped: &[] })
+    }
+
+    /// Every cause that the search finds, nearest first.
+    pub fn traces(&self, search: &Search) -> Vec<Trace<'_>> {
+        // Each engine can reach a cause by a call of its own.
+        let mut traces: IndexMap<*const Cause, Trace> = IndexMap::new();
+        self.search(search, &mut |trace| {
+            let add = |first: &mut Trace| first.releases = first.releases.or(&trace.releases);
+            traces.entry(std::ptr::from_ref(trace.cause)).and_modify(add).or_insert(trace);
+            ControlFlow::Continue(())
+        });
+        traces.into_values().collect()
+    }
+
+    /// The nearest cause that passes `test`. The search ends there.
+    pub fn first_trace(&self, search: &Search, test: impl Fn(&Trace) -> bool) -> Option<Trace<'_>> {
+        self.search(search, &mut |trace| {
+            if test(&trace) { ControlFlow::Break(trace) } else { ControlFlow::Continue(()) }
+        })
+    }
+
+    /// Goes breadth first, and only into the calls that cost some of the wanted releases.
+    fn search<'g>(
+        &'g self,
+        search: &Search,
+        visit: &mut dyn FnMut(Trace<'g>) -> ControlFlow<Trace<'g>>,
+    ) -> Option<Trace<'g>> {
+        if search.wanted.is_empty() {
+            return None;
+        }
+        let mut visit_causes = |stop: &Stop, usage: Usage| {
+            for cause in self.causes(stop.id).filter(|cause| usage.counts(cause)) {
+                let releases = (search.pick)(&cause.compatibility).and(&stop.wanted);
                 if !releases.is_empty() {
-                    traces.push(Trace { cause, chain: chain.clone(), distance, releases });
+                    visit(Trace { cause, chain: stop.chain.clone(), distance: stop.distance, releases })?;
                 }
             }
-            for edge in self.nodes[owner].edges.iter().filter(|edge| distance == 0 || !edge.from_test) {
-                let done = searched.entry(edge.to).or_default();
-                let fresh = pick(self.inherited(edge)).and(&wanted).and(&self.readers(owner, edge)).without(done);
-                if !fresh.is_empty() {
-                    *done = done.or(&fresh);
-                    let chain = chain.iter().copied().take(MAX_CHAIN - 1).chain([edge.to]).collect();
-                    queue.push_back((edge.to, fresh, chain, distance + 1, edge.from_test));
+            ControlFlow::Continue(())
+        };
+        let start = Stop { id: search.start, wanted: search.wanted.clone(), chain: Vec::new(), distance: 0 };
+        if let ControlFlow::Break(found) = visit_causes(&start, Usage::InPlace(search.role)) {
+            return Some(found);
+        }
+        let mut searched: HashMap<ModuleId, Versions> = HashMap::default();
+        let mut queue = VecDeque::from([start]);
+        while let Some(caller) = queue.pop_front() {
+            let node = &self.nodes[caller.id];
+            for edge in &node.edges {
+                let is_left_out = if caller.distance == 0 { search.skipped.contains(&edge.to) } else { edge.from_test };
+                if is_left_out {
+                    continue;
                 }
+                let costs = (search.pick)(self.inherited(caller.id, edge)).and(&caller.wanted);
+                if costs.is_empty() {
+                    continue;
+                }
+                let done = searched.entry(edge.to).or_default();
+                let wanted = costs.and(&self.readers(caller.id, edge)).without(done);
+                if wanted.is_empty() {
+                    continue;
+                }
+                *done = done.or(&wanted);
+                let chain = caller.chain.iter().copied().take(MAX_CHAIN - 1).chain([edge.to]).collect();
+                let stop = Stop { id: edge.to, wanted, chain, distance: caller.distance + 1 };
+                if let ControlFlow::Break(found) = visit_causes(&stop, Usage::of(node.call(edge))) {
+                    return Some(found);
+                }
+                queue.push_back(stop);
             }
         }
-        join_repeats(traces)
+        None
     }
-}
-
-/// Each engine can reach a cause by a call of its own.
-fn join_repeats(traces: Vec<Trace>) -> Vec<Trace> {
-    let mut joined: IndexMap<*const Cause, Trace> = IndexMap::new();
-    for trace in traces {
-        let add = |first: &mut Trace| first.releases = first.releases.or(&trace.releases);
-        joined.entry(std::ptr::from_ref(trace.cause)).and_modify(add).or_insert(trace);
-    }
-    joined.into_values().collect()
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::ranges::merged;
 use crate::version::{Constraint, Engine, Release};
 
-/// Sorted ranges that do not touch. None spans two engines.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// A set of releases of both engines. Its ranges are sorted and do not touch, and none spans two engines.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Versions(Vec<Range<Release>>);
 
 fn origin(engine: Engine) -> Release {
@@ -86,7 +86,8 @@ impl Versions {
         for engine in Engine::ALL {
             let mut start = origin(engine);
             for range in self.0.iter().filter(|range| range.start.engine == engine) {
-                gaps.push(std::mem::replace(&mut start, range.end)..range.start);
+                gaps.push(start..range.start);
+                start = range.end;
             }
             gaps.push(start..horizon(engine));
         }

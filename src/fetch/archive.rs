@@ -1,43 +1,61 @@
-//! Unpacks a module's archive within a size limit.
+//! Unpacks a module's archive, within limits on its size and the number of its files.
 
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use tar::EntryType;
 
 use super::address::Format;
 
-const MAX_UNPACKED_BYTES: u64 = 512 << 20;
+const MAX_ENTRIES: usize = 50_000;
 
-pub fn unpack(bytes: &[u8], format: Format, into: &Path) -> Result<()> {
-    let left = match format {
-        Format::TarGz => {
-            let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(bytes).take(MAX_UNPACKED_BYTES));
-            let unpacked = archive.unpack(into);
-            let left = archive.into_inner().limit();
-            if left > 0 {
-                unpacked?;
-            }
-            left
-        }
-        Format::Zip => unzip(bytes, into)?,
+/// Gives the number of bytes that the archive unpacked to, which is less than `max_bytes`.
+pub fn unpack(bytes: &[u8], format: Format, into: &Path, max_bytes: u64) -> Result<u64> {
+    let mut left = max_bytes;
+    let unpacked = match format {
+        Format::TarGz => untar(flate2::read::GzDecoder::new(bytes), into, &mut left),
+        Format::Tar => untar(bytes, into, &mut left),
+        Format::Zip => unzip(bytes, into, &mut left),
     };
-    ensure!(left > 0, "the archive unpacks to more than the limit of {} MiB", MAX_UNPACKED_BYTES >> 20);
-    Ok(())
+    ensure!(left > 0, "the archive unpacks to more than the limit of {} MiB", max_bytes >> 20);
+    unpacked.map(|()| max_bytes - left)
 }
 
-/// Gives how much of the limit is left.
-fn unzip(bytes: &[u8], into: &Path) -> Result<u64> {
+fn untar(reader: impl Read, into: &Path, left: &mut u64) -> Result<()> {
+    let mut archive = tar::Archive::new(reader.take(*left));
+    let mut unpack_all = || {
+        for (index, entry) in archive.entries()?.enumerate() {
+            check_count(index + 1)?;
+            let mut entry = entry?;
+            // Folders come with their files. A sparse file could be far larger than its bytes in the archive.
+            if matches!(entry.header().entry_type(), EntryType::Regular | EntryType::Symlink | EntryType::Link) {
+                entry.unpack_in(into)?;
+            }
+        }
+        Ok(())
+    };
+    let unpacked = unpack_all();
+    *left = archive.into_inner().limit();
+    unpacked
+}
+
+fn unzip(bytes: &[u8], into: &Path, left: &mut u64) -> Result<()> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
-    let mut left = MAX_UNPACKED_BYTES;
+    check_count(archive.len())?;
     for index in 0..archive.len() {
         let entry = archive.by_index(index)?;
         let Some(path) = entry.enclosed_name().filter(|_| entry.is_file()).map(|name| into.join(name)) else {
             continue;
         };
         fs::create_dir_all(path.parent().unwrap_or(into))?;
-        left -= io::copy(&mut entry.take(left), &mut File::create(path)?)?;
+        *left -= io::copy(&mut entry.take(*left), &mut File::create(path)?)?;
     }
-    Ok(left)
+    Ok(())
+}
+
+fn check_count(entries: usize) -> Result<()> {
+    ensure!(entries <= MAX_ENTRIES, "the archive holds more than the limit of {MAX_ENTRIES} files");
+    Ok(())
 }

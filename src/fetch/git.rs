@@ -11,6 +11,8 @@ use super::address::without_credentials;
 pub fn run(dir: &Path, args: &[&str]) -> Result<Vec<u8>> {
     let mut git = Command::new("git");
     git.args(args).current_dir(dir).stdin(Stdio::null()).env("GIT_TERMINAL_PROMPT", "0");
+    // A server that stops sending must not hold up the run for ever.
+    git.env("GIT_HTTP_LOW_SPEED_LIMIT", "1").env("GIT_HTTP_LOW_SPEED_TIME", "60");
     // A hook sets these for its own repository.
     git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
     let output = git.output().context("cannot run git; is it installed?")?;
@@ -28,10 +30,28 @@ pub fn ask(dir: &Path, args: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&run(dir, args)?).trim_end_matches(['\r', '\n']).to_owned())
 }
 
-/// Checks out `reference`, or the default branch, into the empty folder `into`.
-pub fn check_out(url: &str, reference: Option<&str>, into: &Path) -> Result<()> {
+/// The commit that `reference`, or the default branch, stands for. It is `None` if only a download can tell.
+pub fn commit(url: &str, reference: Option<&str>) -> Result<Option<String>> {
+    let reference = checked(reference)?;
+    if matches!(reference.len(), 40 | 64) && reference.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(Some(reference.to_lowercase()));
+    }
+    let listed = ask(&std::env::temp_dir(), &["ls-remote", "--", url, reference, &format!("{reference}^{{}}")])?;
+    let find = |name: &String| listed.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix('\t'));
+    // This is the order in which git tries a name. `^{}` marks the commit of an annotated tag.
+    let names = ["", "refs/", "refs/tags/", "refs/heads/"].map(|start| format!("{start}{reference}"));
+    Ok(names.iter().find_map(|name| find(&format!("{name}^{{}}")).or_else(|| find(name))).map(str::to_owned))
+}
+
+fn checked(reference: Option<&str>) -> Result<&str> {
     let reference = reference.unwrap_or("HEAD");
     ensure!(!reference.starts_with('-'), "{reference:?} is not a branch, tag or commit");
+    Ok(reference)
+}
+
+/// Checks out `reference`, or the default branch, into the empty folder `into`.
+pub fn check_out(url: &str, reference: Option<&str>, into: &Path) -> Result<()> {
+    let reference = checked(reference)?;
     run(into, &["init", "--quiet"])?;
     run(into, &["remote", "add", "--", "origin", url])?;
     // A server gives a shallow copy of a branch or tag, but not of a shortened commit id.
@@ -46,5 +66,6 @@ pub fn check_out(url: &str, reference: Option<&str>, into: &Path) -> Result<()> 
     {
         tracing::warn!("the submodules are missing: {error:#}");
     }
-    Ok(())
+    // Git's own files hold the URL, with any password in it, and must not stay in a cache.
+    std::fs::remove_dir_all(into.join(".git")).context("cannot remove git's files from the download")
 }

@@ -1,28 +1,24 @@
 //! The module registry protocol: discovery, the list of versions, and where one is stored.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow};
 use reqwest::{StatusCode, Url};
 use serde::Deserialize;
 
-use super::address::without_credentials;
-use crate::https;
-use crate::version::{Constraint, Version};
+use super::cli_config::{CliConfig, token_variable, without_port};
+use super::once::Once;
+use super::web::{Request, Response, Web};
+use crate::version::{Constraint, Operator, Version};
 
-const TIMEOUT: Duration = Duration::from_secs(60);
-const MAX_RESPONSE_BYTES: usize = 256 << 20;
-
-pub struct Web {
-    runtime: tokio::runtime::Runtime,
-    client: reqwest::Client,
-}
-
-pub struct Response {
-    /// After redirects.
-    url: Url,
-    location: Option<String>,
-    pub body: Vec<u8>,
+/// What the registries have answered in this run.
+#[derive(Default)]
+pub struct Registries {
+    config: CliConfig,
+    /// The URL of each host's module service.
+    services: Once<String, Url>,
+    /// The versions of each module, by host and name, as the registry spells them.
+    listings: Once<(String, String), Arc<Vec<String>>>,
 }
 
 #[derive(Deserialize)]
@@ -33,11 +29,11 @@ struct Services {
 
 #[derive(Deserialize)]
 struct Listing {
-    modules: Vec<Listed>,
+    modules: Vec<ListedModule>,
 }
 
 #[derive(Deserialize)]
-struct Listed {
+struct ListedModule {
     versions: Vec<ListedVersion>,
 }
 
@@ -51,97 +47,103 @@ struct Download {
     location: String,
 }
 
-impl Web {
-    pub fn new() -> Result<Self> {
-        let authorities = std::env::var_os("SSL_CERT_FILE").map(|path| https::authorities(path.as_ref()));
-        let client = https::client(authorities.transpose().context("SSL_CERT_FILE")?.unwrap_or_default())?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { runtime, client: client.timeout(TIMEOUT).build()? })
+impl Registries {
+    pub fn new(config: CliConfig) -> Self {
+        Self { config, ..Self::default() }
     }
 
-    /// The source of the newest version that `wanted` admits.
-    pub fn locate(&self, host: &str, module: &str, wanted: Option<&str>) -> Result<String> {
-        let token = token(host);
-        let get = |url: Url| {
-            self.get(url, token.as_deref()).map_err(|error| {
-                match error.downcast_ref::<StatusCode>().map(StatusCode::as_u16) {
-                    Some(401 | 403) => {
-                        error.context(format!("the registry wants a valid token in {}", token_variable(host)))
-                    }
-                    Some(404) => error.context(format!(
-                        "{host} has no module {module}, or wants a token in {}",
-                        token_variable(host)
-                    )),
-                    _ => error,
+    /// The version that `init` would choose.
+    pub fn choose(&self, web: &Web, host: &str, module: &str, wanted: Option<&str>) -> Result<String> {
+        let constraint: Constraint = wanted.filter(|text| !text.is_empty()).unwrap_or(">= 0").parse()?;
+        let listed = self.listings.get((host.to_owned(), module.to_lowercase()), || {
+            let answer = self.ask(web, host, module, "versions")?;
+            let listing: Listing = serde_json::from_slice(&answer.body)
+                .map_err(|_| anyhow!("the registry's list of versions is not valid"))?;
+            let versions = listing.modules.into_iter().flat_map(|module| module.versions);
+            Ok(Arc::new(versions.map(|listed| listed.version).collect()))
+        })?;
+        newest(&listed, &constraint).cloned().with_context(|| format!("no version of {module} meets {constraint}"))
+    }
+
+    /// The source where the registry keeps a version.
+    pub fn locate(&self, web: &Web, host: &str, module: &str, version: &str) -> Result<String> {
+        let answer = self.ask(web, host, module, &format!("{version}/download"))?;
+        let in_body = serde_json::from_slice::<Download>(&answer.body).ok().map(|it| answer.absolute(it.location));
+        in_body.or_else(|| answer.pointer()).context("the registry does not say where the module is")
+    }
+
+    /// The URL of the host's module service, if the user has set it by hand.
+    pub fn service_override(&self, host: &str) -> Option<&str> {
+        self.config.service(host)
+    }
+
+    fn ask(&self, web: &Web, host: &str, module: &str, path: &str) -> Result<Response> {
+        let url = self.service(web, host)?.join(&format!("{module}/{path}"))?;
+        web.get(Request { token: self.config.token(host), ..url.into() }).map_err(|error| {
+            let variable = token_variable(host);
+            match error.downcast_ref::<StatusCode>().map(StatusCode::as_u16) {
+                Some(404) if web.github.is_some() => error.context(format!("{host} has no module {module}")),
+                Some(404) => error.context(format!("{host} has no module {module}, or wants a token in {variable}")),
+                Some(401 | 403) if web.github.is_none() => {
+                    error.context(format!("the registry wants a valid token in {variable}"))
                 }
-            })
-        };
-        let discovery = self.get(discovery_url(host)?, token.as_deref())?;
-        let services: Services =
-            serde_json::from_slice(&discovery.body).map_err(|_| anyhow!("{host} is not a module registry"))?;
-        let base = discovery.url.join(&format!("{}/", services.modules.trim_end_matches('/')))?;
-
-        let listing: Listing = serde_json::from_slice(&get(base.join(&format!("{module}/versions"))?)?.body)
-            .map_err(|_| anyhow!("the registry's list of versions is not valid"))?;
-        let listed =
-            listing.modules.iter().flat_map(|module| &module.versions).filter_map(|listed| listed.version.parse().ok());
-        // Any range leaves out prereleases, as Terraform does.
-        let constraint: Constraint = wanted.unwrap_or(">= 0").parse()?;
-        let version: Version = (listed.filter(|version| constraint.admits(version)).max())
-            .with_context(|| format!("no version of {module} meets {constraint}"))?;
-        tracing::info!("checking {module} {version}");
-
-        let download = get(base.join(&format!("{module}/{version}/download"))?)?;
-        let in_body = serde_json::from_slice::<Download>(&download.body).ok().map(|download| download.location);
-        let location = in_body.or(download.location).context("the registry does not say where the module is")?;
-        let is_relative = ["/", "./", "../"].iter().any(|start| location.starts_with(start));
-        Ok(if is_relative { download.url.join(&location)?.into() } else { location })
+                _ => error,
+            }
+        })
     }
 
-    pub fn get(&self, url: Url, token: Option<&str>) -> Result<Response> {
-        let shown = without_credentials(url.as_str());
-        let request = token.iter().fold(self.client.get(url), |request, token| request.bearer_auth(token));
-        let response = self.runtime.block_on(async {
-            let mut response = request.send().await.map_err(reqwest::Error::without_url)?;
-            if !response.status().is_success() {
-                bail!(response.status());
+    fn service(&self, web: &Web, host: &str) -> Result<Url> {
+        self.services.get(host.to_owned(), || {
+            let as_folder = |url: &str| format!("{}/", url.trim_end_matches('/'));
+            if let Some(url) = self.config.service(host) {
+                return Ok(discovery_url(host)?.join(&as_folder(url))?);
             }
-            let mut body = Vec::new();
-            while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
-                body.extend_from_slice(&chunk);
-                ensure!(
-                    body.len() <= MAX_RESPONSE_BYTES,
-                    "the answer is larger than the limit of {} MiB",
-                    MAX_RESPONSE_BYTES >> 20
-                );
-            }
-            let location =
-                response.headers().get("x-terraform-get").and_then(|value| value.to_str().ok()).map(str::to_owned);
-            Ok(Response { url: response.url().clone(), location, body })
-        });
-        response.with_context(|| format!("cannot get {shown}"))
+            let answer = web.get(Request { token: self.config.token(host), ..discovery_url(host)?.into() })?;
+            let services: Services =
+                serde_json::from_slice(&answer.body).map_err(|_| anyhow!("{host} is not a module registry"))?;
+            Ok(answer.url.join(&as_folder(&services.modules))?)
+        })
     }
+}
+
+/// The one version that a constraint names, if it names only one.
+pub fn exact(wanted: &str) -> Option<String> {
+    match wanted.parse::<Constraint>().ok()?.terms() {
+        [(Operator::Equal, version)] => Some(version.to_string()),
+        _ => None,
+    }
+}
+
+/// As in Terraform, a prerelease is chosen only if the constraint names it exactly.
+fn newest<'a>(listed: &'a [String], constraint: &Constraint) -> Option<&'a String> {
+    let is_exact = constraint.terms().iter().any(|(operator, _)| *operator == Operator::Equal);
+    let versions = listed.iter().filter_map(|text| Some((text.parse::<Version>().ok()?, text)));
+    let admitted = versions.filter(|(version, _)| constraint.admits(version) && (is_exact || !version.is_prerelease()));
+    admitted.max().map(|(_, text)| text)
 }
 
 /// A registry on this machine is asked over plain HTTP.
 fn discovery_url(host: &str) -> Result<Url> {
-    let name = host.split(':').next().unwrap_or(host);
+    let name = without_port(host);
     let is_local = name == "localhost" || name.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
     Ok(Url::parse(&format!("{}://{host}/.well-known/terraform.json", if is_local { "http" } else { "https" }))?)
 }
 
-fn token_variable(host: &str) -> String {
-    format!("TF_TOKEN_{}", host.split(':').next().unwrap_or(host).replace('-', "__").replace('.', "_"))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// In the variable's name a dot is written `_` and a dash `-` or `__`. The port may be left out.
-fn token(host: &str) -> Option<String> {
-    let names_host = |name: &str| {
-        let named = name.replace("__", "-").replace('_', ".").to_lowercase();
-        named == host || named == host.replace(':', ".") || Some(named.as_str()) == host.split(':').next()
-    };
-    std::env::vars_os().find_map(|(name, value)| {
-        name.to_str()?.strip_prefix("TF_TOKEN_").filter(|name| names_host(name))?;
-        Some(value.to_str()?.trim().to_owned())
-    })
+    #[test]
+    fn chooses_the_newest_version_and_a_prerelease_only_by_name() {
+        let listed = ["1.9.0", "v1.10.0", "1.2.3", "2.0.0-rc1", "nightly"].map(str::to_owned);
+        for (wanted, chosen) in [
+            (">= 0", Some("v1.10.0")),
+            ("~> 1.2.0", Some("1.2.3")),
+            ("!= 1.10.0", Some("1.9.0")),
+            ("2.0.0-rc1", Some("2.0.0-rc1")),
+            (">= 2.0.0-rc1", None),
+        ] {
+            assert_eq!(newest(&listed, &wanted.parse().unwrap()).map(String::as_str), chosen, "{wanted}");
+        }
+    }
 }

@@ -10,6 +10,8 @@ pub struct Cursor<'a> {
     base: usize,
     pub dialect: Dialect,
     pub breaks: Breaks,
+    /// Whether the position is between a `${` and its `}`.
+    pub is_in_interpolation: bool,
     pub depth: usize,
 }
 
@@ -24,7 +26,7 @@ pub enum Breaks {
 
 impl<'a> Cursor<'a> {
     pub fn new(source: &'a [u8], base: usize, dialect: Dialect) -> Self {
-        Self { source, position: 0, base, dialect, breaks: Breaks::EndItems, depth: 0 }
+        Self { source, position: 0, base, dialect, breaks: Breaks::EndItems, is_in_interpolation: false, depth: 0 }
     }
 
     pub fn is_legacy(&self) -> bool {

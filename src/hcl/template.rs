@@ -19,6 +19,15 @@ struct Template<'a> {
     start: usize,
 }
 
+impl Template<'_> {
+    /// HCL 1 ends a heredoc at any line that ends in its marker. This gives the length of that ending in `text`.
+    fn marker_at_end(self, text: &[u8]) -> Option<usize> {
+        let Form::Heredoc(marker) = self.form else { return None };
+        let before = text.strip_suffix(b"\r").unwrap_or(text).strip_suffix(marker.as_bytes())?;
+        Some(text.len() - before.len())
+    }
+}
+
 /// What ended a run of parts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stop {
@@ -90,7 +99,9 @@ impl<'a> Cursor<'a> {
             match opener {
                 None => break Stop::End,
                 Some(b'$') => parts.push(self.nested(Breaks::AreBlanks, |cursor| {
+                    let outer = std::mem::replace(&mut cursor.is_in_interpolation, true);
                     let inner = cursor.expression()?;
+                    cursor.is_in_interpolation = outer;
                     *blanks = cursor.close()?;
                     Ok(Part::Interpolation(inner))
                 })?),
@@ -171,6 +182,18 @@ impl<'a> Cursor<'a> {
                 [] if !is_quoted => {
                     return Err(Error { offset: template.start, fault: Fault::Unclosed("the heredoc") });
                 }
+                // HCL 1 lets anything between `${` and `}` span lines, an inner string too.
+                [b'\n' | b'\r', ..] if is_quoted && self.is_legacy() && self.is_in_interpolation => {
+                    plain += 1;
+                    continue;
+                }
+                [b'\n', ..]
+                    if self.is_legacy()
+                        && let Some(tail) = template.marker_at_end(&self.rest()[..plain]) =>
+                {
+                    plain -= tail;
+                    (tail, None)
+                }
                 [] | [b'\n' | b'\r', ..] if is_quoted => {
                     return Err(Error { offset: template.start, fault: Fault::Unclosed("the string") });
                 }
@@ -214,6 +237,17 @@ impl<'a> Cursor<'a> {
             [byte @ (b'"' | b'\\'), ..] => (2, Some(char::from(*byte))),
             [b'u', digits @ ..] => (6, code(digits.get(..4))),
             [b'U', digits @ ..] => (10, code(digits.get(..8))),
+            rest if self.is_legacy() => match rest {
+                [b'a', ..] => (2, Some('\x07')),
+                [b'b', ..] => (2, Some('\x08')),
+                [b'f', ..] => (2, Some('\x0c')),
+                [b'v', ..] => (2, Some('\x0b')),
+                [b'x', digits @ ..] => (4, code(digits.get(..2))),
+                [a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                    (4, Some(char::from((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'))))
+                }
+                _ => (0, None),
+            },
             _ => (0, None),
         };
         let Some(character) = character else { return self.expected("a valid escape; write a backslash twice") };

@@ -2,24 +2,28 @@
 
 use indexmap::IndexMap;
 
-use super::{Config, File, FileSet, Location, Purpose};
+use super::{Config, File, FileSet, Location, Overlay, Purpose};
 use crate::hcl::{Attribute, Constant};
 use crate::plan::ModuleSource;
 
-/// A `module` block, in the code or in a test file.
+/// A `module` block in the code or in a test file, or the `source` of a Terragrunt unit.
 #[derive(Clone, Debug)]
 pub struct Call {
-    /// The block's label. It is empty for a call from a test.
+    /// The block's label. It is empty for a call from a test or a unit.
     pub name: String,
     pub target: Target,
     /// Where the `source` argument stands.
     pub place: Location,
     /// The names of the block's arguments, `source` and the other meta-arguments included.
     pub arguments: Vec<String>,
+    /// Whether the block has a `version` whose value the code does not hold.
+    pub has_unknown_version: bool,
     /// Whether a test file makes the call, to run the module as a root.
     pub from_test: bool,
     /// The only set of files that holds the call, if Terraform and OpenTofu differ on it.
     pub seen_in: Option<FileSet>,
+    /// It is set for the source of a Terragrunt unit, which runs as the root together with the unit's files.
+    pub overlay: Option<Overlay>,
 }
 
 /// Where a call leads, as far as its `source` tells.
@@ -52,10 +56,27 @@ impl Call {
     /// The modules that the runs of a test file load in place of the tested one.
     pub fn in_test<'a>(file: &'a File<'a>) -> Vec<Self> {
         let blocks = file.body.blocks_named("run").flat_map(|run| run.body.blocks_named("module"));
-        let sources = blocks.filter_map(|block| block.body.attribute("source"));
+        let sources =
+            blocks.filter_map(|block| Some((block.body.attribute("source")?, block.body.attribute("version"))));
         sources
-            .map(|source| Self { from_test: true, ..Self::new(&Config::default(), "", file, source, None) })
+            .map(|(source, version)| Self {
+                from_test: true,
+                ..Self::new(&Config::default(), "", file, source, version)
+            })
             .collect()
+    }
+
+    pub(super) fn of_unit(target: Target, place: Location, overlay: Overlay) -> Self {
+        Self {
+            name: String::new(),
+            target,
+            place,
+            arguments: Vec::new(),
+            has_unknown_version: false,
+            from_test: false,
+            seen_in: None,
+            overlay: Some(overlay),
+        }
     }
 
     /// Makes one call of each that both sets of files hold.
@@ -83,8 +104,18 @@ impl Call {
             Some(path) if fixed.is_some() => Target::Local(path.replace('\\', "/")),
             Some(path) => Target::Default(path.replace('\\', "/")),
         };
-        let place = file.source.at(source.span.start);
-        Self { name: name.to_owned(), target, place, arguments: Vec::new(), from_test: false, seen_in: None }
+        let place = file.source.spanning(source.span);
+        let has_unknown_version = version.is_some_and(|version| config.default_value(&version.value).is_none());
+        Self {
+            name: name.to_owned(),
+            target,
+            place,
+            arguments: Vec::new(),
+            has_unknown_version,
+            from_test: false,
+            seen_in: None,
+            overlay: None,
+        }
     }
 
     /// The source as a report shows it: without the credentials that a URL can carry.

@@ -17,9 +17,10 @@ static ROOT_PATH_EXPR: Expr = Expr { kind: Kind::Text(Cow::Borrowed(".")), span:
 /// A block's type and two labels, which an override must match. A provider's second label is its alias.
 type Header<'a> = (&'a str, &'a str, &'a str);
 
+/// A module's files as one engine reads them, with its blocks and local values at hand by name.
 #[derive(Default)]
 pub struct Config<'a> {
-    /// In the order that engines load them, without test files.
+    /// The files in the order that engines load them, without test files.
     pub files: Vec<&'a File<'a>>,
     blocks: HashMap<Header<'a>, Vec<(&'a File<'a>, &'a Block<'a>)>>,
     locals: HashMap<&'a str, &'a Expr<'a>>,
@@ -67,6 +68,12 @@ impl<'a> Config<'a> {
         Some((file, block.body.attribute(name)?))
     }
 
+    /// The definition of a local value.
+    pub fn local(&self, name: &str) -> Option<&'a Expr<'a>> {
+        self.locals.get(name).copied()
+    }
+
+    /// The value of a variable's argument, such as `nullable`, if it is a constant.
     pub fn variable_setting(&self, variable: &'a str, setting: &'a str) -> Option<Constant> {
         Constant::of(&self.argument(("variable", variable, ""), setting)?.1.value)
     }

@@ -8,22 +8,29 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::name::tofu_twin;
+use super::unit::GeneratedFile;
 use super::{FileName, Files, Purpose, SourceFile, schema};
 use crate::hcl::{self, Body, Dialect, json};
+use crate::terragrunt;
 
+/// The bytes of the files that make up one module.
 pub struct Folder {
     /// In the order that engines load them.
     entries: Vec<FolderFile>,
-    pub has_terragrunt: bool,
+    /// The folder's Terragrunt file, if it has one.
+    pub terragrunt_file: Option<PathBuf>,
 }
 
 struct FolderFile {
+    /// The path by which an engine reads it, which for a generated file is not that of `source`.
+    path: PathBuf,
     name: FileName,
     is_shadowed: bool,
     source: Arc<SourceFile>,
     failure: Option<String>,
 }
 
+/// One parsed file of a module.
 pub struct File<'a> {
     pub name: FileName,
     is_shadowed: bool,
@@ -33,20 +40,21 @@ pub struct File<'a> {
     pub syntax: Syntax<'a>,
 }
 
+/// Which dialects of HCL can read a file.
 #[derive(Clone, Copy)]
 pub enum Syntax<'a> {
     EitherDialect,
-    /// With where the legacy dialect fails.
+    /// Only HCL 2 reads it. The error is where HCL 1 fails.
     Modern(hcl::Error),
-    /// With where the modern dialect fails.
+    /// Only HCL 1 reads it. The error is where HCL 2 fails.
     Legacy(hcl::Error),
     Invalid(hcl::Error),
-    /// With the reason.
+    /// The file could not be read, for this reason.
     Unread(&'a str),
 }
 
 /// The files of a folder that one kind of engine reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FileSet {
     /// What Terraform reads, and OpenTofu did before it had endings of its own.
     Plain,
@@ -68,10 +76,28 @@ impl Folder {
                 Err(error) => (SourceFile::new(path.clone(), None, Vec::new()), Some(error.to_string())),
             };
             let is_shadowed = !twins.is_empty() && tofu_twin(path).is_some_and(|twin| twins.contains(&twin));
-            FolderFile { name: *name, is_shadowed, source, failure }
+            FolderFile { path: path.clone(), name: *name, is_shadowed, source, failure }
         };
-        let has_terragrunt = own.iter().any(|path| path.ends_with("terragrunt.hcl"));
-        Ok(Self { entries: paths.iter().map(entry).collect(), has_terragrunt })
+        let terragrunt_file = terragrunt::FILE_NAMES.iter().map(|name| dir.join(name)).find(|path| own.contains(path));
+        Ok(Self { entries: paths.iter().map(entry).collect(), terragrunt_file })
+    }
+
+    /// Adds a file that Terragrunt writes into the folder.
+    pub(super) fn add(&mut self, GeneratedFile { path, overwrites, source }: &GeneratedFile) {
+        let Some(name) = FileName::of(path) else { return };
+        if *overwrites {
+            self.entries.retain(|entry| entry.path != *path);
+        }
+        if self.entries.iter().all(|entry| entry.path != *path) {
+            let source = Arc::clone(source);
+            self.entries.push(FolderFile { path: path.clone(), name, is_shadowed: false, source, failure: None });
+            self.entries.sort_by_key(|entry| entry.name.purpose);
+        }
+    }
+
+    /// The paths by which an engine reads the files.
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        self.entries.iter().map(|entry| entry.path.clone()).collect()
     }
 
     /// The trees borrow from decoded JSON that lives only as long as this call.

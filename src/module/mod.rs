@@ -20,6 +20,7 @@ mod pin;
 mod reads;
 mod schema;
 mod source_file;
+mod unit;
 
 use std::path::Path;
 
@@ -28,12 +29,13 @@ pub use config::{Config, MODULE_PATH};
 pub use discover::discover;
 pub use files::Files;
 pub use folder::{File, FileSet, Folder, Syntax};
-pub use graph::{DeadEnd, Edge, Graph, Loader, ModuleId, Node, Obstacle, Package, Remote};
+pub use graph::{DeadEnd, Edge, Fetched, Graph, Loader, ModuleId, Node, Obstacle, Package, Remote};
 pub use name::{FileName, Purpose};
 pub use outline::{Outline, Parsed, View};
 pub use pin::{Pin, Pins};
 pub use reads::PathRead;
 pub use source_file::{Location, SourceFile};
+pub use unit::{Overlay, UnitFiles};
 
 /// The file in which a root module locks its providers.
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -41,6 +43,7 @@ pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 /// Whether comparing a module with its past takes the old content of this changed file.
 pub fn needs_base_content(path: &Path) -> bool {
     FileName::of(path).is_some()
+        || crate::terragrunt::needs_base_content(path)
         || path.ends_with(LOCK_FILE)
         || path.extension().is_some_and(|end| end == "tftpl" || end == "tpl" || end == "tmpl")
 }

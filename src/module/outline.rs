@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Call, Config, File, FileSet, Files, Folder, Location, PathRead, Purpose, reads};
+use super::{Call, Config, File, FileName, FileSet, Files, Folder, Location, PathRead, Purpose, UnitFiles, reads};
 
 /// The calls that a module's own files make, and the paths that they read.
 #[derive(Default)]
@@ -13,10 +13,18 @@ pub struct Outline {
     pub looks_like_root: bool,
     /// The `terraform` block, or else the start of the first file. It is `None` if the folder holds no module.
     pub head: Option<Location>,
-    /// The module's code and test files, and where those that are symlinks lead.
+    /// The module's code and test files, where those that are symlinks lead, and the files that Terragrunt reads for it.
     pub files: Vec<PathBuf>,
     /// The other files and folders that the code names, as in `file()` or `templatefile()`.
     pub reads: Vec<PathRead>,
+    /// Whether `file()` or its kin is given a path of which not even the start is known.
+    pub has_unknown_read: bool,
+    /// Whether the folder has code files of its own, as opposed to those that Terragrunt generates.
+    pub has_own_code: bool,
+    /// The files that the module includes, if it is a Terragrunt unit.
+    pub includes: Vec<PathBuf>,
+    /// Where a Terragrunt unit's code depends on something that only Terragrunt's run decides.
+    pub doubts: Vec<Location>,
 }
 
 /// One folder's syntax trees. They live only while the folder is analysed.
@@ -27,6 +35,8 @@ pub struct Parsed<'a> {
     pub trees: &'a [File<'a>],
     /// There is one view, or two if OpenTofu reads other files than Terraform. There is none if the folder cannot be listed.
     pub views: Vec<View<'a>>,
+    /// It is set if the folder has a Terragrunt file.
+    pub unit: Option<&'a UnitFiles>,
     /// Why the folder cannot be listed. A folder that does not exist has no error, and no files.
     pub error: Option<io::Error>,
 }
@@ -41,19 +51,42 @@ pub struct View<'a> {
 impl Outline {
     /// Reads and parses the folder once, for its outline and for what `analyse` makes of it.
     pub(super) fn read<T>(files: Files, dir: &Path, analyse: &dyn Fn(&Parsed) -> T) -> (Self, T) {
-        match Folder::read(files, dir) {
-            Ok(folder) => folder.with_files(|trees| {
-                let parsed = Parsed { files, dir, trees, views: views(trees), error: None };
-                let mut outline = Self::of(&parsed);
-                outline.looks_like_root |= folder.has_terragrunt;
-                (outline, analyse(&parsed))
-            }),
+        let mut folder = match Folder::read(files, dir) {
+            Ok(folder) => folder,
             Err(error) => {
                 let error = Some(error).filter(|error| error.kind() != io::ErrorKind::NotFound);
                 let head = error.is_some().then(|| Location::unread(dir));
-                let parsed = Parsed { files, dir, trees: &[], views: Vec::new(), error };
-                (Self { head, ..Self::default() }, analyse(&parsed))
+                let parsed = Parsed { files, dir, trees: &[], views: Vec::new(), unit: None, error };
+                return (Self { head, ..Self::default() }, analyse(&parsed));
             }
+        };
+        let is_code = |path: &PathBuf| FileName::of(path).is_some_and(|name| name.purpose != Purpose::Test);
+        let has_own_code = folder.paths().iter().any(is_code);
+        let unit = folder.terragrunt_file.as_ref().and_then(|file| UnitFiles::read(files, dir, file));
+        for generated in unit.iter().flat_map(|unit| &unit.generated) {
+            folder.add(generated);
+        }
+        folder.with_files(|trees| {
+            let parsed = Parsed { files, dir, trees, views: views(trees), unit: unit.as_ref(), error: None };
+            let mut outline = Self { has_own_code, ..Self::of(&parsed) };
+            if let Some(unit) = &unit {
+                unit.add_source(&mut outline.calls, dir, &folder.paths(), parsed.main_config());
+                outline.add_unit(unit);
+            }
+            (outline, analyse(&parsed))
+        })
+    }
+
+    fn add_unit(&mut self, files: &UnitFiles) {
+        self.looks_like_root = true;
+        self.files.push(files.file.source.path.clone());
+        self.files.extend(files.unit.includes.iter().chain(&files.unit.reads).cloned());
+        self.includes.clone_from(&files.unit.includes);
+        self.doubts.clone_from(&files.doubts);
+        // A Terragrunt file that neither names nor makes any code is only shared settings.
+        let may_have_code = files.has_source() || self.head.is_some() || !files.unreadable.is_empty();
+        if !self.has_own_code && may_have_code {
+            self.head = Some(files.file.clone());
         }
     }
 
@@ -67,7 +100,12 @@ impl Outline {
         }
         for view in &parsed.views {
             outline.looks_like_root |= view.config.is_root();
-            outline.reads.extend(reads::all(&view.config));
+            for read in reads::all(&view.config) {
+                match read {
+                    Some(path) => outline.reads.push(path),
+                    None => outline.has_unknown_read = true,
+                }
+            }
             let calls = Call::all(&view.config).into_iter().chain(parsed.tests(view).flat_map(Call::in_test));
             outline.calls.extend(calls.map(|call| Call { seen_in: view.set, ..call }));
         }

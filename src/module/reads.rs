@@ -43,7 +43,8 @@ struct Start {
 }
 
 /// The paths that are given to `file()` and its kin, and those that start at `path.module`, such as an archive's source.
-pub fn all<'a>(config: &Config<'a>) -> Vec<PathRead> {
+/// `None` stands for a path of which no start is known.
+pub fn all<'a>(config: &Config<'a>) -> Vec<Option<PathRead>> {
     let mut reads = Vec::new();
     for file in &config.files {
         in_body(config, &file.body, &mut reads);
@@ -51,7 +52,7 @@ pub fn all<'a>(config: &Config<'a>) -> Vec<PathRead> {
     reads
 }
 
-fn in_body<'a>(config: &Config<'a>, body: &'a Body<'a>, reads: &mut Vec<PathRead>) {
+fn in_body<'a>(config: &Config<'a>, body: &'a Body<'a>, reads: &mut Vec<Option<PathRead>>) {
     for attribute in &body.attributes {
         in_expression(config, &attribute.value, reads);
     }
@@ -60,7 +61,7 @@ fn in_body<'a>(config: &Config<'a>, body: &'a Body<'a>, reads: &mut Vec<PathRead
     }
 }
 
-fn in_expression<'a>(config: &Config<'a>, expr: &'a Expr<'a>, reads: &mut Vec<PathRead>) {
+fn in_expression<'a>(config: &Config<'a>, expr: &'a Expr<'a>, reads: &mut Vec<Option<PathRead>>) {
     match &expr.kind {
         Kind::Call(call) if READERS.contains(&call.name) => {
             let mut path = call.arguments.first().map(|path| start_of(config, path, MAX_STEPS));
@@ -71,10 +72,13 @@ fn in_expression<'a>(config: &Config<'a>, expr: &'a Expr<'a>, reads: &mut Vec<Pa
                 let fixed = pattern.split(['*', '?', '[', '{']).next().unwrap_or_default();
                 *folder = Start { text: format!("{}/{fixed}", folder.text), is_whole: false };
             }
-            reads.extend(path.and_then(Start::into_read));
+            match path {
+                Some(path) if path.is_outside() => {}
+                path => reads.push(path.and_then(Start::into_read)),
+            }
         }
         Kind::Template(parts) if parts.len() > 1 && starts_with_path(parts) => {
-            reads.extend(start_of(config, expr, MAX_STEPS).into_read());
+            reads.extend(start_of(config, expr, MAX_STEPS).into_read().map(Some));
         }
         _ => {}
     }
@@ -136,12 +140,16 @@ fn start_of<'a>(config: &Config<'a>, expr: &'a Expr<'a>, steps: usize) -> Start 
 }
 
 impl Start {
+    /// A path from the home folder or the top of the disk is no part of a repository.
+    fn is_outside(&self) -> bool {
+        self.text.starts_with(['~', '/']) || (self.is_whole && self.text.is_empty())
+    }
+
     fn into_read(self) -> Option<PathRead> {
         let mut path = self.text.replace('\\', "/");
         if !self.is_whole && path != MODULE_PATH {
             path.truncate(path.rfind('/')? + 1);
         }
-        // A path from the home folder or the top of the disk is no part of a repository.
-        (!path.is_empty() && !path.starts_with(['~', '/'])).then_some(PathRead(path))
+        Some(PathRead(path))
     }
 }

@@ -1,6 +1,6 @@
 //! What a report says about one module.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use super::{Bump, InterfaceChange, ProviderRange};
 use crate::redact::Redactor;
 use crate::version::{Engine, Release};
 
+/// What a report says about one module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Module {
     /// Relative to the checked folder, whose own path is `.`.
@@ -21,8 +22,11 @@ pub struct Module {
     pub supported: BTreeMap<Engine, Vec<String>>,
     /// The status on each release of the module's matrix.
     pub engines: BTreeMap<Release, Support>,
-    /// Sources of called modules that were not there to check.
+    /// Sources of called modules that were not there to check. With any, the module needs at least `minimum`.
     pub unchecked_calls: Vec<String>,
+    /// Why each of those was not checked, where there is more to say than that nothing downloaded it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unchecked_reasons: BTreeMap<String, String>,
     /// Whether the module meets its matrix, by `all` or `any`. Null without a matrix.
     pub meets_matrix: Option<bool>,
     /// The base's `minimum`, for each engine where the change alters it.
@@ -65,6 +69,7 @@ pub struct Floor {
     pub excerpt: String,
 }
 
+/// How a piece of code limits the releases of an engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Limit {
@@ -76,6 +81,7 @@ pub enum Limit {
     Never,
 }
 
+/// Whether a release can run a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Support {
@@ -87,6 +93,18 @@ pub enum Support {
 }
 
 impl Module {
+    /// Whether some of the code that the module runs was not seen, so that `supported` may claim too much.
+    pub fn is_partly_checked(&self) -> bool {
+        !self.unchecked_calls.is_empty()
+    }
+
+    /// The unchecked calls of all these modules, each once: those that nothing downloaded, then the others with their reasons.
+    pub fn unchecked<'a>(modules: &[&'a Self]) -> (BTreeSet<&'a String>, BTreeMap<&'a String, &'a String>) {
+        let with_reasons: BTreeMap<_, _> = modules.iter().flat_map(|module| &module.unchecked_reasons).collect();
+        let calls = modules.iter().flat_map(|module| &module.unchecked_calls);
+        (calls.filter(|call| !with_reasons.contains_key(call)).collect(), with_reasons)
+    }
+
     /// Redacts every text. A new field does not compile until it is named here.
     pub(super) fn redact(&mut self, redactor: &Redactor) {
         let Self {
@@ -97,6 +115,7 @@ impl Module {
             supported,
             engines: _,
             unchecked_calls,
+            unchecked_reasons,
             meets_matrix: _,
             base_minimum,
             out_of_scope: _,
@@ -111,6 +130,10 @@ impl Module {
         redactor.rewrite_all(minimum.values_mut().flatten().chain(supported.values_mut().flatten()));
         for Floor { engine: _, limit: _, version, description, file, line: _, excerpt } in floors {
             redactor.rewrite_all([description, file, excerpt].into_iter().chain(version));
+        }
+        for (mut source, mut reason) in std::mem::take(unchecked_reasons) {
+            redactor.rewrite_all([&mut source, &mut reason]);
+            unchecked_reasons.insert(source, reason);
         }
         for (mut source, mut range) in std::mem::take(providers) {
             redactor.rewrite(&mut source);

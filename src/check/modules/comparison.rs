@@ -10,7 +10,9 @@ use crate::compat::{AnalysedGraph, Analyses};
 use crate::config::{Policies, Scope};
 use crate::module::{FileName, Files, Node, Purpose, Remote};
 use crate::rules::module::ModuleFacts;
+use crate::terragrunt;
 
+/// The graph of the base beside that of the checkout.
 pub struct BaseComparison<'a> {
     policies: &'a Policies<'a>,
     base: &'a Base,
@@ -95,7 +97,9 @@ fn folders_of(path: &Path) -> Vec<PathBuf> {
             above(1).into_iter().chain(above(2)).collect()
         }
         Some(_) => Vec::from_iter(above(1)),
-        None if path.ends_with("terragrunt.hcl") || path.ends_with(crate::module::LOCK_FILE) => {
+        None if terragrunt::FILE_NAMES.iter().any(|name| path.ends_with(name))
+            || path.ends_with(crate::module::LOCK_FILE) =>
+        {
             Vec::from_iter(above(1))
         }
         // A link to a folder now leads a call to another module.

@@ -16,14 +16,11 @@ use crate::compat::{AnalysedGraph, Cause, Compatibility, Reason, Role, Versions}
 use crate::config::Policies;
 use crate::file;
 use crate::finding::Finding;
-use crate::module::{self, Files, ModuleId, Pins};
+use crate::module::{self, Files, ModuleId, Pins, Remote};
 use crate::report::{self, Support};
 use crate::rules::module::{self as rules, ModuleFacts};
 use crate::version::Release;
 use comparison::BaseComparison;
-
-/// Room to walk the deepest tree that the parser allows. Only the part in use takes memory.
-const STACK_BYTES: usize = 32 << 20;
 
 /// Where the modules of a run come from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -57,24 +54,21 @@ pub struct Modules {
 
 /// `planned` holds the absolute folders that have a plan, which makes their modules roots.
 pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Result<Modules> {
-    let pool = || rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let fetch = context.fetcher.as_ref().map(|fetcher| |calls: &[(&str, Option<&str>)]| fetcher.fetch_all(calls));
+    let remote = fetch.as_ref().map(|fetch| fetch as Remote);
     match &context.modules {
-        ModuleSelection::Tree => Ok(Modules {
-            removed_stacks: crate::affected::removed(policies, &context.base),
-            ..pool()?.install(|| tree(policies, context, planned))
-        }),
-        ModuleSelection::Module(verdicts) => pool()?.install(|| single(policies, context, verdicts)),
+        ModuleSelection::Tree => Ok(tree(policies, context, remote, planned)),
+        ModuleSelection::Module(verdicts) => single(policies, context, remote, verdicts),
         ModuleSelection::Reports | ModuleSelection::None => Ok(Modules::default()),
     }
 }
 
 /// The module in `dir`, which gets the first id, and those that it calls, with no analysis.
 pub fn load_graph(dir: &Path, boundary: &file::Boundary) -> Result<module::Graph> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
-    Ok(pool.install(|| module::Graph::load(Files::head(boundary), &[dir.to_owned()])))
+    Ok(module::Graph::load(Files::head(boundary), &[dir.to_owned()]))
 }
 
-fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules {
+fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned: &[PathBuf]) -> Modules {
     let files = Files::head(&policies.settings.boundary);
     let is_excluded = |dir: &Path| policies.settings.excludes(&file::relative(dir, &policies.settings.dir));
     let planned: HashSet<PathBuf> = planned.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
@@ -83,21 +77,26 @@ fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules 
     found.extend(planned.iter().filter(|dir| dir.starts_with(&policies.settings.dir) && dir.is_dir()).cloned());
     found.sort();
     found.dedup();
-    let graph = AnalysedGraph::load(files, None, &found, &|_| None);
+    let graph = AnalysedGraph::load(files, remote, &found, &|_| None);
     let mut ids = graph.local_closure(0..found.len(), |edge| !edge.from_test);
+    let included: HashSet<&Path> =
+        graph.nodes.iter().flat_map(|node| &node.outline.includes).map(PathBuf::as_path).collect();
     ids.retain(|id| {
         let node = &graph.nodes[*id];
-        node.outline.head.is_some() && node.dir.starts_with(&policies.settings.dir) && !is_excluded(&node.dir)
+        let Some(head) = &node.outline.head else { return false };
+        // A Terragrunt file that units include is their shared settings, and no unit itself.
+        let is_shared_settings = !node.outline.has_own_code && included.contains(head.source.path.as_path());
+        !is_shared_settings && node.dir.starts_with(&policies.settings.dir) && !is_excluded(&node.dir)
     });
     let pins = Pins::read(files, &policies.settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
-    let comparison = BaseComparison::of(policies, context, &graph, None);
+    let comparison = BaseComparison::of(policies, context, &graph, remote);
     let mut modules = gather(policies, &graph, &ids, &planned);
     assign_pins(&mut modules, &pins);
     if let Some(comparison) = &comparison {
         modules.par_iter_mut().for_each(|facts| comparison.apply(facts));
         bump::assign(&mut modules, None);
     }
-    let judgement = rules::judge(&modules);
+    let judgement = rules::judge(&mut modules);
     let upgrades = modules.iter().flat_map(ModuleFacts::upgrades).collect();
     let modules = modules.par_iter().map(summary::of).collect();
     Modules {
@@ -110,10 +109,15 @@ fn tree(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Modules 
 }
 
 /// The children are listed, but count only through the module that was asked about.
-fn single(policies: &Policies, context: &Context, verified: &[report::Verification]) -> Result<Modules> {
+fn single(
+    policies: &Policies,
+    context: &Context,
+    remote: Option<Remote>,
+    verified: &[report::Verification],
+) -> Result<Modules> {
     const TOP: ModuleId = 0;
     let files = Files::head(&policies.settings.boundary);
-    let mut graph = AnalysedGraph::load(files, None, std::slice::from_ref(&policies.settings.dir), &|_| None);
+    let mut graph = AnalysedGraph::load(files, remote, std::slice::from_ref(&policies.settings.dir), &|_| None);
     ensure!(graph.nodes[TOP].outline.head.is_some(), "the folder holds no module: it has no .tf or .tofu file");
     let verified = crate::verify::weigh_passes(verified, &graph, TOP);
     let result =
@@ -122,7 +126,7 @@ fn single(policies: &Policies, context: &Context, verified: &[report::Verificati
     // An engine that is run in the folder takes the module as its root.
     let compatibility = overrule(&mut graph, TOP, verdicts);
     let pins = Pins::read(files, &policies.settings.dir, std::iter::once(policies.settings.dir.as_path()));
-    let comparison = BaseComparison::of(policies, context, &graph, None);
+    let comparison = BaseComparison::of(policies, context, &graph, remote);
     let mut modules = gather(policies, &graph, &graph.local_closure([TOP], |_| true), &HashSet::default());
     modules.sort_by_key(|facts| facts.id != TOP);
     let (top, children) = modules.split_at_mut(1);
@@ -153,7 +157,7 @@ fn gather<'a>(
         let path = file::relative(&node.dir, &policies.settings.dir);
         let is_example = path.split('/').any(|part| part == "examples");
         let is_root = node.outline.looks_like_root || is_example || planned.contains(&node.dir);
-        let is_called = !node.callers.is_empty();
+        let is_called = graph.module(id).callers().any(|link| link.call.overlay.is_none());
         // An example's own modules are children all the same.
         let role = match (is_called, is_root) {
             (true, _) if !node.outline.looks_like_root => Role::Child,
@@ -178,6 +182,7 @@ fn gather<'a>(
             base: None,
             in_scope: true,
             pins: Vec::new(),
+            skipped_children: Vec::new(),
         }
     };
     let mut modules: Vec<ModuleFacts> = ids.par_iter().map(facts).collect();

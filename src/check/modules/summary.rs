@@ -10,15 +10,18 @@ use crate::version::{Engine, Release};
 pub fn of(facts: &ModuleFacts) -> Module {
     let compatibility = &facts.compatibility;
     let declared = facts.constraints().filter_map(|cause| match &cause.reason {
-        Reason::Constraint("required_version", constraint) => Some(constraint.to_string()),
+        Reason::Constraint("required_version" | "terraform_version_constraint", constraint) => {
+            Some(constraint.to_string())
+        }
         _ => None,
     });
-    let (runs, supported) = (compatibility.unfit.complement(), compatibility.supported());
+    let (runs, supported) = (compatibility.runnable(), compatibility.supported());
     let text = |release: Release| release.version().to_string();
     let old_minimum = |engine| {
-        let old = facts.before.as_ref()?.unfit.complement().oldest(engine)?;
+        let old = facts.before.as_ref()?.runnable().oldest(engine)?;
         (Some(old) != runs.oldest(engine)).then(|| (engine, text(old)))
     };
+    let unchecked = facts.graph.unchecked(facts.id);
     Module {
         path: facts.path.clone(),
         root: facts.is_root,
@@ -26,7 +29,8 @@ pub fn of(facts: &ModuleFacts) -> Module {
         minimum: Engine::ALL.map(|engine| (engine, runs.oldest(engine).map(text))).into(),
         supported: Engine::ALL.map(|engine| (engine, supported.ranges(engine).map(as_constraint).collect())).into(),
         engines: facts.policy.matrix.targets().into_iter().map(|it| (it, support(compatibility, it))).collect(),
-        unchecked_calls: facts.graph.unchecked(facts.id).iter().cloned().collect(),
+        unchecked_calls: unchecked.keys().cloned().collect(),
+        unchecked_reasons: unchecked.iter().filter_map(|(call, why)| Some((call.clone(), why.clone()?))).collect(),
         meets_matrix: facts.meets_matrix(),
         base_minimum: Engine::ALL.into_iter().filter_map(old_minimum).collect(),
         out_of_scope: !facts.in_scope,
@@ -80,8 +84,8 @@ fn floors(facts: &ModuleFacts, engine: Engine) -> Vec<Floor> {
         edges.extend(listed.last().map(|latest| (*latest, Limit::Never, None)));
     }
     let floor = |(failing, limit, version): (Release, Limit, Option<Release>)| {
-        let traces = facts.trace(&Versions::from_iter([failing]), |compatibility| compatibility.failing.clone());
-        let cause = traces.first()?.cause;
+        let wanted = Versions::from_iter([failing]);
+        let cause = facts.first_trace(&wanted, |compatibility| compatibility.failing.clone(), |_| true)?.cause;
         Some(Floor {
             engine,
             limit,

@@ -1,5 +1,6 @@
 //! Blocks and arguments, matched against the table's shapes.
 
+use super::expressions::{Reach, is_dotted_key};
 use super::{Detector, Origin, is_computed};
 use crate::compat::feature::{Feature, Item, Items};
 use crate::hcl::{Attribute, Block, Body, Expr, Kind};
@@ -32,6 +33,11 @@ impl<'a> Detector<'a> {
         for block in &file.body.blocks {
             self.block(block, site, (file.name.purpose != Purpose::Test).then_some(block));
         }
+    }
+
+    /// A file that holds the body of the block at `path`.
+    pub(super) fn nested_file(&mut self, body: &'a Body<'a>, path: &str) {
+        self.body(body, Site { paths: &Vec::from_iter(Feature::body(path)), top: None, is_resource: false });
     }
 
     fn body(&mut self, body: &'a Body<'a>, site: Site<'_, 'a>) {
@@ -72,6 +78,9 @@ impl<'a> Detector<'a> {
             self.body(&block.body, Site { paths: &paths, top, is_resource });
         }
         if top.is_some() {
+            if block.name == "provider" && self.uses.mark() > inside && !self.is_provider_used(block) {
+                self.reached(inside, Reach::Sometimes);
+            }
             self.top_level(block);
         }
         self.bound.truncate(bound);
@@ -92,9 +101,13 @@ impl<'a> Detector<'a> {
             let in_backend = path.starts_with("terraform.backend");
             let features =
                 if in_backend { |it: &'static Item| &it.as_argument[..] } else { |it: &'static Item| &it.as_block[..] };
-            find(items, name, features).iter().for_each(|feature| self.record(feature, name, block.span));
+            for feature in find(items, name, features) {
+                self.record(feature, name, block.span);
+            }
             for labelled in names.iter().skip(1).filter_map(|name| items.get(name.as_str())) {
-                labelled.as_block.iter().for_each(|feature| self.record(feature, label, block.span));
+                for feature in &labelled.as_block {
+                    self.record(feature, label, block.span);
+                }
             }
             // These two are the same wherever they stand.
             let restarts = path.is_empty() || matches!(name, "provisioner" | "connection") && is_provisioned(path);
@@ -109,11 +122,18 @@ impl<'a> Detector<'a> {
         let Attribute { name, value, span } = attribute;
         let mark = self.uses.mark();
         for (_, items) in site.paths {
-            find(items, name, |item| &item.as_argument).iter().for_each(|feature| self.record(feature, name, *span));
+            for feature in find(items, name, |item| &item.as_argument) {
+                self.record(feature, name, *span);
+            }
             let inside = self.uses.mark();
             let patterns = find(items, name, |item| &item.with_value);
             // Releases without aliases stumble over them only as references, which JSON does not have.
-            let counts = |pattern: &str| self.origin != Origin::Json || pattern != "{configuration_aliases}";
+            let counts = |pattern: &str| match pattern {
+                "{configuration_aliases}" => self.origin != Origin::Json,
+                // Such a key only looks like a reference, and has a row of its own.
+                "reference" => !(self.is_legacy && has_dotted_key(value)),
+                _ => true,
+            };
             let matching: Vec<_> = patterns.iter().filter(|(it, _)| counts(it) && matches(it, value)).collect();
             // `text` is for the strings that no other pattern names.
             for (_, feature) in matching.iter().filter(|(pattern, _)| *pattern != "text" || matching.len() == 1) {
@@ -127,9 +147,9 @@ impl<'a> Detector<'a> {
         match (site.path(), *name) {
             ("variable", "type") => self.type_constraint(value),
             ("variable", "default") if self.origin == Origin::Json => self.json_default(value),
+            ("resource.lifecycle", "ignore_changes") => self.ignored_changes(value),
             // These hold addresses or keywords, which only look like expressions.
             ("output", "type")
-            | ("resource.lifecycle", "ignore_changes")
             | ("resource" | "data" | "import", "provider")
             | ("module", "providers")
             | ("moved" | "removed" | "import", "from" | "to")
@@ -146,12 +166,18 @@ impl<'a> Detector<'a> {
         }
         match block.name {
             "variable" => self.validations(block),
-            "output" => self.ephemeral_output(block),
+            "output" => {
+                self.ephemeral_output(block);
+                self.sensitive_result(block);
+            }
             "module" => self.module_source(block),
             "resource" => self.destroy_provisioners(block),
             "import" => self.import(block),
             "moved" => self.moved(block),
-            "terraform" => self.state_settings(block),
+            "terraform" => {
+                self.state_settings(block);
+                self.provider_sources(block);
+            }
             _ => {}
         }
     }
@@ -185,7 +211,9 @@ impl<'a> Detector<'a> {
                 "encryption" => ("encryption-references", find_argument(&block.body, &refers_to_module)),
                 _ => continue,
             };
-            found.into_iter().for_each(|attribute| self.note(id, "", attribute.span));
+            if let Some(attribute) = found {
+                self.note(id, "", attribute.span);
+            }
         }
     }
 
@@ -212,6 +240,12 @@ impl<'a> Detector<'a> {
             }
         }
     }
+}
+
+fn has_dotted_key(value: &Expr) -> bool {
+    value.contains(
+        &|inner| matches!(&inner.kind, Kind::Object(entries) if entries.iter().any(|(key, _)| is_dotted_key(key))),
+    )
 }
 
 fn is_provisioned(path: &str) -> bool {

@@ -24,6 +24,9 @@ impl<'a> Detector<'a> {
                 if provider == "terraform" {
                     self.note("provider-function-builtin", &name, span);
                 }
+                if self.origin == Origin::Template && !self.source.path.as_os_str().is_empty() {
+                    self.note("provider-function-in-template", &name, span);
+                }
                 if call.namespace.len() > 2 {
                     self.note("provider-function-alias", &name, span);
                 }
@@ -69,9 +72,17 @@ impl<'a> Detector<'a> {
     fn unusual_arguments(&mut self, call: &'a Call<'a>, span: Span) {
         let kind = |expr| self.resolve(expr).map(|value| &value.kind);
         match (call.name, &call.arguments[..]) {
-            ("element", [list, index]) if matches!(self.constant(index), Some(Constant::Number(..0.0))) => {
-                let is_tuple = matches!(kind(list), Some(Kind::Tuple(_) | Kind::For(_)));
-                self.note(if is_tuple { "element-negative-index-tuple" } else { "element-negative-index" }, "", span);
+            ("element", [list, index]) => {
+                let Some(Constant::Number(index @ ..0.0)) = self.constant(index) else { return };
+                // The releases that stumble over a tuple do so only if the remainder is negative.
+                let stumbles = match kind(list) {
+                    Some(Kind::Tuple(items)) => index % items.len() as f64 != 0.0,
+                    other => matches!(other, Some(Kind::For(_))),
+                };
+                self.note(if stumbles { "element-negative-index-tuple" } else { "element-negative-index" }, "", span);
+            }
+            ("merge", maps) if maps.iter().any(|map| matches!(kind(map), Some(Kind::Null))) => {
+                self.note("function-merge-null", "", span);
             }
             ("contains", [_, sought]) if matches!(kind(sought), Some(Kind::Null)) => {
                 self.note("function-contains-null", "", span);

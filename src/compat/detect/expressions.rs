@@ -17,6 +17,11 @@ pub(super) enum Reach {
     Never,
 }
 
+/// Whether an object's key has a dot but no quotes, as in `t2.micro = 1`. HCL 1 takes that as text.
+pub(super) fn is_dotted_key(key: &Expr) -> bool {
+    matches!(key.as_reference(), Some((_, [_, ..])))
+}
+
 impl<'a> Detector<'a> {
     pub(super) fn expression(&mut self, expr: &'a Expr<'a>) {
         match &expr.kind {
@@ -25,6 +30,16 @@ impl<'a> Detector<'a> {
             Kind::Conditional(parts) => self.conditional(parts),
             Kind::Chain(first, rest) if matches!(rest.first(), Some((Operator::And | Operator::Or, _))) => {
                 self.logic(first, rest);
+            }
+            Kind::Object(entries) if self.is_legacy => {
+                for (key, value) in entries {
+                    if is_dotted_key(key) {
+                        self.note("legacy-dotted-key", "", key.span);
+                    } else {
+                        self.expression(key);
+                    }
+                    self.expression(value);
+                }
             }
             _ => {
                 if let Some((root, steps @ [_, ..])) = expr.as_reference() {
@@ -48,9 +63,14 @@ impl<'a> Detector<'a> {
         self.expression(&each.collection);
         let (mark, bound, rounds) = (self.uses.mark(), self.bound.len(), self.rounds(&each.collection));
         self.bound.extend(&each.names);
-        each.condition.iter().for_each(|condition| self.expression(condition));
+        if let Some(condition) = &each.condition {
+            self.expression(condition);
+        }
         let filtered = self.uses.mark();
-        each.key.iter().chain([&each.value]).for_each(|inner| self.expression(inner));
+        if let Some(key) = &each.key {
+            self.expression(key);
+        }
+        self.expression(&each.value);
         // A filter on the items is taken to let some through.
         let is_on_items = |condition: &Expr| {
             condition.contains(&|inner| inner.as_reference().is_some_and(|(root, _)| each.names.contains(&root)))

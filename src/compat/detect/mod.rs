@@ -4,7 +4,9 @@ mod bodies;
 mod calls;
 mod expressions;
 mod guards;
+mod providers;
 mod refactoring;
+mod test_files;
 mod uses;
 mod variables;
 
@@ -17,7 +19,7 @@ use foldhash::HashMap;
 use super::feature::Feature;
 use super::{Cause, Versions};
 use crate::hcl::{Expr, Span};
-use crate::module::{Config, File, Files, SourceFile, Syntax};
+use crate::module::{Config, File, Files, Location, SourceFile, Syntax};
 use uses::{Use, Uses};
 
 /// One engine's view of a module.
@@ -26,18 +28,21 @@ pub struct Scope<'a> {
     pub files: Files<'a>,
     pub dir: &'a Path,
     pub config: &'a Config<'a>,
-    /// Those that have this view.
+    /// The releases that have this view.
     pub releases: &'a Versions,
     /// The addresses that some releases do not see declared.
     pub undeclared: &'a HashMap<String, Versions>,
 }
 
+/// What was found in one view of a module, or in one test file.
 #[derive(Default)]
 pub struct Detections<'a> {
     pub causes: Vec<Cause>,
     /// The template files that were looked for.
     pub templates: Vec<PathBuf>,
-    /// By the name of the call.
+    /// The ephemeral outputs that only a call can make ephemeral, each with the name of that call.
+    pub ephemeral_from_calls: Vec<(&'a str, Location)>,
+    /// The outputs that the code reads, by the name of the call.
     pub outputs_read: HashMap<&'a str, BTreeSet<&'a str>>,
 }
 
@@ -87,12 +92,14 @@ pub fn in_configuration(scope: Scope) -> Detections {
 }
 
 /// `init` reads a test file, but works out none of its values.
-pub fn in_test<'a>(scope: Scope<'a>, file: &'a File<'a>) -> Vec<Cause> {
+pub fn in_test<'a>(scope: Scope<'a>, file: &'a File<'a>) -> Detections<'a> {
     let mut detector = Detector::new(scope, file.source, Origin::Native);
     detector.enter(file);
     detector.file(file, "tests");
+    detector.test_file(&file.body);
     detector.uses.drop_unless_loaded(0);
-    detector.uses.into_causes()
+    detector.found.causes.extend(detector.uses.into_causes());
+    detector.found
 }
 
 /// The parts of an address, joined by dots.
@@ -145,7 +152,8 @@ impl<'a> Detector<'a> {
             [("variable-validation", "variable_validation"), ("optional-attribute", "module_variable_optional_attrs")];
         let is_experiment = |(id, name): &(&str, &str)| *id == feature.id && self.experiments.contains(name);
         if !feature.absent.is_empty() && !EXPERIMENTS.iter().any(is_experiment) {
-            self.uses.add(feature, name, self.source.at(span.start), self.scope.releases);
+            let place = if span.end > span.start { self.source.spanning(span) } else { self.source.at(span.start) };
+            self.uses.add(feature, name, place, self.scope.releases);
         }
     }
 }

@@ -1,7 +1,7 @@
-//! `import` and `moved` blocks, whose addresses decide what they need.
+//! `import` and `moved` blocks and `ignore_changes`, whose addresses decide what they need.
 
 use super::{Detector, Origin, is_computed};
-use crate::hcl::{Block, Constant, Expr, Step};
+use crate::hcl::{Block, Constant, Expr, Kind, Step};
 
 impl<'a> Detector<'a> {
     pub(super) fn import(&mut self, import: &'a Block<'a>) {
@@ -24,6 +24,9 @@ impl<'a> Detector<'a> {
     pub(super) fn moved(&mut self, moved: &'a Block<'a>) {
         let [from, to] =
             ["from", "to"].map(|name| moved.body.attribute(name).map_or(Vec::new(), |it| names(&it.value)));
+        if [&from, &to].iter().any(|names| matches!(without_calls(names), ["resource", _, _])) {
+            self.note("moved-resource-prefix", "", moved.span);
+        }
         match (resource_type(&from), resource_type(&to)) {
             (Some("null_resource"), Some("terraform_data")) => self.note("moved-to-terraform-data", "", moved.span),
             (Some(from), Some(to)) if from != to => self.note("moved-across-types", "", moved.span),
@@ -31,6 +34,19 @@ impl<'a> Detector<'a> {
         }
         if [from, to].iter().any(|names| matches!(names[..], ["module", call, _, ..] if self.is_remote(call))) {
             self.note("moved-across-packages", "", moved.span);
+        }
+    }
+
+    /// Terraform 0.11 names a part of an attribute as its state does, as in `tags.%` or `disk.0.size`.
+    pub(super) fn ignored_changes(&mut self, list: &Expr) {
+        let Kind::Tuple(items) = &list.kind else { return };
+        for item in items {
+            let Some(path) = item.as_text().filter(|path| !path.contains('[')) else { continue };
+            let is_no_name =
+                |part: &str| part.starts_with(|c: char| c.is_ascii_digit()) || part.contains(['%', '#', '*', '/', ':']);
+            if path.split('.').skip(1).any(is_no_name) {
+                self.note("ignore-changes-state-path", path, item.span);
+            }
         }
     }
 
@@ -47,11 +63,16 @@ fn names<'a>(address: &Expr<'a>) -> Vec<&'a str> {
     std::iter::once(root).chain(attributes).collect()
 }
 
-fn resource_type<'a>(mut names: &[&'a str]) -> Option<&'a str> {
+/// The names that follow the module calls at the start of an address.
+fn without_calls<'n, 'a>(mut names: &'n [&'a str]) -> &'n [&'a str] {
     while let ["module", _, rest @ ..] = names {
         names = rest;
     }
-    match names {
+    names
+}
+
+fn resource_type<'a>(names: &[&'a str]) -> Option<&'a str> {
+    match without_calls(names) {
         [kind, _] | ["resource", kind, _] => Some(kind),
         _ => None,
     }

@@ -10,6 +10,7 @@ use crate::module::Location;
 /// Past so many names for one feature, such as unknown functions, the rest count as repeats of the last.
 const MAX_NAMES: usize = 20;
 
+/// One use of a feature, with the releases on which it fails and those on which it may.
 #[derive(Clone)]
 pub struct Use {
     feature: &'static Feature,
@@ -27,7 +28,7 @@ pub struct Uses(pub Vec<Use>);
 impl Uses {
     pub fn add(&mut self, feature: &'static Feature, name: &str, place: Location, releases: &Versions) {
         let (mut fails, mut may_fail) = (feature.absent.and(releases), Versions::default());
-        if feature.stage == Stage::Suspect {
+        if matches!(feature.stage, Stage::Suspect | Stage::Unjudged) {
             std::mem::swap(&mut fails, &mut may_fail);
         }
         let name = if feature.description.contains("{}") { name.to_owned() } else { String::new() };
@@ -74,7 +75,9 @@ impl Uses {
         let own = self.since(block).take(inside - block).filter(|it| it.applies == Applies::Always);
         let lacking: Versions = own.map(|it| it.fails.clone()).collect();
         if !lacking.is_empty() {
-            self.since(inside).for_each(|used| used.fails = used.fails.without(&lacking));
+            for used in self.since(inside) {
+                used.fails = used.fails.without(&lacking);
+            }
         }
     }
 
@@ -117,8 +120,10 @@ impl Uses {
         }
         let causes = groups.into_iter().map(|(used, is_certain, repeats)| {
             let fails = if is_syntax(used.feature) { used.fails } else { used.fails.without(&unparsed) };
-            let compatibility =
-                Compatibility { suspect: used.may_fail, ..Compatibility::of_code(fails, &used.feature.doubtful) };
+            let compatibility = match used.feature.stage {
+                Stage::Unjudged => Compatibility { unjudged: used.may_fail, ..Compatibility::default() },
+                _ => Compatibility { suspect: used.may_fail, ..Compatibility::of_code(fails, &used.feature.doubtful) },
+            };
             let reason = if is_certain { Reason::Feature } else { Reason::HiddenFeature };
             Cause {
                 reason: reason(used.feature, used.name),

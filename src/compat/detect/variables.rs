@@ -34,7 +34,9 @@ impl<'a> Detector<'a> {
                 (None, Some((other, at))) => self.note("validation-message-refers-to-other", &other, at.span),
                 (None, None) => {}
             }
-            argument("error_message").into_iter().for_each(|message| self.validation_message(message));
+            if let Some(message) = argument("error_message") {
+                self.validation_message(message);
+            }
         }
     }
 
@@ -63,17 +65,67 @@ impl<'a> Detector<'a> {
         let header = ("output", output.label(0), "");
         let Some(ephemeral) = output.body.attribute("ephemeral") else { return };
         let Some((_, value)) = config.argument(header, "value") else { return };
+        if Constant::of(&ephemeral.value) != Some(Constant::Bool(true)) || config.is_replaced(output, "ephemeral") {
+            return;
+        }
+        let value = self.resolve(&value.value).unwrap_or(&value.value);
+        let is_stripped = matches!(&value.kind, Kind::Call(call) if call.name == "ephemeralasnull");
         let may_be_ephemeral = |(root, name): &(&str, &'a str)| match *root {
             "var" => config.variable_setting(name, "ephemeral") == Some(Constant::Bool(true)),
             "terraform" | "tofu" => *name == "applying",
             _ => matches!(*root, "ephemeral" | "module"),
         };
-        if Constant::of(&ephemeral.value) == Some(Constant::Bool(true))
-            && !config.is_replaced(output, "ephemeral")
-            && !config.inputs(&value.value).iter().any(may_be_ephemeral)
-        {
-            self.note("ephemeral-output-plain-value", "", ephemeral.span);
+        let sources: Vec<_> =
+            config.inputs(value).into_iter().filter(|input| !is_stripped && may_be_ephemeral(input)).collect();
+        match sources[..] {
+            [] => self.note("ephemeral-output-plain-value", "", ephemeral.span),
+            [("module", call)] => self.found.ephemeral_from_calls.push((call, self.source.spanning(ephemeral.span))),
+            _ => {}
         }
+    }
+
+    /// Newer releases take a conditional for sensitive if either result is, as long as its condition is not known.
+    pub(super) fn sensitive_result(&mut self, output: &'a Block<'a>) {
+        let config = self.scope.config;
+        let header = ("output", output.label(0), "");
+        let Some(value) = output.body.attribute("value").filter(|_| !config.is_replaced(output, "value")) else {
+            return;
+        };
+        let Kind::Conditional(parts) = &self.through_locals(&value.value).kind else { return };
+        let is_marked =
+            config.argument(header, "sensitive").is_some_and(|(_, it)| !matches!(it.value.kind, Kind::Bool(false)));
+        if !is_marked
+            && parts[1..].iter().any(|result| self.is_sensitive(result))
+            && config.inputs(&parts[0]).iter().any(|(root, _)| *root == "var")
+        {
+            self.note("output-sensitive-in-conditional", "", value.span);
+        }
+    }
+
+    /// Whether the value is a sensitive variable, or a string that holds one.
+    fn is_sensitive(&self, value: &'a Expr<'a>) -> bool {
+        let is_variable = |expr: &'a Expr<'a>| match self.through_locals(expr).as_reference() {
+            Some(("var", [Step::Attribute(name), ..])) => {
+                self.scope.config.variable_setting(name, "sensitive") == Some(Constant::Bool(true))
+            }
+            _ => false,
+        };
+        match &self.through_locals(value).kind {
+            Kind::Template(parts) => {
+                parts.iter().any(|part| matches!(part, Part::Interpolation(it) if is_variable(it)))
+            }
+            _ => is_variable(value),
+        }
+    }
+
+    /// The definition of the local value that `expr` is, and so on, or else `expr` itself.
+    fn through_locals(&self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
+        const MAX_RENAMES: usize = 16;
+        let definition = |expr: &&'a Expr<'a>| match expr.as_reference()? {
+            ("local", [name]) => Some(self.scope.config.local(name.name()?)?.unwrapped()),
+            _ => None,
+        };
+        std::iter::successors(Some(expr.unwrapped()), definition).take(MAX_RENAMES).last().unwrap_or(expr)
     }
 
     pub(super) fn module_source(&mut self, call: &'a Block<'a>) {
@@ -82,7 +134,10 @@ impl<'a> Detector<'a> {
         for argument in arguments.filter(|argument| is_computed(&argument.value)) {
             let inputs = config.inputs(&argument.value);
             let mut variables = inputs.iter().filter(|(root, _)| *root == "var").peekable();
-            let id = if variables.peek().is_none() || config.is_replaced(call, argument.name) {
+            let reads_workspace = inputs.contains(&("terraform", "workspace"));
+            let id = if reads_workspace && !config.is_replaced(call, argument.name) {
+                "module-source-workspace"
+            } else if variables.peek().is_none() || config.is_replaced(call, argument.name) {
                 "module-source-local-value"
             } else if variables.all(|(_, name)| config.variable_setting(name, "const") == Some(Constant::Bool(true))) {
                 "module-source-const-variable"
@@ -95,6 +150,13 @@ impl<'a> Detector<'a> {
             let argument = call.body.attribute(name).filter(|_| !config.is_replaced(call, name))?;
             Some((argument.value.as_text()?, argument.span))
         };
+        let version = call.body.attribute("version").filter(|_| !config.is_replaced(call, "version"));
+        if let (Some((source, _)), Some(version)) = (literal("source"), version)
+            && matches!(version.value.kind, Kind::Null)
+            && (source.starts_with('.') || source.contains("::") || source.contains("://"))
+        {
+            self.note("module-version-null", "", version.span);
+        }
         match (literal("source"), literal("version")) {
             (Some((source, _)), Some((_, span))) if source.starts_with("./") || source.starts_with("../") => {
                 self.note("module-version-on-local-source", "", span);

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde::Deserializer;
+
 use crate::hcl::cursor::{Breaks, Cursor};
 use crate::hcl::{Dialect, Error, Fault, Result, Span, refuse_utf16};
 
@@ -118,6 +120,21 @@ impl<'a> Cursor<'a> {
             quoted => quoted,
         };
         let invalid = |_| Error { offset, fault: Fault::Expected("valid escapes; write a backslash twice") };
-        serde_json::from_str(&quoted).map(Cow::Owned).map_err(invalid)
+        serde_json::Deserializer::from_str(&quoted).deserialize_bytes(LossyText).map(Cow::Owned).map_err(invalid)
+    }
+}
+
+/// Reads a string as bytes, which lets through half a surrogate pair. Engines replace that too.
+struct LossyText;
+
+impl serde::de::Visitor<'_> for LossyText {
+    type Value = String;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> std::result::Result<String, E> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
     }
 }

@@ -9,9 +9,15 @@ use super::{DeadEnd, Edge, Graph, Node, Obstacle, Package};
 use crate::module::installed::Installed;
 use crate::module::{Call, Files, Outline, Parsed, Target};
 
+/// How many remote calls in a row are fetched.
+const MAX_FETCH_DEPTH: usize = 10;
+
+/// A downloaded package, and the canonical path of a module in it.
+pub type Fetched = (Arc<Package>, PathBuf);
+
 /// Fetches remote modules. It is given each call's source and `version`, and answers for each, in the same order,
-/// with the package and the module's canonical folder in it, or with the reason for a failure.
-pub type Remote<'a> = &'a (dyn Fn(&[(&str, Option<&str>)]) -> Vec<Result<(Arc<Package>, PathBuf), String>> + Sync);
+/// with the module or with the reason for a failure.
+pub type Remote<'a> = &'a (dyn Fn(&[(&str, Option<&str>)]) -> Vec<Result<Fetched, String>> + Sync);
 
 /// How a graph is read.
 pub struct Loader<'a, T> {
@@ -28,10 +34,16 @@ pub struct Loader<'a, T> {
 struct Destination {
     dir: PathBuf,
     package: Option<Arc<Package>>,
+    /// How many fetched calls first led to it.
+    depth: usize,
 }
 
 /// A node that has no edges yet, with where each of its calls leads.
-type Unlinked<T> = (Node<T>, Vec<Result<Destination, Obstacle>>);
+struct Unlinked<T> {
+    node: Node<T>,
+    depth: usize,
+    destinations: Vec<Result<Destination, Obstacle>>,
+}
 
 impl Graph {
     /// The modules in `dirs`, which are canonical, distinct and get the first ids, and all that they call.
@@ -44,8 +56,10 @@ impl<T: Send + Sync> Loader<'_, T> {
     /// The modules in `dirs`, which are canonical, distinct and get the first ids, and all that they call.
     pub fn load(&self, dirs: &[PathBuf]) -> Graph<T> {
         let installed = Installed::read(self.files, dirs);
-        let mut graph = Graph { nodes: Vec::new(), ids: dirs.iter().cloned().zip(0..).collect(), order: Vec::new() };
-        let mut pending: Vec<_> = dirs.iter().map(|dir| Destination { dir: dir.clone(), package: None }).collect();
+        let ids = dirs.iter().cloned().zip(0..).collect();
+        let mut graph = Graph { nodes: Vec::new(), ids, packages: Default::default(), order: Vec::new() };
+        let mut pending: Vec<_> =
+            dirs.iter().map(|dir| Destination { dir: dir.clone(), package: None, depth: 0 }).collect();
         while !pending.is_empty() {
             let folders = std::mem::take(&mut pending);
             let mut wave: Vec<_> = folders.into_par_iter().map(|folder| self.read(folder, &installed)).collect();
@@ -60,7 +74,7 @@ impl<T: Send + Sync> Loader<'_, T> {
         graph
     }
 
-    fn read(&self, Destination { dir, package }: Destination, installed: &Installed) -> Unlinked<T> {
+    fn read(&self, Destination { dir, package, depth }: Destination, installed: &Installed) -> Unlinked<T> {
         let files = self.files.inside(package.as_ref().map(|package| &package.boundary));
         let (outline, analysis) = match (self.known)(&dir) {
             Some(node) => (Arc::clone(&node.outline), Arc::clone(&node.analysis)),
@@ -78,11 +92,11 @@ impl<T: Send + Sync> Loader<'_, T> {
                 }
                 Target::Computed => return Err(Obstacle::Unchecked),
             };
-            Ok(Destination { dir: folder, package: package.clone() })
+            Ok(Destination { dir: folder, package: package.clone(), depth })
         };
         let destinations = outline.calls.iter().map(follow).collect();
         let (edges, dead_ends, callers) = Default::default();
-        (Node { dir, outline, analysis, package, edges, dead_ends, callers }, destinations)
+        Unlinked { node: Node { dir, outline, analysis, package, edges, dead_ends, callers }, depth, destinations }
     }
 }
 
@@ -90,24 +104,36 @@ impl<T: Send + Sync> Loader<'_, T> {
 fn fetch<T>(remote: Remote, wave: &mut [Unlinked<T>]) {
     let mut sources = Vec::new();
     let mut slots = Vec::new();
-    for (node, destinations) in wave {
+    for Unlinked { node, depth, destinations } in wave {
         for (call, destination) in node.outline.calls.iter().zip(destinations) {
+            let Target::Remote { source, version } = &call.target else { continue };
             // The tests of a remote module are no concern of its callers.
-            let is_needed = destination.is_err() && !(call.from_test && node.package.is_some());
-            if let (Target::Remote { source, version }, true) = (&call.target, is_needed) {
+            if destination.is_ok() || (call.from_test && node.package.is_some()) {
+                continue;
+            }
+            if call.has_unknown_version {
+                *destination =
+                    Err(Obstacle::NotFetched("its version depends on a value that the code does not hold".into()));
+            } else if *depth >= MAX_FETCH_DEPTH {
+                let why = format!("it is past the limit of {MAX_FETCH_DEPTH} remote calls in a row");
+                *destination = Err(Obstacle::NotFetched(why));
+            } else {
                 sources.push((source.as_str(), version.as_deref()));
-                slots.push(destination);
+                slots.push((destination, *depth + 1));
             }
         }
     }
-    for (slot, answer) in slots.into_iter().zip(remote(&sources)) {
-        *slot = answer.map(|(package, dir)| Destination { dir, package: Some(package) }).map_err(Obstacle::NotFetched);
+    for ((slot, depth), answer) in slots.into_iter().zip(remote(&sources)) {
+        *slot = match answer {
+            Ok((package, dir)) => Ok(Destination { dir, package: Some(package), depth }),
+            Err(why) => Err(Obstacle::NotFetched(why)),
+        };
     }
 }
 
 impl<T> Graph<T> {
     /// Adds a node with its edges. A folder that is new gets the next id, and joins `pending`.
-    fn link(&mut self, (mut node, destinations): Unlinked<T>, pending: &mut Vec<Destination>) {
+    fn link(&mut self, Unlinked { mut node, destinations, .. }: Unlinked<T>, pending: &mut Vec<Destination>) {
         for (index, (call, destination)) in node.outline.calls.iter().zip(destinations).enumerate() {
             match destination {
                 Ok(destination) => {
@@ -121,6 +147,9 @@ impl<T> Graph<T> {
                 }
                 Err(obstacle) => node.dead_ends.push(DeadEnd { call: index, obstacle }),
             }
+        }
+        if let Some(package) = &node.package {
+            self.packages.insert(package.dir.clone(), Arc::clone(package));
         }
         self.nodes.push(node);
     }

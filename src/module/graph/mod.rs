@@ -5,17 +5,17 @@
 mod load;
 mod order;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-pub use load::{Loader, Remote};
+pub use load::{Fetched, Loader, Remote};
 
 use super::{Call, Outline, Target};
-use crate::file::{Boundary, tidy};
+use crate::file::{Boundary, relative, tidy};
 
 /// The position of a module in `Graph::nodes`.
 pub type ModuleId = usize;
@@ -25,6 +25,8 @@ pub struct Graph<T = ()> {
     /// The folders that the graph was loaded from come first, in their order.
     pub nodes: Vec<Node<T>>,
     ids: HashMap<PathBuf, ModuleId>,
+    /// The fetched packages, by their folders.
+    packages: HashMap<PathBuf, Arc<Package>>,
     /// Each module comes after those that it calls, but for calls from tests.
     pub order: Vec<ModuleId>,
 }
@@ -80,6 +82,8 @@ pub enum Obstacle {
 pub struct Package {
     /// The canonical path of the folder that holds it.
     pub dir: PathBuf,
+    /// The folder of its main module, which a registry may keep below `dir`.
+    main: PathBuf,
     /// The package as a report names it, such as `acme/vpc/aws@1.2.0`.
     pub name: String,
     /// Its modules read nothing from outside it.
@@ -87,14 +91,43 @@ pub struct Package {
 }
 
 impl Package {
-    pub fn new(dir: PathBuf, name: String) -> Self {
-        Self { boundary: Boundary::Within(vec![dir.clone()]), dir, name }
+    pub fn new(dir: PathBuf, main: PathBuf, name: String) -> Self {
+        Self { boundary: Boundary::Within(vec![dir.clone()]), dir, main, name }
+    }
+
+    /// A path inside the package as a report shows it, such as `acme/vpc/aws@1.2.0//main.tf`.
+    pub fn shown(&self, path: &Path) -> String {
+        if path == self.main { self.name.clone() } else { format!("{}//{}", self.name, relative(path, &self.main)) }
     }
 }
 
 impl<T> Graph<T> {
     pub fn find(&self, dir: &Path) -> Option<ModuleId> {
         self.ids.get(dir).copied()
+    }
+
+    /// The fetched package that holds a file or a folder.
+    pub fn package_of(&self, path: &Path) -> Option<&Package> {
+        if self.packages.is_empty() {
+            return None;
+        }
+        path.ancestors().find_map(|folder| self.packages.get(folder)).map(Arc::as_ref)
+    }
+
+    /// The nearest call outside any download by which `start` comes to a module of `package`.
+    pub fn call_into(&self, start: ModuleId, package: &Package) -> Option<&Call> {
+        let mut reached = BTreeSet::from([start]);
+        let mut queue = VecDeque::from([(start, None)]);
+        while let Some((id, way_in)) = queue.pop_front() {
+            let node = &self.nodes[id];
+            if node.package.as_ref().is_some_and(|own| own.dir == package.dir) {
+                return way_in;
+            }
+            for edge in node.edges.iter().filter(|edge| reached.insert(edge.to)) {
+                queue.push_back((edge.to, if node.package.is_none() { Some(node.call(edge)) } else { way_in }));
+            }
+        }
+        None
     }
 
     /// The modules in `start`, and those that the calls which pass `test` lead to, in the order of their ids.

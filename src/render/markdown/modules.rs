@@ -11,9 +11,11 @@ use crate::report::{Module, Report, Support};
 use crate::version::{Engine, Release, Version};
 
 const LEAD_ROWS: usize = 10;
+const MAX_UNCHECKED: usize = 5;
 /// With more versions than this, a row gives ranges instead of a cell for each.
 const MAX_VERSION_COLUMNS: usize = 8;
 
+/// The modules of a report, sorted into those that need a look and the others.
 pub struct Modules<'a> {
     in_scope: Vec<&'a Module>,
     flagged: Vec<&'a Module>,
@@ -63,14 +65,23 @@ impl<'a> Modules<'a> {
             let slot = |rank| Slot::split(rank, 1, Tier::Rows, Tier::Asides);
             writer.details(&summary, false, |writer| self.write_table(writer, &self.others, slot));
 
-            let calls: BTreeSet<&String> = self.in_scope.iter().flat_map(|module| &module.unchecked_calls).collect();
-            if !calls.is_empty() && writer.wants(Slot(Tier::Rows, 0)) {
-                writer.block(&format!(
-                    "Not checked, as `init` had not downloaded them: {}.",
-                    prose::list(calls.iter().map(code), 5)
-                ));
-            }
+            self.write_unchecked(writer);
         });
+    }
+
+    fn write_unchecked(&self, writer: &mut Writer) {
+        let (absent, with_reasons) = Module::unchecked(&self.in_scope);
+        if !absent.is_empty() && writer.wants(Slot(Tier::Rows, 0)) {
+            writer.block(&format!(
+                "Not checked, as `init` had not downloaded them: {}. The input `fetch` follows remote calls.",
+                prose::list(absent.iter().map(code), MAX_UNCHECKED)
+            ));
+        }
+        if !with_reasons.is_empty() && writer.wants(Slot(Tier::Rows, 0)) {
+            let explained = |(call, why)| format!("{} ({})", code(call), code(prose::shortened(why, 300)));
+            let calls = with_reasons.into_iter().map(|(call, why)| explained((call, why.as_str())));
+            writer.block(&format!("Not checked: {}.", prose::list(calls, MAX_UNCHECKED)));
+        }
     }
 
     fn sentence(&self, modules: &[&Module], noun: &str) -> String {
@@ -78,8 +89,14 @@ impl<'a> Modules<'a> {
         let supports_all = |module: &&Module| {
             self.matrix.iter().all(|release| module.engines.get(release) == Some(&Support::Supported))
         };
+        let partly_checked = modules.iter().filter(|module| module.is_partly_checked()).count();
         match self.matrix[..] {
             [] => format!("{subject}, with no version matrix to meet"),
+            _ if partly_checked > 0 => {
+                let which =
+                    if partly_checked == modules.len() { String::new() } else { format!(" in {partly_checked}") };
+                format!("{subject} meet{s} the version matrix as far as checked, with calls unchecked{which}")
+            }
             _ if !modules.iter().all(supports_all) => format!("{subject} meet{s} the version matrix"),
             [only] => format!("{subject} support{s} {only}"),
             [_, _] => format!("{subject} support{s} both versions"),
@@ -133,6 +150,7 @@ fn needs(module: &Module) -> String {
     let minimum = |engine| Some((engine, short(module.minimum.get(&engine)?.as_ref()?)?));
     let Some((engine, now)) = Engine::ALL.into_iter().find_map(minimum) else { return String::new() };
     let prefix = if engine == Engine::Terraform { String::new() } else { format!("{engine} ") };
+    let prefix = if module.is_partly_checked() { format!("at least {prefix}") } else { prefix };
     match module.base_minimum.get(&engine).and_then(short) {
         Some(before) => format!("{prefix}{before} → **{now}**"),
         None => format!("{prefix}{now}"),
@@ -150,6 +168,7 @@ fn ranges(module: &Module, engine: Engine) -> String {
 fn status(module: &Module, release: &Release) -> &'static str {
     match (module.engines.get(release), module.meets_matrix == Some(false)) {
         (None, _) => "",
+        (Some(Support::Supported), _) if module.is_partly_checked() => "❔ partly checked",
         (Some(Support::Supported), _) => "✅",
         (Some(Support::Unknown), _) => "❔ unknown",
         (Some(Support::Refused), true) => "❌ refused",

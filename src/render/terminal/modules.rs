@@ -1,13 +1,21 @@
 //! Modules in a terminal: a line each for `check`, and for `compat` a strip of versions and the code behind it.
 
+use std::cmp::Reverse;
 use std::io;
 
 use anstyle::Style;
+use indexmap::IndexMap;
 
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
 use crate::prose::{self, count, shortened};
+use crate::render::Listing;
 use crate::report::{Floor, Limit, Module, Outcome, Report, Support, Verification};
 use crate::version::{Engine, Release};
+
+/// A longer list of modules is grouped.
+const MAX_LINES: usize = 20;
+const MAX_GROUPS: usize = 12;
+const MAX_UNCHECKED: usize = 5;
 
 pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
     let subject = report.modules.iter().find(|module| module.path == "." && !module.by_release.is_empty());
@@ -19,33 +27,76 @@ pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
         report.modules.iter().filter(|module| !module.out_of_scope && Some(*module) != subject).collect();
     if !listed.is_empty() {
         screen.line(&[(BOLD, if subject.is_some() { "Called modules" } else { "Modules" })])?;
-        let width = listed.iter().map(|module| module.path.chars().count()).max().unwrap_or(0).min(60);
-        listed.into_iter().try_for_each(|module| write_line(module, width, screen))?;
+        write_list(&listed, screen)?;
         screen.blank()?;
     }
-    let mut calls: Vec<&String> = report
-        .modules
-        .iter()
-        .filter(|module| !module.out_of_scope)
-        .flat_map(|module| &module.unchecked_calls)
-        .collect();
-    calls.sort();
-    calls.dedup();
-    if !calls.is_empty() {
-        screen.line(&[(DIM, &format!("Not checked, as init has not downloaded them: {}", prose::list(calls, 10)))])?;
-        screen.blank()?;
-    }
+    let in_scope: Vec<&Module> = report.modules.iter().filter(|module| !module.out_of_scope).collect();
+    write_unchecked(&in_scope, screen)?;
     write_verifications(&report.verified, screen)
 }
 
-fn write_line(module: &Module, width: usize, screen: &mut Screen) -> io::Result<()> {
-    let mark = match module.meets_matrix {
+/// A line for each module, or in a long list one for all modules with the same result.
+fn write_list(modules: &[&Module], screen: &mut Screen) -> io::Result<()> {
+    if modules.len() <= MAX_LINES || screen.listing == Listing::Each {
+        let width = modules.iter().map(|module| module.path.chars().count()).max().unwrap_or(0).min(60);
+        for module in modules {
+            screen.line(&[mark(module), (PLAIN, &format!("{:width$}  ", module.path)), (DIM, &result(module))])?;
+        }
+        return Ok(());
+    }
+    let mut groups: IndexMap<_, Vec<&Module>> = IndexMap::new();
+    for module in modules {
+        groups.entry((module.meets_matrix, result(module))).or_default().push(module);
+    }
+    groups.sort_by_cached_key(|(meets_matrix, _), group| (*meets_matrix != Some(false), Reverse(group.len())));
+    for ((_, result), group) in groups.iter().take(MAX_GROUPS) {
+        let names = prose::list(group.iter().map(|module| &module.path), 3);
+        let size = format!("{:>11}  ", count(group.len(), "module"));
+        screen.line(&[mark(group[0]), (PLAIN, &size), (DIM, &format!("{result}: ")), (PLAIN, &names)])?;
+    }
+    let rest: usize = groups.values().skip(MAX_GROUPS).map(Vec::len).sum();
+    if rest > 0 {
+        screen.line(&[(DIM, &format!("  and {}; --all-findings lists each", count(rest, "more module")))])?;
+    }
+    Ok(())
+}
+
+fn mark(module: &Module) -> (Style, &'static str) {
+    match module.meets_matrix {
+        Some(true) if module.is_partly_checked() => (YELLOW, "  ? "),
         Some(true) => (GREEN, "  ✓ "),
         Some(false) => (RED, "  ✗ "),
         None => (PLAIN, "  "),
-    };
+    }
+}
+
+fn result(module: &Module) -> String {
     let ranges = Engine::ALL.map(|engine| format!("{engine} {}", ranges(module, engine))).join("  ·  ");
-    screen.line(&[mark, (PLAIN, &format!("{:width$}  ", module.path)), (DIM, &ranges)])
+    format!("{}{ranges}", caveat(module))
+}
+
+fn caveat(module: &Module) -> &'static str {
+    if module.is_partly_checked() { "needs at least " } else { "" }
+}
+
+fn write_unchecked(modules: &[&Module], screen: &mut Screen) -> io::Result<()> {
+    let (absent, with_reasons) = Module::unchecked(modules);
+    let most = if screen.listing == Listing::Each { usize::MAX } else { MAX_UNCHECKED };
+    if !absent.is_empty() {
+        let calls = prose::list(&absent, most);
+        screen.line(&[(DIM, &format!("Not checked, as init has not downloaded them: {calls}"))])?;
+        screen.line(&[(DIM, "--fetch follows remote calls.")])?;
+    }
+    for (call, why) in with_reasons.iter().take(most) {
+        screen.line(&[(YELLOW, &format!("Not checked: {call}: {why}"))])?;
+    }
+    if with_reasons.len() > most {
+        screen.line(&[(
+            YELLOW,
+            &format!("Not checked: {} more; --all-findings lists each", with_reasons.len() - most),
+        )])?;
+    }
+    if absent.is_empty() && with_reasons.is_empty() { Ok(()) } else { screen.blank() }
 }
 
 fn ranges(module: &Module, engine: Engine) -> String {
@@ -62,12 +113,16 @@ fn write_subject(module: &Module, screen: &mut Screen) -> io::Result<()> {
     screen.line(&[(BOLD, "Declares   "), (PLAIN, &declared)])?;
     screen.blank()?;
     for engine in Engine::ALL {
-        screen.line(&[(BOLD, &format!("{engine:11}")), (PLAIN, &ranges(module, engine))])?;
+        screen.line(&[(BOLD, &format!("{engine:11}")), (YELLOW, caveat(module)), (PLAIN, &ranges(module, engine))])?;
         write_strip(module, engine, screen)?;
         screen.blank()?;
     }
-    screen
-        .line(&[(DIM, "  ✓ supported   ~ some patch releases   - refused by a constraint   ✗ broken   ? unknown")])?;
+    let legend = if module.is_partly_checked() {
+        "  ? nothing found in the code that was checked   ~ some patch releases   - refused by a constraint   ✗ broken"
+    } else {
+        "  ✓ supported   ~ some patch releases   - refused by a constraint   ✗ broken   ? unknown"
+    };
+    screen.line(&[(DIM, legend)])?;
     screen.blank()?;
     // A line that limits both engines is shown once.
     let mut floors: Vec<&Floor> = module.floors.iter().collect();
@@ -85,6 +140,7 @@ fn write_strip(module: &Module, engine: Engine, screen: &mut Screen) -> io::Resu
         let Some((release, newest)) = minor.last() else { continue };
         let supported = minor.iter().filter(|(_, status)| **status == Support::Supported).count();
         let (style, mark) = match newest {
+            _ if supported == minor.len() && module.is_partly_checked() => (YELLOW, '?'),
             _ if supported == minor.len() => (GREEN, '✓'),
             _ if supported > 0 => (YELLOW, '~'),
             Support::Refused => (DIM, '-'),

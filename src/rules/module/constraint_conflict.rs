@@ -1,8 +1,9 @@
 //! `constraint-conflict`: the constraints of a module and its children admit no version together or, more mildly, none that was released.
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::compat::{Compatibility, Feature, ModuleId, Reason, Role, Trace, Versions};
+use crate::compat::{Compatibility, Feature, Reason, Role, Trace, Versions};
 use crate::finding::{RuleId, Severity};
+use crate::module::ModuleId;
 use crate::prose;
 use crate::rules::{Check, Example, Page, Rule};
 use crate::version::Engine;
@@ -85,15 +86,20 @@ fn conflict(facts: &ModuleFacts) -> Option<ModuleFinding> {
         return None;
     }
     let child = |id: &ModuleId| {
-        let calls = facts.graph.nodes[*id].edges.iter().filter(|edge| !edge.from_test);
-        calls.map(|edge| edge.to).find(|child| admits_none(&facts.graph.compatibility(*child, Role::Child)))
+        // A unit may write over the constraints of its source.
+        let calls = facts.graph.module(*id).children().filter(|link| link.call.overlay.is_none());
+        calls.map(|link| link.child.id).find(|child| admits_none(&facts.graph.compatibility(*child, Role::Child)))
     };
-    let (distance, origin) = std::iter::successors(Some(facts.id), child).enumerate().last()?;
-    let traces = facts.graph.trace(origin, Role::Child, &enforcing, |it| it.refused.or(&it.ignored));
+    let (distance, start) = std::iter::successors(Some(facts.id), child).enumerate().last()?;
+    let traces = facts.graph.trace(start, Role::Child, &enforcing, Compatibility::excluded);
     let culprits = culprits(&traces)?;
     let listed = prose::list(culprits.iter().map(|trace| wording::cause(facts, trace)), MAX_NAMED);
     let chain = culprits.iter().rfind(|it| it.distance > 0 && distance == 0).map(|it| wording::through(facts, it));
-    let advice = if culprits.len() == 1 { "Correct its terms, which exclude each other" } else { "Widen one of them" };
+    let advice = match culprits.len() {
+        1 => "Correct its terms, which exclude each other",
+        _ if facts.is_partly_checked() => "Change one of them",
+        _ => "Widen one of them",
+    };
     let message = format!(
         "{} admits no version at all{}: {listed}. {advice}.",
         wording::subject(facts),
@@ -124,7 +130,7 @@ fn unreleased(facts: &ModuleFacts, engine: Engine) -> Option<ModuleFinding> {
     if admitted.listed().next().is_some() || in_matrix.copied().any(|release| admitted.contains(release)) {
         return None;
     }
-    let traces = facts.trace(&Versions::of(engine), |compatibility| compatibility.refused.clone());
+    let traces = facts.trace_all(&Versions::of(engine), |compatibility| compatibility.refused.clone());
     let trace = traces.iter().rev().max_by_key(|trace| trace.releases.listed().count())?;
     let (module, through) = (wording::subject(facts), wording::through(facts, trace));
     let cause = wording::cause(facts, trace);

@@ -56,5 +56,5 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         );
         ModuleFinding::traced(facts, RuleId::ConstraintInvalid, trace, message)
     };
-    facts.all_faults().iter().filter(matters).map(finding).collect()
+    facts.malformed().iter().filter(matters).map(finding).collect()
 }

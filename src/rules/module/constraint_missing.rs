@@ -2,7 +2,7 @@
 
 use super::{ModuleFacts, ModuleFinding, remedy, touched, wording};
 use crate::compat::Reason;
-use crate::finding::{RuleId, Severity};
+use crate::finding::{Fix, RuleId, Severity};
 use crate::prose;
 use crate::rules::{Check, Example, Page, Rule};
 
@@ -51,14 +51,37 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     // The constraint may be in a file that could not be read.
     let is_unread =
         facts.node().analysis.engines.causes.iter().any(|cause| matches!(cause.reason, Reason::Unreadable(_)));
-    if facts.is_called || is_unread || facts.constraints().next().is_some() {
+    // A unit's constraint may be in its source, or in a file that only Terragrunt's run decides.
+    let outline = &facts.node().outline;
+    let is_elsewhere = !outline.doubts.is_empty() || outline.calls.iter().any(|call| call.overlay.is_some());
+    if facts.is_called || is_unread || is_elsewhere || facts.constraints().next().is_some() {
         return Vec::new();
     }
-    let fitting = facts.engines().find_map(|engine| Some((engine, remedy::fitting(facts, engine)?)));
-    let advice = fitting.as_ref().map(|(engine, it)| format!(" It works with {engine} {}.", prose::code(it)));
-    let advice = advice.unwrap_or_default();
+    let (advice, fix) = advice(facts);
     let message = format!("{} declares no `required_version`.{advice}", wording::subject(facts));
-    let fix = fitting.map(|(_, constraint)| remedy::declare(facts, &constraint));
     let finding = ModuleFinding::at(facts, RuleId::ConstraintMissing, head, message).without_mention();
     vec![finding.of_kind("no constraint").untouched(touched::constraints_are_as_before(facts)).with_fixes(fix)]
+}
+
+/// The rest of the message, and the fix.
+fn advice(facts: &ModuleFacts) -> (String, Option<Fix>) {
+    if let Some(slip) = remedy::slip(facts) {
+        return (
+            format!(" {} {}.", wording::place(facts, &slip.cause.place), slip.cause.description()),
+            remedy::older_way(facts, &slip),
+        );
+    }
+    let Some((engine, constraint)) = facts.engines().find_map(|engine| Some((engine, remedy::fitting(facts, engine)?)))
+    else {
+        return (String::new(), None);
+    };
+    let sentence = if facts.is_partly_checked() {
+        format!(
+            " It needs at least {engine} {}, and the calls that were not checked may need more.",
+            prose::code(&constraint)
+        )
+    } else {
+        format!(" It works with {engine} {}.", prose::code(&constraint))
+    };
+    (sentence, remedy::declare(facts, &constraint))
 }

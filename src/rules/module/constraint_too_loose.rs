@@ -64,14 +64,17 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     });
     let declared = prose::list(declared, 3);
     let compatibility = &facts.compatibility;
-    let misled = compatibility.admitted().and(&compatibility.unfit).and(&compatibility.broken).and(&facts.checked());
-    if declared.is_empty() || misled.listed().next().is_none() || compatibility.unfit.complement().is_empty() {
+    // No constraint can speak to a release that reads none of the module's files.
+    let misled = compatibility.misled().and(&facts.checked()).without(&facts.node().analysis.engines.blind);
+    if declared.is_empty() || misled.listed().next().is_none() || compatibility.runnable().is_empty() {
         return Vec::new();
     }
-    let edges: Vec<Release> = Engine::ALL.into_iter().filter_map(|engine| edge(facts, &misled, engine)).collect();
-    let traces = facts.code_faults(&misled, |compatibility| &compatibility.unfit);
-    let mut decisive: Vec<&Trace> =
-        edges.iter().filter_map(|edge| traces.iter().find(|trace| trace.releases.contains(*edge))).collect();
+    let cause_at = |edge: Release| {
+        let decides = |trace: &Trace| trace.releases.contains(edge) && !trace.cause.is_malformed();
+        facts.first_trace(&misled, |compatibility| compatibility.unfit.clone(), decides)
+    };
+    let mut decisive: Vec<Trace> =
+        Engine::ALL.into_iter().filter_map(|engine| edge(facts, &misled, engine)).filter_map(cause_at).collect();
     decisive.dedup_by_key(|trace| std::ptr::from_ref(trace.cause));
     let finding = |trace: &Trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
@@ -81,13 +84,13 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
             .untouched(touched::releases_are_as_before(facts))
             .with_fixes(remedy::for_code(facts, trace))
     };
-    decisive.into_iter().map(finding).collect()
+    decisive.iter().map(finding).collect()
 }
 
 /// The misled release next to those that work. Its cause decides the bound, and so speaks for the others.
 fn edge(facts: &ModuleFacts, misled: &Versions, engine: Engine) -> Option<Release> {
     let misled = misled.and(&Versions::of(engine));
-    let working = facts.compatibility.unfit.complement().ranges(engine).next_back().map(|range| range.start);
+    let working = facts.compatibility.runnable().ranges(engine).next_back().map(|range| range.start);
     let older = misled.listed().rfind(|release| working.is_none_or(|working| *release < working));
     older.or_else(|| misled.listed().next())
 }

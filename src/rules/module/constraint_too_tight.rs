@@ -53,12 +53,14 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         return Vec::new();
     }
     let compatibility = &facts.compatibility;
-    let needless =
-        wanted(facts).and(&compatibility.refused).without(&compatibility.failing).without(&compatibility.suspect);
-    let traces = facts.trace(&needless, |compatibility| compatibility.refused.clone());
-    let inherited: Versions = traces.iter().filter(|it| it.distance > 0).map(|it| it.releases.clone()).collect();
+    let needless = wanted(facts).and(&facts.cleared()).without(&facts.graph.refused_by_children(facts.id));
     let finding = |trace: &Trace| {
-        let mut shut_out = whole_minors(&trace.releases.without(&inherited));
+        let mut shut_out = whole_minors(&trace.releases);
+        // Code that is only for OpenTofu has no floor in common with Terraform to measure the constraint by.
+        if !facts.node().analysis.engines.blind.is_empty() && facts.policy.matrix.is_empty() {
+            let floor = compatibility.admitted().oldest(Engine::OpenTofu);
+            shut_out = shut_out.and(&Versions::between(Engine::OpenTofu, floor, None));
+        }
         // The engines number their releases apart, so a shared constraint always misses a few of OpenTofu's.
         let enforcing = Feature::releases("required-version-in-tf-file").and(&Versions::of(Engine::OpenTofu));
         if !remedy::is_tofu(trace.cause) && enforcing.without(&compatibility.refused).listed().next().is_some() {
@@ -72,7 +74,13 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
             .untouched(touched::constraints_are_as_before(facts));
         (!shut_out.is_empty()).then(|| finding.with_fixes(fixes.into_iter().flatten()))
     };
-    traces.iter().filter(|trace| trace.distance == 0).filter_map(finding).collect()
+    let traces = facts.constraints().map(|cause| Trace {
+        cause,
+        chain: Vec::new(),
+        distance: 0,
+        releases: cause.compatibility.refused.and(&needless),
+    });
+    traces.filter(|trace| !trace.releases.is_empty()).filter_map(|trace| finding(&trace)).collect()
 }
 
 /// Releases before the team's oldest, or before 1.0 without a matrix, need no reason to be shut out.

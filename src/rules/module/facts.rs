@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::base::Base;
-use crate::compat::{AnalysedGraph, AnalysedModule, Analyses, Cause, Compatibility, Reason, Role, Trace, Versions};
+use crate::compat::{AnalysedGraph, AnalysedModule, Analyses, Cause, Compatibility, Role, Search, Trace, Versions};
 use crate::config::{Policy, Require};
 use crate::file;
 use crate::module::{ModuleId, Node, Pin};
@@ -17,7 +17,7 @@ pub struct ModuleFacts<'a> {
     pub id: ModuleId,
     pub path: String,
     pub is_root: bool,
-    /// By a local module.
+    /// Whether a `module` block calls it.
     pub is_called: bool,
     pub role: Role,
     pub policy: Policy,
@@ -35,6 +35,8 @@ pub struct ModuleFacts<'a> {
     pub base: Option<&'a Base>,
     pub in_scope: bool,
     pub pins: Vec<&'a Pin>,
+    /// The children whose causes other callers report for this module too. See `crowd.rs`.
+    pub skipped_children: Vec<ModuleId>,
 }
 
 /// The releases that keep a module from meeting its matrix.
@@ -54,19 +56,52 @@ impl<'a> ModuleFacts<'a> {
         &self.graph.nodes[self.id]
     }
 
+    /// A path as the report shows it: from the checked folder, or from the name of the download that holds it.
     pub fn relative(&self, path: &Path) -> String {
-        file::relative(path, self.dir)
+        match self.graph.package_of(path) {
+            Some(package) => package.shown(path),
+            None => file::relative(path, self.dir),
+        }
     }
 
     /// The module's own constraints, valid or not.
     pub fn constraints(&self) -> impl Iterator<Item = &'a Cause> {
-        self.graph
-            .causes(self.id)
-            .filter(|it| matches!(it.reason, Reason::Constraint(..) | Reason::InvalidConstraint(_)))
+        self.graph.causes(self.id).filter(|cause| cause.is_constraint())
     }
 
+    /// Whether some of the code that the module runs was not seen.
+    pub fn is_partly_checked(&self) -> bool {
+        !self.graph.unchecked(self.id).is_empty()
+    }
+
+    /// The releases that a constraint may be advised to let in, because all the code was seen and nothing puts them in doubt.
+    pub fn cleared(&self) -> Versions {
+        if self.is_partly_checked() { Versions::default() } else { self.compatibility.cleared() }
+    }
+
+    /// The causes for which `pick` gives any of `wanted`, nearest first. It is for rules that report each cause, so it
+    /// leaves out those that other callers report for this module.
     pub fn trace(&self, wanted: &Versions, pick: impl Fn(&Compatibility) -> Versions) -> Vec<Trace<'a>> {
-        if wanted.is_empty() { Vec::new() } else { self.graph.trace(self.id, self.role, wanted, pick) }
+        self.graph.traces(&Search { skipped: &self.skipped_children, ..self.search(wanted, &pick) })
+    }
+
+    /// The same, with no cause left out.
+    pub fn trace_all(&self, wanted: &Versions, pick: impl Fn(&Compatibility) -> Versions) -> Vec<Trace<'a>> {
+        self.graph.trace(self.id, self.role, wanted, pick)
+    }
+
+    /// The nearest of those causes that passes `test`.
+    pub fn first_trace(
+        &self,
+        wanted: &Versions,
+        pick: impl Fn(&Compatibility) -> Versions,
+        test: impl Fn(&Trace) -> bool,
+    ) -> Option<Trace<'a>> {
+        self.graph.first_trace(&self.search(wanted, &pick), test)
+    }
+
+    fn search<'s>(&self, wanted: &'s Versions, pick: &'s dyn Fn(&Compatibility) -> Versions) -> Search<'s> {
+        Search { start: self.id, role: self.role, wanted, pick, skipped: &[] }
     }
 
     /// The engines of the matrix, or both without one.
@@ -130,12 +165,18 @@ impl<'a> ModuleFacts<'a> {
     /// The causes in the code, and not in a file or a constraint that cannot be read, that fail any of `wanted`.
     pub fn code_faults(&self, wanted: &Versions, pick: fn(&Compatibility) -> &Versions) -> Vec<Trace<'a>> {
         let mut traces = self.trace(wanted, |compatibility| pick(compatibility).clone());
-        traces.retain(|trace| !matches!(trace.cause.reason, Reason::Unreadable(_) | Reason::InvalidConstraint(_)));
+        traces.retain(|trace| !trace.cause.is_malformed());
         traces
     }
 
-    /// Every cause that makes any release of the checked engines fail.
-    pub fn all_faults(&self) -> Vec<Trace<'a>> {
-        self.trace(&self.checked().and(&self.compatibility.failing), |compatibility| compatibility.failing.clone())
+    /// The files and constraints that cannot be read, and so make releases of the checked engines fail.
+    pub fn malformed(&self) -> Vec<Trace<'a>> {
+        if !self.graph.has_malformed(self.id) {
+            return Vec::new();
+        }
+        let failing = self.checked().and(&self.compatibility.failing);
+        let mut traces = self.trace(&failing, |compatibility| compatibility.failing.clone());
+        traces.retain(|trace| trace.cause.is_malformed());
+        traces
     }
 }

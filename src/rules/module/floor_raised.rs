@@ -1,7 +1,7 @@
 //! `floor-raised`: the change drops versions that the base supported.
 
 use super::{ModuleFacts, ModuleFinding, remedy, wording};
-use crate::compat::{Reason, Trace, Versions};
+use crate::compat::{Compatibility, Reason, Trace, Versions};
 use crate::finding::{RuleId, Severity};
 use crate::rules::{Check, Example, Page, Rule};
 
@@ -68,8 +68,8 @@ output "is_eu" {
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let Some(before) = &facts.before else { return Vec::new() };
     let mut lost = before.supported().without(&facts.compatibility.supported()).and(&facts.checked());
-    let mut traces = facts.trace(&lost, |compatibility| compatibility.refused.or(&compatibility.failing));
-    let mut claims = Vec::new();
+    let mut traces = facts.trace(&lost, Compatibility::unsupported);
+    let mut findings = Vec::new();
     // The cause that loses most comes first, and a constraint before the code that it was raised for.
     while let Some(index) = (0..traces.len()).rev().max_by_key(|index| weight(&traces[*index], &lost)) {
         let mut trace = traces.remove(index);
@@ -78,11 +78,11 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
             break;
         }
         lost = lost.without(&trace.releases);
-        if !matches!(trace.cause.reason, Reason::Unreadable(_) | Reason::InvalidConstraint(_)) {
-            claims.push(finding(facts, &trace));
+        if !trace.cause.is_malformed() {
+            findings.push(finding(facts, &trace));
         }
     }
-    claims
+    findings
 }
 
 fn weight(trace: &Trace, lost: &Versions) -> (usize, bool) {

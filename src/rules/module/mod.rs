@@ -1,5 +1,6 @@
 //! The rules about one module. Findings in several modules that have one cause become one.
 
+mod crowd;
 mod edit;
 mod facts;
 mod module_finding;
@@ -33,8 +34,9 @@ pub use module_finding::{Judgement, ModuleFinding};
 use super::{Check, RULES};
 
 /// The findings of every rule about modules, at their configured severity.
-pub fn judge(modules: &[ModuleFacts]) -> Judgement {
-    module_finding::merge(modules.par_iter().flat_map_iter(judge_one).collect())
+pub fn judge(modules: &mut [ModuleFacts]) -> Judgement {
+    let crowds = crowd::Crowds::form(modules);
+    module_finding::merge(modules.par_iter().flat_map_iter(judge_one).collect(), &crowds)
 }
 
 fn judge_one(facts: &ModuleFacts) -> Vec<ModuleFinding> {

@@ -9,18 +9,23 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 use indexmap::IndexMap;
 
+use super::crowd::Crowds;
 use super::{ModuleFacts, wording};
 use crate::compat::Trace;
 use crate::finding::{Finding, Fix, RuleId, Severity};
-use crate::module::Location;
+use crate::module::{Location, ModuleId};
 use crate::prose;
 
-const MAX_NAMED: usize = 5;
+/// How many other modules a merged finding names.
+pub const MAX_NAMED: usize = 5;
 
 /// A finding about one module, before it is merged with those that have the same cause.
 pub struct ModuleFinding {
     finding: Finding,
     cause: CauseKey,
+    module: ModuleId,
+    /// The child through which the module comes to the cause.
+    child: Option<ModuleId>,
     /// How many calls lie between the module and the cause.
     distance: usize,
     /// How another module's finding names this module.
@@ -50,7 +55,11 @@ impl ModuleFinding {
     /// A finding at `place`. It is merged only with findings of the same rule there.
     pub fn at(facts: &ModuleFacts, rule: RuleId, place: &Location, message: String) -> Self {
         let finding = Finding::new(rule, message).in_module(&facts.path);
-        let finding = finding.spanning(&facts.relative(&place.source.path), place.span());
+        // A download is no file of the repository, so the finding stands at the call that brings it in.
+        let package = facts.graph.package_of(&place.source.path);
+        let call = package.and_then(|package| facts.graph.call_into(facts.id, package));
+        let shown = call.map_or(place, |call| &call.place);
+        let finding = finding.spanning(&facts.relative(&shown.source.path), shown.span());
         Self {
             finding: Finding { mention: Some(wording::place_name(facts, place)), ..finding },
             cause: CauseKey {
@@ -58,6 +67,8 @@ impl ModuleFinding {
                 offset: place.offset,
                 problem: rule.id().to_owned(),
             },
+            module: facts.id,
+            child: None,
             distance: 0,
             route: prose::continued(&wording::subject(facts)),
             in_scope: facts.in_scope,
@@ -69,6 +80,7 @@ impl ModuleFinding {
         let problem = trace.cause.description();
         let mut traced = Self::at(facts, rule, &trace.cause.place, message).from(trace.distance).of_kind(&problem);
         traced.cause.problem = problem;
+        traced.child = trace.chain.first().copied();
         if trace.distance > 1 {
             traced.route = format!("{} (through {})", traced.route, wording::chain(facts, trace));
         }
@@ -127,7 +139,7 @@ impl ModuleFinding {
 }
 
 /// Keeps the finding that weighs most for each cause, and has it name the other modules.
-pub fn merge(findings: Vec<ModuleFinding>) -> Judgement {
+pub fn merge(findings: Vec<ModuleFinding>, crowds: &Crowds) -> Judgement {
     let mut by_cause: IndexMap<CauseKey, Vec<ModuleFinding>> = IndexMap::new();
     for finding in findings {
         by_cause.entry(finding.cause.clone()).or_default().push(finding);
@@ -135,10 +147,21 @@ pub fn merge(findings: Vec<ModuleFinding>) -> Judgement {
     let mut judgement = Judgement::default();
     for mut group in by_cause.into_values() {
         group.sort_by_key(|it| (!it.in_scope, Reverse(it.finding.severity), it.finding.rule, it.distance));
+        let behind: Vec<_> = group.iter().filter_map(|it| crowds.behind(it.module, it.child?)).collect();
         let mut named = HashSet::default();
-        let mut one_per_module = group.into_iter().filter(|it| named.insert(it.finding.module.clone()));
+        group.retain(|it| named.insert(it.module));
+        let unnamed = count_unnamed(behind, &named);
+        let mut one_per_module = group.into_iter();
         let Some(ModuleFinding { mut finding, in_scope, .. }) = one_per_module.next() else { continue };
-        let others = prose::list(one_per_module.map(|other| other.route), MAX_NAMED);
+        // A crowd only forms behind enough modules to fill the list, so its members are only ever counted.
+        let routes: Vec<String> = one_per_module.map(|other| other.route).collect();
+        let others = match routes.len() + unnamed {
+            total if unnamed > 0 => {
+                let shown = &routes[..routes.len().min(MAX_NAMED)];
+                format!("{} and {} more", shown.join(", "), total - shown.len())
+            }
+            _ => prose::list(routes, MAX_NAMED),
+        };
         if !others.is_empty() {
             finding.message.push_str(&format!(" This also affects {others}."));
         }
@@ -149,4 +172,13 @@ pub fn merge(findings: Vec<ModuleFinding>) -> Judgement {
         }
     }
     judgement
+}
+
+/// How many modules are in the crowds, beside those in `named`. The largest crowd is not walked.
+fn count_unnamed(mut crowds: Vec<&HashSet<ModuleId>>, named: &HashSet<ModuleId>) -> usize {
+    crowds.sort_by_key(|crowd| (crowd.len(), std::ptr::from_ref(*crowd)));
+    crowds.dedup_by_key(|crowd| std::ptr::from_ref(*crowd));
+    let Some(largest) = crowds.pop() else { return 0 };
+    let rest = crowds.into_iter().flatten().chain(named).filter(|id| !largest.contains(id));
+    largest.len() + rest.collect::<HashSet<_>>().len() - named.len()
 }

@@ -55,11 +55,11 @@ module "network" {
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
-    let faults = facts.all_faults();
-    let claims = faults.iter().filter(|trace| matches!(trace.cause.reason, Reason::Unreadable(_))).map(|trace| {
+    let faults = facts.malformed();
+    let findings = faults.iter().filter(|trace| matches!(trace.cause.reason, Reason::Unreadable(_))).map(|trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
         let message = format!("{module} cannot be checked{through}: {}.", wording::cause(facts, trace));
         ModuleFinding::traced(facts, RuleId::ModuleUnreadable, trace, message)
     });
-    claims.collect()
+    findings.collect()
 }

@@ -1,7 +1,7 @@
 //! `pin-mismatch`: a version file or a workflow names a version that the module does not support.
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::compat::{Reason, Versions};
+use crate::compat::{Compatibility, Versions};
 use crate::finding::{Fix, RuleId, Severity};
 use crate::module::Pin;
 use crate::prose;
@@ -50,10 +50,8 @@ fn finding(facts: &ModuleFacts, pin: &Pin) -> Option<ModuleFinding> {
     if pin.releases.iter().any(|release| facts.compatibility.supports(*release)) {
         return None;
     }
-    let traces =
-        facts.trace(&Versions::from_iter([newest]), |compatibility| compatibility.refused.or(&compatibility.broken));
-    let is_about_versions = |reason: &Reason| !matches!(reason, Reason::Unreadable(_) | Reason::InvalidConstraint(_));
-    let trace = traces.iter().find(|trace| is_about_versions(&trace.cause.reason))?;
+    let wanted = Versions::from_iter([newest]);
+    let trace = &facts.first_trace(&wanted, Compatibility::rejecting, |trace| !trace.cause.is_malformed())?;
     let (module, through) = (wording::subject(facts), wording::through(facts, trace));
     let (place, pinned) = (wording::place(facts, &pin.place), prose::code(&pin.text));
     let (engine, cause) = (newest.engine, wording::cause(facts, trace));
@@ -61,7 +59,8 @@ fn finding(facts: &ModuleFacts, pin: &Pin) -> Option<ModuleFinding> {
     let supported = facts.compatibility.supported().and(&Versions::of(engine));
     let nearest = supported.listed().find(|release| *release > newest).or(supported.listed().next_back());
     let choice = nearest.and_then(|nearest| supported.listed().rfind(|release| release.same_minor(nearest)));
-    let fix = choice.map(|it| Fix::advice(format!("Pin a release that it supports, such as {it}, in {place}.")));
+    let kind = if facts.is_partly_checked() { "nothing was found against" } else { "it supports" };
+    let fix = choice.map(|it| Fix::advice(format!("Pin a release that {kind}, such as {it}, in {place}.")));
     let mut finding = ModuleFinding::at(facts, RuleId::PinMismatch, &pin.place, message)
         .of_kind(format!("{engine} {}", pin.text))
         .with_fixes(fix);

@@ -80,10 +80,11 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
 
 /// Code that no release runs would meet no matrix. It only warns, since a release newer than the list may run it.
 fn runs_nowhere(facts: &ModuleFacts) -> Vec<ModuleFinding> {
-    if !facts.compatibility.unfit.complement().is_empty() {
+    if !facts.compatibility.runnable().is_empty() {
         return Vec::new();
     }
-    let mut traces = facts.code_faults(&Versions::all(), |compatibility| &compatibility.unfit);
+    let mut traces = facts.trace_all(&Versions::all(), |compatibility| compatibility.unfit.clone());
+    traces.retain(|trace| !trace.cause.is_malformed());
     let is_enough = |trace: &Trace| {
         trace.releases == Versions::all() || trace.cause.feature().is_some_and(|feature| feature.present.is_empty())
     };

@@ -57,8 +57,13 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
         let (releases, cause) = (wording::releases(&trace.releases), wording::cause(facts, trace));
         let runnable = trace.releases.without(&facts.compatibility.failing);
+        let cleared = trace.releases.and(&facts.cleared());
         let advice = match facts.require() {
             _ if runnable.is_empty() => "The code cannot run there either, so change the matrix",
+            Require::All if cleared.is_empty() && facts.is_partly_checked() => {
+                "Calls that were not checked may need the constraint, so check them or change the matrix"
+            }
+            Require::All if cleared.is_empty() => "A plan may fail there, so try one or change the matrix",
             Require::All => "Widen the constraint, or change the matrix",
             Require::Any if !trace.releases.without(&facts.compatibility.refused).is_empty() => {
                 "That OpenTofu ignores the constraint does not count for a root, so change it or the matrix"
@@ -66,7 +71,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
             Require::Any => "It must admit one version of the matrix, so change one or the other",
         };
         let message = format!("{module} refuses {releases}{through}: {cause}. {advice}.");
-        let fix = remedy::widen(facts, trace.cause, &runnable);
+        let fix = remedy::widen(facts, trace.cause, &cleared);
         let finding = ModuleFinding::traced(facts, RuleId::VersionRefused, trace, message).with_fixes(fix);
         // `latest` moves without anyone asking, so a new release alone blocks no merge.
         if trace.releases.and(&chosen).is_empty() { finding.softened(Severity::Warning) } else { finding }
