@@ -36,7 +36,7 @@ fn is_seen(cause: &Cause) -> bool {
             let function = name.strip_suffix("()").and_then(Feature::function);
             function.is_some_and(|function| function.id == feature.id) && is_always_worked_out(&cause.place)
         }
-        Stage::Suspect | Stage::Engine => false,
+        Stage::Suspect | Stage::Unjudged | Stage::Engine => false,
     }
 }
 

@@ -190,5 +190,5 @@ fn by_code<'a>(
 
 /// Whether a remote call is followed now that was not in the base. What it needs may then not be new.
 fn sees_more_calls(facts: &ModuleFacts, old: AnalysedModule) -> bool {
-    !old.graph.unchecked(old.id).is_subset(facts.graph.unchecked(facts.id))
+    !old.graph.unchecked(old.id).keys().all(|call| facts.graph.unchecked(facts.id).contains_key(call))
 }
