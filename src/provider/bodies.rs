@@ -19,7 +19,8 @@ pub struct BodyChecker<'a, 'f> {
     config: &'a Config<'a>,
     /// The type, then the blocks around the current item.
     path: Vec<&'a str>,
-    is_in_dynamic: bool,
+    /// How many names of `path` belong to the type.
+    type_length: usize,
     found: &'f mut Vec<Construct>,
 }
 
@@ -43,7 +44,7 @@ type Start<'a> = (&'a File<'a>, usize);
 
 impl<'a, 'f> BodyChecker<'a, 'f> {
     pub fn new(config: &'a Config<'a>, path: Vec<&'a str>, found: &'f mut Vec<Construct>) -> Self {
-        Self { config, path, is_in_dynamic: false, found }
+        Self { config, type_length: path.len(), path, found }
     }
 
     /// `parts` are the block that declares the resource, then those that override it.
@@ -110,8 +111,10 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
                 }
                 (Verb::Sets, accepting)
             }
-            Form::Block(_) => (Verb::Nests, schema.block | as_blocks(schema.argument)),
-            Form::Dynamic(_) => (Verb::Nests, schema.block | as_blocks(schema.argument | read_only)),
+            Form::Dynamic(body) if !read_only.is_empty() && self.may_make_no_block(body) => {
+                (Verb::Nests, schema.block | as_blocks(schema.argument | read_only))
+            }
+            Form::Block(_) | Form::Dynamic(_) => (Verb::Nests, schema.block | as_blocks(schema.argument)),
         };
         let is_unset = matches!(item.form, Form::Argument(value) if matches!(value.kind, Kind::Null));
         let deprecated = if is_unset { ReleaseSet::default() } else { schema.deprecated };
@@ -132,11 +135,9 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
             Form::Block(body) => self.body(item.start, &Vec::from_iter(items(file, body)), schema, reach),
             Form::Dynamic(body) if self.makes_no_block(body) => {}
             Form::Dynamic(body) => {
-                let was_in_dynamic = std::mem::replace(&mut self.is_in_dynamic, true);
                 for content in body.blocks_named("content") {
                     self.body(item.start, &Vec::from_iter(items(file, &content.body)), schema, reach);
                 }
-                self.is_in_dynamic = was_in_dynamic;
             }
             Form::Argument(value) => {
                 let objects = match &value.kind {
@@ -162,18 +163,28 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
         }
     }
 
+    fn may_make_no_block(&self, dynamic: &'a Body<'a>) -> bool {
+        dynamic.attribute("for_each").is_none_or(|for_each| !self.is_seen_as_unknown(&for_each.value))
+    }
+
+    /// Whether the provider is handed the value as unknown, which it counts as set. Variables are unknown during
+    /// validation, but a provider may put off checking a nested block until its values are known.
+    fn is_seen_as_unknown(&self, value: &'a Expr<'a>) -> bool {
+        let is_nested = self.path.len() > self.type_length;
+        !is_nested && self.config.inputs(value).iter().any(|(root, _)| *root == "var")
+    }
+
     fn is_null(&self, value: &'a Expr<'a>) -> bool {
         self.config.resolve(value).is_some_and(|value| matches!(value.kind, Kind::Null))
     }
 
-    /// Whether a provider may see null, which it takes even for a read-only attribute. A variable is unknown during
-    /// validation, and that is not null. A `dynamic` block is validated only once its values are known.
+    /// Whether a provider may see null, which it takes even for a read-only attribute.
     fn may_be_null(&self, value: &'a Expr<'a>) -> bool {
         match self.config.resolve(value).map(|value| &value.kind) {
             Some(Kind::Bool(_) | Kind::Number(_) | Kind::Text(_) | Kind::Template(_)) => false,
             Some(Kind::Tuple(_) | Kind::Object(_)) => false,
             Some(Kind::Null) => true,
-            _ => self.is_in_dynamic || !self.config.inputs(value).iter().any(|(root, _)| *root == "var"),
+            _ => !self.is_seen_as_unknown(value),
         }
     }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::usage::OwnUse;
 use super::version::ProviderVersion;
 use super::{Admitted, Construct, Declared, Lock, ProviderUse, Recording, ReleaseSet};
-use crate::module::{Edge, Files, Graph, ModuleId, Node};
+use crate::module::{Files, Graph, ModuleId, Node};
 
 /// What each module of a graph needs of each provider.
 pub struct ProviderTrees {
@@ -40,6 +40,8 @@ pub struct ProviderTree {
     pub has_constraint: bool,
     /// Whether some constraint is invalid or pins a prerelease, so that `admitted` says too much.
     pub is_unclear: bool,
+    /// Whether the tree is known to use the provider. Only then do its `provider` blocks count in the sets below.
+    is_used: bool,
     pub rejecting: ReleaseSet,
     pub deprecating: ReleaseSet,
     /// The recorded releases that `init` may pick for this module or for a caller, where no lock file decides.
@@ -51,7 +53,7 @@ pub struct ProviderTree {
 }
 
 /// One module of a tree, with what its own files say about the tree's provider.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Member<'a> {
     pub id: ModuleId,
     /// The position of its caller in the list of members. The top of the tree has none.
@@ -61,7 +63,17 @@ pub struct Member<'a> {
     /// Whether any of those calls is remote.
     pub is_remote: bool,
     pub constraints: &'a [Declared],
-    pub constructs: &'a [Construct],
+    in_code: &'a [Construct],
+    in_used_blocks: &'a [Construct],
+    /// The constructs in `provider` blocks that nothing is known to use. A call that was not followed may use them.
+    pub in_idle_blocks: &'a [Construct],
+}
+
+impl<'a> Member<'a> {
+    /// The constructs that an engine surely checks.
+    pub fn constructs(self) -> impl Iterator<Item = &'a Construct> {
+        self.in_used_blocks.iter().chain(self.in_code)
+    }
 }
 
 impl ProviderTrees {
@@ -73,7 +85,7 @@ impl ProviderTrees {
             let has_lock = stands_alone && node.package.is_none();
             TreeNode {
                 own: own(&node.analysis).clone(),
-                children: calls.map(|edge: &Edge| (edge.to, edge.is_remote)).collect(),
+                children: calls.map(|edge| (edge.to, edge.is_remote)).collect(),
                 stands_alone,
                 lock: if has_lock { Lock::read(files, &node.dir) } else { Lock::default() },
                 trees: BTreeMap::new(),
@@ -99,25 +111,34 @@ impl ProviderTrees {
         &self.modules[id].lock
     }
 
-    /// The constraints in the module's own files.
-    pub fn own_constraints(&self, id: ModuleId, source: &str) -> &[Declared] {
-        self.modules[id].own.providers.get(source).map_or(&[], |own| &own.constraints)
+    /// The module as the top of its own tree.
+    pub fn top(&self, id: ModuleId, source: &str) -> Member<'_> {
+        let mut member = Member { id, ..Member::default() };
+        if let Some(own) = self.modules[id].own.providers.get(source) {
+            member.constraints = &own.constraints;
+            member.in_code = &own.constructs;
+            match self.modules[id].trees.get(source) {
+                Some(tree) if tree.is_used => member.in_used_blocks = &own.configuration,
+                _ => member.in_idle_blocks = &own.configuration,
+            }
+        }
+        member
     }
 
     /// The module, then each module under it that has to do with the provider, once and nearest first.
     pub fn members(&self, top: ModuleId, source: &str) -> Vec<Member<'_>> {
-        let member = |id: ModuleId, caller, distance, is_remote| {
-            let own = self.modules[id].own.providers.get(source);
-            let constructs = own.map_or(&[][..], |own| &own.constructs);
-            Member { id, caller, distance, is_remote, constraints: self.own_constraints(id, source), constructs }
-        };
-        let mut members = vec![member(top, None, 0, false)];
+        let mut members = vec![self.top(top, source)];
         let mut seen = HashSet::default();
         let mut position = 0;
         while let Some(&caller) = members.get(position) {
             for &(child, is_remote) in &self.modules[caller.id].children {
                 if self.modules[child].trees.contains_key(source) && seen.insert(child) {
-                    members.push(member(child, Some(position), caller.distance + 1, caller.is_remote || is_remote));
+                    members.push(Member {
+                        caller: Some(position),
+                        distance: caller.distance + 1,
+                        is_remote: caller.is_remote || is_remote,
+                        ..self.top(child, source)
+                    });
                 }
             }
             position += 1;
@@ -137,6 +158,11 @@ impl ProviderTrees {
                     Some(tree) => tree.include(below),
                     None => drop(trees.insert(source.clone(), below.clone())),
                 }
+            }
+        }
+        for (source, own) in module.own.providers.iter() {
+            if let Some(tree) = trees.get_mut(source).filter(|tree| tree.is_used) {
+                tree.add_constructs(&own.configuration);
             }
         }
         self.modules[id].trees = trees;
@@ -167,24 +193,30 @@ impl ProviderTrees {
 impl ProviderTree {
     fn new(source: &str, own: &OwnUse) -> Self {
         let has_constraint = !own.constraints.is_empty();
-        let mut tree = Self { recording: Recording::of(source), has_constraint, ..Self::default() };
+        let mut tree =
+            Self { recording: Recording::of(source), has_constraint, is_used: own.is_used, ..Self::default() };
         for declared in &own.constraints {
             match &declared.admitted {
                 Some(admitted) => tree.admitted.restrict(admitted),
                 None => tree.is_unclear = true,
             }
         }
-        for construct in &own.constructs {
-            tree.rejecting |= construct.rejecting;
-            tree.deprecating |= construct.deprecating;
-        }
+        tree.add_constructs(&own.constructs);
         tree
+    }
+
+    fn add_constructs(&mut self, constructs: &[Construct]) {
+        for construct in constructs {
+            self.rejecting |= construct.rejecting;
+            self.deprecating |= construct.deprecating;
+        }
     }
 
     fn include(&mut self, child: &Self) {
         self.admitted.restrict(&child.admitted);
         self.has_constraint |= child.has_constraint;
         self.is_unclear |= child.is_unclear;
+        self.is_used |= child.is_used;
         self.rejecting |= child.rejecting;
         self.deprecating |= child.deprecating;
     }

@@ -26,7 +26,7 @@ impl Move {
             let locked = [before, after].map(|(trees, id)| trees.lock(id).providers.get(source));
             let [from, to] = match locked {
                 [Some(old), Some(new)] => [old, new].map(|locked| locked.version.to_string()),
-                _ => [before, after].map(|(trees, id)| joined(trees.own_constraints(id, source))),
+                _ => [before, after].map(|(trees, id)| joined(trees.top(id, source).constraints)),
             };
             Self::new(source, from, to)
         };

@@ -27,7 +27,12 @@ pub struct ProviderUse {
 #[derive(Debug, Default)]
 pub struct OwnUse {
     pub constraints: Vec<Declared>,
+    /// The constructs in resources and expressions.
     pub constructs: Vec<Construct>,
+    /// The constructs in `provider` blocks. An engine checks such a block only if something uses the provider.
+    pub configuration: Vec<Construct>,
+    /// Whether the module's own files use the provider, or are plainly meant to be joined by files that do.
+    pub is_used: bool,
 }
 
 /// Gathers a `ProviderUse`.
@@ -56,6 +61,10 @@ impl ProviderUse {
         let Collector { mut providers, resources, .. } = collector;
         for (recording, construct) in reads::all(config, &resources, &with_functions) {
             providers.entry(recording.source.to_owned()).or_default().constructs.push(construct);
+        }
+        // A folder with nothing to plan holds `provider` blocks to be linked or copied beside other code.
+        if ["resource", "data", "ephemeral", "module"].iter().all(|kind| config.blocks(kind).next().is_none()) {
+            providers.values_mut().for_each(|own| own.is_used = true);
         }
         Self { providers: Arc::new(providers) }
     }
@@ -89,7 +98,7 @@ impl<'a> Collector<'a> {
         let (Some(recording), own) = self.provider(part.1.label(0)) else { return };
         let name = type_name(recording.source);
         if let Some(schema) = Schema::of(recording, "provider", name) {
-            BodyChecker::new(config, vec!["provider", name], &mut own.constructs).provider(part, &schema);
+            BodyChecker::new(config, vec!["provider", name], &mut own.configuration).provider(part, &schema);
         }
     }
 
@@ -107,7 +116,9 @@ impl<'a> Collector<'a> {
         let Some(local_name) = local_name.filter(|name| *name != BUILT_IN) else { return };
 
         let config = self.config;
-        let (Some(recording), own) = self.provider(local_name) else { return };
+        let (recording, own) = self.provider(local_name);
+        own.is_used = true;
+        let Some(recording) = recording else { return };
         let Some(schema) = Schema::of(recording, kind, name) else { return };
         let path = if kind == "resource" { vec![name] } else { vec![kind, name] };
         BodyChecker::new(config, path.clone(), &mut own.constructs).resource(parts, &schema, recording.all());

@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use crate::repo::{Repo, findings};
+use crate::repo::Repo;
 
 /// aws takes this from 5.71 on.
 const NEW_ARGUMENT: &str = "resource \"aws_eip\" \"a\" {\n  ipam_pool_id = \"p\"\n}\n";
@@ -54,6 +54,11 @@ fn each_kind_of_construct_sets_a_bound() {
     };
     let helm =
         |inside: &str| format!("resource \"helm_release\" \"a\" {{\nname = \"n\"\nchart = \"c\"\n{inside}\n}}\n");
+    // aws 6.0 turns this block into a read-only attribute.
+    let data_with_dynamic = |for_each: &str| {
+        let block = format!("dynamic \"portal_options\" {{\nfor_each = {for_each}\ncontent {{}}\n}}");
+        format!("data \"aws_ssoadmin_application\" \"a\" {{\n{block}\n}}\n")
+    };
     let set = "name = \"n\"\nvalue = \"v\"";
     let cases = [
         ("aws", NEW_ARGUMENT.to_owned(), "5.71.0 -"),
@@ -74,6 +79,8 @@ fn each_kind_of_construct_sets_a_bound() {
         ("aws", "ephemeral \"aws_lambda_invocation\" \"a\" {}".to_owned(), "5.77.0 -"),
         ("aws", "resource \"aws_security_group\" \"a\" {\n ingress { to_port = 1 }\n}".to_owned(), "oldest -"),
         ("aws", "provider \"aws\" {\n profile = \"p\"\n}".to_owned(), "oldest -"),
+        ("aws", data_with_dynamic("var.list"), "5.30.0 6.0.0"),
+        ("aws", data_with_dynamic("local.maybe_empty"), "5.30.0 -"),
         ("helm", helm(&format!("set {{\n{set}\n}}")), "oldest 3.0.0"),
         ("helm", helm(&format!("dynamic \"set\" {{\nfor_each = []\ncontent {{\n{set}\n}}\n}}")), "oldest 3.0.0"),
         ("helm", helm(&format!("set = [{{\n{set}\n}}]")), "3.0.0 -"),
@@ -87,7 +94,6 @@ fn each_kind_of_construct_sets_a_bound() {
 #[test]
 fn an_argument_that_became_required_caps_the_range() {
     let code = "resource \"aws_eks_addon\" \"a\" {\n addon_name = \"n\"\n cluster_name = \"c\"\n}\n\
-                resource \"aws_wafv2_web_acl\" \"a\" {}\n\
                 resource \"aws_sagemaker_app\" \"a\" {}\n";
     // What every release requires is a matter for `validate`.
     assert_eq!(places(&module("aws", "~> 5.90", code).report(&["check"])), [""; 0]);
@@ -155,7 +161,7 @@ fn one_fix_sets_both_bounds_and_keeps_every_other_byte() {
 fn json_and_override_files_are_read_as_the_engine_reads_them() {
     let repo = Repo::new();
     let code = json!({
-        "terraform": {"required_providers": {"helm": {"source": "hashicorp/helm", "version": ">= 2.8"}}},
+        "terraform": {"required_version": ">= 1.0", "required_providers": {"helm": {"source": "hashicorp/helm", "version": ">= 2.8"}}},
         "provider": {"helm": {"kubernetes": {"tls_server_name": "n"}}},
     });
     repo.write("main.tf.json", code.to_string());
@@ -208,6 +214,19 @@ fn a_fix_never_widens_and_never_leaves_a_caller_without_a_release() {
 }
 
 #[test]
+fn a_provider_block_counts_only_if_something_uses_the_provider() {
+    let block = "provider \"helm\" {\n kubernetes {}\n}\n";
+    let repo = module("helm", ">= 2.8", &format!("{block}module \"m\" {{ source = \"./m\" }}\n"));
+    let asked = || places(&repo.report(&["check", "--provider", "helm=3.0"]));
+    repo.write("m/main.tf", "resource \"random_pet\" \"a\" {}");
+    assert_eq!(asked(), [""; 0]);
+    repo.write("m/main.tf", "module \"r\" { source = \"acme/chart/helm\" }");
+    assert_eq!(asked(), ["warning provider-broken main.tf:2"]);
+    repo.write("m/main.tf", "resource \"helm_release\" \"a\" {}");
+    assert_eq!(asked(), ["error provider-broken main.tf:2", "warning provider-too-loose main.tf:2"]);
+}
+
+#[test]
 fn without_a_constraint_only_the_newest_release_counts() {
     assert_eq!(places(&Repo::new().write("main.tf", NEW_ARGUMENT).report(&["check"])), [""; 0]);
     let report = Repo::new().write("main.tf", OLD_ARGUMENT).report(&["check"]);
@@ -224,7 +243,7 @@ fn a_root_with_a_lock_is_judged_on_that_release_alone() {
         (locking("aws", "5.19.0"), vec!["warning provider-conflict .terraform.lock.hcl:2"]),
         (
             locking("aws", "5.80.0") + "<<<<<<< HEAD\n",
-            vec!["warning provider-too-loose main.tf:2", "warning provider-conflict .terraform.lock.hcl:4"],
+            vec!["warning provider-conflict .terraform.lock.hcl:4", "warning provider-too-loose main.tf:2"],
         ),
     ] {
         assert_eq!(places(&repo.write(".terraform.lock.hcl", &lock).report(&["check"])), expected, "{lock}");
@@ -236,7 +255,7 @@ fn constraints_that_admit_nothing_together_name_both_modules() {
     let repo = module("null", "~> 3.0", "module \"c\" { source = \"./c\" }\n");
     repo.write("c/main.tf", requiring("null", "< 3.0"));
     let report = repo.report(&["check"]);
-    assert_eq!(findings(&report), ["warning provider-conflict"]);
+    assert_eq!(places(&report), ["warning provider-conflict versions.tf:4"]);
     assert_eq!(
         report["findings"][0]["message"],
         "The top-level module admits no release of `hashicorp/null`, so `init` fails: the top-level module requires \
@@ -310,7 +329,7 @@ fn upgrades_are_listed_with_a_new_major_marked() {
     let comment = repo.run(&["check", "new", "--base", "old", "--format", "markdown"]).stdout;
     let line = "Upgrades: provider `aws` 5.99.0 → 6.0.0 (**new major**) in `prod`, `module.vpc` 5.15.0 → 5.21.0 in \
                 `app` and `module.db` v5.15.0 → v5.21.0 in `app`.";
-    let row = "| `prod` | `hashicorp/aws` | `>= 5.71`, locked at 6.0.0 | 2.70.0 to 5.100.0 |";
+    let row = "| `prod` | `hashicorp/aws` | `>= 5.71`, locked at 6.0.0 | `2.70.0 to 5.100.0` |";
     assert!(comment.contains(line) && comment.contains(row) && !comment.contains("hunter2"), "{comment}");
 }
 

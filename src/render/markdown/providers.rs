@@ -97,5 +97,5 @@ fn declares(range: &ProviderRange) -> String {
 }
 
 fn accepting(range: &ProviderRange) -> String {
-    if range.accepting.is_empty() { "none".to_owned() } else { inline::text(&prose::list(&range.accepting, 4)) }
+    if range.accepting.is_empty() { "none".to_owned() } else { prose::list(range.accepting.iter().map(code), 4) }
 }

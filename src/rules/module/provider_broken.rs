@@ -5,7 +5,7 @@ use super::{ModuleFacts, ModuleFinding, wording};
 use crate::config::Require;
 use crate::finding::{RuleId, Severity};
 use crate::prose;
-use crate::provider::{Answer, Wanted};
+use crate::provider::{Answer, Construct, Wanted};
 use crate::rules::{Check, Example, Page, Rule};
 
 pub static RULE: Rule = Rule {
@@ -59,6 +59,9 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         let mut wanted: Vec<Wanted> = entries.flat_map(|entry| entry.resolve(tree.recording, &tree.admitted)).collect();
         wanted.sort_by_key(|wanted| wanted.versions.from);
         wanted.dedup_by(|a, b| a.label == b.label);
+        if wanted.is_empty() {
+            continue;
+        }
         let works = |wanted: &Wanted| {
             tree.admitted.overlaps(&wanted.versions)
                 && !wanted.witnesses.is_empty()
@@ -69,6 +72,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         }
         findings.extend(refusals(provider, &wanted));
         findings.extend(lines(provider, &wanted));
+        findings.extend(idle_blocks(provider, &wanted));
         findings.extend(unrecorded(provider, &wanted));
     }
     findings
@@ -127,6 +131,23 @@ fn lines(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
         }
     }
     findings
+}
+
+/// A warning for each rejected line of a `provider` block that only a call which was not followed can use.
+fn idle_blocks(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
+    let facts = provider.module;
+    if facts.graph.unchecked(facts.id).is_empty() {
+        return Vec::new();
+    }
+    let top = facts.graph.providers.top(facts.id, provider.source);
+    let finding = |construct: &Construct| {
+        let labels = labels(wanted, |wanted| wanted.witnesses.overlaps(construct.rejecting))?;
+        let (subject, name, cause) = (wording::subject(facts), provider.name(), provider.cause(construct));
+        let message = format!("{subject} may fail on {name} {labels}, if a remote module uses the provider: {cause}.");
+        let kind = format!("{labels} idle {}", construct.description());
+        Some(provider.finding(ID, (top, &construct.location), &kind, message).softened(Severity::Warning))
+    };
+    top.in_idle_blocks.iter().filter_map(finding).collect()
 }
 
 /// One warning, in the module that stands alone, if the table has no answer for some wanted release.

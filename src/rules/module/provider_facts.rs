@@ -60,7 +60,7 @@ impl<'f> ProviderFacts<'f> {
 
     /// Each construct in the tree, with the module that holds it, nearest first.
     pub fn constructs(self) -> impl Iterator<Item = (Member<'f>, &'f Construct)> {
-        self.members().into_iter().flat_map(|member| member.constructs.iter().map(move |it| (member, it)))
+        self.members().into_iter().flat_map(|member| member.constructs().map(move |it| (member, it)))
     }
 
     /// Each constraint in the tree, with the module that holds it, nearest first.
@@ -116,7 +116,7 @@ impl<'f> ProviderFacts<'f> {
         let recording = self.tree.recording?;
         let accepting = recording.all() - self.tree.rejecting;
         let text = |position| recording.version(position).to_string();
-        let declared = self.module.graph.providers.own_constraints(self.module.id, self.source);
+        let declared = self.module.graph.providers.top(self.module.id, self.source).constraints;
         Some(ProviderRange {
             minimum: accepting.oldest().map(text),
             below: accepting.oldest().and_then(|first| self.first_rejecting_after(first)).map(text),

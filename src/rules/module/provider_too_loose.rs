@@ -114,7 +114,7 @@ fn by_owner<'f>(provider: ProviderFacts<'f>, misled: ReleaseSet) -> Vec<(Member<
         };
         owners.push(owner);
         let Some(owner) = owner else { continue };
-        for construct in member.constructs.iter().filter(|construct| construct.rejecting.overlaps(misled)) {
+        for construct in member.constructs().filter(|construct| construct.rejecting.overlaps(misled)) {
             suspects.entry(owner).or_default().push((*member, construct));
         }
     }
@@ -148,7 +148,7 @@ fn finding(provider: ProviderFacts, owner: Member, suspect: Suspect, releases: &
     let name = provider.name();
     let claim = match prose::list(owner.constraints.iter().map(constraint), 3) {
         declared if owner.distance > 0 => format!("calls a module that declares {declared} for {name}, but"),
-        declared if declared.is_empty() => format!("declares no version of {name}, and"),
+        declared if declared.is_empty() => format!("declares no version of {name} itself, and"),
         declared => format!("declares {declared} for {name}, but"),
     };
     let more = match repeats {
