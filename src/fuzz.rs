@@ -34,6 +34,9 @@ pub fn constraint(bytes: &[u8]) {
     }
     let entries = MatrixEntry::parse_list(Engine::OpenTofu, &text).unwrap_or_default();
     assert!(entries.iter().all(|entry| entry.targets().next().is_some()));
+    let matrix = crate::config::ProviderMatrix::from_lines(&[format!("aws={text}")]).unwrap_or_default();
+    let aws = crate::provider::Recording::of("hashicorp/aws");
+    assert!(matrix.entries_for("hashicorp/aws").all(|entry| !entry.resolve(aws, &Default::default()).is_empty()));
 }
 
 /// Printed plans, JSON plans and the logs around them: each plan agrees with its status, and comes back from a report.

@@ -182,7 +182,7 @@ fn by_code<'a>(
     let recording = before.recording.filter(|_| before.has_constraint)?;
     let oldest = |tree: &ProviderTree| (recording.admitted_by(&tree.admitted) - tree.rejecting).oldest();
     let (was, is) = (oldest(before)?, oldest(after)?);
-    let mut constructs = members.iter().flat_map(|member| member.constructs);
+    let mut constructs = members.iter().flat_map(|member| member.constructs());
     let cause = constructs.find(|construct| is > was && construct.rejecting.contains(was))?;
     let (provider, lost) = (prose::code(source), recording.version(was));
     Some((&cause.location, format!("no longer works with {provider} {lost}, as the code {}", cause.description())))
