@@ -1,12 +1,43 @@
-//! `tfcheck applied`.
+//! `tfcheck applied`: what an apply did, from its log.
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::options::Format;
+use crate::check::{self, Context};
+use crate::config::{FailOn, Flags, PlanLine, Settings};
+use crate::file::Boundary;
+use crate::render::Listing;
 
-pub fn run(_args: Args) -> Result<ExitCode> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// Logs of apply or destroy, as text or -json, or tfcheck reports; - is standard input
+    #[arg(required = true, value_name = "[NAME=]LOG")]
+    logs: Vec<PlanLine>,
+    /// The plan that was applied, which shows what never started; may be repeated
+    #[arg(long = "plan", value_name = "[NAME=]FILE")]
+    plans: Vec<String>,
+    /// The configuration file [default: .tfcheck.yml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The least severity that makes the exit code 1: error (the default), warning or never
+    #[arg(long, value_name = "LEVEL")]
+    fail_on: Option<FailOn>,
+    /// How to print the report; markdown is the exact comment body
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let flags = Flags { plans: args.plans, config: args.config, fail_on: args.fail_on, ..Flags::default() };
+    let mut settings = Settings::load(Path::new("."), &flags, Boundary::Anywhere)?;
+    // The file's `plans` and `expect` describe the whole repository, not the logs named here.
+    settings.expect.clear();
+    if flags.plans.is_empty() {
+        settings.plans.clear();
+    }
+    let report = check::applied::run(&settings, &Context::default(), &args.logs)?;
+    args.format.finish(report, &settings, Listing::Each)
 }

@@ -14,6 +14,7 @@ mod secrets;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use mask::Mask;
 pub use pattern::Pattern;
@@ -29,7 +30,7 @@ pub const PLACEHOLDER: &str = "(sensitive)";
 /// Without secrets it costs nothing to build.
 pub struct Redactor<'a> {
     mask: &'a Mask,
-    copies: Option<Copies>,
+    copies: Option<Arc<Copies>>,
 }
 
 impl<'a> Redactor<'a> {
@@ -39,13 +40,18 @@ impl<'a> Redactor<'a> {
 
     /// `None` if the secrets are too many to search for.
     pub fn with_secrets(mask: &'a Mask, secrets: Secrets) -> Option<Self> {
-        let copies = if secrets.is_empty() { None } else { Some(Copies::of(secrets)?) };
+        let copies = if secrets.is_empty() { None } else { Some(Arc::new(Copies::of(secrets)?)) };
         Some(Self { mask, copies })
+    }
+
+    /// The same secrets with another mask.
+    pub fn with_mask<'m>(&self, mask: &'m Mask) -> Redactor<'m> {
+        Redactor { mask, copies: self.copies.clone() }
     }
 
     /// Whether a copy of a secret can span lines or JSON syntax, and so must be found before a tree splits it up.
     pub fn has_structured_secret(&self) -> bool {
-        self.copies.as_ref().is_some_and(Copies::can_span_parts)
+        self.copies.as_deref().is_some_and(Copies::can_span_parts)
     }
 
     /// Whether the plan has marked any value that could be copied.

@@ -1,20 +1,18 @@
 //! A plan while it is being read, and the one place that decides whether it is whole.
 
 use super::fault::Fault;
-use super::{arguments, rotated};
+use super::messages::{self, MAX_DIAGNOSTICS};
+use super::rotated;
 use crate::finding::Severity;
 use crate::plan::{Action, Address, Diagnostic, FailedCheck, Partial, Plan, Resource, Status, Totals};
-use crate::prose;
 use crate::redact::Redactor;
 
 pub const MAX_RESOURCES: usize = 1_000_000;
-/// Of each severity.
-const MAX_DIAGNOSTICS: usize = 1_000;
-const MAX_MESSAGE_CHARS: usize = 4_000;
 
 pub const FAILED_CHECK: &str = "Check block assertion failed";
 const TARGETED: &str = "Resource targeting is in effect";
 
+/// A plan while it is being read. Its status is decided in `finish`.
 #[derive(Default)]
 pub struct PlanBuilder {
     pub plan: Plan,
@@ -23,7 +21,6 @@ pub struct PlanBuilder {
     /// The engine says that there is something to apply, whatever it lists.
     pub applyable: bool,
     fault: Option<Fault>,
-    errors: usize,
 }
 
 /// What the engine says that it has listed.
@@ -48,6 +45,12 @@ impl PlanBuilder {
         self.fault.get_or_insert(fault);
     }
 
+    /// Whether the plan holds the text of an error, which a plan that failed can lack.
+    pub fn has_error(&self) -> bool {
+        self.plan.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// Whether nothing so far speaks against the plan.
     pub fn is_sound(&self) -> bool {
         !self.failed && self.fault.is_none()
     }
@@ -78,23 +81,19 @@ impl PlanBuilder {
     }
 
     /// `block` is the one that the diagnostic is in, as the engine words it: `check "health"`.
-    pub fn report(&mut self, mut diagnostic: Diagnostic, block: Option<&str>) {
-        diagnostic.detail = diagnostic.detail.map(arguments::redacted);
-        let is_error = diagnostic.severity == Severity::Error;
-        self.failed |= is_error;
+    pub fn report(&mut self, diagnostic: Diagnostic, block: Option<&str>) {
+        self.failed |= diagnostic.severity == Severity::Error;
         if diagnostic.summary == TARGETED {
             self.mark(Partial::Targeted);
         }
         if diagnostic.summary == FAILED_CHECK && self.plan.failed_checks.len() < MAX_DIAGNOSTICS {
             let Diagnostic { detail: message, file, line, .. } = diagnostic.clone();
+            let message = message.as_deref().map(messages::without_values);
             let address =
                 block.and_then(|it| it.strip_prefix("check ")).map(|it| format!("check.{}", it.trim_matches('"')));
             self.plan.failed_checks.push(FailedCheck { address, message, file, line });
         }
-        if (if is_error { self.errors } else { self.plan.diagnostics.len() - self.errors }) < MAX_DIAGNOSTICS {
-            self.errors += usize::from(is_error);
-            self.plan.diagnostics.push(diagnostic);
-        }
+        self.plan.diagnostics.push(diagnostic);
     }
 
     /// Whether both are whole, and do the same to the same objects.
@@ -118,12 +117,15 @@ impl PlanBuilder {
             self.plan.module_sources = surroundings.plan.module_sources;
         }
         let checks = std::mem::take(&mut self.plan.failed_checks);
-        surroundings.plan.diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic, None));
+        for diagnostic in surroundings.plan.diagnostics {
+            self.report(diagnostic, None);
+        }
         if !checks.is_empty() {
             self.plan.failed_checks = checks;
         }
     }
 
+    /// Refuses a plan that lists other changes than the engine says it has.
     pub fn verify(&mut self, stated: Stated) {
         // Nobody knows how an unknown action counts, and it fails the check by itself.
         if self.plan.resources.iter().any(|resource| resource.action == Action::Unknown) {
@@ -146,6 +148,7 @@ impl PlanBuilder {
         }
     }
 
+    /// Decides the status, and takes out the secrets.
     pub fn finish(self, redactor: &Redactor) -> Plan {
         let is_empty = self.is_empty();
         let Self { mut plan, failed, applyable, fault, .. } = self;
@@ -160,13 +163,11 @@ impl PlanBuilder {
             None if is_empty && !applyable && !records_drift => Status::NoChanges,
             None => Status::Changes,
         };
+        plan.diagnostics = messages::tidy(plan.diagnostics);
         rotated::redact(&mut plan, redactor);
         plan.redact(redactor);
-        // Only now, since half a secret is no longer found.
-        let messages = plan.diagnostics.iter_mut().flat_map(|it| it.detail.iter_mut().chain([&mut it.summary]));
-        for message in messages.chain(plan.failed_checks.iter_mut().flat_map(|check| &mut check.message)) {
-            *message = prose::shortened(message, MAX_MESSAGE_CHARS).into_owned();
-        }
+        messages::shorten(plan.diagnostics.iter_mut().flat_map(|it| it.detail.iter_mut().chain([&mut it.summary])));
+        messages::shorten(plan.failed_checks.iter_mut().flat_map(|check| &mut check.message));
         plan
     }
 }

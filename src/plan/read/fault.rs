@@ -1,8 +1,10 @@
 //! Why a file is not a whole plan, and the command that makes one.
 
+use crate::log::Refusal;
 use crate::prose::code;
 use crate::version::Engine;
 
+/// Why a file is not a whole plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     Empty,
@@ -11,8 +13,10 @@ pub enum Fault {
     State,
     OtherJson,
     CutShort,
-    /// Terragrunt names a unit, and the log has no plan for it.
+    /// Terragrunt or Terramate names a unit, and the log has no plan for it.
     UnitMissing,
+    /// Terragrunt did not run a unit, because another one failed.
+    UnitSkipped,
     Damaged {
         line: usize,
         column: usize,
@@ -30,7 +34,18 @@ pub enum Fault {
     UnreadableSaved,
 }
 
+impl From<Refusal> for Fault {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Empty => Self::Empty,
+            Refusal::Binary => Self::Binary,
+            Refusal::OverLimit(limit, what) => Self::OverLimit(limit, what),
+        }
+    }
+}
+
 impl Fault {
+    /// A clause that names the cause, and a sentence that says what to run.
     pub fn message(self, engine: Option<Engine>) -> String {
         let program = engine.unwrap_or(Engine::Terraform).command();
         let show = code(format!("{program} show -json plan.tfplan > plan.json"));
@@ -45,10 +60,11 @@ impl Fault {
             Self::State => format!("the file is a state, not a plan, as `show` prints when given no plan file. {make}"),
             Self::OtherJson => format!("the file is JSON, but not a plan. {make}"),
             Self::CutShort => format!("the plan is cut short: the plan step failed or was stopped. {make}"),
-            Self::UnitMissing => {
-                "Terragrunt lists a unit whose plan is not in the log. Run `terragrunt run --all plan > plan.txt 2>&1` \
-                 to its end."
-                    .to_owned()
+            Self::UnitMissing => "the log tells of a unit whose plan it does not hold. Save the whole run, as with \
+                                  `terragrunt run --all plan > plan.txt 2>&1`."
+                .to_owned(),
+            Self::UnitSkipped => {
+                "Terragrunt did not run it after another unit failed. Fix that unit and plan again.".to_owned()
             }
             Self::Damaged { line, column } => {
                 format!("the JSON is damaged at line {line}, column {column} of its document. {make}")

@@ -1,14 +1,22 @@
-//! Tells the form of a plan file from its content, and hands it to that form's reader.
+//! Reads a plan from a file in any form.
+//!
+//! [`read`] tells the form from the content. `saved.rs` reads a saved plan, `json/` what `show -json` and `plan -json`
+//! print, and `text/` what is printed for people. A file that holds more than JSON is a log: `crate::log` sorts it by
+//! unit, and `units.rs` hands each unit's lines to the readers.
+//!
+//! Every reader fills a [`PlanBuilder`], which alone decides whether the plan is whole, and redacts it. A [`Fault`] says
+//! why a plan is not whole. `parts.rs` is what the reader of apply logs may use.
 
-mod arguments;
 mod builder;
 mod copies;
 mod fault;
 mod filters;
 mod json;
-mod log;
+mod messages;
+pub mod parts;
 mod reason;
 mod rotated;
+mod runner;
 mod saved;
 mod sources;
 mod text;
@@ -16,14 +24,15 @@ mod units;
 mod whole;
 
 use super::Plan;
+pub use crate::log::Naming;
+use crate::log::{self, Log};
 use crate::redact::Redactor;
 use crate::version::{Engine, Version};
 use builder::PlanBuilder;
 use fault::Fault;
 pub use filters::Filters;
-use log::Log;
 
-const MAX_PLANS: usize = 10_000;
+const MAX_PLANS: usize = log::MAX_STACKS;
 /// The fewest resources that are worth a thread.
 const BATCH: usize = 256;
 
@@ -35,17 +44,9 @@ pub enum Content {
     Report(String),
 }
 
-/// The names that the plans of a file can take.
-pub struct Naming<'a> {
-    /// From `NAME=`; it beats a lone Terragrunt unit, and goes in front of several (`NAME/unit`).
-    pub given: Option<&'a str>,
-    /// From the file's path.
-    pub fallback: &'a str,
-}
-
 /// Never fails: a file that is not a whole plan gives an unreadable plan that says why.
 pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filters + Sync)) -> Content {
-    let name = naming.given.unwrap_or(naming.fallback);
+    let name = naming.base();
     let filters = filters_for(name);
     let only =
         |builder: PlanBuilder| Content::Plans(numbered(name, vec![builder.finish(&Redactor::new(&filters.mask))]));
@@ -54,16 +55,12 @@ pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filter
         [b't', b'f', b'p', b'l', b'a', b'n', 0..8, ..] => return only(PlanBuilder::faulty(Fault::LegacySaved)),
         _ => {}
     }
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    if text.trim_start().is_empty() {
-        return only(PlanBuilder::faulty(Fault::Empty));
-    }
-    // A printed value can hold a few zero bytes.
-    if text.bytes().take(8_192).filter(|byte| *byte == 0).count() > 16 {
-        return only(PlanBuilder::faulty(Fault::Binary));
-    }
+    let text = match log::decode(bytes) {
+        Ok(text) => text,
+        Err(refusal) => return only(PlanBuilder::faulty(refusal.into())),
+    };
     // A file of nothing but JSON needs no splitting into lines.
-    if text.trim_start().starts_with('{') {
+    if text.trim_start().starts_with('{') && !log::has_json_records(&text) {
         let found = json::read(&text, &filters);
         if found.is_report {
             return Content::Report(text.into_owned());
@@ -77,10 +74,11 @@ pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filter
             }
         }
     }
-    let text = log::without_colour(&text);
-    match Log::read(&text) {
-        Ok(log) => Content::Plans(units::read(log, naming, filters_for)),
-        Err(fault) => only(PlanBuilder::faulty(fault)),
+    let text = log::plain(&text);
+    match Log::read(&text).map(|log| units::read(&log, naming, filters_for)) {
+        Ok(plans) if plans.len() > MAX_PLANS => Content::Plans(numbered(name, plans)),
+        Ok(plans) => Content::Plans(plans),
+        Err(refusal) => only(PlanBuilder::faulty(refusal.into())),
     }
 }
 
@@ -89,9 +87,7 @@ fn numbered(name: &str, mut plans: Vec<Plan>) -> Vec<Plan> {
     if plans.len() > MAX_PLANS {
         plans = vec![Plan::unreadable(name, Fault::OverLimit(MAX_PLANS, "plans").message(None))];
     }
-    for (index, plan) in plans.iter_mut().enumerate() {
-        plan.name = if index == 0 { name.to_owned() } else { format!("{name}#{}", index + 1) };
-    }
+    log::number(name, &mut plans);
     plans
 }
 

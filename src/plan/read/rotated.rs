@@ -108,5 +108,14 @@ fn each_old_text(change: &mut ValueChange, visit: &mut dyn FnMut(&mut Text)) {
     if let Shape::Scalar { before: Some(Scalar::String(old)), .. } = &mut change.shape {
         visit(old);
     }
-    change.children_mut().for_each(|child| each_old_text(child, visit));
+    if let Shape::Base64(text) = &mut change.shape {
+        let whole = text.decoded.clone();
+        each_old_text(&mut text.decoded, visit);
+        // The encoded form would give away what the text has lost.
+        if text.decoded != whole {
+            text.before = None;
+        }
+    } else {
+        change.children_mut().for_each(|child| each_old_text(child, visit));
+    }
 }

@@ -6,6 +6,7 @@ use crate::plan::ModuleSource;
 const ROOT: &str = "root";
 const MAX_SOURCES: usize = 10_000;
 
+/// The module sources in the lines that have been read so far.
 #[derive(Default)]
 pub struct Sources<'a> {
     pub found: Vec<ModuleSource>,
@@ -14,6 +15,15 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
+    /// The module sources that `lines` name.
+    pub fn of(lines: &[&'a str]) -> Vec<ModuleSource> {
+        let mut sources = Self::default();
+        for line in lines {
+            sources.read(line);
+        }
+        sources.found
+    }
+
     /// Takes any line of a log.
     pub fn read(&mut self, line: &'a str) {
         let Some((name, address, version)) = self.parse(line) else { return };

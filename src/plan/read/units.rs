@@ -1,97 +1,68 @@
-//! Turns the units of a log into named plans, and makes sure that none is missing and no error is lost.
+//! Reads the plans of each unit of a log.
 
 use rayon::prelude::*;
 
 use super::builder::PlanBuilder;
 use super::fault::Fault;
-use super::log::{Log, Unit};
-use super::{Naming, json, numbered, text};
-use crate::plan::read::Filters;
-use crate::plan::{Plan, Status};
+use super::sources::Sources;
+use super::text::diagnostic;
+use super::{Filters, json, runner, text};
+use crate::log::{self, Absence, Log, Naming, Stack, Unit, UnitStacks};
+use crate::plan::{Partial, Plan, Status};
 use crate::redact::Redactor;
 
-#[derive(Default)]
-struct Outcome {
-    plans: Vec<Plan>,
-    /// How many runs of the engine the plans come from.
-    runs: usize,
-    /// What to report if the unit holds no plan.
-    instead: Option<Plan>,
-    /// Without a plan, the unit still shows that one was under way.
-    has_started: bool,
-}
-
-pub fn read(log: Log, naming: &Naming, filters_for: &(dyn Fn(&str) -> Filters + Sync)) -> Vec<Plan> {
-    let base = naming.given.unwrap_or(naming.fallback);
-    let masks_name = |unit: &str| naming.given.map_or_else(|| unit.to_owned(), |given| format!("{given}/{unit}"));
+/// The named plans of a log, with an unreadable or failed one for each that it should hold and does not.
+pub fn read(log: &Log, naming: &Naming, filters_for: &(dyn Fn(&str) -> Filters + Sync)) -> Vec<Plan> {
     let read = |unit: &Unit| {
         // The plan's final name depends on the other units, so the masks of both candidates apply.
         let filters = match unit.name {
-            Some(name) => filters_for(&masks_name(name)).stricter(&filters_for(base)),
-            None => filters_for(base),
+            Some(name) => filters_for(&naming.of_unit(name)).stricter(&filters_for(naming.base())),
+            None => filters_for(naming.base()),
         };
-        read_unit(unit, &filters)
+        read_unit(log, unit, &filters)
     };
-    let outcomes: Vec<Outcome> = log.units.par_iter().map(read).collect();
-    let runs: usize = outcomes.iter().map(|outcome| outcome.runs).sum();
-
-    let (mut named, mut unnamed) = (Vec::new(), Outcome::default());
-    for (unit, mut outcome) in log.units.iter().zip(outcomes) {
-        let Some(name) = unit.name else {
-            unnamed = outcome;
-            continue;
-        };
-        // Terragrunt also logs the `init` of a dependency, and other programs put their own names in brackets.
-        if outcome.has_started {
-            outcome.plans.extend(outcome.instead);
-        }
-        if !outcome.plans.is_empty() {
-            named.push((name, outcome.plans));
-        }
-    }
-    let missing = |name| (name, vec![Plan::unreadable(name, Fault::UnitMissing.message(None))]);
-    if unnamed.plans.is_empty() && !named.is_empty() {
-        let is_known = |queued: &str| {
-            named.iter().any(|(name, _)| std::path::Path::new(queued).ends_with(name.trim_start_matches("./")))
-        };
-        let absent: Vec<_> =
-            log.queue.iter().filter(|queued| !is_known(queued)).map(|queued| missing(queued)).collect();
-        named.extend(absent.into_iter().take(log.queue.len().saturating_sub(named.len())));
-    }
-    named.sort_by_key(|(name, _)| *name);
-
-    let mut plans = unnamed.plans;
-    let has_failed =
-        plans.iter().chain(named.iter().flat_map(|(_, plans)| plans)).any(|it| it.status == Status::Failed);
-    let is_only = plans.is_empty() && named.is_empty();
-    // Terragrunt repeats the errors of its units at the end.
-    plans.extend(
-        unnamed
-            .instead
-            .filter(|plan| is_only || (unnamed.has_started && !(has_failed && plan.status == Status::Failed))),
-    );
-    if named.is_empty()
-        && runs < log.queue.len()
-        && plans.iter().all(|plan| matches!(plan.status, Status::Changes | Status::NoChanges))
-    {
-        plans.extend(missing(base).1);
-    }
-    let is_lone = plans.is_empty() && named.len() == 1;
-    let mut plans = numbered(base, plans);
-    for (unit, of_unit) in named {
-        let name = naming.given.filter(|_| is_lone).map_or_else(|| masks_name(unit), str::to_owned);
-        plans.extend(numbered(&name, of_unit));
-    }
-    make_distinct(&mut plans);
-    plans
+    let mut units: Vec<UnitStacks<Plan>> = log.units.par_iter().map(read).collect();
+    drop_nameless_failures(log, &mut units);
+    log::assemble(log, naming, units)
 }
 
-fn read_unit(unit: &Unit, filters: &Filters) -> Outcome {
+impl Stack for Plan {
+    fn absent(absence: Absence) -> Self {
+        match absence {
+            Absence::Missing => Self::unreadable("", Fault::UnitMissing.message(None)),
+            Absence::Skipped => Self::unreadable("", Fault::UnitSkipped.message(None)),
+            Absence::Counted(summary) => {
+                Self { status: Status::Failed, diagnostics: vec![runner::counted_failure(summary)], ..Self::default() }
+            }
+        }
+    }
+
+    fn name_mut(&mut self) -> &mut String {
+        &mut self.name
+    }
+
+    fn is_whole(&self) -> bool {
+        matches!(self.status, Status::Changes | Status::NoChanges)
+    }
+
+    fn has_failed(&self) -> bool {
+        self.status == Status::Failed
+    }
+}
+
+fn read_unit(log: &Log, unit: &Unit, filters: &Filters) -> UnitStacks<Plan> {
     let redactor = || Redactor::new(&filters.mask);
-    let text = text::read(&unit.lines, filters, &redactor());
+    let is_mixed = log.is_mixed(unit);
+    let last_attempt = unit.retries.last().copied().filter(|_| !is_mixed).unwrap_or(0);
+    let (given_up, lines) = unit.lines.split_at(last_attempt);
+    // Among the output of other units, an attempt that was retried cannot be cut out, but its errors can.
+    let text = if is_mixed && !unit.retries.is_empty() && log.all_succeeded() {
+        text::read(&diagnostic::without_errors(lines), filters, &redactor())
+    } else {
+        text::read(lines, filters, &redactor())
+    };
     let json = json::read(&text.json, filters);
-    let mut builders = json.plans;
-    let mut runs = json.runs;
+    let (mut builders, mut runs) = (json.plans, json.runs);
     // A job often prints its plan, and then the same plan as JSON.
     let mut repeats: Vec<usize> = (0..builders.len()).collect();
     for builder in text.plans {
@@ -103,33 +74,54 @@ fn read_unit(unit: &Unit, filters: &Filters) -> Outcome {
             }
         }
     }
+    let sound = builders.iter().filter(|(builder, _)| builder.is_sound()).count();
+    let ends_well = builders.last().is_some_and(|(builder, _)| builder.is_sound());
+    // A log without standard error does not say that an attempt was retried, but the summary shows it.
+    if log.all_succeeded() && if is_mixed { sound >= log.expected() } else { ends_well } {
+        builders.retain(|(builder, _)| !builder.failed);
+    }
+
     let mut surroundings = text.surroundings;
-    if !surroundings.failed && !builders.iter().any(|(builder, _)| builder.failed) {
-        unit.errors.iter().for_each(|error| surroundings.report(error.clone(), None));
+    if surroundings.plan.module_sources.is_empty() {
+        surroundings.plan.module_sources = Sources::of(given_up);
+    }
+    let all = || builders.iter().map(|(builder, _)| builder).chain([&surroundings]);
+    if !all().any(PlanBuilder::has_error) {
+        let is_known_to_fail = all().any(|builder| builder.failed);
+        for error in runner::errors(unit, is_known_to_fail) {
+            surroundings.report(error, None);
+        }
+    }
+    if unit.uses_mocks {
+        for (builder, _) in &mut builders {
+            builder.mark(Partial::MockOutputs);
+        }
     }
     let has_started = unit.has_output || text.is_cut || surroundings.failed;
     if let Some((last, _)) = builders.last_mut().filter(|_| !text.is_cut) {
         last.absorb(surroundings);
-        return Outcome { plans: finish(builders), runs, ..Outcome::default() };
+        return UnitStacks { found: finish(builders), runs, instead: None, has_started };
     }
     surroundings.refuse(match json.stray {
         _ if text.is_cut => Fault::CutShort,
         _ if text.shows_state => Fault::State,
         stray => stray.unwrap_or(Fault::NotAPlan),
     });
-    Outcome { plans: finish(builders), runs, instead: Some(surroundings.finish(&redactor())), has_started }
+    UnitStacks { found: finish(builders), runs, instead: Some(surroundings.finish(&redactor())), has_started }
 }
 
+/// Finishes each plan with the redactor that knows its secrets.
 pub fn finish<'m>(builders: impl IntoIterator<Item = (PlanBuilder, Redactor<'m>)>) -> Vec<Plan> {
     builders.into_iter().map(|(builder, redactor)| builder.finish(&redactor)).collect()
 }
 
-/// A unit can have the name that the file gives to output without a unit.
-fn make_distinct(plans: &mut [Plan]) {
-    let mut taken = foldhash::HashSet::default();
-    for (index, plan) in plans.iter_mut().enumerate() {
-        while !taken.insert(plan.name.clone()) {
-            plan.name = format!("{}#{}", plan.name, index + 1);
-        }
-    }
+/// Without prefixes, a unit that fails leaves a plan that says only that it failed, and an error under its name.
+/// The two are one failure.
+fn drop_nameless_failures(log: &Log, units: &mut [UnitStacks<Plan>]) {
+    let Some((unnamed, _)) = units.split_first_mut() else { return };
+    let named_failures = log.units.iter().skip(1).filter(|unit| unit.has_failed() && !unit.has_output).count();
+    let is_bare =
+        |plan: &Plan| plan.status == Status::Failed && plan.diagnostics.is_empty() && plan.resources.is_empty();
+    let dropped = unnamed.found.extract_if(.., |plan| is_bare(plan)).take(named_failures).count();
+    unnamed.runs = unnamed.runs.saturating_sub(dropped);
 }

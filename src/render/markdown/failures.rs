@@ -1,5 +1,7 @@
 //! The engine's own errors, which come before all else.
 
+use indexmap::{IndexMap, IndexSet};
+
 use super::budget::{Slot, Tier, in_turns};
 use super::writer::{Piece, Writer};
 use crate::plan::Diagnostic;
@@ -10,46 +12,56 @@ use crate::report::Report;
 const LEAD_ERRORS: usize = 3;
 const MAX_LINES: usize = 20;
 
-/// Each distinct error once, with the stacks that have it.
+/// The section with each distinct error once.
 pub struct Failures<'a> {
-    errors: Vec<(&'a Diagnostic, Vec<&'a str>, Slot)>,
+    failures: Vec<Failure<'a>>,
     names_stacks: bool,
+}
+
+/// One error, with the addresses and the stacks of all its occurrences.
+struct Failure<'a> {
+    error: Diagnostic,
+    stacks: IndexSet<&'a str>,
+    slot: Slot,
 }
 
 impl<'a> Failures<'a> {
     pub fn new(report: &'a Report) -> Self {
-        let mut errors: Vec<(&Diagnostic, Vec<&str>)> = Vec::new();
-        let mut places = foldhash::HashMap::default();
+        let mut distinct: IndexMap<_, (&Diagnostic, IndexSet<&String>, IndexSet<&str>)> = IndexMap::new();
         for plan in &report.plans {
             for error in summary::errors(plan) {
-                let place =
-                    *places.entry((&error.summary, &error.detail, &error.file, error.line)).or_insert(errors.len());
-                match errors.get_mut(place) {
-                    Some((_, stacks)) if stacks.last() == Some(&plan.name.as_str()) => {}
-                    Some((_, stacks)) => stacks.push(&plan.name),
-                    None => errors.push((error, vec![&plan.name])),
-                }
+                let key = (&error.summary, &error.detail, &error.file, error.line);
+                let (_, addresses, stacks) = distinct.entry(key).or_insert((error, IndexSet::new(), IndexSet::new()));
+                addresses.extend(&error.addresses);
+                stacks.insert(&plan.name);
             }
         }
-        let ranks = in_turns(errors.iter().map(|(_, stacks)| stacks[0]));
-        let slot = |rank| {
-            if rank < LEAD_ERRORS { Slot(Tier::Lead, rank) } else { Slot::split(rank, 20, Tier::Samples, Tier::Asides) }
-        };
-        let errors = errors.into_iter().zip(ranks).map(|((error, stacks), rank)| (error, stacks, slot(rank))).collect();
-        Self { errors, names_stacks: report.plans.len() > 1 }
+        let ranks = in_turns(distinct.values().map(|(_, _, stacks)| stacks.first()));
+        let mut failures = Vec::new();
+        for ((error, addresses, stacks), rank) in distinct.into_values().zip(ranks) {
+            let later = Slot::split(rank, 20, Tier::Samples, Tier::Asides);
+            let slot = if rank < LEAD_ERRORS { Slot(Tier::Lead, rank) } else { later };
+            let error = Diagnostic { addresses: addresses.into_iter().cloned().collect(), ..error.clone() };
+            failures.push(Failure { error, stacks, slot });
+        }
+        Self { failures, names_stacks: report.plans.len() > 1 }
     }
 
     pub fn write(&self, writer: &mut Writer) {
-        for errors in self.errors.chunk_by(|a, b| a.1 == b.1) {
-            let stacks =
-                if self.names_stacks { prose::list(errors[0].1.iter().map(code), 5) } else { "The plan".to_owned() };
+        for failures in self.failures.chunk_by(|a, b| a.stacks == b.stacks) {
+            let stacks = if self.names_stacks {
+                prose::list(failures[0].stacks.iter().map(code), 5)
+            } else {
+                "The plan".to_owned()
+            };
             writer.section(&format!("**{stacks} failed:**\n\n"), "", |writer| {
-                write_diagnostics(writer, errors.iter().map(|(error, _, slot)| (*error, *slot)), Piece::EngineError);
+                write_diagnostics(writer, failures.iter().map(|it| (&it.error, it.slot)), Piece::EngineError);
             });
         }
     }
 }
 
+/// Writes errors or warnings as one code block. `piece` names those that do not fit.
 pub fn write_diagnostics<'a>(
     writer: &mut Writer,
     diagnostics: impl Iterator<Item = (&'a Diagnostic, Slot)>,
@@ -65,7 +77,9 @@ pub fn write_diagnostics<'a>(
                 writer.line("");
             }
             let mut lines = summary::diagnostic(diagnostic).flat_map(|line| wrapped(&shortened(&line, 1_500)));
-            lines.by_ref().take(MAX_LINES).for_each(|line| writer.code_line(&printable(&line)));
+            for line in lines.by_ref().take(MAX_LINES) {
+                writer.code_line(&printable(&line));
+            }
             if lines.next().is_some() {
                 writer.code_line("  …");
             }

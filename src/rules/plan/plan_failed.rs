@@ -1,6 +1,7 @@
 //! `plan-failed`: the engine reported an error.
 
-use super::PlanFacts;
+use super::{NO_CHANGES, PlanFacts};
+use crate::config::Values;
 use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::Status;
 use crate::prose::{code, count};
@@ -12,10 +13,52 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
     page: Page {
         summary: "the engine reported an error",
-        why: "The part looks like a whole plan, and can even end normally.",
+        why: "A plan that failed can still list changes and end with its totals, so it looks whole and is not. The rule \
+              also fires where only Terragrunt's summary counts a failed unit, and for any event at the level `error` \
+              in the output of `plan -json`.",
         fix: "Fix the engine's error, which comes first in the comment, and plan again.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        example: EXAMPLE,
     },
+};
+
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        (
+            "main.tf",
+            r#"
+output "bucket" {
+  value = var.bukcet
+}
+"#,
+        ),
+        (
+            "plan.txt",
+            r#"
+Error: Reference to undeclared input variable
+
+  on main.tf line 2, in output "bucket":
+   2:   value = var.bukcet
+
+An input variable with the name "bukcet" has not been declared.
+"#,
+        ),
+    ],
+    output: r#"
+error[plan-failed]: The plan failed with `Reference to undeclared input variable`. Fix it and plan again.
+  --> main.tf:2
+"#,
+    after: &[
+        (
+            "main.tf",
+            r#"
+output "bucket" {
+  value = var.bucket
+}
+"#,
+        ),
+        ("plan.txt", NO_CHANGES),
+    ],
 };
 
 fn check(facts: &PlanFacts) -> Vec<Finding> {
@@ -31,6 +74,11 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
         );
         return vec![Finding::new(RuleId::PlanFailed, message)];
     };
+    // The report's last pass hides values in the plan, and cannot find them in a message.
+    let mut first = first.clone();
+    if facts.policy.values == Values::Hide {
+        first.hide_values();
+    }
     let advice = match errors.count() {
         0 => ". Fix it and plan again.".to_owned(),
         others => format!(" and {}. Fix them and plan again.", count(others, "other error")),

@@ -1,6 +1,6 @@
 //! `plan-partial`: a plan does not show everything that an apply of the configuration would do.
 
-use super::PlanFacts;
+use super::{NO_CHANGES, PlanFacts};
 use crate::finding::{Finding, RuleId, Severity};
 use crate::plan::{Partial, Status};
 use crate::rules::{Check, Example, Page, Rule};
@@ -10,18 +10,44 @@ pub static RULE: Rule = Rule {
     default: Severity::Warning,
     check: Check::Plan(check),
     page: Page {
-        summary: "a plan is targeted, refresh-only or deferred",
-        why: "An apply of the whole configuration can do more than the reviewer saw.",
-        fix: "Plan without `-target`, `-exclude` or `-refresh-only`.",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        summary: "a plan is targeted, refresh-only or deferred, or rests on Terragrunt's mock outputs",
+        why: "An apply of the whole configuration can do more than the reviewer saw. With mock outputs, the values in \
+              the plan are not those that will be applied.",
+        fix: "Plan without `-target`, `-exclude` or `-refresh-only`. For mock outputs, apply the dependency first.",
+        example: EXAMPLE,
     },
 };
 
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        ("plan.sh", "terraform plan -target=aws_s3_bucket.logs > plan.txt 2>&1"),
+        (
+            "plan.txt",
+            r#"
+No changes. Your infrastructure matches the configuration.
+
+Warning: Resource targeting is in effect
+"#,
+        ),
+    ],
+    output: r#"
+warning[plan-partial]: The plan is targeted, so it does not show everything. Plan without `-target` or `-exclude` to see the rest.
+"#,
+    after: &[("plan.sh", "terraform plan > plan.txt 2>&1"), ("plan.txt", NO_CHANGES)],
+};
+
 fn check(facts: &PlanFacts) -> Vec<Finding> {
+    let partial = &facts.plan.partial;
     // A failed plan is also marked as not complete, and has its own finding.
-    let explained = |partial: &&Partial| **partial == Partial::Incomplete && facts.plan.status == Status::Failed;
-    let Some(partial) = facts.plan.partial.iter().find(|partial| !explained(partial)) else { return Vec::new() };
-    let (kind, advice) = match partial {
+    let is_explained = |it: &&Partial| **it == Partial::Incomplete && facts.plan.status == Status::Failed;
+    let by_engine = partial.iter().find(|it| **it != Partial::MockOutputs && !is_explained(it));
+    let by_terragrunt = partial.iter().find(|it| **it == Partial::MockOutputs);
+    by_engine.into_iter().chain(by_terragrunt).map(|partial| finding(facts, *partial)).collect()
+}
+
+fn finding(facts: &PlanFacts, partial: Partial) -> Finding {
+    let (what, advice) = match partial {
         Partial::Targeted => ("is targeted", "Plan without `-target` or `-exclude`"),
         Partial::RefreshOnly => ("is refresh-only", "Plan without `-refresh-only`"),
         Partial::Deferred => ("defers some changes", "Plan again once their inputs are known"),
@@ -31,6 +57,7 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
             "Plan the whole configuration",
         ),
     };
-    let message = format!("{} {kind}, so it does not show everything. {advice} to see the rest.", facts.subject());
-    vec![Finding::new(RuleId::PlanPartial, message)]
+    let message = format!("{} {what}, so it does not show everything. {advice} to see the rest.", facts.subject());
+    let statement = Some(format!("The plan {what}"));
+    Finding { statement, ..Finding::new(RuleId::PlanPartial, message) }
 }

@@ -11,6 +11,7 @@ mod stream;
 use ahead::Parsed;
 use change::Unsealed;
 use document::Document;
+pub use stream::diagnostic_of_event;
 use stream::{Event, Stream};
 
 use super::MAX_PLANS;
@@ -18,7 +19,7 @@ use super::builder::PlanBuilder;
 use super::fault::Fault;
 use super::filters::Form;
 use crate::plan::read::Filters;
-use crate::redact::Redactor;
+use crate::redact::{Redactor, Secrets};
 
 /// Follows each document taken from a log, so that a broken one spoils no other. JSON cannot hold it unescaped.
 pub const SEPARATOR: u8 = 0x1e;
@@ -38,6 +39,19 @@ pub struct JsonContent<'m> {
     pub is_mixed: bool,
 }
 
+/// Adds what the plans among the documents of `text` mark as sensitive. `None` if a marked value cannot be read.
+pub fn add_secrets(text: &str, secrets: &mut Secrets) -> Option<()> {
+    for mut rest in text.split(char::from(SEPARATOR)).map(str::trim) {
+        while rest.starts_with('{') {
+            let (document, end) = Document::parse(rest, &mut |_| {});
+            secrets::add_marked(&document, secrets)?;
+            rest = rest[end.unwrap_or(rest.len())..].trim_start();
+        }
+    }
+    Some(())
+}
+
+/// Reads the documents of a file, or those that were taken from a log with `SEPARATOR` after each.
 pub fn read<'m>(text: &str, filters: &'m Filters) -> JsonContent<'m> {
     let (mut found, mut stream) = (JsonContent::default(), None::<Stream>);
     let is_gap = |c: char| c.is_whitespace() || c == '\u{feff}';

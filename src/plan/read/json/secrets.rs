@@ -9,6 +9,12 @@ use crate::redact::Secrets;
 /// `None` if a marked value cannot be read, so that its copies cannot be told from other values.
 pub fn gather(document: &Document) -> Option<Secrets> {
     let mut secrets = Secrets::default();
+    add_marked(document, &mut secrets)?;
+    Some(secrets)
+}
+
+/// As `gather`, into secrets that may hold those of other plans.
+pub fn add_marked(document: &Document, secrets: &mut Secrets) -> Option<()> {
     let changes = document.resource_changes.iter().chain(&document.resource_drift).map(|resource| &resource.change);
     let sides = changes
         .chain(document.output_changes.values())
@@ -24,10 +30,9 @@ pub fn gather(document: &Document) -> Option<Secrets> {
         }
     }
     for output in state.outputs.values().filter(|output| output.sensitive) {
-        add_whole(output.value, &mut secrets)?;
+        add_whole(output.value, secrets)?;
     }
-    add_variables(&document.configuration.root_module, document.variables, &mut secrets)?;
-    Some(secrets)
+    add_variables(&document.configuration.root_module, document.variables, secrets)
 }
 
 fn add_whole(value: Raw, secrets: &mut Secrets) -> Option<()> {

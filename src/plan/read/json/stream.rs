@@ -12,9 +12,16 @@ use crate::plan::read::reason;
 use crate::plan::{Action, Address, Diagnostic, Edit, Partial, Resource, Shape, ValueChange};
 use crate::version::Engine;
 
+/// One line of the stream, with the fields of every type of event that matters to a plan.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Event {
+    #[serde(rename = "@level")]
+    level: String,
+    #[serde(rename = "@message")]
+    message: String,
+    #[serde(rename = "@module")]
+    module: String,
     #[serde(rename = "type")]
     kind: String,
     terraform: Option<String>,
@@ -25,6 +32,7 @@ pub struct Event {
     changes: Option<Summary>,
     outputs: BTreeMap<String, Output>,
     diagnostic: Option<Reported>,
+    policy_diagnostic: Option<Reported>,
     invocation: Option<Invocation>,
 }
 
@@ -66,8 +74,9 @@ struct Output {
     action: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Reported {
+    address: Option<String>,
     severity: Option<String>,
     summary: Option<String>,
     detail: Option<String>,
@@ -104,8 +113,32 @@ pub struct Stream {
 impl Event {
     /// `TF_LOG=json` prints lines of the same shape, without a type.
     pub fn is_noise(&self) -> bool {
-        self.kind.is_empty()
+        self.kind.is_empty() && !(self.level == "error" && self.module.ends_with(".ui"))
     }
+
+    /// Takes out the error or warning, with the block that it is in. An event of any type at the level `error` is one.
+    fn take_diagnostic(&mut self) -> Option<(Diagnostic, Option<String>)> {
+        let is_error = self.level.eq_ignore_ascii_case("error");
+        let reported = self.diagnostic.take().or(self.policy_diagnostic.take());
+        let reported = reported.or_else(|| is_error.then(Reported::default))?;
+        let is_warning = !is_error && reported.severity.as_deref() == Some("warning");
+        let (file, start) = reported.range.map_or((None, None), |range| (range.filename, range.start));
+        let diagnostic = Diagnostic {
+            severity: if is_warning { Severity::Warning } else { Severity::Error },
+            summary: reported.summary.unwrap_or_else(|| self.message.trim_start_matches("Error: ").to_owned()),
+            detail: reported.detail.filter(|detail| !detail.is_empty()),
+            file,
+            line: start.and_then(|start| start.line),
+            addresses: reported.address.into_iter().collect(),
+        };
+        Some((diagnostic, reported.snippet.and_then(|snippet| snippet.context)))
+    }
+}
+
+/// The error or warning in one line of a stream, if it has one.
+pub fn diagnostic_of_event(line: &str) -> Option<Diagnostic> {
+    let mut event = serde_json::from_str::<Event>(line).ok().filter(|event| !event.is_noise())?;
+    event.take_diagnostic().map(|(diagnostic, _)| diagnostic)
 }
 
 impl Stream {
@@ -117,7 +150,10 @@ impl Stream {
         self.builder.refuse(fault);
     }
 
-    pub fn take(&mut self, event: Event) {
+    pub fn take(&mut self, mut event: Event) {
+        if let Some((diagnostic, block)) = event.take_diagnostic() {
+            self.builder.report(diagnostic, block.as_deref());
+        }
         let plan = &mut self.builder.plan;
         match event.kind.as_str() {
             "version" => {
@@ -144,11 +180,14 @@ impl Stream {
             }
             "deferred_change" => self.builder.mark(Partial::Deferred),
             "planned_action_invocation" => plan.invocations.extend(event.invocation.map(|it| it.action_addr.addr)),
-            "change_summary" => event.changes.into_iter().for_each(|summary| self.total(summary)),
+            "change_summary" => {
+                if let Some(summary) = event.changes {
+                    self.total(summary);
+                }
+            }
             "outputs" => {
                 plan.outputs.extend(event.outputs.into_iter().filter_map(|(name, it)| Some((name, it.change()?))))
             }
-            "diagnostic" => event.diagnostic.into_iter().for_each(|reported| self.report(reported)),
             _ => {}
         }
     }
@@ -164,23 +203,10 @@ impl Stream {
         stated.destroy += summary.remove as usize;
         stated.invoke += summary.action_invocation.unwrap_or(0) as usize;
         for (sum, count) in [(&mut stated.import, summary.import), (&mut stated.forget, summary.forget)] {
-            count.inspect(|count| *sum.get_or_insert(0) += *count as usize);
+            if let Some(count) = count {
+                *sum.get_or_insert(0) += count as usize;
+            }
         }
-    }
-
-    fn report(&mut self, reported: Reported) {
-        let is_warning = reported.severity.as_deref() == Some("warning");
-        let (file, start) = reported.range.map_or((None, None), |range| (range.filename, range.start));
-        let context = reported.snippet.and_then(|snippet| snippet.context);
-        let diagnostic = Diagnostic {
-            severity: if is_warning { Severity::Warning } else { Severity::Error },
-            summary: reported.summary.unwrap_or_default(),
-            detail: reported.detail.filter(|detail| !detail.is_empty()),
-            file,
-            line: start.and_then(|start| start.line),
-            addresses: Vec::new(),
-        };
-        self.builder.report(diagnostic, context.as_deref());
     }
 
     pub fn finish(mut self) -> PlanBuilder {

@@ -1,13 +1,21 @@
 //! Errors and warnings as the engine prints them: in a box, bare, or as the list of `-compact-warnings`.
 
+use std::ops::Range;
+
 use super::marker::Marker;
 use crate::finding::Severity;
+use crate::log::BREAK;
 use crate::plan::Diagnostic;
 use crate::plan::read::builder::{FAILED_CHECK, PlanBuilder};
-use crate::plan::read::log::BREAK;
 
 /// The left side of a box, also as Windows PowerShell garbles it under code pages 437 and 1252.
 const SIDES: [&str; 3] = ["│", "Γöé", "â”‚"];
+/// The last line of a box, in the same three spellings.
+const BOTTOMS: [&str; 3] = ["╵", "Γò╡", "â•µ"];
+/// Windows PowerShell breaks a line of a box into no more pieces than this.
+const MAX_PIECES: usize = 50;
+/// Before 0.12 some errors have no colon: `Error refreshing state: …`, `Error loading modules: …`.
+const OLDER_ERRORS: [&str; 4] = ["Error refreshing state", "Error loading ", "Error running ", "Error locking state"];
 /// The engine wraps its prose at 78 columns, less the box.
 const WRAP: usize = 74;
 /// A bare message has no end mark, so this bounds what is taken from the log after it.
@@ -23,36 +31,109 @@ pub struct Setting {
 
 /// Reads the messages at the start of `lines`, if there are any, and returns how many lines they take.
 pub fn read(lines: &[&str], setting: Setting, builder: &mut PlanBuilder) -> Option<usize> {
-    let first = *lines.first()?;
-    if unboxed(first).and_then(title).is_some() {
-        let inside: Vec<&str> = lines.iter().map_while(|line| unboxed(line)).collect();
-        report(&inside, builder);
-        Some(inside.len())
-    } else if first.trim_end() == "Warnings:" {
-        Some(compact(lines, builder))
-    } else {
-        let length = bare_length(lines, setting)?;
-        report(&lines[..length], builder);
-        Some(length)
+    if lines.first()?.trim_end() == "Warnings:" {
+        return Some(compact(lines, builder));
     }
+    let (message, length) = message_at(lines, setting)?;
+    builder.report(message.diagnostic, message.block.as_deref());
+    Some(length)
+}
+
+/// The message in a box at the start of `lines`, and how many lines it takes.
+pub fn boxed(lines: &[&str]) -> Option<(Diagnostic, usize)> {
+    boxed_message(lines).map(|(message, length)| (message.diagnostic, length))
+}
+
+/// The bare message that takes all of `lines`.
+pub fn parse(lines: &[&str]) -> Option<Diagnostic> {
+    Message::parse(lines).map(|message| message.diagnostic)
+}
+
+/// Every error among `lines`.
+pub fn errors_in(lines: &[&str]) -> Vec<Diagnostic> {
+    errors(lines).into_iter().map(|(_, error)| error).collect()
+}
+
+/// `lines` with a break in place of each line of an error.
+pub fn without_errors<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    let mut kept = lines.to_vec();
+    for (range, _) in errors(lines) {
+        kept[range].fill(BREAK);
+    }
+    kept
+}
+
+fn errors(lines: &[&str]) -> Vec<(Range<usize>, Diagnostic)> {
+    let (mut errors, mut start) = (Vec::new(), 0);
+    while start < lines.len() {
+        let found = message_at(&lines[start..], Setting { is_dense: false, is_after_plan: false });
+        let end = start + found.as_ref().map_or(1, |(_, length)| *length);
+        if let Some((message, _)) = found.filter(|(message, _)| message.diagnostic.severity == Severity::Error) {
+            errors.push((start..end, message.diagnostic));
+        }
+        start = end;
+    }
+    errors
+}
+
+fn message_at(lines: &[&str], setting: Setting) -> Option<(Message, usize)> {
+    boxed_message(lines).or_else(|| {
+        let length = bare_length(lines, setting)?;
+        Some((Message::parse(&lines[..length])?, length))
+    })
+}
+
+fn boxed_message(lines: &[&str]) -> Option<(Message, usize)> {
+    unboxed(lines.first()?).and_then(title)?;
+    let (mut inside, mut length) = (Vec::new(), 0);
+    while let Some(start) = lines.get(length).and_then(|line| unboxed(line)) {
+        let pieces = wrapped_pieces(start, &lines[length + 1..]);
+        inside.push([start].iter().chain(pieces).copied().collect::<String>());
+        length += 1 + pieces.len();
+    }
+    let inside: Vec<&str> = inside.iter().map(String::as_str).collect();
+    Some((Message::parse(&inside)?, length))
+}
+
+/// The rest of a box's line that Windows PowerShell has broken, after a blank or at the width of its window.
+fn wrapped_pieces<'a>(start: &str, below: &'a [&'a str]) -> &'a [&'a str] {
+    let is_in_box = |line: &&str| SIDES.iter().chain(&BOTTOMS).any(|side| line.starts_with(side));
+    let pieces = &below[..below.iter().take(MAX_PIECES).position(is_in_box).unwrap_or(0)];
+    let is_broken = start.ends_with(' ') || start.len() > WRAP;
+    // Standard output can also get in between the lines of a box.
+    let is_output = |line: &&str| line.starts_with("  ") || *line == BREAK || Marker::parse(line).is_some();
+    if is_broken && !pieces.iter().any(is_output) { pieces } else { &[] }
 }
 
 fn unboxed(line: &str) -> Option<&str> {
     SIDES.iter().find_map(|side| line.strip_prefix(side)).map(|rest| rest.strip_prefix(' ').unwrap_or(rest))
 }
 
-/// Of the message that starts at this line.
+/// The severity of the message that starts at this line, if one does.
 pub fn severity(line: &str) -> Option<Severity> {
     title(unboxed(line).unwrap_or(line)).map(|(severity, _)| severity)
 }
 
 fn title(line: &str) -> Option<(Severity, &str)> {
     let error = line.strip_prefix("Error:").map(|summary| (Severity::Error, summary.trim()));
-    // Before 0.12 some errors have no colon: `Error refreshing state: …`, `Error loading modules: …`.
-    let older = ["Error refreshing state", "Error loading ", "Error running ", "Error locking state", "panic: "];
+    let is_untitled = line.starts_with("panic: ") || is_older_error(line);
     error
         .or(line.strip_prefix("Warning:").map(|summary| (Severity::Warning, summary.trim())))
-        .or_else(|| older.iter().any(|start| line.starts_with(start)).then(|| (Severity::Error, line.trim())))
+        .or(is_untitled.then(|| (Severity::Error, line.trim())))
+}
+
+fn is_older_error(line: &str) -> bool {
+    OLDER_ERRORS.iter().any(|start| line.starts_with(start))
+}
+
+/// Whether the line at `index`, which reads like a title, is part of the detail of the bare message that `lines` start
+/// with. The author of a condition can start its message with any words.
+pub fn is_detail(lines: &[&str], index: usize) -> bool {
+    let is_in_error = severity(lines[0]) == Some(Severity::Error);
+    let has_own_place = lines[index + 1..].iter().take(3).any(|line| location(line).is_some());
+    // One blank line stands between the source and the detail, and two between the source and the next message.
+    let follows_source = index > 2 && lines[index - 1].trim().is_empty() && is_snippet(lines[index - 2]);
+    !has_own_place && (follows_source || (is_in_error && is_older_error(lines[index])))
 }
 
 /// A message can quote anything, a plan included. It ends only at a line that the engine would print next.
@@ -76,6 +157,7 @@ fn bare_length(lines: &[&str], setting: Setting) -> Option<usize> {
             Some(Marker::Totals(_)) => false,
             Some(Marker::Actions | Marker::ActionsThenError | Marker::Failed) => is_set_apart && !setting.is_after_plan,
             Some(_) => !is_authored || (is_set_apart && severity != Severity::Error && !setting.is_after_plan),
+            None if title(line).is_some() && is_detail(lines, index + 1) => false,
             None if title(line).is_some() => {
                 !is_authored || (is_set_apart && (has_detail || severity == Severity::Error))
             }
@@ -89,30 +171,49 @@ fn bare_length(lines: &[&str], setting: Setting) -> Option<usize> {
     Some(lines.len())
 }
 
-/// `lines` start with the title.
-fn report(lines: &[&str], builder: &mut PlanBuilder) {
-    let Some((severity, summary)) = lines.first().and_then(|line| title(line)) else { return };
-    let place =
-        lines.iter().take(MAX_DETAIL_LINES).enumerate().find_map(|(index, line)| Some((index, location(line)?)));
-    let mut detail = Detail::default();
-    let mut is_in_snippet = false;
-    for (index, line) in lines.iter().enumerate().skip(1).take(MAX_DETAIL_LINES) {
-        let is_context = line.starts_with("  with ") || place.is_some_and(|(at, _)| at == index);
-        is_in_snippet = is_context || is_snippet(line) || (is_in_snippet && line.starts_with(' '));
-        if !is_in_snippet {
-            detail.push(line.trim_end());
+/// An error or a warning, with the block that it is in, as the engine words it: `check "health"`.
+struct Message {
+    diagnostic: Diagnostic,
+    block: Option<String>,
+}
+
+impl Message {
+    /// `lines` start with the title.
+    fn parse(lines: &[&str]) -> Option<Self> {
+        let (severity, mut summary) = title(lines.first()?)?;
+        let mut lines = &lines[1..lines.len().min(1 + MAX_DETAIL_LINES)];
+        // Windows PowerShell can break a line right after `Error:`.
+        if let ("", [wrapped, rest @ ..]) = (summary, lines) {
+            (summary, lines) = (wrapped.trim(), rest);
         }
+        let place = lines.iter().enumerate().find_map(|(index, line)| Some((index, location(line)?)));
+        // Where blank lines are kept, one ends the source, however its lines have been broken.
+        let keeps_blanks = lines.first().is_some_and(|line| line.trim().is_empty());
+        let (mut detail, mut addresses, mut is_in_source) = (Detail::default(), Vec::new(), false);
+        for (index, line) in lines.iter().enumerate() {
+            let address = line.strip_prefix("  with ");
+            if let Some(address) = address.and_then(|it| it.trim_end().strip_suffix(',')).filter(|_| detail.is_empty())
+            {
+                addresses.push(address.to_owned());
+            }
+            let goes_on = line.starts_with(' ') || (keeps_blanks && detail.is_empty() && !line.is_empty());
+            let is_place = address.is_some() || place.is_some_and(|(at, _)| at == index);
+            is_in_source = is_place || is_snippet(line) || (is_in_source && goes_on);
+            if !is_in_source {
+                detail.push(line.trim_end());
+            }
+        }
+        let place = place.map(|(_, place)| place);
+        let diagnostic = Diagnostic {
+            severity,
+            summary: summary.to_owned(),
+            detail: Some(detail.text.trim().to_owned()).filter(|detail| !detail.is_empty()),
+            file: place.map(|(file, ..)| file.to_owned()),
+            line: place.map(|(_, line, _)| line),
+            addresses,
+        };
+        Some(Self { diagnostic, block: place.and_then(|(.., block)| block).map(str::to_owned) })
     }
-    let place = place.map(|(_, place)| place);
-    let diagnostic = Diagnostic {
-        severity,
-        summary: summary.to_owned(),
-        detail: Some(detail.text.trim().to_owned()).filter(|detail| !detail.is_empty()),
-        file: place.map(|(file, ..)| file.to_owned()),
-        line: place.map(|(_, line, _)| line),
-        addresses: Vec::new(),
-    };
-    builder.report(diagnostic, place.and_then(|(.., block)| block));
 }
 
 /// The file, line and block of `  on main.tf line 7, in check "health":`.
@@ -122,14 +223,15 @@ fn location(line: &str) -> Option<(&str, u32, Option<&str>)> {
     Some((file, number.parse().ok()?, rest.strip_prefix(", in ").map(|block| block.trim_end().trim_end_matches(':'))))
 }
 
-/// A line of source code, or of the values of its expressions.
-fn is_snippet(line: &str) -> bool {
+/// Whether the line shows source code, or the values of its expressions.
+pub fn is_snippet(line: &str) -> bool {
     let bare = line.trim_start();
     let after_number = bare.trim_start_matches(|c: char| c.is_ascii_digit());
     (after_number.len() < bare.len() && (after_number == ":" || after_number.starts_with(": ")))
         || (line.starts_with("    ") && bare.starts_with(['│', '├', '|']))
 }
 
+/// The explanation of a message, while its lines are read.
 #[derive(Default)]
 struct Detail<'a> {
     text: String,
@@ -137,6 +239,10 @@ struct Detail<'a> {
 }
 
 impl<'a> Detail<'a> {
+    fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
     /// Joins what the engine wrapped, so that a mask finds its match and the text reads as in the other forms.
     fn push(&mut self, line: &'a str) {
         if line.is_empty() && self.last.is_empty() {

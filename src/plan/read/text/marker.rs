@@ -3,6 +3,7 @@
 use crate::plan::read::builder::Stated;
 use crate::version::Engine;
 
+/// A line by which the engine opens or closes a part of its output.
 #[derive(Clone, Copy)]
 pub enum Marker {
     /// A command starts, or reads the state.
@@ -66,7 +67,7 @@ const STARTS: [(&str, Marker); 31] = [
 ];
 
 impl Marker {
-    /// With the engine, if the line names it.
+    /// The marker that the line is, with the engine if the line names it.
     pub fn parse(line: &str) -> Option<(Self, Option<Engine>)> {
         if line.is_empty() || line.starts_with([' ', '{']) {
             return None;

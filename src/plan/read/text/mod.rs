@@ -3,7 +3,7 @@
 
 mod body;
 mod condense;
-mod diagnostic;
+pub mod diagnostic;
 mod header;
 mod legacy;
 mod marker;
@@ -14,15 +14,15 @@ mod values;
 
 use diagnostic::Setting;
 use header::Opener;
-use marker::Marker;
+pub use marker::Marker;
 use printed::{Body, Printed, Stage};
 
 use super::builder::{MAX_RESOURCES, PlanBuilder};
 use super::fault::Fault;
-use super::log::BREAK;
 use super::sources::Sources;
 use super::{Filters, MAX_PLANS};
 use crate::finding::Severity;
+use crate::log::BREAK;
 use crate::plan::diff::Differ;
 use crate::plan::{Action, Address, Edit, Partial, Resource};
 use crate::redact::Redactor;
@@ -41,10 +41,11 @@ pub struct TextContent {
 }
 
 struct Reader<'a> {
-    /// Those not yet read.
+    /// The lines that are still to be read.
     lines: &'a [&'a str],
     filters: &'a Filters,
     redactor: &'a Redactor<'a>,
+    /// The log has lost its blank lines, as Terragrunt's has.
     is_dense: bool,
     plan: Printed<'a>,
     sources: Sources<'a>,
@@ -55,6 +56,7 @@ struct Reader<'a> {
     found: TextContent,
 }
 
+/// Reads every printed plan and message among `lines`, and sets the JSON documents aside.
 pub fn read(lines: &[&str], filters: &Filters, redactor: &Redactor) -> TextContent {
     let content = lines.iter().rposition(|line| !is_blank(line)).map_or(&[][..], |last| &lines[..=last]);
     let mut reader = Reader {
@@ -163,11 +165,13 @@ impl<'a> Reader<'a> {
         self.plan.builder.plan.module_sources.append(&mut self.sources.found);
     }
 
-    /// For the sentences that stand in place of any actions.
+    /// Ends a plan at one of the sentences that stand in place of any actions.
     fn end(&mut self, partial: Option<Partial>) {
         self.enter(Stage::Legend);
         (self.plan.stage, self.plan.has_ending) = (Stage::Ended, true);
-        partial.into_iter().for_each(|partial| self.plan.builder.mark(partial));
+        if let Some(partial) = partial {
+            self.plan.builder.mark(partial);
+        }
     }
 
     fn start_next(&mut self) {
@@ -216,14 +220,17 @@ impl<'a> Reader<'a> {
         let mut start = usize::from(resource.is_some());
         if let Some(resource) = &mut resource {
             for remark in self.lines[1..].iter().take_while(|line| is_remark(line)) {
-                header::comment(remark).into_iter().for_each(|remark| header::add_remark(resource, remark));
+                if let Some(remark) = header::comment(remark) {
+                    header::add_remark(resource, remark);
+                }
                 start += 1;
             }
         }
         let is_listing = matches!(self.plan.stage, Stage::Drift | Stage::Deferred | Stage::Actions);
         let Some(opener) = self.lines.get(start).and_then(|line| Opener::parse(line)) else {
-            let resource = resource.filter(|resource| is_listing && resource.action != Action::Unknown);
-            resource.into_iter().for_each(|resource| self.add(resource, Body::Nested(&[])));
+            if let Some(resource) = resource.filter(|resource| is_listing && resource.action != Action::Unknown) {
+                self.add(resource, Body::Nested(&[]));
+            }
             return (start > 0).then_some(start);
         };
         let is_action = opener.mode == "action" && self.plan.stage >= Stage::Actions;
@@ -287,10 +294,9 @@ impl<'a> Reader<'a> {
         let inside = if first.trim_end() == "{" { self.lines[1..].iter().take_while(is_inside).count() } else { 0 };
         let is_closed = inside > 0 && self.lines.get(1 + inside).is_some_and(|line| line.trim_end() == "}");
         let length = 1 + inside + usize::from(is_closed);
-        self.lines[..length]
-            .iter()
-            .filter(|line| **line != BREAK)
-            .for_each(|line| self.found.json.extend([line, "\n"]));
+        for line in self.lines[..length].iter().filter(|line| **line != BREAK) {
+            self.found.json.extend([line, "\n"]);
+        }
         self.found.json.push(super::json::SEPARATOR.into());
         Some(length)
     }
