@@ -78,3 +78,16 @@ pub fn pins(bytes: &[u8]) {
         assert!(!pin.releases.is_empty() && pin.place.offset <= pin.place.source.bytes.len());
     }
 }
+
+/// Apply logs: an apply that reads as applied has an ending and no error, and any other says why.
+pub fn apply_log(bytes: &[u8]) {
+    use crate::apply::{self, ApplyStatus};
+    let logs = apply::read(bytes, &Naming { given: None, fallback: "fuzz" });
+    assert!(!logs.is_empty());
+    for log in logs {
+        let apply = log.finish(None, &crate::redact::Redactor::new(&Default::default()));
+        assert_eq!(apply.status == ApplyStatus::Failed, apply.errors().next().is_some());
+        assert_eq!(apply.status == ApplyStatus::Incomplete, apply.fault.is_some());
+        assert!(apply.status != ApplyStatus::Applied || apply.left_destroyed().next().is_none());
+    }
+}

@@ -20,6 +20,7 @@ mod github;
 mod hcl;
 mod https;
 mod interface;
+mod log;
 mod module;
 mod plan;
 mod prose;

@@ -1,6 +1,7 @@
 //! The one line that gives a run's result. It never claims more than was checked.
 
 use super::summary::is_aside;
+use crate::apply::wording;
 use crate::config::FailOn;
 use crate::finding::{Severity, Verdict};
 use crate::plan::{Action, Resource, Status};
@@ -16,16 +17,16 @@ pub struct Headline {
 impl Headline {
     /// After the merge, as for an apply or a nightly run, there is no merge to block.
     pub fn of(report: &Report, is_after_merge: bool) -> Self {
+        if !report.applies.is_empty() {
+            let (icon, text) = wording::headline(&report.applies, report.verdict);
+            return Self { icon, text };
+        }
         let counted = || report.findings.iter().filter(|finding| !finding.waived && !is_aside(finding, report));
         let number = |severity| counted().filter(|finding| finding.severity == severity).count();
         let (errors, warnings) = (number(Severity::Error), number(Severity::Warning));
         let blocking = |number, noun| {
             let verb = if number == 1 { "blocks" } else { "block" };
-            let effect = if is_after_merge || !report.applies.is_empty() {
-                "found".to_owned()
-            } else {
-                format!("{verb} this merge")
-            };
+            let effect = if is_after_merge { "found".to_owned() } else { format!("{verb} this merge") };
             Self { icon: "❌", text: format!("{} {effect}", count(number, noun)) }
         };
         match (report.verdict, report.fail_on) {

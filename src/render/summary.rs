@@ -180,7 +180,11 @@ pub fn diagnostic(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
         .iter()
         .flat_map(|detail| detail.lines())
         .map(|line| format!("  {line}").trim_end().to_owned());
-    std::iter::once(format!("{kind}: {}{}", diagnostic.summary, place.unwrap_or_default())).chain(detail)
+    let addresses =
+        (!diagnostic.addresses.is_empty()).then(|| format!("  with {}", prose::list(&diagnostic.addresses, 10)));
+    std::iter::once(format!("{kind}: {}{}", diagnostic.summary, place.unwrap_or_default()))
+        .chain(addresses)
+        .chain(detail)
 }
 
 pub fn location(file: &str, line: Option<u32>) -> String {

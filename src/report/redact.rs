@@ -28,6 +28,9 @@ impl Report {
         for plan in self.plans.iter_mut().filter(|plan| policies.of(&plan.name).values == Values::Hide) {
             plan.hide_values();
         }
+        for apply in self.applies.iter_mut().filter(|apply| policies.of(&apply.name).values == Values::Hide) {
+            apply.hide_values();
+        }
         self.redact(&|name| name.map_or_else(|| policies.default_policy(), |name| policies.of(name)).mask);
         RedactedReport(self)
     }

@@ -5,6 +5,7 @@
 //! the latest cut in that order at which the text fits. A `Writer` is one such attempt. Outside text passes through
 //! `inline.rs` or stands in a code block, so that it stays text.
 
+mod applies;
 mod budget;
 mod changes;
 mod drift;
@@ -73,6 +74,9 @@ pub fn marker(name: &str) -> String {
 
 /// The whole comment, in at most `page.budget` bytes.
 pub fn render(report: &RedactedReport, page: &Page) -> String {
+    if !report.applies.is_empty() {
+        return applies::render(report, page);
+    }
     let order = summary::riskiest_first(report);
     let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), Modules::new(report));
     let (losses, stacks) = (LossSection::new(report, &order), Stacks::new(report, &order));

@@ -1,5 +1,6 @@
 //! The report for a terminal or a log. Styles are always written; the stream strips them where they do not belong.
 
+mod applies;
 mod interface;
 mod modules;
 mod providers;
@@ -39,6 +40,7 @@ struct Screen<'a> {
 pub fn write(report: &RedactedReport, listing: Listing, out: &mut dyn Write) -> io::Result<()> {
     let mut screen = Screen { out, listing };
     screen.plans(report)?;
+    applies::write(report, &mut screen)?;
     modules::write(report, &mut screen)?;
     providers::write_upgrades(report, &mut screen)?;
     interface::write(report, &mut screen)?;
@@ -178,7 +180,7 @@ impl Screen<'_> {
             self.line(&[(DIM, &format!("{}; --format json lists them.", summary::out_of_scope(report)))])?;
         }
         // `compat` never has a plan, so there is no need to say so.
-        if report.modules.iter().all(|module| module.by_release.is_empty()) {
+        if report.applies.is_empty() && report.modules.iter().all(|module| module.by_release.is_empty()) {
             let (stressed, rest) = summary::plans(report);
             self.line(&[(PLAIN, &format!("{stressed}{rest}."))])?;
         }
