@@ -1,6 +1,6 @@
 //! Checks one call against the module that it calls.
 
-use super::{CallSite, Interface, rename};
+use super::{CallSite, Interface, only_in, rename};
 use crate::module::Location;
 
 /// The arguments and blocks of a call that are for the engine, and not inputs.
@@ -46,7 +46,7 @@ impl CallSite {
             return Vec::new();
         }
         let mut mismatches = self.input_mismatches(child);
-        let unknown = super::only_in(&self.outputs_read, &child.outputs);
+        let unknown = only_in(&self.outputs_read, &child.outputs);
         if !unknown.is_empty() {
             let offered: Vec<&str> = child.outputs.keys().map(String::as_str).collect();
             let meant = rename::likely(&unknown, &offered, |_, _| Some(0));
@@ -59,12 +59,13 @@ impl CallSite {
     }
 
     fn input_mismatches<'i>(&'i self, child: &'i Interface) -> Vec<Mismatch<'i>> {
-        let mut unknown = super::only_in(&self.arguments, &child.inputs);
+        let mut unknown = only_in(&self.arguments, &child.inputs);
         unknown.retain(|name| !RESERVED.contains(name));
-        let unset = super::only_in(&child.inputs, &self.arguments);
-        let is_required = |name: &str| child.inputs[name].default.is_none();
-        let mut missing: Vec<&str> = unset.iter().copied().filter(|name| is_required(name)).collect();
+        let required = child.required.iter().map(String::as_str);
+        let mut missing: Vec<&str> = required.filter(|name| !self.arguments.contains_key(*name)).collect();
 
+        let unset = if unknown.is_empty() { Vec::new() } else { only_in(&child.inputs, &self.arguments) };
+        let is_required = |name: &str| child.inputs[name].default.is_none();
         let is_only_pair = unknown.len() == 1 && missing.len() == 1;
         let meant = rename::likely(&unknown, &unset, |_, name| Some(usize::from(is_only_pair && is_required(name))));
         missing.retain(|name| !meant.values().any(|other| other == name));

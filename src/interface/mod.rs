@@ -43,6 +43,8 @@ pub struct Interface {
     /// The module has files, and all of them were read. Otherwise nothing is claimed about it.
     is_complete: bool,
     inputs: IndexMap<String, Input>,
+    /// The names of the inputs without a default, so that checking a call need not go through all inputs.
+    required: Vec<String>,
     outputs: IndexMap<String, Output>,
     /// The provider configurations that callers must pass, such as `aws.replica`.
     aliases: IndexMap<String, Location>,

@@ -60,12 +60,12 @@ pub fn compare<'a>(old: Module<'a>, new: Module<'a>, compare_children: CompareCh
                 own(Event::Removed, place);
                 continue;
             }
-            Fate::Rekeyed(keys, place) => {
-                own(Event::Rekeyed(object.keys, keys), place);
+            Fate::Rekeyed(..) | Fate::Destroyed if new.interface().refactors_inside(path) => {
+                changes.extend(left_behind(path, old, new));
                 continue;
             }
-            Fate::Destroyed if new.interface().refactors_inside(path) => {
-                changes.extend(left_behind(path, old, new));
+            Fate::Rekeyed(keys, place) => {
+                own(Event::Rekeyed(object.keys, keys), place);
                 continue;
             }
             Fate::Destroyed => {
@@ -95,7 +95,7 @@ pub fn compare<'a>(old: Module<'a>, new: Module<'a>, compare_children: CompareCh
     changes
 }
 
-/// The objects of a dissolved call that no `moved` or `removed` block takes out of it.
+/// The objects of a call that goes, or gets other keys, that no `moved` or `removed` block takes out of it.
 fn left_behind(call: &str, old: Module, new: Module) -> Vec<ObjectChange> {
     let inside = old.child(call).into_iter().flat_map(|child| &child.interface().objects);
     let lost = inside.map(|(path, object)| ObjectChange::new(path, Event::Destroyed, &object.place).inside(call));

@@ -25,6 +25,8 @@ impl Interface {
                 }
             }
         }
+        let required = interface.inputs.iter().filter(|(_, input)| input.default.is_none());
+        interface.required = required.map(|(name, _)| name.clone()).collect();
         interface.aliases = aliases(config).into_iter().collect();
         interface
     }

@@ -118,6 +118,7 @@ fn objects_must_be_accounted_for() {
         (r("x", count), r("x", each) + &moved("a.x[0]", "a.x[\"k\"]"), "patch"),
         (r("x", ""), "removed {;from = a.x;lifecycle {;destroy = false;};}".to_owned(), "patch"),
         (call("c", ""), call("d", count) + &moved("module.c", "module.d[0]"), "patch"),
+        (call("c", ""), call("c", count) + &moved("module.c.a.x", "module.c[0].a.x"), "patch"),
         (r("x", ""), call("c", "") + &moved("a.x", "module.c.a.x"), "patch"),
         (call("c", ""), r("x", "") + &moved("module.c.a.x", "a.x"), "patch"),
         ("data \"a\" \"x\" {}".to_owned(), "data \"a\" \"y\" {}".to_owned(), "patch"),
@@ -205,6 +206,9 @@ fn only_a_module_without_real_local_callers_warns() {
         messages(&report, "breaking-change").len()
     };
     assert_eq!(["envs/prod/main.tf", "examples/basic/main.tf"].map(breaks), [0, 1]);
+    let unit = ("live/terragrunt.hcl", "terraform {\n  source = \"../net\"\n}\n");
+    let report = compare(&[("net/main.tf", "variable \"a\" {}\n"), unit], &[("net/main.tf", ""), unit]);
+    assert_eq!(messages(&report, "breaking-change").len(), 1);
     let root = "provider \"a\" {\n  region = \"x\"\n}\n";
     let report = compare(&[("main.tf", &format!("{root}resource \"a\" \"x\" {{}}\n"))], &[("main.tf", root)]);
     assert!(messages(&report, "breaking-change").is_empty());
@@ -288,6 +292,26 @@ fn a_call_must_fit_its_child() {
     ] {
         let found = mismatches(&format!("name = 1;{repeats}"), &format!("a = {read}"));
         assert_eq!(found, ["`net` has no output `arn`"], "{read}");
+    }
+}
+
+#[test]
+fn files_for_opentofu_hide_a_mismatch_only_if_they_change_the_interface() {
+    let repo = Repo::new();
+    repo.write("app/main.tf", hcl("module \"n\" {;source = \"../net\";a = 1;}")).write("net/main.tf", "");
+    let count = |tofu: &str| messages(&repo.write("net/extra.tofu", tofu).report(&["check"]), "call-mismatch").len();
+    assert_eq!([HEADER, "variable \"a\" {}\n"].map(count), [1, 0]);
+}
+
+#[test]
+fn a_mask_covers_the_names_of_changes() {
+    let repo = two_trees(&[("main.tf", "variable \"hush_1\" {}\n")], &[("main.tf", "variable \"hush_2\" {}\n")]);
+    for side in ["base", "head"] {
+        repo.write(&format!("{side}/.tfcheck.yml"), "mask: ['hush_[0-9]']");
+    }
+    for format in ["terminal", "markdown", "json", "sarif"] {
+        let output = repo.run(&["check", "head", "--base", "base", "--format", format]).stdout;
+        assert!(output.contains("removes the input") && !output.contains("hush_"), "{output}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::compat::{AnalysedModule, Analyses, Cause, Compatibility, Reason, Role, Versions};
+use crate::compat::{AnalysedModule, Analyses, Cause, Compatibility, Link, Reason, Role, Versions};
 use crate::interface::{Change, Comparison, Interface, ModuleChange, Tree};
 use crate::module::{FileName, Location, ModuleId};
 use crate::prose;
@@ -72,14 +72,21 @@ fn reads_changed_file(facts: &ModuleFacts) -> bool {
     paths.any(|path| base.files.range(path.clone()..).next().is_some_and(|(changed, _)| changed.starts_with(&path)))
 }
 
-/// Whether the module is no root, and nothing in the repository uses it but to show, test or wrap it.
+/// Whether the module is no root, and has no caller in the repository that `call-mismatch` speaks for.
 fn is_reusable(facts: &ModuleFacts) -> bool {
-    let folders = |module: AnalysedModule| facts.relative(&module.node().dir);
-    let is_aside = |module| folders(module).split('/').any(|name| NO_REAL_CALLERS.contains(&name));
-    // `test` also names an environment.
-    let is_stack = |module: AnalysedModule| module.node().outline.looks_like_root && folders(module).ends_with("/test");
-    let mut callers = facts.module().callers().filter(|link| !link.is_remote).map(|link| link.caller);
-    !facts.is_root && !is_aside(facts.module()) && callers.all(|caller| is_aside(caller) && !is_stack(caller))
+    let is_real_caller = |link: Link| {
+        // A Terragrunt unit has no `module` block, so its inputs are not checked.
+        let is_checked = link.caller.interface().calls.contains_key(&link.call.name);
+        is_checked && !link.is_remote && !is_aside(facts, link.caller)
+    };
+    !facts.is_root && !is_aside(facts, facts.module()) && !facts.module().callers().any(is_real_caller)
+}
+
+/// Whether `module` is there to show, test or wrap another.
+fn is_aside(facts: &ModuleFacts, module: AnalysedModule) -> bool {
+    let path = facts.relative(&module.node().dir);
+    let is_test_environment = module.node().outline.looks_like_root && path.ends_with("/test");
+    !is_test_environment && path.split('/').any(|name| NO_REAL_CALLERS.contains(&name))
 }
 
 /// One change for each piece of code that raises the oldest release which callers can use.

@@ -1,15 +1,11 @@
 //! What the change does to the callers of each reusable module.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-
 use super::budget::{Slot, Tier};
 use super::writer::{Piece, Writer};
-use super::{Page, inline};
+use super::{Page, findings, inline};
 use crate::finding::RuleId;
 use crate::prose::{code, count};
 use crate::report::{Bump, InterfaceChange, Module, Report};
-
-const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// The section is open if callers elsewhere will break, and folded otherwise.
 pub fn write(report: &Report, page: &Page, writer: &mut Writer) {
@@ -51,9 +47,9 @@ fn summary(modules: &[&Module]) -> String {
 
 fn item(change: &InterfaceChange, page: &Page) -> String {
     let place = code(format!("{}:{}", change.file, change.line));
-    let place = match page.file_url.as_ref().filter(|_| change.file.len() < 500) {
+    let place = match findings::url(page, &change.file, Some(change.line)) {
         _ if change.in_base => format!("was at {place}"),
-        Some(url) => format!("[{place}]({url}{}#L{})", utf8_percent_encode(&change.file, PATH), change.line),
+        Some(url) => format!("[{place}]({url})"),
         None => place,
     };
     let label = if change.bump == Bump::Major { "**Breaking:** it" } else { "It" };

@@ -77,10 +77,13 @@ fn finding(facts: &ModuleFacts, change: &Change) -> ModuleFinding {
         snippet: block.clone().map(Snippet::Hcl),
         ..Fix::advice(advice.clone())
     };
-    let finding = ModuleFinding::at(facts, RuleId::BreakingChange, &change.place, message)
+    let mut finding = ModuleFinding::at(facts, RuleId::BreakingChange, &change.place, message)
         .with_problem(&change.description)
         .of_kind(kind(change.kind))
         .with_fixes(change.remedy.as_ref().map(fix));
+    if !matches!(change.kind, ChangeKind::EngineFloorRaised | ChangeKind::ProviderFloorRaised) {
+        finding = finding.about(&change.name);
+    }
     if change.is_in_base { finding.without_span() } else { finding }
 }
 

@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::compat::Link;
+use crate::compat::{AnalysedModule, Link};
 use crate::finding::{Fix, RuleId, Severity};
 use crate::interface::{Fault, Mismatch};
-use crate::module::FileName;
+use crate::module::{FileName, FileSet, Purpose};
 use crate::prose::{self, code};
 use crate::rules::{Check, Example, Page, Rule};
 
@@ -76,14 +76,19 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     findings
 }
 
-/// An interface is read from one engine's files. Where a child has files for both, or the engines call different
-/// children, what one of them lacks is a matter of versions, which `version-broken` reports.
+/// Whether one engine reads both interfaces, and the child declares the same names for the other. What only one
+/// engine misses is a matter of versions, which `version-broken` reports.
 fn is_seen_alike(link: Link) -> bool {
-    let names = link.child.node().outline.files.iter().filter_map(|path| FileName::of(path));
-    let are_for_tofu: HashSet<bool> = names.map(|name| name.is_tofu).collect();
-    let caller_has_plain_files =
-        || link.caller.node().outline.files.iter().filter_map(|path| FileName::of(path)).any(|name| !name.is_tofu);
-    are_for_tofu.len() < 2 && (link.call.seen_in.is_none() || !caller_has_plain_files())
+    let has_files = |module: AnalysedModule, is_tofu: bool| {
+        let mut names = module.node().outline.files.iter().filter_map(|path| FileName::of(path));
+        names.any(|name| name.is_tofu == is_tofu && name.purpose != Purpose::Test)
+    };
+    let mut undeclared = link.child.node().analysis.engines.undeclared.keys();
+    let is_offered = |address: &String| address.starts_with("var.") || address.starts_with("output.");
+    match (has_files(link.child, false), has_files(link.child, true)) {
+        (true, true) if !has_files(link.caller, false) || undeclared.any(is_offered) => false,
+        _ => link.call.seen_in != Some(FileSet::Tofu) || !has_files(link.caller, false),
+    }
 }
 
 fn finding(facts: &ModuleFacts, link: Link, mismatch: &Mismatch) -> ModuleFinding {
