@@ -160,10 +160,15 @@ impl<'a> Findings<'a> {
     }
 
     fn url(&self, finding: &Finding) -> Option<String> {
-        let file = finding.file.as_ref().filter(|file| file.len() < 500)?;
-        let anchor = finding.line.map(|line| format!("#L{line}")).unwrap_or_default();
-        Some(format!("{}{}{anchor}", self.page.file_url.as_ref()?, utf8_percent_encode(file, PATH)))
+        url(self.page, finding.file.as_ref()?, finding.line)
     }
+}
+
+/// The link to a line of a file, if the page has links.
+pub fn url(page: &Page, file: &str, line: Option<u32>) -> Option<String> {
+    let start = page.file_url.as_ref().filter(|_| file.len() < 500)?;
+    let anchor = line.map(|line| format!("#L{line}")).unwrap_or_default();
+    Some(format!("{start}{}{anchor}", utf8_percent_encode(file, PATH)))
 }
 
 impl Alert {

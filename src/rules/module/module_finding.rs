@@ -103,6 +103,11 @@ impl ModuleFinding {
         Self { finding: self.finding.of_kind(kind), ..self }
     }
 
+    /// See `Finding::address`.
+    pub fn about(self, address: &str) -> Self {
+        Self { finding: self.finding.about(address), ..self }
+    }
+
     /// Keeps the finding apart from those of its rule, at the same place, that have another problem.
     pub fn with_problem(mut self, problem: &str) -> Self {
         self.cause.problem = format!("{} {problem}", self.finding.rule);
