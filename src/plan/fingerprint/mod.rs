@@ -18,6 +18,7 @@ mod transcript;
 mod volatile;
 
 pub use digest::Digest;
+pub use public::{hidden_printed_json, is_hidden};
 pub use transcript::{HIDDEN_KEY, JSON_KEY, REMOVED_KEY, Scope, Transcript};
 pub use volatile::{VolatilePath, dotted};
 

@@ -41,9 +41,15 @@ pub fn entry<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor) -> Cow<'
     string(key, text, redactor, 0)
 }
 
-/// Whether a match spans the syntax of the JSON that a printed plan shows inside `jsonencode`.
-pub fn printed_json_is_secret(json: &Value, redactor: &Redactor) -> bool {
-    !redactor.is_idle() && redactor.crosses_json(&plain(json).to_string())
+/// Whether nothing is public of a string that stands under `key`, or in a list.
+pub fn is_hidden(key: Option<&str>, text: &str, redactor: &Redactor) -> bool {
+    !redactor.is_idle() && entry(key, text, redactor) == PLACEHOLDER
+}
+
+/// The text of the JSON that a printed plan shows inside `jsonencode`, if a match spans its syntax and so hides it all.
+pub fn hidden_printed_json(json: &Value, redactor: &Redactor) -> Option<String> {
+    let text = (!redactor.is_idle()).then(|| plain(json).to_string());
+    text.filter(|text| redactor.crosses_json(text))
 }
 
 fn string<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor, encodings: usize) -> Cow<'t, str> {

@@ -1,6 +1,5 @@
 //! Tests of the fingerprint, through the readers.
 
-use regex::Regex;
 use serde_json::{Value, json};
 
 use super::VolatilePath;
@@ -42,7 +41,7 @@ fn printed(body: &str) -> String {
 }
 
 fn masking(pattern: &str) -> Filters {
-    Filters { mask: Mask::new(vec![Regex::new(pattern).unwrap()]), ..Filters::default() }
+    Filters { mask: Mask::new(vec![pattern.parse().unwrap()]), ..Filters::default() }
 }
 
 fn hiding() -> Filters {

@@ -12,7 +12,7 @@ pub const HIDDEN_KEY: &str = "\0hidden";
 /// Under this key stands what a printed plan shows inside `jsonencode`.
 pub const JSON_KEY: &str = "\0json";
 /// Under this key stands an item that leaves a printed list. The rest of the list may be hidden, so only the item
-/// itself tells one removal from another.
+/// itself tells one removal from another. An entry that leaves an object has `true` under this key.
 pub const REMOVED_KEY: &str = "\0removed";
 
 /// What changes in one resource, before redaction. It can hold secrets, so it never outlives its reader.
@@ -115,11 +115,12 @@ impl Writer<'_> {
         let start = self.tokens.len();
         token::push(&mut self.tokens, kind, key);
         let value_start = self.tokens.len();
-        let differs = if is_wrapper && key == JSON_KEY && public::printed_json_is_secret(new, self.scope.redactor) {
-            self.word("sensitive")
-        } else {
-            self.change(old, new, &inside)
-        };
+        let differs =
+            if is_wrapper && key == JSON_KEY && public::hidden_printed_json(new, self.scope.redactor).is_some() {
+                self.word("sensitive")
+            } else {
+                self.change(old, new, &inside)
+            };
         if !differs {
             self.tokens.truncate(start);
         } else if self.scope.hides_values {

@@ -1,7 +1,9 @@
 //! `review-required`: a `review` match changes, and the label has not approved that change.
 
-use super::PlanFacts;
+use super::{NO_CHANGES, PlanFacts};
 use crate::finding::{Finding, RuleId, Severity};
+use crate::plan::{Action, Resource};
+use crate::prose::code;
 use crate::rules::{Check, Example, Page, Rule};
 
 pub static RULE: Rule = Rule {
@@ -10,12 +12,75 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
     page: Page {
         summary: "a `review` match changes, and the label has not approved that change",
-        why: "",
-        fix: "",
-        example: Example { command: "", before: &[], output: "", after: &[] },
+        why: "The team has said that any change to this object needs a decision: a create, an update, a move or an \
+              import as much as a destroy. An approval covers the change as it was shown, so a push that changes it \
+              in another way needs a new one.",
+        fix: "Read the change, and approve it: add the label `tfcheck:allow-destroy`, or pass `--allow-destroy`.",
+        example: EXAMPLE,
     },
 };
 
-fn check(_facts: &PlanFacts) -> Vec<Finding> {
-    Vec::new()
+const EXAMPLE: Example = Example {
+    command: "plan plan.txt",
+    before: &[
+        (".tfcheck.yml", r#"review: ["aws_iam_*"]"#),
+        (
+            "main.tf",
+            r#"
+resource "aws_iam_role" "deploy" {
+  max_session_duration = 43200
+}
+"#,
+        ),
+        (
+            "plan.txt",
+            r#"
+Terraform will perform the following actions:
+
+  # aws_iam_role.deploy will be updated in-place
+  ~ resource "aws_iam_role" "deploy" {
+      ~ max_session_duration = 3600 -> 43200
+    }
+
+Plan: 0 to add, 1 to change, 0 to destroy.
+"#,
+        ),
+    ],
+    output: r#"
+error[review-required]: The plan updates `aws_iam_role.deploy`, which needs a review. To allow it, pass `--allow-destroy`.
+  --> main.tf:1
+"#,
+    after: &[
+        (
+            "main.tf",
+            r#"
+resource "aws_iam_role" "deploy" {
+  max_session_duration = 3600
+}
+"#,
+        ),
+        ("plan.txt", NO_CHANGES),
+    ],
+};
+
+fn check(facts: &PlanFacts) -> Vec<Finding> {
+    let reviewed = facts.plan.resources.iter().filter(|resource| resource.needs_review);
+    reviewed.map(|resource| finding(facts, resource)).collect()
+}
+
+fn finding(facts: &PlanFacts, resource: &Resource) -> Finding {
+    let verb = match resource.action {
+        Action::NoOp if resource.importing => "imports",
+        Action::NoOp => "moves",
+        action => action.verb(),
+    };
+    let deposed = if resource.deposed.is_some() { "a deposed object of " } else { "" };
+    let sentence = format!("{} {verb} {deposed}{}, which needs a review.", facts.subject(), code(&resource.address));
+    // A push that adds one change leaves the approval of the others standing.
+    let finding = if facts.approval.approves_change(facts.plan, resource) {
+        Finding { waived: true, ..Finding::new(RuleId::ReviewRequired, sentence) }
+    } else {
+        facts.waivable(RuleId::ReviewRequired, sentence)
+    };
+    finding.of_kind(verb).about(resource.address.as_str())
 }

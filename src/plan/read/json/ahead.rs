@@ -2,9 +2,10 @@
 
 use std::sync::mpsc;
 
-use super::change::{EntryReader, Unsealed};
+use super::change::EntryReader;
 use super::document::{Document, ResourceChange};
 use crate::plan::read::Filters;
+use crate::plan::read::whole::Examined;
 use crate::redact::Redactor;
 
 /// A document, and the resources that were built while it was parsed.
@@ -12,9 +13,12 @@ pub struct Parsed<'a> {
     pub document: Document<'a>,
     /// Where the document ends.
     pub end: serde_json::Result<usize>,
-    /// One for each of the first entries of `resource_changes`, built before the plan's secrets are known.
-    pub resources: Vec<Option<Unsealed>>,
+    pub resources: Ahead,
 }
+
+/// One for each of the first entries of `resource_changes`, built before the plan's secrets are known. An entry that is
+/// not listed gives `None`.
+pub type Ahead = Vec<Option<Examined>>;
 
 pub fn parse<'a>(text: &'a str, filters: &Filters) -> Parsed<'a> {
     let redactor = &Redactor::new(&filters.mask);

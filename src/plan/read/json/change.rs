@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::{Raw, ResourceChange, Sides};
 use crate::plan::diff::{self, Differ, Path, TreePosition, Value};
-use crate::plan::fingerprint::Transcript;
-use crate::plan::read::whole::WholeValues;
+use crate::plan::read::whole::{Examined, WholeValues};
 use crate::plan::read::{Filters, builder, copies, reason};
 use crate::plan::{Action, Address, Attributes, Edit, Resource, Shape, ValueChange};
 use crate::redact::Redactor;
@@ -58,19 +57,6 @@ impl Sides<'_> {
     }
 }
 
-/// A resource whose fingerprint waits until the plan's secrets are known.
-pub struct Unsealed {
-    resource: Resource,
-    transcript: Transcript,
-}
-
-impl Unsealed {
-    pub fn seal(mut self, redactor: &Redactor) -> Resource {
-        self.transcript.seal(&mut self.resource, redactor);
-        self.resource
-    }
-}
-
 /// Reads entries on one thread.
 pub struct EntryReader<'a> {
     differ: Differ<'a>,
@@ -84,24 +70,23 @@ impl<'a> EntryReader<'a> {
     }
 
     /// `None` for an entry that the engine's own text would not list, such as a plain no-op.
-    pub fn read(&mut self, entry: &ResourceChange) -> Option<Unsealed> {
+    pub fn read(&mut self, entry: &ResourceChange) -> Option<Examined> {
         let mut resource = Some(without_values(entry)).filter(builder::is_listed)?;
         let sides = &entry.change;
         let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
         let Some((before, after)) = sides.values(&resource.type_name) else {
             let names = if has_attributes { names_alone(sides) } else { Attributes::new() };
-            let unknown = Value::Object(names.iter().map(|(name, _)| ((**name).into(), Value::Unknown)).collect());
-            let whole = WholeValues { before: Value::Null, after: unknown, is_printed: false };
-            let transcript = whole.examine(&mut resource, self.filters, self.redactor);
-            return Some(Unsealed { resource: Resource { attributes: names, ..resource }, transcript });
+            let unknown =
+                Value::Object(names.iter().map(|(name, _)| (name.to_string().into(), Value::Unknown)).collect());
+            let whole = WholeValues { before: Value::Unknown, after: unknown, is_printed: false };
+            return Some(whole.examine(Resource { attributes: names, ..resource }, self.filters, self.redactor));
         };
         let before = if resource.action == Action::Read { Value::Null } else { before };
         let whole = WholeValues { before, after, is_printed: false };
-        let transcript = whole.examine(&mut resource, self.filters, self.redactor);
         if has_attributes {
             resource.attributes = attributes(&resource, sides, &whole, &mut self.differ);
         }
-        Some(Unsealed { resource, transcript })
+        Some(whole.examine(resource, self.filters, self.redactor))
     }
 }
 

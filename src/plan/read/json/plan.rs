@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::change::{EntryReader, Unsealed};
+use super::ahead::Ahead;
+use super::change::EntryReader;
 use super::coverage::{hides_failure, partial};
 use super::document::{ConfigModule, Document, ResourceChange};
 use super::{change, secrets};
@@ -12,7 +13,7 @@ use crate::plan::diff::Differ;
 use crate::plan::read::builder::PlanBuilder;
 use crate::plan::read::fault::Fault;
 use crate::plan::read::filters::{Filters, Form};
-use crate::plan::read::{BATCH, engine_of_provider, predates};
+use crate::plan::read::{BATCH, engine_of_provider, predates, whole};
 use crate::plan::{Action, Diagnostic, Edit, FailedCheck, ModuleSource, Partial, Resource, Shape, Text, ValueChange};
 use crate::redact::Redactor;
 use crate::risk::Risk;
@@ -20,7 +21,7 @@ use crate::risk::Risk;
 /// `fault` says why the document is not whole. `ahead` are the resources that were built while it was parsed.
 pub fn read<'m>(
     document: &Document,
-    mut ahead: Vec<Option<Unsealed>>,
+    mut ahead: Ahead,
     fault: Option<Fault>,
     filters: &'m Filters,
 ) -> (PlanBuilder, Redactor<'m>) {
@@ -73,16 +74,13 @@ pub fn read<'m>(
 }
 
 /// `ahead` stands for the first entries.
-fn resources(
-    ahead: Vec<Option<Unsealed>>,
-    entries: &[ResourceChange],
-    filters: &Filters,
-    redactor: &Redactor,
-) -> Vec<Resource> {
+fn resources(mut ahead: Ahead, entries: &[ResourceChange], filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
     let rest = entries.par_iter().skip(ahead.len()).with_min_len(BATCH);
     let rest = rest.map_init(|| EntryReader::new(filters, redactor), |reader, entry| reader.read(entry));
-    let unsealed = ahead.into_par_iter().with_min_len(BATCH).chain(rest);
-    unsealed.flatten_iter().map(|resource| resource.seal(redactor)).collect()
+    ahead.par_extend(rest);
+    // Unlike `flatten`, `filter_map` lets the list keep its allocation, which is large for a large plan.
+    #[allow(clippy::filter_map_identity)]
+    whole::finish(ahead.into_iter().filter_map(|examined| examined).collect(), redactor)
 }
 
 /// Marks the drift that the plan refers to. Leaves out objects in which a provider only swapped null and an empty

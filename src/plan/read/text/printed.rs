@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use super::body::Parser;
 use super::{condense, legacy, values};
 use crate::plan::diff::Differ;
-use crate::plan::read::BATCH;
 use crate::plan::read::builder::{self, PlanBuilder, Stated};
 use crate::plan::read::fault::Fault;
 use crate::plan::read::filters::{Filters, Form};
+use crate::plan::read::{BATCH, whole};
 use crate::plan::{Action, Edit, Resource};
 use crate::redact::Redactor;
 
@@ -88,25 +88,28 @@ impl Printed<'_> {
 }
 
 fn parse(resources: Vec<(Resource, Body)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
-    let read = |differ: &mut Differ, (mut resource, body): (Resource, Body)| {
+    let read = |differ: &mut Differ, (resource, body): (Resource, Body)| {
         let edit = match resource.action {
             Action::Create | Action::Read => Edit::Create,
             Action::Delete => Edit::Delete,
             Action::Update | Action::Replace | Action::Unknown | Action::NoOp | Action::Forget => Edit::Update,
         };
-        let whole = match body {
+        let values = match body {
             Body::Nested(lines) => values::nested(lines, edit, &resource.type_name),
             Body::Flat(lines) => values::flat(lines),
         };
-        whole.examine(&mut resource, filters, redactor).seal(&mut resource, redactor);
+        let mut examined = values.examine(resource, filters, redactor);
+        let resource = &mut examined.resource;
         if matches!(resource.action, Action::NoOp | Action::Forget) {
-            return resource;
+            return examined;
         }
         let printed = match body {
             Body::Nested(lines) => Parser::new(lines, differ).attributes(edit),
             Body::Flat(lines) => legacy::attributes(lines, resource.action, differ),
         };
-        Resource { attributes: condense::attributes(printed, &resource), ..resource }
+        resource.attributes = condense::attributes(printed, resource);
+        examined
     };
-    resources.into_par_iter().with_min_len(BATCH).map_init(|| Differ::new(redactor), read).collect()
+    let examined = resources.into_par_iter().with_min_len(BATCH).map_init(|| Differ::new(redactor), read);
+    whole::finish(examined.collect(), redactor)
 }

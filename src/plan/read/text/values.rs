@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
             }
             match split_key(text) {
                 Some((key, Some(text), _)) => {
-                    let sides = self.value(text, spot);
+                    let sides = self.value(text, spot).in_object(parent.edit);
                     before.extend(sides.before.map(|value| (key.clone(), value)));
                     after.extend(sides.after.map(|value| (key, value)));
                 }
@@ -129,7 +129,8 @@ impl<'a> Reader<'a> {
         if is_sensitive {
             return (Sides::sensitive(parent.edit), rest);
         }
-        if hidden > 0 {
+        // In an object that comes or goes, the engine hides only empty strings.
+        if hidden > 0 && matches!(parent.edit, Edit::Update | Edit::NoOp) {
             before.push((HIDDEN_KEY.into(), Value::Integer(hidden)));
             after.push((HIDDEN_KEY.into(), Value::Integer(hidden)));
         }
@@ -281,6 +282,15 @@ impl<'a> Sides<'a> {
         Self { before, after: self.after.map(|value| under(key, value)) }
     }
 
+    /// In an object that stays, a missing key may be hidden. So an entry that comes or goes is noted on both sides.
+    fn in_object(self, object_edit: Edit) -> Self {
+        if matches!(object_edit, Edit::Create | Edit::Delete) {
+            return self;
+        }
+        let removed = || under(REMOVED_KEY.into(), Value::Bool(true));
+        Self { before: self.before.or(Some(Value::Null)), after: self.after.or_else(|| Some(removed())) }
+    }
+
     /// What this item adds to its list on each side. An item that leaves a list that stays is noted on the new side.
     fn into_items(self, list_edit: Edit) -> (Option<Value<'a>>, Option<Value<'a>>) {
         match self {
@@ -299,10 +309,9 @@ impl<'a> Sides<'a> {
 
 /// Blocks of one name are printed in a row, and form a list as in the JSON form.
 fn push_block<'a>(entries: &mut Entries<'a>, name: Cow<'a, str>, block: Option<Value<'a>>) {
-    let Some(block) = block else { return };
     match entries.last_mut() {
-        Some((last, Value::List(blocks))) if *last == name => blocks.push(block),
-        _ => entries.push((name, Value::List(vec![block]))),
+        Some((last, Value::List(blocks))) if *last == name => blocks.extend(block),
+        _ => entries.push((name, Value::List(Vec::from_iter(block)))),
     }
 }
 

@@ -1,0 +1,112 @@
+//! How a value of a plan is compared with the values that a row names.
+
+use std::net::IpAddr;
+
+use super::Setting;
+
+/// The values that a row names, such as `false,<null>`.
+#[derive(Default)]
+pub struct Wanted(Vec<&'static str>);
+
+/// An `if` or an `unless` of a row.
+pub struct Condition {
+    pub path: &'static str,
+    pub wanted: Wanted,
+    pub is_unless: bool,
+}
+
+/// Whether conditions hold. The variants are in rising order of certainty.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holds {
+    No,
+    Maybe,
+    Yes,
+}
+
+impl Wanted {
+    pub fn new(cell: &'static str) -> Self {
+        Self(cell.split(',').collect())
+    }
+
+    /// A value that is unknown or unshown matches nothing. A list matches if one of its items does.
+    pub fn matches(&self, setting: &Setting) -> bool {
+        self.0.iter().any(|word| match (*word, setting.items()) {
+            ("<null>", items) => items.is_empty(),
+            ("<set>", items) => items.iter().any(|item| matches!(item, Setting::Text(_) | Setting::Object { .. })),
+            (word, items) => items.iter().filter_map(Setting::text).any(|text| match word {
+                "<star>" => text == "*",
+                "<internet>" => internet(text).is_some(),
+                pattern => glob(pattern, text),
+            }),
+        })
+    }
+}
+
+impl Condition {
+    /// An `if` needs a value that is seen. An `unless` stands aside unless it is seen to apply, and for that an unknown
+    /// value counts as set.
+    pub fn holds(&self, block: &Setting) -> Holds {
+        let found = block.at(self.path);
+        let is_match = found.iter().any(|setting| self.wanted.matches(setting));
+        let is_unknown = found.contains(&&Setting::Unknown);
+        if self.is_unless {
+            let applies = is_match || (is_unknown && self.wanted.0.contains(&"<set>"));
+            if applies { Holds::No } else { Holds::Yes }
+        } else if is_match {
+            Holds::Yes
+        } else if is_unknown || found.contains(&&Setting::Unshown) {
+            Holds::Maybe
+        } else {
+            Holds::No
+        }
+    }
+}
+
+/// The parts of the internet that a source can stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Family {
+    V4,
+    V6,
+}
+
+/// `Some` if a source address stands for the whole internet. Half of it counts, since two halves are a common way
+/// around a rule against `0.0.0.0/0`.
+pub fn internet(source: &str) -> Option<&'static [Family]> {
+    if ["*", "any", "internet"].iter().any(|word| source.eq_ignore_ascii_case(word)) {
+        return Some(&[Family::V4, Family::V6]);
+    }
+    let (address, length) = source.trim().split_once('/')?;
+    match (address.parse().ok()?, length.parse::<u8>().ok()?) {
+        (IpAddr::V4(_), 0..=1) => Some(&[Family::V4]),
+        (IpAddr::V6(_), 0..=1) => Some(&[Family::V6]),
+        // Every public IPv6 address is in 2000::/3.
+        (IpAddr::V6(address), 2..=3) if address.segments()[0] == 0x2000 => Some(&[Family::V6]),
+        _ => None,
+    }
+}
+
+/// Matches as AWS policies do: `*` is any text, `?` is one character, and ASCII case does not count.
+pub fn glob(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    let (mut in_pattern, mut in_text) = (0, 0);
+    // The positions to go back to when the last star must take one more character.
+    let mut retry = None;
+    while in_text < text.len() {
+        match pattern.get(in_pattern) {
+            Some(b'*') => {
+                in_pattern += 1;
+                retry = Some((in_pattern, in_text + 1));
+            }
+            Some(byte) if *byte == b'?' || byte.eq_ignore_ascii_case(&text[in_text]) => {
+                in_pattern += 1;
+                in_text += 1;
+            }
+            _ => {
+                let Some(position) = retry else { return false };
+                (in_pattern, in_text) = position;
+                retry = Some((in_pattern, in_text + 1));
+            }
+        }
+    }
+    pattern[in_pattern..].iter().all(|byte| *byte == b'*')
+}
