@@ -8,8 +8,7 @@ mod plan;
 mod secrets;
 mod stream;
 
-use ahead::Parsed;
-use change::Unsealed;
+use ahead::{Ahead, Parsed};
 use document::Document;
 pub use stream::diagnostic_of_event;
 use stream::{Event, Stream};
@@ -105,7 +104,7 @@ impl<'m> JsonContent<'m> {
         }
     }
 
-    fn add(&mut self, document: &Document, ahead: Vec<Option<Unsealed>>, fault: Option<Fault>, filters: &'m Filters) {
+    fn add(&mut self, document: &Document, ahead: Ahead, fault: Option<Fault>, filters: &'m Filters) {
         let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
         let refusal = match fault {
             _ if document.has("schema_version") && (document.has("plans") || fault.is_some()) => {
