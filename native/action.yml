@@ -9,7 +9,7 @@ inputs:
   plan:
     description: Plans or tfcheck reports, one [NAME=]GLOB a line, relative to directory.
   expect:
-    description: Names that must each have a plan, as lines or a JSON array.
+    description: Names that must each have a plan, as lines or a JSON array. With the empty array, having no plan passes.
   directory:
     description: The folder to check, relative to the workspace.
     default: .
@@ -17,6 +17,11 @@ inputs:
     description: Terraform versions to support, such as "1.5, 1.9.8, latest" or ">= 1.5".
   opentofu:
     description: OpenTofu versions to support.
+  providers:
+    description: Provider versions to support, one NAME=LIST a line, such as "aws=5.0, latest".
+  fetch:
+    description: Whether to follow module calls to the public registries and to GitHub.
+    default: "false"
   config:
     description: The configuration file, relative to the workspace. By default .tfcheck.yml in directory.
   fail-on:
@@ -28,6 +33,17 @@ inputs:
     description: Identifies the comment and the report. By default made from the workflow, job, matrix index and directory.
   title:
     description: Stands in the comment's heading in place of tfcheck.
+  note:
+    description: Your own Markdown, shown under the comment's heading.
+  sarif:
+    description: A file in the workspace to write the findings to, as SARIF.
+  reviewed:
+    description: After the merge, compares the plans with what the pull request's comments showed. Either require or warn.
+  applied:
+    description: Apply logs or their reports, one [NAME=]GLOB a line, to report on the merged pull request.
+  issue:
+    description: Whether a run outside a pull request keeps one issue open while a plan has changes or fails.
+    default: "false"
   labels:
     description: Whether to keep a label on the pull request that tells the outcome of the plans.
     default: "false"
@@ -74,12 +90,18 @@ outputs:
   forget:
     value: ${{ steps.tfcheck.outputs.forget }}
     description: Objects to remove from the state without destroying them.
+  affected:
+    value: ${{ steps.tfcheck.outputs.affected }}
+    description: The stacks that the change can reach, as a JSON array. In doubt, all of them.
+  bump:
+    value: ${{ steps.tfcheck.outputs.bump }}
+    description: The highest version bump that the change asks of a module, one of major, minor and patch, or empty.
   report:
     value: ${{ steps.tfcheck.outputs.report }}
     description: The path of the JSON report, relative to the workspace.
   comment-url:
     value: ${{ steps.tfcheck.outputs.comment-url }}
-    description: The comment's URL. Empty if this run wrote none.
+    description: The URL of the comment or issue. Empty if this run wrote none.
 
 runs:
   using: composite
@@ -98,11 +120,18 @@ runs:
         INPUT_DIRECTORY: ${{ inputs.directory }}
         INPUT_TERRAFORM: ${{ inputs.terraform }}
         INPUT_OPENTOFU: ${{ inputs.opentofu }}
+        INPUT_PROVIDERS: ${{ inputs.providers }}
+        INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_FAIL-ON: ${{ inputs.fail-on }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TITLE: ${{ inputs.title }}
+        INPUT_NOTE: ${{ inputs.note }}
+        INPUT_SARIF: ${{ inputs.sarif }}
+        INPUT_REVIEWED: ${{ inputs.reviewed }}
+        INPUT_APPLIED: ${{ inputs.applied }}
+        INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_LABELS: ${{ inputs.labels }}
         INPUT_LABEL-PREFIX: ${{ inputs.label-prefix }}
         INPUT_TOKEN: ${{ inputs.token }}

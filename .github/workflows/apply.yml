@@ -141,6 +141,13 @@ jobs:
           name: ${{ needs.list.outputs.artifacts }}-plan-${{ matrix.id }}
           path: ${{ steps.tfcheck.outputs.report }}
           overwrite: true
+      # The last job learns from this which applies began, even if this runner is lost. A refused plan is no failed apply.
+      - name: Record the start
+        uses: actions/upload-artifact@v7
+        with:
+          name: ${{ needs.list.outputs.artifacts }}-started-${{ matrix.id }}
+          path: ${{ steps.plan.outputs.names-file }}
+          overwrite: true
       - name: Apply
         id: apply
         run: bash "$SCRIPTS/apply.sh"
@@ -185,6 +192,18 @@ jobs:
           pattern: ${{ needs.list.outputs.artifacts }}-apply-*
           merge-multiple: true
           path: ${{ inputs.directory }}/.tfcheck-${{ github.run_id }}/apply
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: ${{ needs.list.outputs.artifacts }}-started-*
+          merge-multiple: true
+          path: ${{ inputs.directory }}/.tfcheck-${{ github.run_id }}/started
+      - id: started
+        shell: bash
+        run: |
+          shopt -s nullglob
+          echo "names=$(cat /dev/null "$FOLDER"/*.json | jq --slurp --compact-output 'add // []')" >> "$GITHUB_OUTPUT"
+        env:
+          FOLDER: ${{ inputs.directory }}/.tfcheck-${{ github.run_id }}/started
       - uses: org/tfcheck@v1
         name: Show what differs from the review
         if: always()
@@ -197,10 +216,10 @@ jobs:
           reviewed: ${{ inputs.reviewed || 'require' }}
       - uses: org/tfcheck@v1
         name: Report the apply
-        if: always()
+        if: always() && steps.started.outputs.names != '[]'
         with:
           directory: ${{ inputs.directory }}
           name: ${{ github.workflow }}:${{ inputs.directory }}:${{ inputs.workspace }}
           title: ${{ inputs.workspace && format('tfcheck ({0})', inputs.workspace) }}
-          expect: ${{ needs.list.outputs.names }}
+          expect: ${{ steps.started.outputs.names }}
           applied: .tfcheck-${{ github.run_id }}/apply/*.json

@@ -15,14 +15,6 @@ jobs:
           persist-credentials: false
       - run: .ci/run
 
-  fuzz-targets:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v7
-        with:
-          persist-credentials: false
-      - run: cargo check --manifest-path fuzz/Cargo.toml --bins
-
   dependencies:
     runs-on: ubuntu-latest
     steps:

@@ -97,9 +97,7 @@ impl<'a> Reach<'a> {
         }
         let source = unit.source.iter().filter(|source| source.value == Source::Unknown).map(|source| &source.place);
         let doubts = unit.doubts.iter().filter(|doubt| doubt.kind != DoubtKind::Code).map(|doubt| &doubt.place);
-        let calls_modules = |code: &str| code.lines().any(|line| line.trim_start().starts_with("module "));
-        let calls = unit.generated.iter().filter(|file| file.contents.as_deref().is_some_and(calls_modules));
-        let place = source.chain(doubts).chain(calls.map(|file| &file.place)).next()?;
+        let place = source.chain(doubts).next()?;
         Some(Reason::Doubt(place.file.clone()))
     }
 
@@ -151,5 +149,5 @@ fn doubt_of(node: &Node<Traits>) -> Option<PathBuf> {
         Obstacle::Unchecked | Obstacle::NotFetched(_) => false,
     });
     let file = node.analysis.unreadable.clone().or_else(|| computed.map(|call| call.place.source.path.clone()));
-    file.or_else(|| is_cut.then(|| node.dir.clone()))
+    file.or_else(|| (is_cut || node.outline.has_unknown_read).then(|| node.dir.clone()))
 }

@@ -24,6 +24,9 @@ outputs:
   names:
     description: The stacks' names, as a JSON array.
     value: ${{ steps.prepare.outputs.names }}
+  names-file:
+    description: A file with that array, under a name that no other batch's has.
+    value: ${{ steps.prepare.outputs.names-file }}
   scripts:
     description: The folder that holds apply.sh.
     value: ${{ steps.prepare.outputs.scripts }}

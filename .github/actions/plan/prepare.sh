@@ -20,10 +20,13 @@ top=$GITHUB_WORKSPACE/$(setting directory)
 rm -rf "$top/.tfcheck-run"
 mkdir -p "$top/.tfcheck-run" "$RUNNER_TEMP/providers"
 jq --join-output '.[].folder + "\u0000"' <<<"$STACKS" >"$top/.tfcheck-run/folders"
+names_file=$RUNNER_TEMP/stacks-$(sha256sum <<<"$STACKS" | cut -c 1-16).json
+jq --compact-output 'map(.name)' <<<"$STACKS" >"$names_file"
 {
   set_lines plans out
   set_lines logs log
-  echo "names=$(jq --compact-output 'map(.name)' <<<"$STACKS")"
+  echo "names=$(<"$names_file")"
+  echo "names-file=$names_file"
   echo "scripts=$GITHUB_ACTION_PATH"
 } >>"$GITHUB_OUTPUT"
 
