@@ -11,8 +11,10 @@ use crate::affected;
 use crate::base::Baseline;
 use crate::check::{Context, ModuleSelection};
 use crate::config::{PlanLine, Policies, Settings};
+use crate::fetch::{Fetcher, GitHubAccess};
 use crate::finding::Severity;
 use crate::prose::code;
+use crate::redact::Redactor;
 use crate::review::base::FetchedBase;
 use crate::review::{LabelRules, Outcome};
 
@@ -26,6 +28,8 @@ pub struct Prepared {
     pub rules: Option<LabelRules>,
     /// The stacks that the change can reach.
     pub affected: Vec<String>,
+    /// The input `note`, redacted.
+    pub note: Option<String>,
     pub sarif_path: Option<PathBuf>,
 }
 
@@ -70,17 +74,26 @@ impl Prepared {
         let knows_files = matches!(&fetched, Ok(Some(fetched)) if fetched.knows_files);
         let base = baseline_of(fetched, session, runner);
 
-        let rules = label_rules(&Policies::new(&settings, &base), session)?;
+        let policies = Policies::new(&settings, &base);
+        let mut note = inputs.note.clone();
+        Redactor::new(&policies.default_policy().mask).rewrite_all(&mut note);
+        let rules = label_rules(&policies, session)?;
         let rules = Some(rules).filter(|_| !matches!(base, Baseline::Unknown(_)));
         let affected = affected::names(&settings, if knows_files { &base } else { &Baseline::None });
         let context = Context {
             commit: session.commit(),
             base,
             approval: session.approval_without_review(),
-            modules: if has_change { ModuleSelection::Tree } else { ModuleSelection::Reports },
+            modules: match (session.follows_review(), has_change) {
+                // The pull request has judged the modules, and an old problem in one must not stop every apply.
+                (true, _) => ModuleSelection::None,
+                (false, true) => ModuleSelection::Tree,
+                (false, false) => ModuleSelection::Reports,
+            },
+            fetcher: inputs.fetches.then(|| fetcher(session)).transpose()?,
             ..Context::default()
         };
-        Ok(Self { settings, context, logs, rules, affected, sarif_path })
+        Ok(Self { settings, context, logs, rules, affected, note, sarif_path })
     }
 }
 
@@ -123,4 +136,14 @@ fn label_rules(policies: &Policies, session: &Session) -> Result<LabelRules> {
         code(label)
     );
     Ok(LabelRules { label: label.to_owned(), approvers: policies.approvers().map(<[String]>::to_vec) })
+}
+
+fn fetcher(session: &Session) -> Result<Fetcher> {
+    let environment = session.environment;
+    Fetcher::for_action(GitHubAccess {
+        api_url: environment.api_url.clone().context("the input `fetch` needs GITHUB_API_URL")?,
+        server_url: environment.server_url.clone().context("the input `fetch` needs GITHUB_SERVER_URL")?,
+        token: session.inputs.token.clone(),
+        authorities: session.authorities.clone(),
+    })
 }

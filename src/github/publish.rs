@@ -9,6 +9,7 @@ use super::prepare::Prepared;
 use super::runner::{Runner, SUMMARY_BYTES};
 use super::session::Session;
 use super::{issues, url};
+use crate::apply::{Apply, ApplyStatus, ResourceResult};
 use crate::file;
 use crate::finding::{RuleId, Severity, Verdict};
 use crate::plan::{Plan, Status};
@@ -38,10 +39,11 @@ impl Publisher<'_> {
         let (dir, workspace) = (&prepared.settings.dir, &self.session.workspace);
         let root = workspace.checkout(dir);
         let locate = |file: &str| from_root(&dir.join(file), &root);
-        let page = Page { file_url: self.file_url(dir, &root), ..self.page() };
+        let page = Page { file_url: self.file_url(dir, &root), note: prepared.note.clone(), ..self.page() };
 
         // The comment comes first, while the last look at the pull request is fresh.
-        let comment_page = page.clone();
+        let approve_label = prepared.rules.as_ref().map(|rules| rules.label.clone()).filter(|_| !page.is_after_merge);
+        let comment_page = Page { approve_label, ..page.clone() };
         let comment_url = self.tell_people(Some(report), comment_page, &|page| markdown::render(report, page));
 
         let mut log = anstream::StripStream::new(Vec::new());
@@ -77,8 +79,8 @@ impl Publisher<'_> {
         let session = self.session;
         Page {
             title: session.inputs.title.clone(),
-            note: session.inputs.note.clone(),
             run_url: session.environment.run_url(),
+            is_after_merge: session.follows_review() || self.keeps_issue(),
             budget: SUMMARY_BYTES,
             ..Page::default()
         }
@@ -132,13 +134,7 @@ impl Publisher<'_> {
         }
         let Published { url, comment_fault, label_fault, is_outdated } = if !self.session.inputs.applied.is_empty() {
             let applies = report.iter().flat_map(|report| &report.applies);
-            let stacks: Vec<AppliedStack> = applies
-                .map(|it| AppliedStack {
-                    name: &it.name,
-                    is_applied: report.is_some_and(|report| report.verdict == Verdict::Pass),
-                })
-                .collect();
-            review.publish_apply(&news, &stacks)
+            review.publish_apply(&news, &applies.filter_map(applied_stack).collect::<Vec<_>>())
         } else if self.session.follows_review() {
             let mut findings = report.iter().flat_map(|report| &report.findings);
             let differs = findings.any(|finding| finding.rule == RuleId::PlanDiffers);
@@ -194,12 +190,20 @@ fn tell_runner_of_error(runner: &Runner, error: &str, page: &Page, comment_url: 
     runner.set_outputs(&outputs(None, Extras { comment_url, ..Extras::default() }));
 }
 
+/// A missing or empty log says nothing of its stack. The apply may have been skipped because its plan differed, and
+/// recording a failure would let that plan through on the next try.
+fn applied_stack(apply: &Apply) -> Option<AppliedStack<'_>> {
+    let has_begun = apply.resources.iter().any(|resource| resource.result != ResourceResult::NotStarted);
+    let is_known = apply.status != ApplyStatus::Incomplete || has_begun;
+    is_known.then_some(AppliedStack { name: &apply.name, is_applied: apply.status == ApplyStatus::Applied })
+}
+
 /// Whether `comment: changes` starts a comment for this report.
 fn needs_attention(report: &Report) -> bool {
     report.verdict == Verdict::Fail
         || report.fails()
         || report.plans.iter().any(|plan| plan.status != Status::NoChanges)
-        || !report.applies.is_empty()
+        || report.applies.iter().any(|apply| !apply.resources.is_empty())
         || !report.removed_stacks.is_empty()
 }
 

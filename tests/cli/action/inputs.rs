@@ -19,8 +19,10 @@ fn sarif_is_written_inside_the_workspace_only() {
 #[test]
 fn the_note_stands_in_the_comment_as_markdown() {
     let mut job = Job::new(&[]);
-    job.input("note", "Read the **runbook** first.").run().exits(0);
-    assert!(job.github.comment().contains("Read the **runbook** first."));
+    job.repo.write(".tfcheck.yml", "mask: ['acct-[0-9]+']");
+    job.input("note", "Read the **runbook** of acct-1234 first.").run().exits(0);
+    let comment = job.github.comment();
+    assert!(comment.contains("Read the **runbook** of") && !comment.contains("acct-1234"), "{comment}");
 }
 
 #[test]

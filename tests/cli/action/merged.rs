@@ -112,6 +112,10 @@ fn the_apply_has_one_comment_and_its_failure_lets_the_retry_differ_in_values() {
         job.input("applied", "");
         step
     };
+    // An apply that never began is no reason to compare less.
+    apply(&mut job, "").exits(1);
+    job.input("comment", "never").plans(&["update app.x to=2"]).on(&merged).exits(1);
+    job.input("comment", "").plans(&["update app.x to=1"]);
     apply(&mut job, FAILED_APPLY).exits(1);
     assert!(job.github.bodies()[1].contains("the quota is used up"));
     job.plans(&["update app.x to=2"]).on(&merged).exits(0);
@@ -128,12 +132,6 @@ fn the_apply_has_one_comment_and_its_failure_lets_the_retry_differ_in_values() {
 fn a_stored_state_of_version_2_still_holds_its_approval_and_its_review() {
     let mut job = Job::new(&["delete db.a id=1", "update iam.role to=reader"]);
     job.repo.write(".tfcheck.yml", "protect: [db.*]\nreview: [iam.*]");
-    if std::env::var_os("MAKE_SAMPLE").is_some() {
-        job.run();
-        job.on(&job.label());
-        std::fs::write("/tmp/gate-sample.md", job.github.comment() + &format!("{:?}", job.github.state().events))
-            .unwrap();
-    }
     job.github.state().clock = 2;
     job.label();
     job.github.state().add_comment(Some(BOT), include_str!("../../fixtures/action/approved-v2.md"));
