@@ -178,6 +178,8 @@ jobs:
     permissions:
       contents: read
       pull-requests: write # the comments
+    env:
+      SCOPE: ${{ inputs.directory != '.' && inputs.directory || '' }} ${{ inputs.workspace }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -209,8 +211,8 @@ jobs:
         if: always()
         with:
           directory: ${{ inputs.directory }}
-          name: ${{ github.workflow }}:${{ inputs.directory }}:${{ inputs.workspace }}
-          title: ${{ inputs.workspace && format('tfcheck ({0})', inputs.workspace) }}
+          name: ${{ github.workflow }} ${{ env.SCOPE }}
+          title: tfcheck ${{ env.SCOPE }}
           expect: ${{ needs.list.outputs.names }}
           plan: .tfcheck-${{ github.run_id }}/plan/*.json
           reviewed: ${{ inputs.reviewed || 'require' }}
@@ -219,7 +221,7 @@ jobs:
         if: always() && steps.started.outputs.names != '[]'
         with:
           directory: ${{ inputs.directory }}
-          name: ${{ github.workflow }}:${{ inputs.directory }}:${{ inputs.workspace }}
-          title: ${{ inputs.workspace && format('tfcheck ({0})', inputs.workspace) }}
+          name: ${{ github.workflow }} ${{ env.SCOPE }}
+          title: tfcheck ${{ env.SCOPE }}
           expect: ${{ steps.started.outputs.names }}
           applied: .tfcheck-${{ github.run_id }}/apply/*.json

@@ -142,6 +142,8 @@ jobs:
     permissions:
       contents: read
       issues: write # the issue
+    env:
+      SCOPE: ${{ inputs.directory != '.' && inputs.directory || '' }} ${{ inputs.workspace }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -155,8 +157,7 @@ jobs:
         if: ${{ !cancelled() }}
         with:
           directory: ${{ inputs.directory }}
-          name: ${{ github.workflow }}:${{ inputs.directory }}:${{ inputs.workspace }}
-          title: ${{ inputs.workspace && format('tfcheck ({0})', inputs.workspace) }}
+          name: ${{ github.workflow }} ${{ env.SCOPE }}
           expect: ${{ needs.list.outputs.names }}
           plan: .tfcheck-${{ github.run_id }}/plan/*.json
           issue: true

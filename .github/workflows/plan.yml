@@ -146,6 +146,8 @@ jobs:
     permissions:
       contents: read
       pull-requests: write # the comment
+    env:
+      SCOPE: ${{ inputs.directory != '.' && inputs.directory || '' }} ${{ inputs.workspace }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -159,7 +161,7 @@ jobs:
         if: always()
         with:
           directory: ${{ inputs.directory }}
-          name: ${{ github.workflow }}:${{ inputs.directory }}:${{ inputs.workspace }}
-          title: ${{ inputs.workspace && format('tfcheck ({0})', inputs.workspace) }}
+          name: ${{ github.workflow }} ${{ env.SCOPE }}
+          title: tfcheck ${{ env.SCOPE }}
           expect: ${{ needs.list.outputs.names }}
           plan: .tfcheck-${{ github.run_id }}/plan/*.json

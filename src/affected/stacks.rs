@@ -15,9 +15,6 @@ use crate::terragrunt::{self, Source, Unit};
 /// A file that lists units for Terragrunt to generate. They are not in the checkout, so its folder stands for them.
 const STACK_FILE: &str = "terragrunt.stack.hcl";
 
-/// Room to walk the deepest tree that the parser allows. Only the part in use takes memory.
-const STACK_BYTES: usize = 32 << 20;
-
 /// The stacks of a checkout, with all that they call. Folders are canonical.
 pub struct Stacks {
     pub dirs: BTreeSet<PathBuf>,
@@ -67,13 +64,6 @@ pub fn holds_code(dir: &Path) -> bool {
 impl Stacks {
     /// Tells which of `folders` are stacks.
     pub fn load(files: Files, settings: &Settings, folders: BTreeSet<PathBuf>) -> Self {
-        match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
-            Ok(pool) => pool.install(|| Self::load_in_pool(files, settings, folders)),
-            Err(_) => Self::load_in_pool(files, settings, folders),
-        }
-    }
-
-    fn load_in_pool(files: Files, settings: &Settings, folders: BTreeSet<PathBuf>) -> Self {
         let units = read_units(files, &folders);
         let sources: BTreeSet<PathBuf> =
             units.values().filter_map(|unit| files.folder(local_source(unit)?).ok()).collect();
