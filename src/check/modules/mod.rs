@@ -57,7 +57,10 @@ pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Res
     let fetch = context.fetcher.as_ref().map(|fetcher| |calls: &[(&str, Option<&str>)]| fetcher.fetch_all(calls));
     let remote = fetch.as_ref().map(|fetch| fetch as Remote);
     match &context.modules {
-        ModuleSelection::Tree => Ok(tree(policies, context, remote, planned)),
+        ModuleSelection::Tree => Ok(Modules {
+            removed_stacks: crate::affected::removed(policies, &context.base),
+            ..tree(policies, context, remote, planned)
+        }),
         ModuleSelection::Module(verdicts) => single(policies, context, remote, verdicts),
         ModuleSelection::Reports | ModuleSelection::None => Ok(Modules::default()),
     }
