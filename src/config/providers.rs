@@ -14,7 +14,7 @@ use crate::prose::{code, shortened};
 use crate::provider::{ProviderEntry, ProviderName};
 
 /// For each provider, the releases to support.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ProviderMatrix(BTreeMap<ProviderName, Vec<ProviderEntry>>);
 
 /// The entries of one `LIST`, or of one item in the configuration.

@@ -9,17 +9,17 @@ use crate::prose::{code, shortened};
 use crate::version::{Constraint, Version};
 
 /// A provider as the matrix names it: by its source address, or by the last part of that alone.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProviderName(String);
 
 /// An exact version, a minor, `latest` or a constraint.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ProviderEntry {
     text: String,
     form: Form,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Form {
     Latest,
     Exact(ProviderVersion),

@@ -28,6 +28,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod trees;
 mod upgrade;
 mod usage;
 mod version;
@@ -39,7 +40,8 @@ pub use narrow::Narrowing;
 pub use recording::Recording;
 pub use release_set::ReleaseSet;
 pub use requirements::Declared;
-pub use tree::{Member, ProviderTree, ProviderTrees};
+pub use tree::ProviderTree;
+pub use trees::{Member, ProviderTrees};
 pub use upgrade::Move;
 pub use usage::ProviderUse;
 pub use version::Admitted;

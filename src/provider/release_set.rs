@@ -7,7 +7,7 @@ const WORDS: usize = 8;
 /// Some releases of one `Recording`, each by its position there, with the oldest at 0.
 ///
 /// `a & b` holds the releases in both sets, `a | b` those in either, and `a - b` those only in `a`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ReleaseSet([u64; WORDS]);
 
 impl ReleaseSet {

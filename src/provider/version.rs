@@ -8,7 +8,7 @@ use std::fmt;
 use crate::version::{Constraint, Operator, Version};
 
 /// A stable version of a provider.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProviderVersion {
     pub major: u64,
     pub minor: u64,
@@ -16,7 +16,7 @@ pub struct ProviderVersion {
 }
 
 /// The stable versions that some constraints admit together, whether or not they were ever released.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Admitted {
     /// The first version in the range.
     pub from: ProviderVersion,

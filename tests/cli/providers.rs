@@ -227,6 +227,44 @@ fn a_provider_block_counts_only_if_something_uses_the_provider() {
 }
 
 #[test]
+fn a_constraint_that_terragrunt_generates_replaces_that_of_the_source() {
+    let repo = Repo::new();
+    repo.write("net/main.tf", requiring("aws", "~> 5.71") + OLD_ARGUMENT);
+    let generate = format!(
+        "path = \"versions_override.tf\"\nif_exists = \"overwrite\"\ncontents = <<EOF\n{}EOF",
+        requiring("aws", "~> 6.0")
+    );
+    repo.write(
+        "live/terragrunt.hcl",
+        format!("terraform {{ source = \"../net\" }}\ngenerate \"v\" {{\n{generate}\n}}\n"),
+    );
+    let report = repo.report(&["check"]);
+    assert_eq!(places(&report), ["warning provider-too-loose net/main.tf:8"]);
+    assert_eq!(about_providers(&report)[0]["module"], "live");
+}
+
+#[test]
+fn many_callers_of_a_large_module_are_counted_and_one_that_differs_is_judged() {
+    let repo = Repo::new();
+    let mut calls = String::new();
+    for index in 0..20 {
+        repo.write(&format!("part{index}/main.tf"), if index == 0 { NEW_ARGUMENT } else { "" });
+        calls += &format!("module \"m{index}\" {{ source = \"../part{index}\" }}\n");
+        repo.write(&format!("root{index:02}/main.tf"), "module \"hub\" { source = \"../hub\" }\n");
+        repo.write(
+            &format!("root{index:02}/.terraform.lock.hcl"),
+            locking("aws", if index < 19 { "5.30.0" } else { "5.31.0" }),
+        );
+    }
+    let report = repo.write("hub/main.tf", calls).report(&["check"]);
+    let messages: Vec<&str> = about_providers(&report).iter().map(|it| it["message"].as_str().unwrap()).collect();
+    assert!(
+        messages.len() == 2 && messages[0].ends_with("and 13 more.") && messages[1].starts_with("`root19`"),
+        "{messages:?}"
+    );
+}
+
+#[test]
 fn without_a_constraint_only_the_newest_release_counts() {
     assert_eq!(places(&Repo::new().write("main.tf", NEW_ARGUMENT).report(&["check"])), [""; 0]);
     let report = Repo::new().write("main.tf", OLD_ARGUMENT).report(&["check"]);

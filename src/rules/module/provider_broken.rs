@@ -90,7 +90,7 @@ fn refusals(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    for (member, declared) in provider.constraints() {
+    for (member, declared) in provider.constraints().filter(|(member, _)| !provider.is_spoken_for(*member)) {
         let Some(admitted) = &declared.admitted else { continue };
         let Some(labels) = labels(wanted, |wanted| !admitted.overlaps(&wanted.versions)) else { continue };
         let (subject, name, through) = (wording::subject(provider.module), provider.name(), provider.through(member));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{ModuleFacts, ModuleFinding, wording};
+use crate::config::ProviderMatrix;
 use crate::finding::RuleId;
 use crate::module::Location;
 use crate::prose::{self, code, shortened};
@@ -19,11 +20,22 @@ pub struct ProviderFacts<'f> {
     pub tree: &'f ProviderTree,
 }
 
+/// For each provider, the releases that `init` may pick and the locked one. Then the matrix.
+#[derive(PartialEq, Eq, Hash)]
+pub struct ProviderViewpoint(Vec<(String, ReleaseSet, Option<String>)>, ProviderMatrix);
+
 impl ModuleFacts<'_> {
     /// Each provider of the module and of those that it calls.
     pub(super) fn each_provider(&self) -> impl Iterator<Item = ProviderFacts<'_>> {
         let trees = self.graph.providers.of_module(self.id).iter();
         trees.map(|(source, tree)| ProviderFacts { module: self, source, tree })
+    }
+
+    /// All that decides what the provider rules find in a module that this one calls.
+    pub(super) fn provider_viewpoint(&self) -> ProviderViewpoint {
+        let view =
+            |it: ProviderFacts| (it.source.to_owned(), it.tree.pickable, it.locked().map(|it| it.version.to_string()));
+        ProviderViewpoint(self.each_provider().map(view).collect(), self.policy.providers.clone())
     }
 
     /// What the code needs of each recorded provider.
@@ -58,9 +70,17 @@ impl<'f> ProviderFacts<'f> {
         self.module.graph.providers.members(self.module.id, self.source)
     }
 
-    /// Each construct in the tree, with the module that holds it, nearest first.
+    /// Whether other callers report what is wrong in `member` for this module too. See `crowd.rs`.
+    pub fn is_spoken_for(self, member: Member) -> bool {
+        member.via.is_some_and(|child| self.module.skipped_children.contains(&child))
+    }
+
+    /// Each construct in the tree that is this module's to report, with the module that holds it, nearest first.
     pub fn constructs(self) -> impl Iterator<Item = (Member<'f>, &'f Construct)> {
-        self.members().into_iter().flat_map(|member| member.constructs().map(move |it| (member, it)))
+        self.members()
+            .into_iter()
+            .filter(move |member| !self.is_spoken_for(*member))
+            .flat_map(|member| member.constructs().map(move |it| (member, it)))
     }
 
     /// Each constraint in the tree, with the module that holds it, nearest first.
@@ -81,7 +101,11 @@ impl<'f> ProviderFacts<'f> {
         message: String,
     ) -> ModuleFinding {
         let kind = format!("{} {kind}", self.source);
-        ModuleFinding::at(self.module, rule, place, message).from(member.distance).because(&kind).of_kind(kind)
+        ModuleFinding::at(self.module, rule, place, message)
+            .from(member.distance)
+            .via(member.via)
+            .because(&kind)
+            .of_kind(kind)
     }
 
     /// The provider's source address, as a code span.

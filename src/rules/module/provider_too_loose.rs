@@ -113,7 +113,7 @@ fn by_owner<'f>(provider: ProviderFacts<'f>, misled: ReleaseSet) -> Vec<(Member<
             None => facts.graph.providers.stands_alone(facts.id).then_some(position),
         };
         owners.push(owner);
-        let Some(owner) = owner else { continue };
+        let Some(owner) = owner.filter(|owner| !provider.is_spoken_for(members[*owner])) else { continue };
         for construct in member.constructs().filter(|construct| construct.rejecting.overlaps(misled)) {
             suspects.entry(owner).or_default().push((*member, construct));
         }
@@ -190,9 +190,10 @@ fn fix(provider: ProviderFacts, recording: &Recording, owner: Member) -> Fix {
     let description =
         format!("{caveat}Declare the releases that take the code, in {}:", code(facts.relative(&file.path)));
     let advice = Fix::advice(format!("{description} {}.", code(&corrected)));
-    // A linked file may serve other modules, which need other releases.
+    // A linked file, or one that Terragrunt includes, may serve other modules, which need other releases.
+    let is_own_file = file.real_path() == file.path && file.path.parent() == Some(&facts.graph.nodes[owner.id].dir);
     let edit = edit::replace_string(facts, &declared.location, &corrected, description);
-    match edit.filter(|_| file.real_path() == file.path) {
+    match edit.filter(|_| is_own_file) {
         Some(fix) if !narrowing.refuses_working && tree.roots_survive(&narrowing.range()) => fix.marked_safe(),
         Some(fix) => fix,
         None => advice,
