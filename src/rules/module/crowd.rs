@@ -31,6 +31,7 @@ struct Viewpoint {
     candidates: Vec<Release>,
     /// The first and last release of each entry of the matrix, and whether it is `latest`.
     matrix: Vec<(Option<Release>, Option<Release>, bool)>,
+    providers: super::provider_facts::ProviderViewpoint,
     needs_all: bool,
     severities: Vec<Option<u8>>,
     in_scope: bool,
@@ -82,6 +83,7 @@ impl Viewpoint {
             matrix: entries
                 .map(|it| (it.releases.first().copied(), it.releases.last().copied(), it.is_latest))
                 .collect(),
+            providers: facts.provider_viewpoint(),
             needs_all: facts.require() == crate::config::Require::All,
             severities: RULES.iter().map(|rule| rule.severity(&facts.policy).map(|it: Severity| it as u8)).collect(),
             in_scope: facts.in_scope,

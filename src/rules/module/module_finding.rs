@@ -92,6 +92,11 @@ impl ModuleFinding {
         Self { distance, ..self }
     }
 
+    /// Names the child through which the module comes to the cause.
+    pub fn via(self, child: Option<ModuleId>) -> Self {
+        Self { child, ..self }
+    }
+
     /// Tells the cause apart from others of the same rule at the same place.
     pub fn because(mut self, detail: &str) -> Self {
         self.cause.problem = format!("{} {detail}", self.cause.problem);
