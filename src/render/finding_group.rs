@@ -31,19 +31,20 @@ enum Key<'a> {
 
 /// The groups, in the order of their first findings.
 pub fn groups<'a>(findings: impl IntoIterator<Item = &'a Finding>, listing: Listing) -> Vec<FindingGroup<'a>> {
-    let key = |shared: &'a Option<String>, index: usize| match (listing, shared) {
+    let key = |shared: Option<&'a str>, index: usize| match (listing, shared) {
         (Listing::Grouped, Some(shared)) => Key::Shared(shared),
         _ => Key::Alone(index),
     };
     let class = |finding: &Finding| (finding.rule, finding.severity, finding.waived);
     let mut problems: IndexMap<_, Vec<&Finding>> = IndexMap::new();
     for (index, finding) in findings.into_iter().enumerate() {
-        problems.entry((class(finding), key(&finding.statement, index))).or_default().push(finding);
+        let statement = finding.statement.as_deref().filter(|_| finding.plan.is_some());
+        problems.entry((class(finding), key(statement, index))).or_default().push(finding);
     }
     let mut groups: IndexMap<_, Vec<Problem>> = IndexMap::new();
     for (index, findings) in problems.into_values().enumerate() {
         let first = findings[0];
-        groups.entry((class(first), key(&first.kind, index))).or_default().push(Problem { findings });
+        groups.entry((class(first), key(first.kind.as_deref(), index))).or_default().push(Problem { findings });
     }
     groups.into_values().map(|problems| FindingGroup { problems }).collect()
 }

@@ -66,15 +66,11 @@ pub fn items(old: &[Value], new: &[Value]) -> Vec<Pair> {
         partners.match_identities(old, new, &hunks);
     }
     for hunk in &hunks {
-        let gone: Vec<usize> = hunk.old.clone().filter(|index| !partners.new_of_old.contains_key(index)).collect();
-        let added: Vec<usize> = hunk.new.clone().filter(|index| !partners.old_of_new.contains_key(index)).collect();
-        let is_in_place = gone.len() == hunk.old.len() && added.len() == hunk.new.len();
-        let is_anonymous = |item: &Value| identity::identifying_keys(|key| item.held(key)).is_empty();
-        if gone.len() == added.len() {
+        let (gone, added) = partners.unpaired(hunk);
+        // Where as many come as go, each takes another's place, unless their identities say otherwise.
+        if hunk.old.len() == hunk.new.len() && partners.keep_their_places(hunk) {
             for (from, to) in gone.into_iter().zip(added) {
-                if is_in_place || (is_anonymous(&old[from]) && is_anonymous(&new[to]) && old[from] != new[to]) {
-                    partners.add(from, to);
-                }
+                partners.add(from, to);
             }
         } else if gone.len().saturating_mul(gone.len().max(added.len())) <= MAX_PAIRS {
             partners.match_alike(old, new, &gone, &added);
@@ -87,6 +83,21 @@ impl Partners {
     fn add(&mut self, old: usize, new: usize) {
         self.old_of_new.insert(new, old);
         self.new_of_old.insert(old, new);
+    }
+
+    /// The old and the new indexes of the hunk that have no partner yet.
+    fn unpaired(&self, hunk: &Hunk) -> (Vec<usize>, Vec<usize>) {
+        let gone = hunk.old.clone().filter(|index| !self.new_of_old.contains_key(index));
+        let added = hunk.new.clone().filter(|index| !self.old_of_new.contains_key(index));
+        (gone.collect(), added.collect())
+    }
+
+    /// Whether each item of the hunk that has a partner stands opposite it.
+    fn keep_their_places(&self, hunk: &Hunk) -> bool {
+        hunk.old.clone().zip(hunk.new.clone()).all(|(old, new)| {
+            self.new_of_old.get(&old).is_none_or(|partner| *partner == new)
+                && self.old_of_new.get(&new).is_none_or(|partner| *partner == old)
+        })
     }
 
     /// A plan lists a set in the order of its values, so an element that changes can turn up anywhere.

@@ -106,6 +106,13 @@ fn flat_attributes_of_0_11_become_a_tree() {
 }
 
 #[test]
+fn a_list_of_0_11_counts_the_items_that_are_not_printed() {
+    let text = "Terraform will perform the following actions:\n\n  ~ a_b.c\n      a.#: \"4\" => \"4\"\n      \
+                a.2: \"x\" => \"y\"\n\n\nPlan: 0 to add, 1 to change, 0 to destroy.\n";
+    assert_eq!(first_tree(text), "~[…2 ~x>y …1]");
+}
+
+#[test]
 fn a_replacement_that_keeps_the_old_object_destroys_nothing() {
     let text = text_plan("")
         .replace("will be updated in-place", "must be replaced, but the existing object will not be destroyed")

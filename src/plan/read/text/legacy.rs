@@ -7,7 +7,7 @@ use super::{header, quoted};
 use crate::plan::change::MAX_DEPTH;
 use crate::plan::diff::{Differ, TreePosition, edit_between};
 use crate::plan::read::reason;
-use crate::plan::{Action, Address, Attributes, Edit, Resource, Scalar, Shape, Text, ValueChange};
+use crate::plan::{Action, Address, Attributes, Edit, Resource, Scalar, Shape, ValueChange};
 
 /// An attribute's path from some depth on, and its change.
 type Flat<'a> = (&'a str, ValueChange);
@@ -119,10 +119,7 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<ValueC
     let shape = if depth >= MAX_DEPTH {
         Shape::Hidden
     } else if is_list {
-        // An element that leaves a set, whose index is a hash, is printed as a change to zero values.
-        let item =
-            |(index, it): (Text, ValueChange)| if index.len() > 5 && is_zeroed(&it) { it.into_deletion() } else { it };
-        Shape::List(entries(flat, depth + 1, differ).into_iter().map(item).collect())
+        Shape::List(items(entries(flat, depth + 1, differ), size.as_ref()))
     } else if is_map || depth == 1 {
         // A map's keys can hold dots.
         Shape::Object { entries: flat.into_iter().map(|(key, it)| (differ.text(key), it)).collect(), unchanged: 0 }
@@ -141,6 +138,33 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<ValueC
         change.edit = first;
     }
     Some(change)
+}
+
+/// The items of a list by their indexes, with a count of the unchanged ones that are not printed between and after them.
+fn items(indexed: Attributes, size: Option<&ValueChange>) -> Vec<ValueChange> {
+    let (mut items, mut next_index, mut kept) = (Vec::new(), 0, 0);
+    for (index, item) in indexed {
+        // The index of a set's element is a hash. One that leaves is printed as a change to zero values.
+        let is_hash = index.len() > 5;
+        let item = if is_hash && is_zeroed(&item) { item.into_deletion() } else { item };
+        if let Some(index) = index.parse::<usize>().ok().filter(|_| !is_hash) {
+            if index > next_index {
+                items.push(ValueChange::skipped(index - next_index));
+            }
+            kept += index.saturating_sub(next_index);
+            next_index = index + 1;
+        }
+        kept += usize::from(item.edit != Edit::Delete);
+        items.push(item);
+    }
+    let new_size = match size.filter(|size| size.edit != Edit::Create).and_then(ValueChange::as_scalar) {
+        Some(Scalar::String(size)) => size.parse::<u32>().map_or(0, |size| size as usize),
+        _ => 0,
+    };
+    if new_size > kept {
+        items.push(ValueChange::skipped(new_size - kept));
+    }
+    items
 }
 
 fn is_zeroed(change: &ValueChange) -> bool {
