@@ -43,21 +43,21 @@ impl Wanted {
 }
 
 impl Condition {
-    /// An `if` needs a value that is seen. An `unless` stands aside unless it is seen to apply, and for that an unknown
-    /// value counts as set.
+    /// An `if` needs a value that is seen, and an `unless` stands aside until it is seen to apply. The exception is
+    /// `unless` with `<set>`: an unknown value counts as set, and an unshown one may be.
     pub fn holds(&self, block: &Setting) -> Holds {
         let found = block.at(self.path);
         let is_match = found.iter().any(|setting| self.wanted.matches(setting));
         let is_unknown = found.contains(&&Setting::Unknown);
-        if self.is_unless {
-            let applies = is_match || (is_unknown && self.wanted.0.contains(&"<set>"));
-            if applies { Holds::No } else { Holds::Yes }
-        } else if is_match {
-            Holds::Yes
-        } else if is_unknown || found.contains(&&Setting::Unshown) {
-            Holds::Maybe
-        } else {
-            Holds::No
+        let is_unshown = found.contains(&&Setting::Unshown);
+        let asks_if_set = self.wanted.0.contains(&"<set>");
+        match self.is_unless {
+            true if is_match || (asks_if_set && is_unknown) => Holds::No,
+            true if asks_if_set && is_unshown => Holds::Maybe,
+            true => Holds::Yes,
+            false if is_match => Holds::Yes,
+            false if is_unknown || is_unshown => Holds::Maybe,
+            false => Holds::No,
         }
     }
 }

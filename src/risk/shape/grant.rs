@@ -7,6 +7,9 @@ use crate::risk::matching::{Holds, glob, internet};
 use crate::risk::table::Row;
 use crate::risk::{Risk, Setting};
 
+/// Each old value is tried against at most this many new patterns, which keeps the work linear.
+const MAX_PATTERNS: usize = 100;
+
 /// The values at a row's paths that the row names, each with its partners at `with`, such as a role and its members.
 type Grants<'s> = Vec<(&'s str, Vec<&'s Setting>)>;
 
@@ -39,7 +42,7 @@ pub fn lost(row: &Row, change: &Change) -> Option<Risk> {
         return None;
     }
     let kept: HashSet<&str> = after.into_iter().filter_map(Setting::text).collect();
-    let patterns: Vec<&str> = kept.iter().copied().filter(|value| value.contains('*')).collect();
+    let patterns: Vec<&str> = kept.iter().copied().filter(|value| value.contains('*')).take(MAX_PATTERNS).collect();
     let before = change.before.at_any(&row.paths).into_iter().filter_map(Setting::text);
     let gone = before.filter(|value| !kept.contains(value) && !patterns.iter().any(|pattern| glob(pattern, value)));
     let (list, values) = slots(gone);

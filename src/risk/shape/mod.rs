@@ -40,9 +40,10 @@ pub fn risks(row: &Row, change: &Change) -> Vec<Risk> {
     }
 }
 
+/// What takes the place of a safeguard, such as a key, comes with the same change. So it is never unshown.
 fn is_switched(row: &Row, change: &Change) -> bool {
     let mut values = row.paths.iter().flat_map(|path| pairs(change.before, change.after, path));
-    row.applies_to(change.after) == Holds::Yes
+    row.applies_to(change.after) != Holds::No
         && values.any(|(old, new)| row.arguments.from.matches(old) && row.arguments.to.matches(new))
 }
 

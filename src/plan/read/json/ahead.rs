@@ -37,5 +37,10 @@ pub fn parse<'a>(text: &'a str, filters: &Filters) -> Parsed<'a> {
     });
     let mut batches: Vec<(Option<usize>, _)> = receiver.try_iter().collect();
     batches.sort_unstable_by_key(|(position, _)| *position);
-    Parsed { document, end, resources: batches.into_iter().flat_map(|(_, resources)| resources).collect() }
+    // The list has room for the entries after the last batch too, so that it never grows to twice its size.
+    let mut resources = Vec::with_capacity(document.resource_changes.len());
+    for (_, batch) in batches {
+        resources.extend(batch);
+    }
+    Parsed { document, end, resources }
 }

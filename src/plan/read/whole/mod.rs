@@ -47,7 +47,9 @@ pub fn finish(mut examined: Vec<Examined>, redactor: &Redactor) -> Vec<Resource>
         std::mem::take(transcript).seal(resource, redactor);
         resource.risks = assessment.take().map(|assessment| assessment.risks).unwrap_or_default();
     });
-    examined.into_iter().map(|examined| examined.resource).collect()
+    let mut resources: Vec<Resource> = examined.into_iter().map(|examined| examined.resource).collect();
+    resources.shrink_to_fit();
+    resources
 }
 
 /// What is volatile in `tags` is also volatile in `tags_all`, which the provider fills from it.

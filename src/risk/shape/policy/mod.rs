@@ -14,8 +14,6 @@ use crate::risk::table::{Row, Shape};
 use crate::risk::{Event, Risk};
 use statement::{Effect, Names, Statement, Statements, UNSHOWN};
 
-/// Comparing takes quadratic time. AWS takes no policy over 20 KB, which holds fewer names than this.
-const MAX_NAMES: usize = 2_000;
 /// A Deny for everyone that tests one of these keys turns an Allow for everyone into one for a few.
 const RESTRICTING_KEYS: [&str; 3] = ["aws:source", "aws:principal", "aws:vpcsourceip"];
 const UNSHOWN_EFFECT: &str = "a statement whose effect the plan's text does not show";
@@ -26,7 +24,7 @@ pub fn risks(row: &Row, change: &Change) -> Vec<Risk> {
         return Vec::new();
     }
     let (before, after) = (Statements::of(&old_documents), Statements::of(&new_documents));
-    if !before.is_whole || before.size().max(after.size()) > MAX_NAMES {
+    if !before.is_whole || before.is_too_large() || after.is_too_large() {
         return Vec::new();
     }
     let mut risks = Vec::new();

@@ -8,6 +8,9 @@ use crate::risk::matching::glob;
 /// Stands for names that a printed plan leaves out. They are the same on both sides, so it matches only itself.
 pub const UNSHOWN: &str = "\0unshown";
 
+const MAX_STATEMENTS: usize = 300;
+const MAX_NAME_BYTES: usize = 64 << 10;
+
 /// One statement of a policy.
 #[derive(PartialEq, Eq)]
 pub struct Statement<'s> {
@@ -59,10 +62,11 @@ impl<'s> Statements<'s> {
         statements
     }
 
-    /// How many names the statements hold.
-    pub fn size(&self) -> usize {
-        let names = self.known.iter().flat_map(|it| [&it.actions, &it.resources, &it.principals]);
-        names.map(|names| names.patterns.len()).sum()
+    /// Comparing takes quadratic time, so it is not done for documents far larger than AWS accepts.
+    pub fn is_too_large(&self) -> bool {
+        let lists = self.known.iter().flat_map(|it| [&it.actions, &it.resources, &it.principals]);
+        let bytes: usize = lists.flat_map(|names| &names.patterns).map(|name| name.len()).sum();
+        self.known.len() > MAX_STATEMENTS || bytes > MAX_NAME_BYTES
     }
 }
 
