@@ -103,7 +103,8 @@ fn a_comment_that_cannot_be_read_or_is_anothers_approves_nothing() {
 
 #[test]
 fn thousands_of_destroys_can_be_approved_within_one_comment() {
-    let changes: Vec<String> = (0..2_000).map(|n| format!("delete db.n{n}")).collect();
+    let changes: Vec<String> =
+        (0..2_000).map(|n| format!("delete db.a_name_that_is_too_long_for_all_to_fit_{n}")).collect();
     let job = Job::new(&changes.iter().map(String::as_str).collect::<Vec<_>>());
     job.run().exits(1);
     assert!(job.github.comment().contains("also approves"));

@@ -194,3 +194,15 @@ fn a_push_to_a_branch_still_judges_every_module() {
     job.run().exits(0);
     job.on(&job.merge()).exits(1);
 }
+
+#[test]
+fn a_run_of_150_changed_stacks_fits_into_the_hour() {
+    let mut job = Job::new(&["update app.x"]);
+    for stack in 0..150 {
+        job.edits(&format!("s{stack}/main.tf"), "", "locals {}");
+    }
+    job.set("GITHUB_SHA", TEST_MERGE).run().exits(0);
+    let of_last_job = job.github.count("");
+    job.input("comment", "never").input("fail-on", "never").run().exits(0);
+    assert_eq!((of_last_job, job.github.count("") - of_last_job), (157, 2));
+}
