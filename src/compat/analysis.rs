@@ -76,8 +76,10 @@ impl Analysis {
         }
         if let Some(unit) = parsed.unit {
             analysis.causes.extend(unit.constraint.iter().map(|(text, place)| constraints::of_unit(text, place)));
-            let unseen =
-                |(why, place): &(String, Location)| Cause::unseen(why.clone(), place.clone(), &Versions::all());
+            let unseen = |(why, place): &(String, Location)| Cause {
+                applies: Applies::AsUnit,
+                ..Cause::unseen(format!("cannot be read: {why}"), place.clone(), &Versions::all())
+            };
             analysis.causes.extend(unit.unreadable.iter().map(unseen));
         }
         if parsed.views.len() > 1 {

@@ -66,7 +66,7 @@ pub fn of_unit(text: &str, place: &Location) -> Cause {
             )
         }
     };
-    Cause { applies: Applies::InPlace, ..Cause::new(reason, place.clone(), compatibility) }
+    Cause { applies: Applies::AsUnit, ..Cause::new(reason, place.clone(), compatibility) }
 }
 
 /// `read` are the releases that parse the constraint, and `holds` those for which nothing replaces it.

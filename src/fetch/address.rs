@@ -82,6 +82,9 @@ impl Address {
     /// The `source` and `version` of a module call.
     pub fn of_call(source: &str, version: Option<&str>) -> Result<Self> {
         let mut address = Self::parse(source)?;
+        if let Origin::Git { url, .. } = &address.origin {
+            ensure!(!url.starts_with('.'), "a git source must be a URL, and not a relative path");
+        }
         if let (Origin::Registry { version: wanted, .. }, Some(version)) = (&mut address.origin, version) {
             *wanted = Some(version.to_owned());
         }
@@ -270,6 +273,23 @@ mod tests {
             "git::-x",
         ] {
             assert!(Address::parse(source).is_err(), "{source}");
+        }
+    }
+
+    #[test]
+    fn a_package_is_never_named_with_its_credentials() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..2_000 {
+            let mut pick = |parts: &[&'static str]| parts[random.usize(..parts.len())];
+            let source = [
+                pick(&["https://", "git::https://", "git::ssh://", "http://"]),
+                pick(&["", "me:s3cret@", "s3cret@", "me:a@s3cret@"]),
+                pick(&["h.example/a", "h.example/a.git", "h.example:8/é.zip"]),
+                pick(&["", "//m", "//*"]),
+                pick(&["", "?ref=v1", "?sshkey=s3cret&ref=v1", "?archive=zip&sig=s3cret"]),
+            ];
+            let name = Address::of_call(&source.concat(), None).unwrap().origin.name();
+            assert!(name.starts_with("h.example") && !name.contains("s3cret"), "{name}");
         }
     }
 

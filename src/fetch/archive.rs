@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use tar::EntryType;
 
 use super::address::Format;
@@ -20,7 +20,9 @@ pub fn unpack(bytes: &[u8], format: Format, into: &Path, max_bytes: u64) -> Resu
         Format::Zip => unzip(bytes, into, &mut left),
     };
     ensure!(left > 0, "the archive unpacks to more than the limit of {} MiB", max_bytes >> 20);
-    unpacked.map(|()| max_bytes - left)
+    // The errors around the cause name temporary paths, which mean nothing in a report.
+    unpacked.map_err(|error| anyhow!("cannot unpack the archive: {}", error.root_cause()))?;
+    Ok(max_bytes - left)
 }
 
 fn untar(reader: impl Read, into: &Path, left: &mut u64) -> Result<()> {
@@ -58,4 +60,34 @@ fn unzip(bytes: &[u8], into: &Path, left: &mut u64) -> Result<()> {
 fn check_count(entries: usize) -> Result<()> {
     ensure!(entries <= MAX_ENTRIES, "the archive holds more than the limit of {MAX_ENTRIES} files");
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tar(files: &[(&str, usize)]) -> Vec<u8> {
+        let mut archive = tar::Builder::new(Vec::new());
+        for (path, size) in files {
+            let mut header = tar::Header::new_old();
+            // The builder's own setter refuses a path with `..`.
+            header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+            header.set_size(*size as u64);
+            header.set_mode(0o644);
+            header.set_cksum();
+            archive.append(&header, io::repeat(b'a').take(*size as u64)).unwrap();
+        }
+        archive.into_inner().unwrap()
+    }
+
+    #[test]
+    fn stays_inside_its_folder_and_its_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        let into = folder.path().join("into");
+        fs::create_dir(&into).unwrap();
+        unpack(&tar(&[("../outside.tf", 1), ("a/main.tf", 1)]), Format::Tar, &into, 1 << 20).unwrap();
+        assert!(into.join("a/main.tf").exists() && !folder.path().join("outside.tf").exists());
+        let error = unpack(&tar(&[("large", 2 << 20)]), Format::Tar, &into, 1 << 20).unwrap_err();
+        assert_eq!(error.to_string(), "the archive unpacks to more than the limit of 1 MiB");
+    }
 }

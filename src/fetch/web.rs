@@ -51,7 +51,8 @@ impl From<Url> for Request<'_> {
 impl Web {
     pub fn new(authorities: Vec<Certificate>, max_bytes: usize, github: Option<GitHub>) -> Result<Self> {
         let client = https::client(authorities)?.redirect(redirect::Policy::none());
-        let client = client.timeout(TIMEOUT).connect_timeout(CONNECT_TIMEOUT).build()?;
+        // Connections are not kept, since a simple server may hold up a new one until an idle one closes.
+        let client = client.pool_max_idle_per_host(0).timeout(TIMEOUT).connect_timeout(CONNECT_TIMEOUT).build()?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         Ok(Self { runtime, client, max_bytes, github })
     }

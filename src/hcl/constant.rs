@@ -8,6 +8,7 @@ use super::{Expr, Kind, Operator, Part, Step};
 const FUEL: usize = 400;
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
+/// A single value that the source alone decides.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constant {
     Null,
@@ -19,7 +20,7 @@ pub enum Constant {
 /// Gives the expression that `root.name` stands for.
 type Definitions<'d, 'e, 'a> = &'d dyn Fn(&str, &str) -> Option<&'e Expr<'a>>;
 
-/// Good for one evaluation.
+/// Works out constants. It visits only so many expressions in all, so make a new one for each evaluation.
 pub struct Evaluator<'d, 'e, 'a> {
     definitions: Definitions<'d, 'e, 'a>,
     fuel: Cell<usize>,

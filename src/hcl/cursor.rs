@@ -2,7 +2,8 @@
 
 use super::{Dialect, Error, Expr, Fault, Kind, MAX_DEPTH, Result, Span};
 
-/// It reads bytes, since a comment may hold text in any encoding. No parser built on it goes back over what it read.
+/// A position in a file, on which all the parsers are built. None of them goes back over what it has read.
+/// It reads bytes, since a comment may hold text in any encoding.
 pub struct Cursor<'a> {
     source: &'a [u8],
     pub position: usize,

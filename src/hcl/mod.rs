@@ -1,4 +1,11 @@
 //! HCL, native and JSON, into one tree with spans. It knows nothing of Terraform.
+//!
+//! `parse` turns a file into a `Body` of attributes and blocks, whose values are each an `Expr`. The tree borrows from
+//! the file's bytes. A file is read in one `Dialect`, and a caller that wants to know which engines can read it tries both.
+//! `json` builds the same tree from JSON, given a schema that says which properties are blocks. An `Evaluator` gives the
+//! value of an expression where the source alone decides it.
+//!
+//! The parsers are methods of one `Cursor`: `body.rs` and `legacy.rs` read structure, `expression.rs` and `template.rs` values.
 
 mod body;
 mod constant;
@@ -19,6 +26,7 @@ use cursor::Cursor;
 /// How deep blocks, brackets, conditionals and templates may nest, all together.
 pub const MAX_DEPTH: usize = 256;
 
+/// The two generations of HCL. Terraform 0.11 reads the legacy one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     /// HCL 2.
@@ -27,13 +35,14 @@ pub enum Dialect {
     Legacy,
 }
 
-/// Its message never quotes the source, which can hold secrets.
+/// Where a file stops parsing, and why. Its message never quotes the source, which can hold secrets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error {
     pub offset: usize,
     pub fault: Fault,
 }
 
+/// Why a file does not parse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
     #[error("expected {0}")]

@@ -2,19 +2,21 @@
 
 use std::borrow::Cow;
 
-/// Byte offsets in the file. Inside a JSON string that has escapes they fall short, but stay within the string.
+/// A range of byte offsets in a file. Inside a JSON string that has escapes they fall short, but stay within the string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
     pub start: usize,
     pub end: usize,
 }
 
+/// The arguments and blocks of a file or a block.
 #[derive(Debug, Default)]
 pub struct Body<'a> {
     pub attributes: Vec<Attribute<'a>>,
     pub blocks: Vec<Block<'a>>,
 }
 
+/// An argument: `name = value`.
 #[derive(Debug)]
 pub struct Attribute<'a> {
     pub name: &'a str,
@@ -22,6 +24,7 @@ pub struct Attribute<'a> {
     pub span: Span,
 }
 
+/// A block: its type, which is `name`, its labels and its body.
 #[derive(Debug)]
 pub struct Block<'a> {
     pub name: &'a str,
@@ -30,12 +33,14 @@ pub struct Block<'a> {
     pub span: Span,
 }
 
+/// An expression, with where it stands.
 #[derive(Debug)]
 pub struct Expr<'a> {
     pub kind: Kind<'a>,
     pub span: Span,
 }
 
+/// The forms that an expression can take.
 #[derive(Debug)]
 pub enum Kind<'a> {
     Null,
@@ -59,6 +64,7 @@ pub enum Kind<'a> {
     Parenthesised(Box<Expr<'a>>),
 }
 
+/// A piece of a template.
 #[derive(Debug)]
 pub enum Part<'a> {
     Text(Cow<'a, str>),
@@ -67,6 +73,7 @@ pub enum Part<'a> {
     Directive(Expr<'a>),
 }
 
+/// One step from a value to a part of it: `.name`, `[key]` or a splat.
 #[derive(Debug)]
 pub enum Step<'a> {
     Attribute(&'a str),
@@ -74,6 +81,7 @@ pub enum Step<'a> {
     Splat,
 }
 
+/// A call of a function.
 #[derive(Debug)]
 pub struct Call<'a> {
     /// `provider` and `aws` in `provider::aws::arn_parse()`.
@@ -82,6 +90,7 @@ pub struct Call<'a> {
     pub arguments: Vec<Expr<'a>>,
 }
 
+/// A `for` expression or directive.
 #[derive(Debug)]
 pub struct For<'a> {
     pub names: Vec<&'a str>,
@@ -92,6 +101,7 @@ pub struct For<'a> {
     pub condition: Option<Expr<'a>>,
 }
 
+/// An operator between two operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
     Or,

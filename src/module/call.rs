@@ -120,7 +120,13 @@ impl Call {
 
     /// The source as a report shows it: without the credentials that a URL can carry.
     pub fn shown_source(&self) -> String {
-        let Target::Remote { source, .. } = &self.target else { return format!("module.{}", self.name) };
+        let Target::Remote { source, .. } = &self.target else {
+            return if self.overlay.is_some() {
+                "terraform.source".to_owned()
+            } else {
+                format!("module.{}", self.name)
+            };
+        };
         let ModuleSource { source, version, .. } = ModuleSource::new(&self.name, source, None);
         version.map_or_else(|| source.clone(), |version| format!("{source}?ref={version}"))
     }

@@ -10,7 +10,7 @@ use crate::file::{Boundary, tidy};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-/// Every read goes through the boundary.
+/// The way to a module's files, in the checkout or in its base. It reads nothing from outside its boundary.
 #[derive(Clone, Copy)]
 pub struct Files<'a> {
     boundary: &'a Boundary,

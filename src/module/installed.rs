@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Files;
 use crate::version::{Constraint, Version};
 
-/// By the caller's folder and the call's name, so that a call is found from every module that reaches it.
+/// The copies that `init` made, by the caller's folder and the call's name, so that every module that reaches a call finds them.
 #[derive(Default)]
 pub struct Installed(HashMap<(PathBuf, String), Vec<Record>>);
 
@@ -50,7 +50,7 @@ impl Installed {
         installed
     }
 
-    /// `None` also if the copy is left over from another source or version.
+    /// The folder of a call's copy. There is none if the copy is left over from another source or version.
     pub fn find(&self, caller: &Path, name: &str, source: &str, version: Option<&str>) -> Option<&Path> {
         let constraint = version.and_then(|text| text.parse::<Constraint>().ok());
         let is_current = |record: &&Record| {

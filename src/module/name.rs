@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+/// What the name of a file says about how an engine loads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileName {
     pub purpose: Purpose,
@@ -10,7 +11,7 @@ pub struct FileName {
     pub is_tofu: bool,
 }
 
-/// In the order that engines load files.
+/// What a file is for. Engines load files in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
     Primary,

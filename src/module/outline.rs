@@ -21,6 +21,8 @@ pub struct Outline {
     pub has_unknown_read: bool,
     /// Whether the folder has code files of its own, as opposed to those that Terragrunt generates.
     pub has_own_code: bool,
+    /// Whether the folder has a Terragrunt file.
+    pub is_unit: bool,
     /// The files that the module includes, if it is a Terragrunt unit.
     pub includes: Vec<PathBuf>,
     /// Where a Terragrunt unit's code depends on something that only Terragrunt's run decides.
@@ -77,8 +79,14 @@ impl Outline {
         })
     }
 
+    /// Whether the module is a Terragrunt unit that runs a module from elsewhere.
+    pub fn has_source(&self) -> bool {
+        self.calls.iter().any(|call| call.overlay.is_some())
+    }
+
     fn add_unit(&mut self, files: &UnitFiles) {
         self.looks_like_root = true;
+        self.is_unit = true;
         self.files.push(files.file.source.path.clone());
         self.files.extend(files.unit.includes.iter().chain(&files.unit.reads).cloned());
         self.includes.clone_from(&files.unit.includes);

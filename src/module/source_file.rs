@@ -31,7 +31,7 @@ impl SourceFile {
         Arc::new(Self { path, target, bytes, line_breaks: OnceLock::new() })
     }
 
-    /// The same for every module that shares the file through a symlink.
+    /// The path behind any symlink, which is the same for every module that shares the file through a symlink.
     pub fn real_path(&self) -> &Path {
         self.target.as_deref().unwrap_or(&self.path)
     }

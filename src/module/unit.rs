@@ -112,6 +112,8 @@ impl UnitFiles {
             }
         }
         let target = match source {
+            // A template for `terragrunt scaffold` has a placeholder here.
+            Source::Local(folder) if folder.to_string_lossy().contains("{{") => Target::Computed,
             Source::Local(folder) => Target::Local(relative(folder, dir)),
             Source::Remote { source, version } => Target::Remote { source: source.clone(), version: version.clone() },
             // These are among the doubts.

@@ -7,13 +7,14 @@ use super::number::{Version, VersionError, excerpt};
 
 const MAX_TERMS: usize = 1_000;
 
-/// Terms joined by commas; a version must meet them all.
+/// A version constraint: terms joined by commas, of which a version must meet all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Constraint {
     terms: Vec<(Operator, Version)>,
     text: String,
 }
 
+/// How a term of a constraint compares a version with its bound. `Pessimistic` is `~>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
     Equal,
@@ -25,6 +26,7 @@ pub enum Operator {
     Pessimistic,
 }
 
+/// Why a text is not a constraint.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ConstraintError {
     #[error("the constraint is empty, or has a comma with nothing beside it")]

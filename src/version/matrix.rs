@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use super::number::excerpt;
 use super::{Constraint, ConstraintError, Engine, Release, Version};
 
-/// The entries of both engines. Empty when the team has configured none.
+/// The releases that a team wants its modules to work on, for both engines. It is empty if the team has configured none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Matrix {
     pub entries: Vec<MatrixEntry>,
@@ -20,6 +20,7 @@ pub struct MatrixEntry {
     pub is_latest: bool,
 }
 
+/// Why a text is not an entry of a matrix.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MatrixError {
     #[error("{0:?} is not an exact version (1.5.7), a minor (1.5), latest or a constraint (>= 1.5, < 1.9)")]
@@ -39,7 +40,7 @@ impl Matrix {
         self.entries.is_empty()
     }
 
-    /// Whatever the order of the entries.
+    /// Whether the two have the same entries, in whatever order.
     pub fn asks_same_as(&self, other: &Self) -> bool {
         let is_within = |a: &Self, b: &Self| a.entries.iter().all(|entry| b.entries.contains(entry));
         is_within(self, other) && is_within(other, self)

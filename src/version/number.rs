@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use semver::Prerelease;
 
-/// Any number of segments, then an optional prerelease. Build metadata takes no part in comparisons.
+/// A version number: any number of segments, then an optional prerelease. Build metadata takes no part in comparisons.
 #[derive(Clone, Debug)]
 pub struct Version {
     /// As many as were written, because `~>` depends on the count.
@@ -15,6 +15,7 @@ pub struct Version {
     text: String,
 }
 
+/// Why a text is not a version.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum VersionError {
     #[error("{0:?} is not a version: expected numbers joined by dots, such as 1.5.7")]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Version;
 
+/// A program that runs modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
@@ -16,7 +17,7 @@ pub enum Engine {
     OpenTofu,
 }
 
-/// One version of one engine, listed or not. In JSON it reads `terraform 1.5.7`.
+/// One version of one engine. It need not be in the built-in list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
 #[schemars(with = "String")]
 pub struct Release {

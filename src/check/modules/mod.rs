@@ -1,4 +1,7 @@
-//! The module half of the pipeline: find, analyse and judge.
+//! The module half of the pipeline: it finds the modules, loads their graph, and has the rules judge each one.
+//!
+//! What the rules know of a module is its `ModuleFacts`. This file gathers them, `comparison.rs` adds what the base
+//! shows, `bump.rs` what a change means for callers, and `summary.rs` turns them into the report's entries.
 
 mod bump;
 mod comparison;
@@ -39,7 +42,7 @@ pub enum ModuleSelection {
 /// The status that each real engine gave a module, with the engine's first error.
 type EngineResults = BTreeMap<Release, (Support, String)>;
 
-/// Findings are at their configured severity.
+/// What a run found out about its modules. Findings are at their configured severity.
 #[derive(Debug, Default)]
 pub struct Modules {
     pub modules: Vec<report::Module>,
@@ -126,14 +129,18 @@ fn single(
     let result =
         |it: &report::Verification| Some((it.release, (it.outcome.support()?, it.error.clone().unwrap_or_default())));
     let verdicts: &EngineResults = &verified.iter().filter_map(result).collect();
-    // An engine that is run in the folder takes the module as its root.
-    let compatibility = overrule(&mut graph, TOP, verdicts);
+    // An engine that is run in the folder takes the module as its root. Only a unit that it cannot run needs Terragrunt.
+    let outline = &graph.nodes[TOP].outline;
+    let role = if outline.has_own_code && !outline.has_source() { Role::Root } else { Role::Unit };
+    let compatibility = overrule(&mut graph, TOP, role, verdicts);
     let pins = Pins::read(files, &policies.settings.dir, std::iter::once(policies.settings.dir.as_path()));
     let comparison = BaseComparison::of(policies, context, &graph, remote);
     let mut modules = gather(policies, &graph, &graph.local_closure([TOP], |_| true), &HashSet::default());
     modules.sort_by_key(|facts| facts.id != TOP);
     let (top, children) = modules.split_at_mut(1);
-    (top[0].role, top[0].compatibility, top[0].is_called) = (Role::Root, compatibility, false);
+    top[0].role = role;
+    top[0].compatibility = compatibility;
+    top[0].is_called = false;
     assign_pins(top, &pins);
     if let Some(comparison) = &comparison {
         for facts in top.iter_mut().chain(children.iter_mut()) {
@@ -164,6 +171,7 @@ fn gather<'a>(
         // An example's own modules are children all the same.
         let role = match (is_called, is_root) {
             (true, _) if !node.outline.looks_like_root => Role::Child,
+            _ if node.outline.is_unit => Role::Unit,
             (_, true) => Role::Root,
             _ => Role::Either,
         };
@@ -194,28 +202,34 @@ fn gather<'a>(
 }
 
 fn assign_pins<'a>(modules: &mut [ModuleFacts<'a>], pins: &'a Pins) {
-    modules.iter_mut().for_each(|facts| facts.pins = pins.of(&facts.node().dir));
+    for facts in modules.iter_mut() {
+        facts.pins = pins.of(&facts.node().dir);
+    }
     // A job that does not say where it works is wrong only if it suits none of the modules that it is likely for.
     let likelihood = |facts: &ModuleFacts| (facts.path == ".", facts.is_root);
     let likeliest = modules.iter().map(likelihood).max();
     for pin in pins.unplaced() {
         let suits = |facts: &ModuleFacts| pin.releases.iter().any(|release| facts.compatibility.supports(*release));
         if !modules.iter().any(|facts| Some(likelihood(facts)) == likeliest && suits(facts)) {
-            modules.iter_mut().filter(|it| Some(likelihood(it)) == likeliest).for_each(|it| it.pins.push(pin));
+            for facts in modules.iter_mut().filter(|facts| Some(likelihood(facts)) == likeliest) {
+                facts.pins.push(pin);
+            }
         }
     }
 }
 
 /// The module's compatibility as a root, with what real engines said in place of the inference where the two differ.
-fn overrule(graph: &mut AnalysedGraph, id: ModuleId, verdicts: &EngineResults) -> Compatibility {
-    let inferred = graph.compatibility(id, Role::Root);
+fn overrule(graph: &mut AnalysedGraph, id: ModuleId, role: Role, verdicts: &EngineResults) -> Compatibility {
+    let inferred = graph.compatibility(id, role);
     let differing = verdicts.iter().filter(|(release, (support, _))| match summary::support(&inferred, **release) {
         // An engine that has both reasons names only one.
         Support::Refused => *support == Support::Supported,
         other => other != *support,
     });
     let mut by_error: BTreeMap<&(Support, String), Vec<Release>> = BTreeMap::new();
-    differing.for_each(|(release, verdict)| by_error.entry(verdict).or_default().push(*release));
+    for (release, verdict) in differing {
+        by_error.entry(verdict).or_default().push(*release);
+    }
     let overruled: Versions = by_error.values().flatten().copied().collect();
     let mut parts = vec![inferred.within(&overruled.complement())];
     for ((support, error), releases) in by_error {

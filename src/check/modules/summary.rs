@@ -7,6 +7,7 @@ use crate::report::{Floor, Limit, Module, Support};
 use crate::rules::module::ModuleFacts;
 use crate::version::{Engine, Release};
 
+/// The entry that `check` gives every module.
 pub fn of(facts: &ModuleFacts) -> Module {
     let compatibility = &facts.compatibility;
     let declared = facts.constraints().filter_map(|cause| match &cause.reason {
@@ -41,7 +42,7 @@ pub fn of(facts: &ModuleFacts) -> Module {
     }
 }
 
-/// With what only `compat` shows.
+/// The same entry, with what only `compat` shows.
 pub fn in_full(facts: &ModuleFacts) -> Module {
     Module {
         floors: Engine::ALL.into_iter().flat_map(|engine| floors(facts, engine)).collect(),

@@ -31,7 +31,10 @@ impl<'a> Detector<'a> {
                     self.note("provider-function-alias", &name, span);
                 }
                 self.uses.excuse(mark, mark + 1);
-                return call.arguments.iter().for_each(|argument| self.expression(argument));
+                for argument in &call.arguments {
+                    self.expression(argument);
+                }
+                return;
             }
             _ => self.note("function-unknown", &format!("{}::{}()", call.namespace.join("::"), call.name), span),
         }

@@ -1,4 +1,9 @@
 //! Finds the features that a module uses. The table's shapes find most; those that need scope have code here.
+//!
+//! A `Detector` walks one view of a module. `bodies.rs` goes through blocks and arguments, `expressions.rs` through their
+//! values, and the other files each judge one kind of construct. Every use of a feature is added to `Uses`. The code
+//! around a use can weaken it afterwards, as `try` or a branch that may not be taken does, so the walk marks the length
+//! of the list before it enters such code. At the end, the uses of each feature become one `Cause`.
 
 mod bodies;
 mod calls;

@@ -122,6 +122,11 @@ impl Uses {
             let fails = if is_syntax(used.feature) { used.fails } else { used.fails.without(&unparsed) };
             let compatibility = match used.feature.stage {
                 Stage::Unjudged => Compatibility { unjudged: used.may_fail, ..Compatibility::default() },
+                // Callers can use such a module, so no constraint is to be suggested for it.
+                _ if used.applies == Applies::UnlessCalled => Compatibility {
+                    unfit: Versions::default(),
+                    ..Compatibility::of_code(fails, &used.feature.doubtful)
+                },
                 _ => Compatibility { suspect: used.may_fail, ..Compatibility::of_code(fails, &used.feature.doubtful) },
             };
             let reason = if is_certain { Reason::Feature } else { Reason::HiddenFeature };

@@ -7,6 +7,7 @@ use serde::Deserializer;
 use crate::hcl::cursor::{Breaks, Cursor};
 use crate::hcl::{Dialect, Error, Fault, Result, Span, refuse_utf16};
 
+/// A JSON value, with where it stands.
 #[derive(Debug)]
 pub struct Value<'a> {
     pub(super) data: Data<'a>,

@@ -40,7 +40,7 @@ impl<'a> Modules<'a> {
         Self { in_scope, flagged, others, matrix: matrix.into_iter().collect() }
     }
 
-    /// For the summary line.
+    /// What the comment's summary line says of the modules.
     pub fn summary(&self) -> Option<String> {
         let unmet: Vec<&&Module> = self.flagged.iter().filter(|module| module.meets_matrix == Some(false)).collect();
         let holds = |release: &&Release| {

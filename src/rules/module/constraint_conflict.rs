@@ -91,7 +91,8 @@ fn conflict(facts: &ModuleFacts) -> Option<ModuleFinding> {
         calls.map(|link| link.child.id).find(|child| admits_none(&facts.graph.compatibility(*child, Role::Child)))
     };
     let (distance, start) = std::iter::successors(Some(facts.id), child).enumerate().last()?;
-    let traces = facts.graph.trace(start, Role::Child, &enforcing, Compatibility::excluded);
+    let role = if distance == 0 { facts.role } else { Role::Child };
+    let traces = facts.graph.trace(start, role, &enforcing, Compatibility::excluded);
     let culprits = culprits(&traces)?;
     let listed = prose::list(culprits.iter().map(|trace| wording::cause(facts, trace)), MAX_NAMED);
     let chain = culprits.iter().rfind(|it| it.distance > 0 && distance == 0).map(|it| wording::through(facts, it));

@@ -1,10 +1,11 @@
 //! `constraint-missing`: a module that no local module calls declares no `required_version`.
 
 use super::{ModuleFacts, ModuleFinding, remedy, touched, wording};
-use crate::compat::Reason;
+use crate::compat::{Reason, Versions};
 use crate::finding::{Fix, RuleId, Severity};
 use crate::prose;
 use crate::rules::{Check, Example, Page, Rule};
+use crate::version::Engine;
 
 pub static RULE: Rule = Rule {
     id: RuleId::ConstraintMissing,
@@ -53,7 +54,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         facts.node().analysis.engines.causes.iter().any(|cause| matches!(cause.reason, Reason::Unreadable(_)));
     // A unit's constraint may be in its source, or in a file that only Terragrunt's run decides.
     let outline = &facts.node().outline;
-    let is_elsewhere = !outline.doubts.is_empty() || outline.calls.iter().any(|call| call.overlay.is_some());
+    let is_elsewhere = !outline.doubts.is_empty() || outline.has_source();
     if facts.is_called || is_unread || is_elsewhere || facts.constraints().next().is_some() {
         return Vec::new();
     }
@@ -80,8 +81,15 @@ fn advice(facts: &ModuleFacts) -> (String, Option<Fix>) {
             " It needs at least {engine} {}, and the calls that were not checked may need more.",
             prose::code(&constraint)
         )
+    } else if has_suspects(facts, engine, &constraint) {
+        format!(" It loads on {engine} {}, though a plan may fail on the older of those.", prose::code(&constraint))
     } else {
         format!(" It works with {engine} {}.", prose::code(&constraint))
     };
     (sentence, remedy::declare(facts, &constraint))
+}
+
+fn has_suspects(facts: &ModuleFacts, engine: Engine, constraint: &str) -> bool {
+    let excluded = constraint.parse().map(|constraint| Versions::excluded_by(&constraint)).unwrap_or_default();
+    facts.compatibility.suspect.without(&excluded).oldest(engine).is_some()
 }

@@ -53,14 +53,12 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         return Vec::new();
     }
     let compatibility = &facts.compatibility;
-    let needless = wanted(facts).and(&facts.cleared()).without(&facts.graph.refused_by_children(facts.id));
+    let needless = wanted(facts)
+        .and(&facts.cleared())
+        .without(&facts.graph.refused_by_children(facts.id))
+        .without(&below_reasoned_floor(facts));
     let finding = |trace: &Trace| {
         let mut shut_out = whole_minors(&trace.releases);
-        // Code that is only for OpenTofu has no floor in common with Terraform to measure the constraint by.
-        if !facts.node().analysis.engines.blind.is_empty() && facts.policy.matrix.is_empty() {
-            let floor = compatibility.admitted().oldest(Engine::OpenTofu);
-            shut_out = shut_out.and(&Versions::between(Engine::OpenTofu, floor, None));
-        }
         // The engines number their releases apart, so a shared constraint always misses a few of OpenTofu's.
         let enforcing = Feature::releases("required-version-in-tf-file").and(&Versions::of(Engine::OpenTofu));
         if !remedy::is_tofu(trace.cause) && enforcing.without(&compatibility.refused).listed().next().is_some() {
@@ -81,6 +79,19 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         releases: cause.compatibility.refused.and(&needless),
     });
     traces.filter(|trace| !trace.releases.is_empty()).filter_map(|trace| finding(&trace)).collect()
+}
+
+/// The releases of OpenTofu before the module's floor, where that floor may well have a reason: the code has a guard
+/// that older releases of Terraform stumble over, or it is only for OpenTofu and no matrix asks for older releases.
+fn below_reasoned_floor(facts: &ModuleFacts) -> Versions {
+    let compatibility = &facts.compatibility;
+    let in_doubt = compatibility.suspect.or(&compatibility.unjudged);
+    let is_guarded = !in_doubt.and(&compatibility.refused).and(&wanted(facts)).is_empty();
+    let is_for_opentofu = !facts.node().analysis.engines.blind.is_empty() && facts.policy.matrix.is_empty();
+    if !is_guarded && !is_for_opentofu {
+        return Versions::default();
+    }
+    Versions::between(Engine::OpenTofu, None, compatibility.supported().oldest(Engine::OpenTofu))
 }
 
 /// Releases before the team's oldest, or before 1.0 without a matrix, need no reason to be shut out.

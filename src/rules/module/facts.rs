@@ -66,7 +66,8 @@ impl<'a> ModuleFacts<'a> {
 
     /// The module's own constraints, valid or not.
     pub fn constraints(&self) -> impl Iterator<Item = &'a Cause> {
-        self.graph.causes(self.id).filter(|cause| cause.is_constraint())
+        let role = self.role;
+        self.graph.causes(self.id).filter(move |cause| cause.is_constraint() && cause.applies.to(role))
     }
 
     /// Whether some of the code that the module runs was not seen.
@@ -111,7 +112,7 @@ impl<'a> ModuleFacts<'a> {
         Engine::ALL.into_iter().filter(move |engine| matrix.is_empty() || has(*engine))
     }
 
-    /// Every release of those engines.
+    /// Every release of the engines that are checked.
     pub fn checked(&self) -> Versions {
         self.engines().map(Versions::of).collect()
     }
@@ -144,6 +145,7 @@ impl<'a> ModuleFacts<'a> {
                 && self.engines().count() > 1)
     }
 
+    /// The releases that keep the module from meeting its matrix.
     pub fn shortfall(&self) -> Shortfall {
         let (refused, admitted): (Vec<_>, Vec<_>) = self.candidates().into_iter().partition(|it| self.is_shut_out(*it));
         let failing: Vec<_> = admitted.iter().copied().filter(|it| !self.compatibility.supports(*it)).collect();
@@ -156,7 +158,7 @@ impl<'a> ModuleFacts<'a> {
         Shortfall { refused: refused.into_iter().collect(), failing: failing.into_iter().collect() }
     }
 
-    /// `None` without a matrix.
+    /// Whether the module meets its matrix. It is `None` without one.
     pub fn meets_matrix(&self) -> Option<bool> {
         let Shortfall { refused, failing } = self.shortfall();
         (!self.policy.matrix.is_empty()).then_some(refused.is_empty() && failing.is_empty())

@@ -33,6 +33,13 @@ fn widening_is_advised_only_where_all_was_seen_and_judged() {
 }
 
 #[test]
+fn a_guard_is_a_reason_for_a_floor_on_both_engines() {
+    let code = "variable \"m\" {}\noutput \"o\" { value = contains(keys(var.m), \"a\") && var.m.a.on }\n";
+    assert_eq!(findings(&Repo::new().write("main.tf", requires(">= 1.12") + code).report(&["check"])), [""; 0]);
+    assert!(printed(code, &["check"]).contains("a plan may fail on the older"));
+}
+
+#[test]
 fn a_floor_before_1_0_is_suggested_only_to_those_who_run_such_a_release() {
     let code = "output \"o\" { value = sum([1]) }\n";
     assert!(printed(code, &["check"]).contains("works with Terraform `>= 1.0`"));

@@ -119,8 +119,14 @@ impl<'a> Knowledge<'_, 'a> {
 
     /// An expression that is known to give no error, so all that it needs is there.
     fn works(&mut self, attempt: &'a Expr<'a>) {
-        self.facts
-            .extend(super::needs::needed(self.keys, attempt).into_iter().filter(|(it, ..)| *it != Property::NotNull));
+        // The steps on the way to the whole are most often attributes of a typed object, which are always there.
+        let whole = self.keys.of(attempt);
+        let is_telling = |(property, key, _): &Fact| match property {
+            Property::NotNull => false,
+            Property::Exists => Some(key) == whole.as_ref(),
+            Property::HasElements | Property::WellFormed => true,
+        };
+        self.facts.extend(super::needs::needed(self.keys, attempt).into_iter().filter(is_telling));
     }
 
     fn not_empty(&mut self, collection: &'a Expr<'a>) {
