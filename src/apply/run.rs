@@ -66,6 +66,8 @@ struct Reader<'a> {
     plan_lines: Vec<&'a str>,
     /// What the run's provisioners printed. An error quotes it again, without the address in front.
     output: HashSet<String>,
+    /// A provisioner's error without a box has begun. A line of its output can have ended it too early.
+    may_be_in_quote: bool,
 }
 
 /// The runs in the lines of one unit. Lines that are mixed from several units give one.
@@ -76,6 +78,7 @@ pub fn read(lines: &[&str], is_mixed: bool) -> Vec<Run> {
         run: Run::default(),
         plan_lines: Vec::new(),
         output: HashSet::default(),
+        may_be_in_quote: false,
     };
     let mut rest = lines;
     while !rest.is_empty() && reader.finished.len() <= crate::log::MAX_STACKS {
@@ -88,7 +91,12 @@ pub fn read(lines: &[&str], is_mixed: bool) -> Vec<Run> {
 impl<'a> Reader<'a> {
     /// Reads what starts at the first line, and returns how many lines it takes.
     fn step(&mut self, lines: &[&'a str]) -> usize {
-        if let Some((diagnostic, length)) = parts::boxed(lines).or_else(|| self.bare_message(lines)) {
+        if self.may_be_in_quote && self.may_be_output(lines) {
+            return 1;
+        }
+        let bare = self.bare_message(lines);
+        self.may_be_in_quote |= bare.is_some() && is_of_provisioner(lines[0]) && !self.is_mixed;
+        if let Some((diagnostic, length)) = bare.or_else(|| parts::boxed(lines)) {
             self.run.report(diagnostic);
             return length;
         }
@@ -148,7 +156,7 @@ impl<'a> Reader<'a> {
 
     /// A message without a box has no end mark, and the error of a provisioner quotes whatever that printed.
     fn bare_message(&self, lines: &[&str]) -> Option<(Diagnostic, usize)> {
-        let is_error = parts::severity(lines[0])? == Severity::Error;
+        let is_error = parts::parse_diagnostic(&lines[..1])?.severity == Severity::Error;
         let quotes_output = is_error && is_of_provisioner(lines[0]);
         let ends_at = |index: &usize| {
             let line = lines[*index];
@@ -177,15 +185,16 @@ impl<'a> Reader<'a> {
         if self.run.suppressed.is_empty() {
             return self.output.contains(lines[0].trim());
         }
-        let mut addresses = lines.iter().take(3).filter_map(|line| line.strip_prefix("  with ")?.strip_suffix(','));
-        !addresses.any(|address| self.run.objects.contains_key(address))
+        let below = lines.iter().skip(1).take(2).find(|line| !line.trim().is_empty());
+        let address = below.and_then(|line| line.strip_prefix("  with ")?.strip_suffix(','));
+        parts::severity(lines[0]).is_none() || !address.is_some_and(|address| self.run.objects.contains_key(address))
     }
 
     fn end_run(&mut self) {
         let mut run = std::mem::take(&mut self.run);
         let mut plans = parts::planned_resources(&std::mem::take(&mut self.plan_lines));
         run.planned = if self.is_mixed && !plans.is_empty() { Some(plans.concat()) } else { plans.pop() };
-        self.output = HashSet::default();
+        (self.output, self.may_be_in_quote) = (HashSet::default(), false);
         // An `init`, or a plan that finds nothing to do, is no attempt to apply.
         let is_due = run.planned.as_ref().map_or(run.has_refreshed, |planned| !planned.is_empty());
         if is_due || run.has_begun || run.has_error || run.is_cancelled || run.endings > 0 || !run.objects.is_empty() {

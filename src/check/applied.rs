@@ -12,7 +12,7 @@ use super::{Context, locate, plan_files};
 use crate::apply::{self, Apply, LoggedApply};
 use crate::config::{PlanLine, Policies, Settings, Values};
 use crate::finding::Verdict;
-use crate::log::{self, Naming};
+use crate::log::{self, Naming, Stack};
 use crate::plan::read::parts;
 use crate::plan::{Plan, Status};
 use crate::prose::code;
@@ -51,8 +51,11 @@ pub fn run(settings: &Settings, context: &Context, logs: &[PlanLine]) -> Result<
             filters = filters.stricter(&policies.of(&plan.name).filters());
         }
         let redactor = secrets.as_ref().map_or_else(|| Redactor::new(&filters.mask), |it| it.with_mask(&filters.mask));
-        let resources = plan.filter(|plan| plan.status != Status::Unreadable).map(|plan| &plan.resources[..]);
-        let mut apply = log.finish(resources, &redactor);
+        let whole = plan.filter(|plan| plan.is_whole());
+        if plan.is_some() && whole.is_none() {
+            tracing::warn!("the plan of an apply is missing or not whole, so it is not used; `tfcheck plan` tells why");
+        }
+        let mut apply = log.finish(whole.map(|plan| &plan.resources[..]), &redactor);
         // Where a plan's secrets cannot be searched for, any message may hold one.
         if filters.hides_values || secrets.is_none() {
             apply.hide_values();
@@ -184,10 +187,8 @@ fn pair(logs: Vec<LoggedApply>, plans: &[Plan], may_guess: bool) -> (Vec<(Logged
     let mut pairs = Vec::new();
     for mut log in logs {
         let plan = by_name.get(log.name.as_str()).copied().or(lone);
-        match plan {
-            Some(Plan { fault: Some(fault), .. }) => tracing::debug!("the plan of an apply is not used: {fault}"),
-            Some(plan) if log.name == "." || log.name == "stdin" => log.name.clone_from(&plan.name),
-            _ => {}
+        if let Some(plan) = plan.filter(|_| log.name == "." || log.name == "stdin") {
+            log.name.clone_from(&plan.name);
         }
         pairs.push((log, plan));
     }

@@ -67,8 +67,9 @@ pub struct Unit<'a> {
     pub is_announced: bool,
     /// The runner did not run the unit, because another one failed.
     pub is_skipped: bool,
-    /// Terragrunt put mock values in place of the outputs of a dependency.
-    pub uses_mocks: bool,
+    /// Terragrunt put mock values in place of the outputs of a dependency. The number is how many lines without a
+    /// prefix came before it said so.
+    pub mocks_from: Option<usize>,
     /// The level of the unit's last line in Terragrunt's log.
     level: &'a str,
 }

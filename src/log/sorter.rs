@@ -83,9 +83,12 @@ impl<'a> Sorter<'a> {
         }
         failures::distribute(items, &mut places);
         let mut units = places.units;
-        units[UNNAMED].uses_mocks |= units.iter().any(|unit| unit.uses_mocks && unit.is_announced && !unit.has_output);
+        // A unit without lines of its own printed its plan among those that have no prefix.
+        let in_unnamed = units.iter().filter(|unit| unit.is_announced && !unit.has_output).chain(&units[..1]);
+        units[UNNAMED].mocks_from = in_unnamed.filter_map(|unit| unit.mocks_from).min();
         for unit in &mut units {
             unit.dedent();
+            unit.failure_notice.take_if(|_| unit.is_skipped);
             if self.saw_exit_for_changes && !self.saw_exit_for_error {
                 unit.errors.retain(|lines| lines.first().is_some_and(|title| title.starts_with("Error: ")));
                 unit.failure_notice = None;
@@ -166,12 +169,14 @@ impl<'a> Sorter<'a> {
         let position = record.unit.map_or(self.current, |name| self.places.find_or_add(name));
         let unit = &mut self.places.units[position];
         let has_same_level = std::mem::replace(&mut unit.level, record.level) == record.level;
+        // In JSON, older releases pass on the box around an engine's error as errors of their own.
+        let is_from_engine = record.is_forwarded || record.text.starts_with(['╷', '│', '╵']);
         // Terragrunt drops the blank lines that set the engine's messages apart.
-        if !has_same_level || !record.is_forwarded {
+        if !has_same_level || !is_from_engine {
             unit.lines.push(BREAK);
         }
         unit.has_output |= record.has_level("stdout");
-        if record.is_forwarded || record.text.starts_with("Downloading Terraform configurations") {
+        if is_from_engine || record.text.starts_with("Downloading Terraform configurations") {
             unit.lines.push(if is_chatter(without_timestamps(record.text)) { BREAK } else { record.text });
         } else {
             self.take_message(&record, position, has_same_level);
@@ -182,6 +187,7 @@ impl<'a> Sorter<'a> {
     fn take_message(&mut self, record: &Record<'a>, position: usize, has_same_level: bool) {
         let text = record.text;
         self.note_exit(text);
+        let unnamed_lines = self.places.units[UNNAMED].lines.len();
         let unit = &mut self.places.units[position];
         if record.has_level("error") {
             // An error in a configuration takes one record for each line, and for each part of a value.
@@ -196,7 +202,9 @@ impl<'a> Sorter<'a> {
             unit.retries.push(unit.lines.len());
             (unit.errors, unit.failure_notice) = (Vec::new(), None);
         }
-        unit.uses_mocks |= text.contains("that has no outputs, but mock outputs provided");
+        if text.contains("that has no outputs, but mock outputs provided") {
+            unit.mocks_from.get_or_insert(unnamed_lines);
+        }
         if failures::opens_list(text) && record.has_level("error") {
             self.block = Some(Block::Errors(position));
             self.items.push(Item { unit: position, lines: Vec::new() });

@@ -206,7 +206,8 @@ fn redact_change(change: &mut ValueChange, redactor: &Redactor) {
             false
         }
         Shape::Lines(lines) => {
-            [Edit::Create, Edit::Delete].into_iter().for_each(|absent| redact_lines(lines, absent, redactor));
+            redact_lines(lines, Edit::Create, redactor);
+            redact_lines(lines, Edit::Delete, redactor);
             false
         }
         Shape::Base64(text) => {
@@ -259,6 +260,8 @@ fn redact_lines(lines: &mut [ValueChange], absent: Edit, redactor: &Redactor) {
     }
     let whole = texts.iter().map(|text| &***text).collect::<Vec<_>>().join("\n");
     if let Cow::Owned(redacted) = redactor.redact(&whole) {
-        texts.into_iter().zip(redacted.split('\n')).for_each(|(text, line)| *text = line.into());
+        for (text, line) in texts.into_iter().zip(redacted.split('\n')) {
+            *text = line.into();
+        }
     }
 }

@@ -29,7 +29,7 @@ pub struct Stated {
     pub add: usize,
     pub change: usize,
     pub destroy: usize,
-    /// Not every engine counts the rest.
+    /// Not every engine counts imports and forgotten objects.
     pub import: Option<usize>,
     pub forget: Option<usize>,
     pub invoke: usize,
@@ -73,7 +73,7 @@ impl PlanBuilder {
         }
     }
 
-    /// For forms that list resources in the order in which they happened to be planned.
+    /// Sorts by address, for the forms that list resources in the order in which they happened to be planned.
     pub fn sort(&mut self) {
         for resources in [&mut self.plan.resources, &mut self.plan.drift] {
             resources.sort_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));

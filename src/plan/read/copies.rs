@@ -10,7 +10,7 @@ const COPIES: [(&str, &str, &str); 4] = [
     ("google_", "labels", "terraform_labels"),
 ];
 
-/// Each original with its copy.
+/// The attributes of a resource type that are copied, each with its copy.
 pub fn of(type_name: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
     COPIES
         .into_iter()
@@ -18,7 +18,7 @@ pub fn of(type_name: &str) -> impl Iterator<Item = (&'static str, &'static str)>
         .map(|(_, original, copy)| (original, copy))
 }
 
-/// For a printed plan, where the original's value is not there to be searched for.
+/// Hides the copies of marked values in a printed plan, where the original's value is not there to be searched for.
 pub fn hide(type_name: &str, attributes: &mut Attributes) {
     for (original, copy) in of(type_name) {
         let position = |wanted: &str| attributes.iter().position(|(name, _)| **name == *wanted);
@@ -41,11 +41,14 @@ pub fn hide(type_name: &str, attributes: &mut Attributes) {
 fn mirror(original: &ValueChange, copy: &mut ValueChange) {
     match (&original.shape, &mut copy.shape) {
         _ if !original.holds_secret() => {}
-        (_, Shape::Unknown { before }) => before.iter_mut().for_each(|before| mirror(original, before)),
+        (_, Shape::Unknown { before: Some(before) }) => mirror(original, before),
+        (_, Shape::Unknown { before: None }) => {}
         (Shape::Object { entries: originals, .. }, Shape::Object { entries, .. }) => {
             let originals: foldhash::HashMap<_, _> = originals.iter().map(|(key, entry)| (key, entry)).collect();
             for (key, entry) in entries {
-                originals.get(key).into_iter().for_each(|original| mirror(original, entry));
+                if let Some(original) = originals.get(key) {
+                    mirror(original, entry);
+                }
             }
         }
         _ => copy.hide(Shape::Sensitive),

@@ -5,6 +5,7 @@ use crate::plan::Action;
 pub const TAINTED: &str = "tainted";
 const DEPOSED: &str = "left over from a failed replacement";
 
+/// One reason, in each form's spelling and in the report's.
 struct Reason {
     /// The end of its name in JSON and in the stream.
     names: &'static [&'static str],
@@ -37,14 +38,17 @@ fn find(fits: impl Fn(&Reason) -> bool) -> Option<String> {
     REASONS.iter().find(|reason| fits(reason)).map(|reason| reason.phrase.to_owned())
 }
 
+/// The phrase for a reason as JSON and the stream name it.
 pub fn from_name(name: &str) -> Option<String> {
     find(|reason| reason.names.iter().any(|end| name.ends_with(end)))
 }
 
+/// The phrase for a reason as a saved plan numbers it.
 pub fn from_number(number: u64) -> Option<String> {
     find(|reason| reason.number == Some(number))
 }
 
+/// The phrase for a reason as a printed plan words it.
 pub fn from_wording(text: &str) -> Option<String> {
     find(|reason| reason.wordings.iter().any(|(start, end)| text.starts_with(start) && text.ends_with(end)))
 }

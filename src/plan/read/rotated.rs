@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::plan::{Edit, Plan, Scalar, Shape, Text, ValueChange};
+use crate::plan::{Attributes, Edit, Plan, Scalar, Shape, Text, ValueChange};
 use crate::redact::{Mask, PLACEHOLDER, Redactor, Secrets};
 
 /// Redacts each old text that a copy of a secret replaces, and that text wherever else it is an old value.
@@ -30,6 +30,7 @@ fn trees(plan: &mut Plan) -> impl Iterator<Item = &mut ValueChange> {
     attributes.map(|(_, change)| change).chain(plan.outputs.values_mut())
 }
 
+/// The walk through a plan's trees that finds the former secrets.
 struct Search<'a> {
     redactor: &'a Redactor<'a>,
     /// What stood where secrets now stand.
@@ -48,6 +49,7 @@ impl Search<'_> {
                 items.split_mut(|item| item.edit == Edit::NoOp).for_each(|run| self.visit_run(run));
             }
             Shape::Retyped(pair) => self.visit_run(pair.as_mut_slice()),
+            Shape::Object { entries, .. } => self.visit_keys(entries),
             _ => {}
         }
         change.children_mut().for_each(|child| self.visit(child));
@@ -70,6 +72,19 @@ impl Search<'_> {
             for item in run.iter_mut().filter(|item| item.edit == Edit::Delete) {
                 each_old_text(item, &mut |old| self.compare(old, &created[0]));
             }
+        }
+    }
+
+    /// A key that goes may be the former version of one that comes.
+    fn visit_keys(&mut self, entries: &mut Attributes) {
+        if !entries.iter().any(|(_, entry)| entry.edit == Edit::Delete) {
+            return;
+        }
+        let created = entries.iter().filter(|(_, entry)| entry.edit == Edit::Create);
+        let mut redacted = created.map(|(key, _)| self.redactor.redact(key).into_owned());
+        let Some(new) = redacted.find(|key| key.contains(PLACEHOLDER)) else { return };
+        for (old, _) in entries.iter_mut().filter(|(_, entry)| entry.edit == Edit::Delete) {
+            self.compare(old, &new);
         }
     }
 

@@ -85,7 +85,12 @@ fn paragraphs(texts: impl IntoIterator<Item = String>) -> Option<String> {
 
 fn cause(lines: &[&str]) -> String {
     let kept = without_values(lines).into_iter().filter(|line| !diagnostic::is_snippet(line)).take(MAX_LINES);
-    without_arguments(kept.map(str::trim_end).collect::<Vec<_>>().join("\n").trim())
+    let text = without_arguments(kept.map(str::trim_end).collect::<Vec<_>>().join("\n").trim());
+    // The folders in Terragrunt's cache have long names that tell nothing.
+    match text.split_once("/.terragrunt-cache/") {
+        Some((start, rest)) => format!("{start}{}", rest.trim_start_matches(|c: char| !c.is_whitespace())),
+        None => text,
+    }
 }
 
 /// Below a source line, Terragrunt prints `with local.password as "…".`, on one line or as one line for each part.

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::builder::PlanBuilder;
 use super::fault::Fault;
 use super::sources::Sources;
-use super::text::diagnostic;
+use super::text::{Marker, diagnostic};
 use super::{Filters, json, runner, text};
 use crate::log::{self, Absence, Log, Naming, Stack, Unit, UnitStacks};
 use crate::plan::{Partial, Plan, Status};
@@ -76,8 +76,9 @@ fn read_unit(log: &Log, unit: &Unit, filters: &Filters) -> UnitStacks<Plan> {
     }
     let sound = builders.iter().filter(|(builder, _)| builder.is_sound()).count();
     let ends_well = builders.last().is_some_and(|(builder, _)| builder.is_sound());
+    let has_each_plan = if is_mixed { sound >= log.expected() } else { ends_well };
     // A log without standard error does not say that an attempt was retried, but the summary shows it.
-    if log.all_succeeded() && if is_mixed { sound >= log.expected() } else { ends_well } {
+    if log.all_succeeded() && has_each_plan {
         builders.retain(|(builder, _)| !builder.failed);
     }
 
@@ -92,8 +93,10 @@ fn read_unit(log: &Log, unit: &Unit, filters: &Filters) -> UnitStacks<Plan> {
             surroundings.report(error, None);
         }
     }
-    if unit.uses_mocks {
-        for (builder, _) in &mut builders {
+    if let Some(start) = unit.mocks_from {
+        // Without prefixes, any plan that ends after the warning may be the one that is meant.
+        let later = if is_mixed && text.json.is_empty() { count_endings(&unit.lines[start..]) } else { builders.len() };
+        for (builder, _) in builders.iter_mut().rev().take(later) {
             builder.mark(Partial::MockOutputs);
         }
     }
@@ -108,6 +111,12 @@ fn read_unit(log: &Log, unit: &Unit, filters: &Filters) -> UnitStacks<Plan> {
         stray => stray.unwrap_or(Fault::NotAPlan),
     });
     UnitStacks { found: finish(builders), runs, instead: Some(surroundings.finish(&redactor())), has_started }
+}
+
+/// How many printed plans end among `lines`.
+fn count_endings(lines: &[&str]) -> usize {
+    let markers = lines.iter().filter_map(|line| Marker::parse(line));
+    markers.filter(|(marker, _)| matches!(marker, Marker::Totals(_) | Marker::NoChanges | Marker::OnlyOutputs)).count()
 }
 
 /// Finishes each plan with the redactor that knows its secrets.

@@ -120,7 +120,7 @@ fn write_stack(apply: &Apply, rank: usize, first_rank: usize, is_alone: bool, wr
     let in_view = if unstarted.len() <= ITEMS_IN_VIEW { std::mem::take(&mut unstarted) } else { Vec::new() };
     write_list(&[begun, in_view].concat(), |index| slot(index, LEAD, Tier::Findings, Tier::UpdateHeadings), writer);
     if apply.may_lack_unstarted() {
-        writer.block("The plan is not in the log and was not given, so changes that never started are not listed.");
+        writer.block("Without its plan, changes that never started are not listed.");
     }
     let of_stack = if is_alone { String::new() } else { format!(" in {}", inline::html_code(&apply.name)) };
     writer.details(&format!("Never started{of_stack}: {}", count(unstarted.len(), "change")), false, |writer| {

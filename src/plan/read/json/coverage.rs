@@ -41,7 +41,7 @@ pub fn hides_failure(document: &Document) -> bool {
     document.terraform_version.as_ref().is_some_and(|it| !predates(it, [1, 4, 0]) && predates(it, [1, 6, 0]))
 }
 
-/// Without instance keys, since the configuration leaves out a `for_each` that only calls a function.
+/// The planned addresses without instance keys, since the configuration leaves out a `for_each` that only calls a function.
 fn addresses(document: &Document) -> HashSet<String> {
     let block = |address: Address| address.steps().map(|step| step.name).collect::<Vec<_>>().join(".");
     document.resource_changes.iter().map(|entry| block(Address::new(&*entry.address))).collect()

@@ -26,7 +26,7 @@ pub const SEPARATOR: u8 = 0x1e;
 /// What the documents of a text hold.
 #[derive(Default)]
 pub struct JsonContent<'m> {
-    /// Each with the redactor that knows its secrets.
+    /// The plans, each with the redactor that knows its secrets.
     pub plans: Vec<(PlanBuilder, Redactor<'m>)>,
     /// How many runs of the engine they come from.
     pub runs: usize,
@@ -131,7 +131,7 @@ impl<'m> JsonContent<'m> {
     }
 }
 
-/// serde's own message can quote the file.
+/// The fault that a parser's error stands for. serde's own message is not used, as it can quote the file.
 fn describe(error: &serde_json::Error, document: &Document) -> Fault {
     let limit = super::builder::MAX_RESOURCES;
     if error.is_eof() {

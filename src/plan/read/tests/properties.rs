@@ -105,7 +105,13 @@ fn text_and_json_agree_on_each_resource() {
                 let names: Vec<_> = resource.attributes.iter().map(|(name, it)| (name.clone(), it.edit)).collect();
                 format!(
                     "{:?} {names:?}",
-                    crate::plan::Resource { attributes: Vec::new(), fingerprint: None, risks: Vec::new(), ..resource }
+                    crate::plan::Resource {
+                        attributes: Vec::new(),
+                        fingerprint: None,
+                        id_digest: None,
+                        risks: Vec::new(),
+                        ..resource
+                    }
                 )
             });
             facts.collect::<BTreeSet<_>>()

@@ -45,7 +45,7 @@ impl<'a> Opener<'a> {
         Some(Self { symbol: symbol.trim(), mode, type_name, name, is_empty: rest.starts_with('}') })
     }
 
-    /// Without a module path or an instance key, which the line does not hold.
+    /// The address without a module path or an instance key, which the line does not hold.
     pub fn address(&self) -> String {
         let mode = if self.mode == "resource" { String::new() } else { format!("{}.", self.mode) };
         format!("{mode}{}.{}", self.type_name, self.name)
@@ -61,6 +61,7 @@ impl<'a> Opener<'a> {
     }
 }
 
+/// The action that the symbol in front of a resource stands for.
 pub fn action_of(symbol: &str) -> Action {
     match symbol {
         "" => Action::NoOp,

@@ -1,18 +1,25 @@
 //! Reads the text that `plan` and `show` print. It follows the structure, so that text in a value or a message never
 //! passes for part of a plan.
+//!
+//! The `Reader` here goes from line to line. `marker.rs` knows the lines that open and close the parts of a plan,
+//! `header.rs` those in front of a resource, and `diagnostic.rs` errors and warnings. A `Printed` plan keeps each
+//! resource's lines, and `body.rs` parses them once all are known.
 
 mod body;
 mod condense;
 pub mod diagnostic;
+mod extent;
 mod header;
 mod legacy;
 mod marker;
+mod message;
 mod pair;
 mod printed;
 mod quoted;
 mod values;
 
 use diagnostic::Setting;
+use extent::{is_blank, is_remark, is_start_of_more, split_body, starts_json};
 use header::Opener;
 pub use marker::Marker;
 use printed::{Body, Printed, Stage};
@@ -51,6 +58,8 @@ struct Reader<'a> {
     sources: Sources<'a>,
     /// A refresh has started since the plan's totals, so another plan is due.
     awaits_plan: bool,
+    /// An `init` has started since the plan's totals, so an error is no longer that plan's.
+    has_moved_on: bool,
     /// The address in a comment above an action.
     action_address: Option<&'a str>,
     found: TextContent,
@@ -67,6 +76,7 @@ pub fn read(lines: &[&str], filters: &Filters, redactor: &Redactor) -> TextConte
         plan: Printed::default(),
         sources: Sources::default(),
         awaits_plan: false,
+        has_moved_on: false,
         action_address: None,
         found: TextContent::default(),
     };
@@ -105,7 +115,8 @@ impl<'a> Reader<'a> {
 
     fn follow(&mut self, marker: Marker) -> usize {
         match marker {
-            Marker::Init | Marker::Invocations => {}
+            Marker::Init => self.has_moved_on |= self.plan.stage >= Stage::Totals,
+            Marker::Invocations => {}
             Marker::Refresh if self.plan.stage >= Stage::Totals => self.awaits_plan = true,
             Marker::Refresh => self.plan.stage = self.plan.stage.max(Stage::Refresh),
             Marker::Drift => {
@@ -176,7 +187,7 @@ impl<'a> Reader<'a> {
 
     fn start_next(&mut self) {
         self.found.plans.push(std::mem::take(&mut self.plan).finish(self.filters, self.redactor));
-        self.awaits_plan = false;
+        (self.awaits_plan, self.has_moved_on) = (false, false);
     }
 
     fn outputs(&mut self) -> usize {
@@ -279,7 +290,7 @@ impl<'a> Reader<'a> {
 
     fn message(&mut self) -> Option<usize> {
         let is_error = self.lines.first().and_then(|line| diagnostic::severity(line)) == Some(Severity::Error);
-        if is_error && self.awaits_plan {
+        if is_error && (self.awaits_plan || self.has_moved_on) {
             self.start_next();
             self.plan.stage = Stage::Refresh;
         }
@@ -309,48 +320,4 @@ impl<'a> Reader<'a> {
         }
         TextContent { surroundings: self.plan.builder, ..self.found }
     }
-}
-
-/// The lines of a resource's attributes, and their number with the closing brace. Values are indented further.
-fn split_body<'a>(lines: &'a [&'a str]) -> (&'a [&'a str], usize) {
-    // OpenTofu prints a forgotten resource as it prints state, four columns to the left.
-    let is_shifted =
-        lines.first().is_some_and(|line| line.strip_prefix("    ").is_some_and(|it| !it.starts_with([' ', '}'])));
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.starts_with("     ")) {
-        match line.trim_end() {
-            "}" => return (&lines[..index], index + 1),
-            "    }" if !is_shifted => return (&lines[..index], index + 1),
-            line if is_shifted && line.starts_with("    ") => {}
-            line if interrupts(line) => return (&lines[..index], index),
-            _ => {}
-        }
-    }
-    (lines, lines.len())
-}
-
-fn interrupts(line: &str) -> bool {
-    Marker::parse(line).is_some_and(|(marker, _)| !matches!(marker, Marker::Init | Marker::Refresh))
-        || diagnostic::severity(line).is_some()
-        || Opener::parse(line).is_some()
-        || header::comment(line).and_then(header::resource).is_some()
-}
-
-/// A line between a header's first comment and the opening line.
-fn is_remark(line: &str) -> bool {
-    let is_comment =
-        header::comment(line).is_some_and(|it| header::resource(it).is_none_or(|it| it.action == Action::Unknown));
-    is_comment || line.starts_with(" (because") || is_blank(line)
-}
-
-fn is_blank(line: &str) -> bool {
-    line.trim_ascii_start().is_empty()
-}
-
-fn starts_json(line: &str) -> bool {
-    line.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"') || is_blank(rest))
-}
-
-/// Whether the last line of a text is the start of something that would change the result.
-fn is_start_of_more(line: &str) -> bool {
-    ["Changes to Outputs:", "Error:", "│ Error:", "╷"].iter().any(|whole| whole.starts_with(line.trim_end()))
 }
