@@ -272,7 +272,7 @@ fn plans(losses: &Losses) -> Vec<Plan> {
     let stacks: BTreeSet<u8> = losses.iter().map(|(stack, ..)| *stack).collect();
     let resource = |&(_, address, id): &Loss| Resource {
         id_digest: Some(Digest([id; 8])),
-        ..Resource::new(Address::new(&format!("db.n{address}")), Action::Delete)
+        ..Resource::new(Address::new(format!("db.n{address}")), Action::Delete)
     };
     let plan = |stack: u8| Plan {
         name: format!("stack{stack}"),
@@ -285,7 +285,8 @@ fn plans(losses: &Losses) -> Vec<Plan> {
 
 /// Plays the sequence of one seed, and gives how many of its runs passed a loss before it was brought to green.
 fn play(seed: u64) -> usize {
-    let world = World { has_approvers: seed % 3 == 0, commits: vec![Losses::from([(0, 0, 0)])], ..World::default() };
+    let world =
+        World { has_approvers: seed.is_multiple_of(3), commits: vec![Losses::from([(0, 0, 0)])], ..World::default() };
     let model = Model { world: world.into(), random: fastrand::Rng::with_seed(seed).into(), is_calm: false.into() };
     for _ in 0..2 + seed % 7 {
         if model.one_in(2) {

@@ -47,8 +47,9 @@ fn what_a_run_of_the_pull_request_shows_after_the_merge_is_not_reviewed() {
 
 #[test]
 fn every_doubt_about_the_review_fails_a_plan_with_changes_and_says_why() {
-    let unshown_push: fn(&mut Job) = |job| drop(job.push(&["update app.x"]));
-    let doubts: [(fn(&mut Job), &str); 5] = [
+    type Mishap = fn(&mut Job);
+    let unshown_push: Mishap = |job| drop(job.push(&["update app.x"]));
+    let doubts: [(Mishap, &str); 5] = [
         (unshown_push, "showed plans for its last commit"),
         (|job| job.github.state().comments[0]["user"]["login"] = json!("eve"), "no comment of this token"),
         (|job| drop(job.input("name", "other").run()), "2 comments show a stack"),
