@@ -94,8 +94,9 @@ fn each_written_case_says_exactly_what_it_should() {
     let report = repo.report(&["plan", "*.json"]);
     let mut wrong = Vec::new();
     for (index, case) in cases.iter().enumerate() {
+        let name = index.to_string();
         let mut of_case = report.clone();
-        of_case["findings"].as_array_mut().unwrap().retain(|finding| finding["plan"] == index.to_string());
+        of_case["findings"].as_array_mut().unwrap().retain(|finding| finding["plan"] == name);
         let said = risks(&of_case, "kind").into_values().collect::<Vec<_>>().join("; ");
         if said != case["says"].as_str().unwrap_or_default() {
             wrong.push(format!("{case}\n  says: {said}"));
