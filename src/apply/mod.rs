@@ -28,9 +28,6 @@ use crate::redact::Redactor;
 pub struct Apply {
     /// The stack's name.
     pub name: String,
-    /// The name before a mask changed it.
-    #[serde(skip)]
-    pub unmasked_name: Option<String>,
     pub status: ApplyStatus,
     /// What is left destroyed comes first, then what failed, is unfinished, never started and is done.
     pub resources: Vec<AppliedResource>,
@@ -94,11 +91,6 @@ impl Apply {
         Self { name: name.to_owned(), fault: Some(fault), ..Self::default() }
     }
 
-    /// The name before any mask. For matching and digests only: no output may hold it.
-    pub fn unmasked_name(&self) -> &str {
-        self.unmasked_name.as_deref().unwrap_or(&self.name)
-    }
-
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
     }
@@ -125,15 +117,13 @@ impl Apply {
     /// Redacts every text.
     pub fn redact(&mut self, redactor: &Redactor) {
         self.redact_content(redactor);
-        if let std::borrow::Cow::Owned(redacted) = redactor.patterns_only().redact(&self.name) {
-            self.unmasked_name.get_or_insert(std::mem::replace(&mut self.name, redacted));
-        }
+        redactor.patterns_only().rewrite(&mut self.name);
     }
 
     /// Redacts all but the name, by which the stack's policy is still to be found. A new field does not compile until
     /// it is named here.
     pub fn redact_content(&mut self, redactor: &Redactor) {
-        let Self { name: _, unmasked_name: _, status: _, resources, has_plan: _, diagnostics, fault } = self;
+        let Self { name: _, status: _, resources, has_plan: _, diagnostics, fault } = self;
         let names = redactor.patterns_only();
         for resource in resources {
             let AppliedResource { address, action: _, result: _, deposed, importing: _, left_destroyed: _, tainted: _ } =
