@@ -64,6 +64,17 @@ impl<'a> FindingGroup<'a> {
         &self.problems[1..]
     }
 
+    /// Each distinct fix once. The first module's fix stands for the others, but each resource needs its own.
+    pub fn fixes(&self) -> Vec<&'a Fix> {
+        let problems = if self.first().plan.is_some() { &self.problems[..] } else { &self.problems[..1] };
+        let findings = problems.iter().flat_map(|problem| &problem.findings).filter(|finding| !finding.waived);
+        let mut distinct = IndexMap::new();
+        for fix in findings.flat_map(|finding| &finding.fixes) {
+            distinct.entry((&fix.description, fix.snippet.as_ref().map(Snippet::text))).or_insert(fix);
+        }
+        distinct.into_values().collect()
+    }
+
     /// Such as ``127 like this, also in `a`, `b` and 124 more``, as a message. `None` for a single problem.
     pub fn tally(&self) -> Option<String> {
         if self.others().is_empty() {
@@ -95,15 +106,6 @@ impl<'a> Problem<'a> {
             Some(statement) if first.severity < Severity::Error => format!("{statement}, in {}.", named(0)),
             _ => format!("{} The same goes for {}.", first.message, named(1)),
         }
-    }
-
-    /// The fixes of all its findings, each once.
-    pub fn fixes(&self) -> Vec<&'a Fix> {
-        let mut distinct = IndexMap::new();
-        for fix in self.findings.iter().filter(|finding| !finding.waived).flat_map(|finding| &finding.fixes) {
-            distinct.entry((&fix.description, fix.snippet.as_ref().map(Snippet::text))).or_insert(fix);
-        }
-        distinct.into_values().collect()
     }
 
     /// What tells this problem from `other`: its resource, stack, module or file, as a message.

@@ -77,6 +77,7 @@ fn to_review(report: &Report) -> Option<String> {
     let invocations: usize = report.plans.iter().map(|plan| plan.invocations.len()).sum();
     let changes = resources(report).filter(|resource| resource.action != Action::Read).count() + invocations;
     let outputs: usize = report.plans.iter().map(|plan| plan.outputs.len()).sum();
+    let drifted: usize = report.plans.iter().map(|plan| plan.sorted_drift().notable.len()).sum();
     let losses = [(Action::Delete, "destroy"), (Action::Replace, "replacement")].map(|(action, noun)| {
         let number = resources(report).filter(|resource| resource.is_loss() && resource.action == action).count();
         (number > 0).then(|| count(number, noun))
@@ -90,6 +91,8 @@ fn to_review(report: &Report) -> Option<String> {
         Some(format!("{} to review{including}", count(changes, "change")))
     } else if outputs > 0 {
         Some(format!("{} to review", count(outputs, "changed output")))
+    } else if drifted > 0 {
+        Some(format!("{} to review", count(drifted, "drifted object")))
     } else if any_plan(Status::Changes) {
         Some("changes to the state to review".to_owned())
     } else if !report.removed_stacks.is_empty() {

@@ -23,13 +23,12 @@ pub struct Fixes<'a> {
 }
 
 impl<'a> Fixes<'a> {
-    /// The first problem of a group stands for the others here too.
     pub fn new<'g>(report: &Report, groups: impl Iterator<Item = &'g FindingGroup<'a>>) -> Self
     where
         'a: 'g,
     {
         let mut blocks: IndexMap<_, IndexMap<_, _>> = IndexMap::new();
-        for (rank, fix) in groups.flat_map(|group| group.problems[0].fixes()).enumerate() {
+        for (rank, fix) in groups.flat_map(FindingGroup::fixes).enumerate() {
             let block = blocks.entry((fix.description.as_str(), language(fix))).or_default();
             block.entry(fix.snippet.as_ref().map(Snippet::text)).or_insert(rank);
         }

@@ -66,12 +66,6 @@ pub struct Page {
     pub budget: usize,
 }
 
-/// The first line of a comment.
-pub fn marker(name: &str) -> String {
-    let name: String = name.chars().map(|c| if c.is_control() || matches!(c, '<' | '>') { '_' } else { c }).collect();
-    format!("<!-- tfcheck:{name} -->\n")
-}
-
 /// The whole comment, in at most `page.budget` bytes.
 pub fn render(report: &RedactedReport, page: &Page) -> String {
     if !report.applies.is_empty() {

@@ -148,8 +148,12 @@ impl Screen<'_> {
         if let Some(file) = &finding.file {
             self.line(&[(CYAN, "  --> "), (PLAIN, &summary::location(file, finding.line))])?;
         }
-        for fix in problem.fixes() {
-            self.line(&[(CYAN, "  fix: "), (PLAIN, &fix.description)])?;
+        let mut last_description = None;
+        for fix in group.fixes() {
+            if last_description != Some(&fix.description) {
+                self.line(&[(CYAN, "  fix: "), (PLAIN, &fix.description)])?;
+            }
+            last_description = Some(&fix.description);
             for line in fix.snippet.iter().flat_map(|snippet| snippet.text().lines()) {
                 let style = match (&fix.snippet, line.bytes().next()) {
                     (Some(Snippet::Diff(_)), Some(b'+')) => GREEN,

@@ -2,7 +2,9 @@
 
 use super::{NO_CHANGES, PlanFacts};
 use crate::finding::{Finding, RuleId, Severity};
+use crate::plan::Resource;
 use crate::prose::{self, code};
+use crate::risk::RiskKind;
 use crate::rules::{Check, Example, Page, Rule};
 
 pub static RULE: Rule = Rule {
@@ -72,10 +74,13 @@ resource "aws_sqs_queue" "jobs" {
 };
 
 fn check(facts: &PlanFacts) -> Vec<Finding> {
-    let drift = facts.plan.sorted_drift().notable;
+    let widens_access = |drift: &Resource| drift.risks.iter().any(|risk| risk.kind == RiskKind::AccessWidened);
+    let mut drift = facts.plan.sorted_drift().notable;
+    drift.sort_by_key(|drift| !widens_access(drift));
     let Some(first) = drift.first() else { return Vec::new() };
     let addresses = prose::list(drift.iter().map(|resource| code(&resource.address)), 3);
-    let statement = format!("{addresses} changed outside Terraform");
+    let effect = if widens_access(first) { ", which widened access" } else { "" };
+    let statement = format!("{addresses} changed outside Terraform{effect}");
     let message = format!(
         "{} finds that {statement}. If that was meant, put it in the configuration, or an apply may undo it.",
         facts.subject()

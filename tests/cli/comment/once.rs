@@ -45,6 +45,15 @@ fn drift_is_shown_where_the_plan_undoes_it_or_the_object_is_gone() {
 }
 
 #[test]
+fn drift_that_widens_access_is_shown_though_the_plan_leaves_it() {
+    let rule = |cidr: &str| json!({"cidr_ipv4": cidr, "ip_protocol": "tcp", "from_port": 22, "to_port": 22});
+    let drift = update("aws_vpc_security_group_ingress_rule.ssh", rule("10.0.0.0/8"), rule("0.0.0.0/0"));
+    let body = comment(Repo::new().write("plan.json", with_drift(Vec::new(), vec![drift])), "plan.json");
+    assert_has(&in_view(&body), &["which widened access", "changed outside Terraform · widens access", "0.0.0.0/0"]);
+    assert_lacks(&body, &["✅"]);
+}
+
+#[test]
 fn findings_of_one_kind_are_one_item_and_errors_come_last() {
     let repo = Repo::new();
     for module in 0..30 {

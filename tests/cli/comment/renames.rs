@@ -52,6 +52,16 @@ fn resources_that_leave_a_module_which_stays_move_one_by_one() {
 }
 
 #[test]
+fn renames_are_one_item_that_keeps_every_block() {
+    let repo = Repo::new();
+    repo.write("plan.json", plan((0..4).flat_map(|index| renamed(&format!("x.old{index}"), &format!("x.new{index}")))));
+    for text in [repo.run(&["plan", "plan.json"]).stdout, comment(&repo, "plan.json")] {
+        assert_has(&text, &["4 findings like this"]);
+        assert_eq!((text.matches("Add to").count(), text.matches("moved {").count()), (1, 4));
+    }
+}
+
+#[test]
 fn a_value_that_is_sensitive_and_unknown_hides_no_rename() {
     assert_has(&recorded(&["parameter-rename.json"]), &[r#"to   = module.app.aws_ssm_parameter.flags["search"]"#]);
 }

@@ -88,7 +88,8 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
     if pairs.is_empty() {
         return Vec::new();
     }
-    let blocks = moves::blocks(facts.plan, pairs, &mut Calls::new(facts.plan, facts.checkout));
+    let mut blocks = moves::blocks(facts.plan, pairs, &mut Calls::new(facts.plan, facts.checkout));
+    blocks.sort_by_key(|block| !block.moves[0].is_module);
     blocks.iter().map(|block| finding(facts, block)).collect()
 }
 
@@ -117,7 +118,8 @@ fn finding(facts: &PlanFacts, block: &Block) -> Finding {
         ),
         None => format!("{from} looks renamed to {to} without a `moved` block, so it is destroyed"),
     };
-    let finding = Finding::new(RuleId::LikelyRename, message).about(first.from);
+    let kind = if first.is_module { "module" } else { "resource" };
+    let finding = Finding::new(RuleId::LikelyRename, message).of_kind(kind).about(first.from);
     Finding { statement: Some(statement), fixes: vec![fix(facts, block)], ..finding }
 }
 
