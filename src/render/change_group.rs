@@ -204,7 +204,8 @@ impl ChangeGroup<'_> {
         lines
     }
 
-    fn is_one_address(&self) -> bool {
+    /// Whether the members differ only in their stacks.
+    pub fn is_one_address(&self) -> bool {
         self.members.iter().all(|member| member.same_label(self.members[0]))
     }
 

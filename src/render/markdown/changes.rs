@@ -36,6 +36,8 @@ pub struct Changes<'a> {
     plans: &'a [Plan],
     /// What the marks "new" and "different" compare with.
     earlier: String,
+    /// The title of the shared section names its stacks, so a change to one address in each need not.
+    titles_name_stacks: bool,
     sections: Vec<Section<'a>>,
 }
 
@@ -75,8 +77,14 @@ impl<'a> Changes<'a> {
             }
         }
 
+        let changes = count(shared.len(), "change");
+        let common_stacks = common_stacks(&report.plans, &shared);
+        let title = match &common_stacks {
+            Some(stacks) => format!("In {stacks} · {changes}"),
+            None => format!("{changes} in several stacks"),
+        };
         let mut sections = Vec::new();
-        Section::add(&shared_title(&report.plans, &shared), shared, None, true, &mut sections);
+        Section::add(&title, shared, None, true, &mut sections);
         for (place, items) in by_stack.into_iter().enumerate() {
             let plan = &report.plans[order[place]];
             let is_only = plan.name == "." && order.len() == 1;
@@ -86,7 +94,12 @@ impl<'a> Changes<'a> {
         sections.sort_by_key(|section| {
             (!section.items.iter().any(|item| item.group.marks.is_risky()), !section.items.iter().any(Item::is_marked))
         });
-        Self { plans: &report.plans, earlier: summary::earlier_plan(report), sections }
+        Self {
+            plans: &report.plans,
+            earlier: summary::earlier_plan(report),
+            titles_name_stacks: common_stacks.is_some(),
+            sections,
+        }
     }
 
     pub fn write(&self, writer: &mut Writer) {
@@ -128,6 +141,9 @@ impl<'a> Changes<'a> {
     }
 
     fn write_members(&self, writer: &mut Writer, item: &Item) {
+        if self.titles_name_stacks && item.group.is_one_address() {
+            return;
+        }
         let members = &item.group.members;
         let is_crowd = item.heading_slot.0 == Tier::Lead && members.len() >= CROWD;
         let lead = if is_crowd { 0 } else { LEAD_ADDRESSES };
@@ -158,17 +174,12 @@ fn items<'a>(plans: &'a [Plan], places: &[usize], losses_overflow: bool) -> Vec<
     groups.into_iter().zip(turns).map(|(group, (turn, rank))| Item::new(group, turn, rank, losses_overflow)).collect()
 }
 
-/// Such as `In a and b · 2 changes`. It names the stacks if they are few and every change is in all of them.
-fn shared_title(plans: &[Plan], items: &[Item]) -> String {
+/// The stacks of the shared changes as HTML, if they are few and every change is in all of them.
+fn common_stacks(plans: &[Plan], items: &[Item]) -> Option<String> {
     let stacks_of = |item: &Item| item.group.members.iter().map(|member| member.stack).collect::<BTreeSet<_>>();
-    let stacks = items.first().map(stacks_of).unwrap_or_default();
-    let changes = count(items.len(), "change");
-    if stacks.len() <= 4 && items.iter().all(|item| stacks_of(item) == stacks) {
-        let names = stacks.iter().map(|stack| inline::html_code(&plans[*stack].name));
-        format!("In {} · {changes}", prose::list(names, usize::MAX))
-    } else {
-        format!("{changes} in several stacks")
-    }
+    let stacks = stacks_of(items.first()?);
+    let are_common = stacks.len() <= 4 && items.iter().all(|item| stacks_of(item) == stacks);
+    are_common.then(|| prose::list(stacks.iter().map(|stack| inline::html_code(&plans[*stack].name)), usize::MAX))
 }
 
 impl<'a> Section<'a> {

@@ -36,9 +36,10 @@ use self::writer::{Piece, Writer};
 use super::Listing;
 use super::headline::Headline;
 use super::summary;
+use crate::plan::Plan;
 use crate::prose::{self, printable, shortened};
 use crate::report::{RedactedReport, Report};
-use crate::version::Version;
+use crate::version::{Engine, Version};
 
 /// Safe under every reading of GitHub's limit on a comment.
 pub const COMMENT_BYTES: usize = 65_535;
@@ -200,12 +201,16 @@ fn totals(report: &Report, modules: &Modules) -> String {
 
 fn footer(report: &Report, page: &Page) -> Option<String> {
     let commit = report.commit.as_deref().map(summary::short_commit);
-    let engines: BTreeSet<String> = (report.plans.iter())
-        .filter_map(|plan| {
-            let version = plan.version.as_ref().filter(|version| version.len() < 30)?.parse::<Version>().ok()?;
-            Some(plan.engine.map_or_else(|| format!("version {version}"), |engine| format!("{engine} {version}")))
-        })
-        .collect();
+    let version_of = |plan: &Plan| plan.version.as_ref().filter(|it| it.len() < 30)?.parse::<Version>().ok();
+    let versions = report.plans.iter().filter_map(|plan| Some((plan.engine, version_of(plan)?.to_string())));
+    let versions: BTreeSet<_> = versions.collect();
+    // A plan with no provider in it does not name its engine.
+    let named: BTreeSet<&String> = versions.iter().filter(|(engine, _)| engine.is_some()).map(|(_, it)| it).collect();
+    let describe = |(engine, version): &(Option<Engine>, String)| match engine {
+        Some(engine) => Some(format!("{engine} {version}")),
+        None => (!named.contains(version)).then(|| format!("version {version}")),
+    };
+    let engines: Vec<String> = versions.iter().filter_map(describe).collect();
     let parts = [
         commit.map(|commit| format!("Commit {commit}")),
         (!engines.is_empty()).then(|| format!("planned with {}", inline::text(&prose::list(&engines, 3)))),

@@ -173,7 +173,10 @@ impl Screen<'_> {
         if let Some(removed) = summary::removed_stacks(report) {
             self.line(&[(YELLOW, &removed)])?;
         }
-        if let safe @ 1.. = summary::safe_fixes(report) {
+        // `compat` never has a plan, and may be about a module that is not in this folder.
+        let is_compat = report.modules.iter().any(|module| !module.by_release.is_empty());
+        let safe = summary::safe_fixes(report);
+        if safe > 0 && !is_compat {
             let fixes = if safe == 1 { "fix" } else { "fixes" };
             self.line(&[(CYAN, &format!("`tfcheck check --fix` applies {safe} {fixes}."))])?;
         }
@@ -183,8 +186,7 @@ impl Screen<'_> {
         if !report.out_of_scope.is_empty() {
             self.line(&[(DIM, &format!("{}; --format json lists them.", summary::out_of_scope(report)))])?;
         }
-        // `compat` never has a plan, so there is no need to say so.
-        if report.applies.is_empty() && report.modules.iter().all(|module| module.by_release.is_empty()) {
+        if report.applies.is_empty() && !is_compat {
             let (stressed, rest) = summary::plans(report);
             self.line(&[(PLAIN, &format!("{stressed}{rest}."))])?;
         }

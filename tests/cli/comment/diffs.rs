@@ -114,6 +114,16 @@ fn secrets_and_masks_are_found_inside_base64_at_any_offset() {
 }
 
 #[test]
+fn the_old_value_of_a_rotated_secret_is_not_decoded_into_view() {
+    let script = |password: &str| json!({"v": STANDARD.encode(format!("#!/bin/sh\npw={password}\n"))});
+    let mut secret = create("x.secret", json!({"value": "made-up-new"}));
+    secret["change"]["after_sensitive"] = json!({"value": true});
+    let text = printed([update("x.a", script("made-up-old"), script("made-up-new")), secret]);
+    assert_has(&text, &["pw=(sensitive)"]);
+    assert_lacks(&text, &["made-up"]);
+}
+
+#[test]
 fn a_mask_for_the_encoded_string_also_hides_its_text() {
     let repo = Repo::new();
     repo.write("plan.json", plan([create("x.a", json!({"user_data": STANDARD.encode("#!/bin/sh\necho private\n")}))]));
