@@ -67,6 +67,11 @@ pub struct Page {
     pub budget: usize,
 }
 
+/// The first line of `--format markdown`, by which a script that posts the comment can find it again.
+pub fn marker(name: &str) -> String {
+    format!("<!-- tfcheck:{name} -->\n")
+}
+
 /// The whole comment, in at most `page.budget` bytes.
 pub fn render(report: &RedactedReport, page: &Page) -> String {
     if !report.applies.is_empty() {
