@@ -87,10 +87,6 @@ impl<'a> AnalysedModule<'a> {
         &self.node().analysis.interface
     }
 
-    pub fn providers(self) -> &'a ProviderUse {
-        &self.node().analysis.providers
-    }
-
     /// Every call in the module's code, whether or not it was followed.
     pub fn calls(self) -> impl Iterator<Item = &'a Call> {
         self.node().outline.calls.iter().filter(|call| !call.from_test)
