@@ -48,8 +48,6 @@ pub struct Unit {
     pub reads: BTreeSet<PathBuf>,
     /// `terraform_version_constraint`, if it is set and known.
     pub version_constraint: Option<Setting<String>>,
-    /// `terraform_binary`, if it is set and known.
-    pub binary: Option<String>,
     pub doubts: Vec<Doubt>,
 }
 
@@ -121,7 +119,6 @@ impl Unit {
             source,
             generated,
             version_constraint,
-            binary: config.value.get("terraform_binary").as_text().map(str::to_owned),
             includes: config.includes,
             dependencies: reader.dependencies,
             reads: reader.reads,
