@@ -20,7 +20,10 @@ pub fn in_checkout(
     for finding in findings.iter_mut().filter(|finding| finding.span.is_none()) {
         let Some(name) = &finding.plan else { continue };
         let named = settings.dir.join(name);
-        let folder = if named.is_dir() { Some(&named) } else { file_folders.get(name) };
+        // The plan of a workspace is named after the stack's folder and then the workspace.
+        let of_workspace = named.parent().filter(|parent| name.contains('/') && parent.is_dir());
+        let of_file = file_folders.get(name).map(PathBuf::as_path);
+        let folder = if named.is_dir() { Some(named.as_path()) } else { of_workspace.or(of_file) };
         if let Some(folder) = folder {
             locator.locate(finding, folder);
         }

@@ -27,7 +27,6 @@ mod sources;
 mod stacks;
 mod terragrunt_logs;
 mod tree;
-mod units;
 mod verify;
 mod versions;
 mod workflows;
