@@ -5,7 +5,7 @@ use crate::rules::{Example, Rule};
 const INTRODUCTION: &str = "\
 # Rules
 
-<!-- Generated from src/rules/ by: cargo run -- explain > docs/rules.md -->
+<!-- Generated from src/rules/ by: scripts/generate -->
 
 ```sh
 tfcheck explain constraint-too-loose   # prints that rule's section of this page

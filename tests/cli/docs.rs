@@ -19,7 +19,7 @@ fn schema(of: &str) -> Value {
 fn the_published_schemas_are_the_generated_ones() {
     for of in ["config", "report"] {
         let published: Value = serde_json::from_str(&project_file(&format!("schemas/{of}.schema.json"))).unwrap();
-        assert!(published == schema(of), "run: cargo run -- schema {of} > schemas/{of}.schema.json");
+        assert!(published == schema(of), "run: scripts/generate");
     }
 }
 

@@ -44,7 +44,7 @@ fn each_example_gives_the_output_on_its_page_and_its_fix_silences_the_rule() {
 fn explain_prints_the_rules_section_of_the_docs() {
     let docs = include_str!("../../docs/rules.md").replace("\r\n", "\n");
     let all = Repo::new().run(&["explain"]).stdout;
-    assert!(all == docs, "run: cargo run -- explain > docs/rules.md");
+    assert!(all == docs, "run: scripts/generate");
     let one = Repo::new().run(&["explain", "Constraint-Too-Loose"]).stdout;
     assert!(one.starts_with("## `constraint-too-loose`") && docs.contains(&one));
 }

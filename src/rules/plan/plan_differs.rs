@@ -44,7 +44,10 @@ Plan: 1 to add, 0 to change, 0 to destroy.
 "#,
         ),
     ],
-    output: r#""#,
+    output: r#"
+error[plan-differs]: `prod` creates `aws_iam_user.extra`, which was not reviewed.
+  --> main.tf:2
+"#,
     after: &[("plan.txt", super::NO_CHANGES)],
 };
 
