@@ -26,8 +26,8 @@ pub struct Base {
     pub is_list_cut: bool,
     /// Some changes or old contents are not known, so every module counts as affected and none is compared.
     pub truncated: bool,
-    /// The change edits a matrix that is given outside the configuration.
-    pub has_new_matrix: bool,
+    /// Every module can fail the check: the change edits a matrix that the workflow gives, or is a plain push.
+    pub puts_all_in_scope: bool,
 }
 
 /// What a changed file held before the change.

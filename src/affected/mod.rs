@@ -6,17 +6,19 @@
 //! A stack that is left out is not planned, so nobody reviews what happens to it. Doubt therefore always lists a stack.
 
 mod changes;
+mod gone;
 mod reach;
 mod stacks;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::base::{Base, Baseline, Before};
+use crate::base::Baseline;
 use crate::config::{Policies, Settings};
 use crate::file::relative;
 use crate::module::Files;
 use crate::prose::code;
+pub use gone::{removed, untraced_moves};
 use reach::Reach;
 use stacks::Stacks;
 
@@ -62,7 +64,7 @@ pub fn reasons(settings: &Settings, baseline: &Baseline) -> BTreeMap<String, Rea
     for dir in &stacks.dirs {
         let name = relative(dir, &settings.dir);
         // A change cannot hide a stack by excluding it, and a stack that it stops excluding has never been planned.
-        let reason = match (was_excluded(&policies, &name), settings.excludes(&name)) {
+        let reason = match (gone::was_excluded(&policies, &name), settings.excludes(&name)) {
             (true, true) => None,
             (true, false) => Some(Reason::Changed(settings.config_path.clone())),
             (false, _) => reached.get(dir).cloned(),
@@ -70,29 +72,4 @@ pub fn reasons(settings: &Settings, baseline: &Baseline) -> BTreeMap<String, Rea
         named.extend(reason.map(|reason| (name, reason)));
     }
     named
-}
-
-/// The names of the stacks that were there before the change and are gone now, sorted.
-pub fn removed(policies: &Policies, baseline: &Baseline) -> Vec<String> {
-    let (settings, Some(base)) = (policies.settings, baseline.known()) else { return Vec::new() };
-    let emptied = emptied_folders(base, &settings.dir);
-    if emptied.is_empty() {
-        return Vec::new();
-    }
-    let folders = stacks::folders(&settings.dir).into_iter().chain(emptied.iter().cloned()).collect();
-    let before = Stacks::load(Files::before(&settings.boundary, base), settings, folders);
-    let names = emptied.intersection(&before.dirs).map(|dir| relative(dir, &settings.dir));
-    names.filter(|name| !was_excluded(policies, name)).collect()
-}
-
-/// The folders under `top` from which the change removes the last file of code.
-fn emptied_folders(base: &Base, top: &Path) -> BTreeSet<PathBuf> {
-    let existed = base.files.iter().filter(|(path, before)| **before != Before::Absent && stacks::is_code(path));
-    let folders: BTreeSet<&Path> = existed.filter_map(|(path, _)| path.parent()).collect();
-    let is_emptied = |dir: &&Path| stacks::is_searched(dir, top) && !stacks::holds_code(dir);
-    folders.into_iter().filter(is_emptied).map(Path::to_owned).collect()
-}
-
-fn was_excluded(policies: &Policies, name: &str) -> bool {
-    policies.edit().map_or_else(|| policies.settings.excludes(name), |(before, _)| before.excludes(name))
 }

@@ -49,7 +49,8 @@ pub struct Context {
 
 /// Checks the plans and modules that `settings` name.
 pub fn run(settings: &Settings, context: &Context) -> Result<RedactedReport> {
-    let policies = Policies::new(settings, &context.base);
+    let mut policies = Policies::new(settings, &context.base);
+    policies.follow_moves(crate::affected::untraced_moves(&policies, &context.base));
     Ok(judge(&policies, context)?.redacted(&policies))
 }
 

@@ -13,6 +13,7 @@ use crate::file::Boundary;
 use crate::prose::{code, inert, printable};
 use crate::{affected, fetch};
 
+/// The arguments of `tfcheck affected`.
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder that holds the stacks

@@ -11,6 +11,7 @@ use crate::config::{FailOn, Flags, PlanLine, Settings};
 use crate::file::Boundary;
 use crate::render::Listing;
 
+/// The arguments of `tfcheck applied`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Logs of apply or destroy, as text or -json, or tfcheck reports; - is standard input

@@ -13,6 +13,7 @@ use crate::config::{Flags, Settings};
 use crate::fetch;
 use crate::file::Boundary;
 
+/// The arguments of `tfcheck check`.
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder to check

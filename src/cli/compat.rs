@@ -14,6 +14,7 @@ use crate::file::{self, Boundary};
 use crate::report::{RedactedReport, Verification};
 use crate::{fetch, verify};
 
+/// The arguments of `tfcheck compat`.
 #[derive(clap::Args)]
 pub struct Args {
     /// A folder, a git URL (URL//dir?ref=R) or a registry address (NAMESPACE/NAME/SYSTEM[@VERSION])

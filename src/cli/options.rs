@@ -14,6 +14,7 @@ use crate::render::{Listing, json, sarif, terminal};
 use crate::report::RedactedReport;
 use crate::review::Approval;
 
+/// The flags that `check`, `plan` and `compat` share.
 #[derive(clap::Args)]
 pub struct Options {
     /// The configuration file [default: .tfcheck.yml]
@@ -35,6 +36,7 @@ pub struct Options {
     all_findings: bool,
 }
 
+/// The flags that give the engines' matrix.
 #[derive(clap::Args)]
 pub struct MatrixOptions {
     /// Terraform versions to support, such as "1.5, 1.9.8, latest" or ">= 1.5"

@@ -11,6 +11,7 @@ use crate::check::{self, Context, ModuleSelection};
 use crate::config::{Flags, Settings};
 use crate::file::Boundary;
 
+/// The arguments of `tfcheck plan`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Plans in any form, or tfcheck reports; - is standard input

@@ -10,6 +10,7 @@ use super::options::print;
 use crate::config::Document;
 use crate::report::Report;
 
+/// A format that has a schema.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
     /// .tfcheck.yml

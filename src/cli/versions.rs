@@ -16,6 +16,7 @@ use crate::version::{Constraint, Version};
 
 const MAX_INPUT_BYTES: u64 = 16 << 20;
 
+/// What `tfcheck versions` can do.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print versions in ascending order, one a line, as they were typed
@@ -49,6 +50,7 @@ pub enum Command {
     External,
 }
 
+/// How `tfcheck versions list` prints the matrix.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ListFormat {
     Terminal,

@@ -36,6 +36,13 @@ impl<'a> Policies<'a> {
         policies
     }
 
+    /// Holds the first folder of each pair to the policy of the second as well, as if it had been renamed from there.
+    pub fn follow_moves(&mut self, moves: Vec<(String, String)>) {
+        for (new, old) in moves.into_iter().filter(|(new, old)| new != old) {
+            self.former_folders.entry(new).or_default().insert(old);
+        }
+    }
+
     /// The policy for one plan name or module path.
     pub fn of(&self, name: &str) -> Policy {
         let mut policy = self.resolve(&self.settings.head, Some(name));
@@ -113,6 +120,10 @@ impl<'a> Policies<'a> {
             Baseline::Unknown(_) => policy.values = Values::Hide,
             // The stack may have been moved out from under any override.
             Baseline::Known(base) if base.is_list_cut => {
+                // A file that is new here may have come from elsewhere, and have had masks that it now lacks.
+                if base.files.get(&self.settings.config_path) == Some(&Before::Absent) && self.is_below_top() {
+                    policy.values = Values::Hide;
+                }
                 for document in self.before_change() {
                     for entry in overrides(document) {
                         let other = Policy::under(document, entry);
@@ -120,7 +131,7 @@ impl<'a> Policies<'a> {
                         policy = if is_gate && self.lost_its_folder(entry) {
                             policy.stricter(other)
                         } else {
-                            policy.as_secret_as(other)
+                            policy.no_more_revealing_than(other)
                         };
                     }
                 }
@@ -128,6 +139,12 @@ impl<'a> Policies<'a> {
             Baseline::Known(_) | Baseline::None => {}
         }
         policy
+    }
+
+    /// Whether the configuration stands below the top of the repository, where a folder's rename can have put it.
+    fn is_below_top(&self) -> bool {
+        let mut folders = self.settings.config_path.ancestors().skip(1);
+        folders.position(|folder| folder.join(".git").exists()).is_some_and(|levels_up| levels_up > 0)
     }
 
     fn lost_its_folder(&self, entry: &Override) -> bool {
@@ -161,12 +178,7 @@ impl<'a> Policies<'a> {
 
     fn follow_renames(&mut self, base: &Base) {
         let folder = |path: &Path| file::relative(path.parent().unwrap_or(path), &self.settings.dir);
-        for (new, old) in &base.renames {
-            let (new, old) = (folder(new), folder(old));
-            if new != old {
-                self.former_folders.entry(new).or_default().insert(old);
-            }
-        }
+        self.follow_moves(base.renames.iter().map(|(new, old)| (folder(new), folder(old))).collect());
     }
 }
 

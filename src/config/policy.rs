@@ -101,11 +101,11 @@ impl Policy {
         self.routine = self.routine.intersection(&other.routine);
         self.volatile.retain(|path| other.volatile.contains(path));
         self.max_destroy = self.max_destroy.into_iter().chain(other.max_destroy).min();
-        self.as_secret_as(other)
+        self.no_more_revealing_than(other)
     }
 
     /// This policy, but showing nothing that `other` keeps from readers.
-    pub(super) fn as_secret_as(mut self, other: Self) -> Self {
+    pub(super) fn no_more_revealing_than(mut self, other: Self) -> Self {
         self.mask.add(&other.mask);
         self.values = self.values.max(other.values);
         self

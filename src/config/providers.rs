@@ -42,6 +42,11 @@ impl ProviderMatrix {
         self
     }
 
+    /// The providers that the matrix names.
+    pub fn names(&self) -> impl Iterator<Item = &ProviderName> {
+        self.0.keys()
+    }
+
     /// The entries for the provider with this source address.
     pub fn entries_for(&self, source: &str) -> impl Iterator<Item = &ProviderEntry> {
         self.0.iter().filter(move |(name, _)| name.matches(source)).flat_map(|(_, entries)| entries)

@@ -18,6 +18,7 @@ pub const MAX_BYTES: u64 = 128 << 10;
 const MAX_EXPANDED_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 64;
 
+/// What is wrong with a configuration file, and on which line.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {

@@ -61,6 +61,7 @@ pub enum Error {
     Ambiguous(u64, u64),
 }
 
+/// The answer to a request, or why there is none.
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Default)]

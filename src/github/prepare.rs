@@ -108,7 +108,7 @@ fn baseline_of(fetched: Result<Option<FetchedBase>, String>, session: &Session, 
         Ok(None) => Baseline::None,
         Ok(Some(FetchedBase { mut base, doubt, knows_files: _ })) => {
             // A push to a branch is where a team sees all its modules judged, as if the matrix were new.
-            base.has_new_matrix |= session.is_plain_push();
+            base.puts_all_in_scope |= session.is_plain_push();
             match doubt {
                 Some(doubt) if session.is_plain_push() || session.inputs.only_reports() => {
                     tracing::info!("every module counts as changed, because {}", runner.redact(&doubt));

@@ -89,6 +89,8 @@ struct Output {
 struct Object {
     place: Location,
     keys: Keys,
+    /// Its `count` may be above 1.
+    may_count_several: bool,
     /// The `source` of a call.
     source: Option<Code>,
 }

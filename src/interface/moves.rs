@@ -26,11 +26,12 @@ pub enum Fate<'a> {
     Destroyed,
 }
 
-/// The fate of the object at `path`, whose instances had `keys`, in the module `new`.
-pub fn fate<'a>(path: &str, keys: Keys, new: Module<'a>) -> Fate<'a> {
+/// The fate of the object at `path`, which was `old`, in the module `new`.
+pub(super) fn fate<'a>(path: &str, old: &super::Object, new: Module<'a>) -> Fate<'a> {
+    let keys = old.keys;
     let interface = new.interface();
     let in_place = interface.objects.get(path);
-    if in_place.is_some_and(|object| object.keys == keys || moves_by_itself(path, keys, object.keys)) {
+    if in_place.is_some_and(|object| object.keys == keys || moves_by_itself(path, old, object.keys)) {
         return Fate::Stays;
     }
     let mut arrivals = Vec::new();
@@ -62,9 +63,11 @@ pub fn fate<'a>(path: &str, keys: Keys, new: Module<'a>) -> Fate<'a> {
     }
 }
 
-/// Terraform moves a resource to and from `[0]` when `count` comes or goes. It does not do that for a call.
-fn moves_by_itself(path: &str, old: Keys, new: Keys) -> bool {
-    !path.starts_with("module.") && matches!((old, new), (Keys::None, Keys::Count) | (Keys::Count, Keys::None))
+/// Terraform moves a resource to and from `[0]` when `count` comes or goes. It does not do that for a call, and it
+/// destroys any further instances.
+fn moves_by_itself(path: &str, old: &super::Object, new: Keys) -> bool {
+    let is_count_change = matches!((old.keys, new), (Keys::None, Keys::Count) | (Keys::Count, Keys::None));
+    is_count_change && !old.may_count_several && !path.starts_with("module.")
 }
 
 /// Whether the module declares an object with these keys at `address`. What lies in a remote module is taken on trust.

@@ -46,7 +46,7 @@ pub fn compare<'a>(old: Module<'a>, new: Module<'a>, compare_children: CompareCh
     let (mut changes, mut inherited) = (Vec::new(), Vec::new());
     for (path, object) in &old.interface().objects {
         let mut own = |event, place: &Location| changes.push(ObjectChange::new(path, event, place));
-        let new_path = match moves::fate(path, object.keys, new) {
+        let new_path = match moves::fate(path, object, new) {
             Fate::Stays => path.clone(),
             Fate::Moves(paths) => {
                 let first = paths.first().cloned().unwrap_or_default();

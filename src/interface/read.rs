@@ -5,7 +5,7 @@ use super::reads::outputs_read;
 use super::types::Type;
 use super::value::Value;
 use super::{CallSite, Code, Input, Interface, Move, Object, Output};
-use crate::hcl::{Attribute, Block, Constant, Kind};
+use crate::hcl::{Attribute, Block, Constant, Expr, Kind};
 use crate::module::{Config, File, Location, Purpose, Syntax};
 
 impl Interface {
@@ -126,7 +126,18 @@ impl<'a> Declaration<'_, 'a> {
             (None, None) => Keys::None,
         };
         let source = self.code("source").filter(|_| self.block.name == "module");
-        Object { place: self.place.clone(), keys, source }
+        let may_count_several = self.argument("count").is_some_and(|(_, count)| !self.is_at_most_one(&count.value));
+        Object { place: self.place.clone(), keys, may_count_several, source }
+    }
+
+    /// Whether `count` is 0, 1, or a choice between those.
+    fn is_at_most_one(&self, count: &'a Expr<'a>) -> bool {
+        let is_zero_or_one = |expr: &Expr| matches!(expr.unwrapped().kind, Kind::Number("0" | "1"));
+        let count = self.config.resolve(count).unwrap_or(count).unwrapped();
+        match &count.kind {
+            Kind::Conditional(parts) => parts[1..].iter().all(is_zero_or_one),
+            _ => is_zero_or_one(count),
+        }
     }
 
     fn call_site(&self) -> CallSite {

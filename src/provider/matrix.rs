@@ -39,6 +39,10 @@ pub struct Wanted {
 }
 
 impl ProviderName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub fn matches(&self, source: &str) -> bool {
         self.0 == source || self.0 == type_name(source)
     }

@@ -9,6 +9,7 @@ use crate::report::RedactedReport;
 /// The runner cuts a message at 4,096 characters.
 const MAX_MESSAGE_CHARS: usize = 4_000;
 
+/// One finding as a workflow command, which its `Display` writes.
 pub struct Annotation {
     pub severity: Severity,
     pub title: String,

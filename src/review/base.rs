@@ -93,7 +93,8 @@ impl BaseReader<'_> {
         let knows_files = doubt.is_none();
         let doubt = doubt.or_else(|| self.add_modules(&mut base).err());
         base.truncated = doubt.is_some();
-        base.has_new_matrix = !base.truncated && workflow.is_some_and(|path| self.has_new_matrix(&base, flags, path));
+        base.puts_all_in_scope =
+            !base.truncated && workflow.is_some_and(|path| self.has_new_matrix(&base, flags, path));
         Ok(FetchedBase { base, doubt, knows_files })
     }
 

@@ -136,7 +136,7 @@ fn losses(plan: &Plan) -> Vec<Loss<'_>> {
             // A `moved` block can give an approved address to another object.
             address: resource.previous_address.as_ref().unwrap_or(&resource.address).as_str(),
             deposed: resource.deposed.as_deref().unwrap_or_default(),
-            verb: if resource.keeps_old_object { "replace-and-keep" } else { verb(resource.action) },
+            verb: if resource.keeps_old_object { "replace-and-keep" } else { resource.action.stored_word() },
             id: resource.id_digest,
             number: 0,
             is_tainted: resource.action == Action::Replace && resource.reason.as_deref() == Some("tainted"),
@@ -179,7 +179,7 @@ fn change_digest(plan: &Plan, resource: &Resource) -> Digest {
 
 fn action_digest(plan: &Plan, resource: &Resource, action: Action) -> Digest {
     let deposed = resource.deposed.as_deref().unwrap_or_default();
-    Digest::of([plan.unmasked_name(), resource.address.as_str(), deposed, verb(action)].map(str::as_bytes))
+    Digest::of([plan.unmasked_name(), resource.address.as_str(), deposed, action.stored_word()].map(str::as_bytes))
 }
 
 fn basis_digest(plan: &Plan) -> Digest {
@@ -189,20 +189,6 @@ fn basis_digest(plan: &Plan) -> Digest {
 /// The bytes of a digest, and none for none.
 pub fn bytes(digest: &Option<Digest>) -> &[u8] {
     digest.as_ref().map_or(&[], |digest| &digest.0)
-}
-
-/// An action's word in a digest. Unlike the words that people read, these never change.
-pub fn verb(action: Action) -> &'static str {
-    match action {
-        Action::Create => "create",
-        Action::Update => "update",
-        Action::Replace => "replace",
-        Action::Delete => "delete",
-        Action::Read => "read",
-        Action::Forget => "forget",
-        Action::NoOp => "no-op",
-        Action::Unknown => "unknown",
-    }
 }
 
 /// The digests of all `stacks`, but at most `limit`. The largest stacks are the first to get one digest each.

@@ -144,7 +144,7 @@ fn changes_digest(plans: &[Plan]) -> Digest {
         parts.push(Digest::of([stack, &[u8::from(plan.status == Status::Changes)]]));
         // A refresh-only plan has drift and nothing else.
         for resource in if plan.resources.is_empty() { &plan.drift } else { &plan.resources } {
-            let (address, verb) = (resource.address.as_str().as_bytes(), digests::verb(resource.action).as_bytes());
+            let (address, verb) = (resource.address.as_str().as_bytes(), resource.action.stored_word().as_bytes());
             let (fingerprint, id) = (digests::bytes(&resource.fingerprint), digests::bytes(&resource.id_digest));
             parts.push(Digest::of([stack, address, verb, fingerprint, id]));
         }

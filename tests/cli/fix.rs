@@ -127,3 +127,11 @@ fn the_report_holds_the_edit_and_a_diff_of_the_files_own_bytes() {
     assert_eq!(fix["edits"], json!([{"file": "main.tf", "start": 29, "end": 36, "text": "\">= 1.5\""}]));
     assert_eq!(fix["snippet"]["diff"], "-required_version=\">=1.3\"\n+required_version=\">= 1.5\"");
 }
+
+#[test]
+fn opentofus_floor_is_not_written_into_a_file_that_terraform_reads() {
+    let repo = Repo::new();
+    repo.write("main.tf", "output \"a\" {\n  value = urldecode(\"a\")\n}\n");
+    assert!(findings(&repo.report(&["check"])).contains(&"warning constraint-missing".to_owned()));
+    assert_eq!(fix(&repo), "");
+}

@@ -335,3 +335,14 @@ fn a_working_call_is_never_a_mismatch() {
         assert!(messages(&repo.write(file, content).report(&["check"]), "call-mismatch").is_empty());
     }
 }
+
+/// Terraform keeps only instance 0 of a resource that loses its `count`.
+#[test]
+fn losing_count_is_major_only_if_there_may_have_been_several_instances() {
+    for (count, bump) in [("3", "major"), ("length(var.a)", "major"), ("1", "patch"), ("var.a ? 1 : 0", "patch")] {
+        let repo = Repo::new();
+        let module = |body: &str| format!("variable \"a\" {{}}\nresource \"x_y\" \"z\" {{\n{body}\n}}\n");
+        repo.write("old/main.tf", module(&format!("count = {count}"))).write("new/main.tf", module(""));
+        assert_eq!(repo.report(&["compat", "new", "--base", "old"])["modules"][0]["bump"], bump, "{count}");
+    }
+}

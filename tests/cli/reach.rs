@@ -125,3 +125,33 @@ fn a_report_with_an_unknown_rule_is_from_a_newer_tfcheck() {
     let run = repo.run(&["plan", "report.json"]);
     assert!(run.code == 1 && run.stdout.contains("a newer tfcheck made the report"), "{}", run.stdout);
 }
+
+#[test]
+fn a_stack_that_vanishes_without_a_rename_still_guards_the_one_that_may_have_taken_its_place() {
+    let repo = Repo::new();
+    for side in ["base", "head"] {
+        repo.write(&format!("{side}/.tfcheck.yml"), "protect: [x.db]\noverrides: [{paths: [dev, other], protect: []}]");
+        repo.write(&format!("{side}/other/main.tf"), ROOT).write(&format!("{side}/other/plan.json"), destroying_plan());
+    }
+    repo.write("base/prod/main.tf", format!("# prod\n{ROOT}")).write("base/dev/main.tf", ROOT);
+    repo.write("head/dev/main.tf", format!("# prod, edited\n{ROOT}")).write("head/dev/plan.json", destroying_plan());
+    let report = repo.report(&["check", "head", "--base", "base", "--plan", "*/plan.json"]);
+    assert_eq!(
+        (findings(&report), &report["findings"][0]["plan"]),
+        (vec!["error protected-resource".into()], &json!("dev"))
+    );
+    assert_eq!(report["removed_stacks"], json!(["prod"]));
+}
+
+#[test]
+fn a_stack_that_is_only_moved_is_not_called_removed() {
+    let repo = Repo::new();
+    repo.write("base/prod/main.tf", ROOT).write("head/production/main.tf", ROOT);
+    assert!(repo.report(&["check", "head", "--base", "base"])["removed_stacks"].is_null());
+}
+
+#[test]
+fn a_provider_that_no_module_uses_is_named() {
+    let run = Repo::new().write("main.tf", ROOT).run(&["check", "--provider", "asw=6.0"]);
+    assert!(run.stderr.contains("no module here uses the provider `asw`"), "{}", run.stderr);
+}

@@ -84,7 +84,7 @@ impl<'a> BaseComparison<'a> {
             || old.is_some_and(|old| {
                 !old.matrix.asks_same_as(&facts.policy.matrix) || old.require != facts.policy.require
             })
-            || self.base.has_new_matrix
+            || self.base.puts_all_in_scope
             || self.policies.edit().is_some_and(|(old, _)| old.excludes(&facts.path))
     }
 }

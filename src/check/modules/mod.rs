@@ -102,6 +102,7 @@ fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned:
         modules.par_iter_mut().for_each(|facts| comparison.apply(facts));
         bump::assign(&mut modules, None);
     }
+    warn_of_unused_providers(policies, &modules);
     let judgement = rules::judge(&mut modules);
     let upgrades = modules.iter().flat_map(ModuleFacts::upgrades).collect();
     let modules = modules.par_iter().map(summary::of).collect();
@@ -152,6 +153,7 @@ fn single(
     }
     let upgrades = top.iter().chain(&*children).flat_map(ModuleFacts::upgrades).collect();
     let modules = top.iter().map(summary::in_full).chain(children.iter().map(summary::of)).collect();
+    warn_of_unused_providers(policies, top);
     Ok(Modules { modules, findings: rules::judge(top).findings, upgrades, verified, ..Modules::default() })
 }
 
@@ -247,4 +249,14 @@ fn overrule(graph: &mut AnalysedGraph, id: ModuleId, role: Role, verdicts: &Engi
         parts.push(compatibility);
     }
     parts.into_iter().collect()
+}
+
+/// A mistyped name would otherwise read as "nothing breaks".
+fn warn_of_unused_providers(policies: &Policies, modules: &[ModuleFacts]) {
+    for name in policies.default_policy().providers.names() {
+        if !modules.is_empty() && !modules.iter().any(|facts| facts.uses_provider(name)) {
+            let name = crate::prose::code(name.as_str());
+            tracing::warn!("no module here uses the provider {name}, so its releases were not checked");
+        }
+    }
 }

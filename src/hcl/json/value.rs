@@ -14,6 +14,7 @@ pub struct Value<'a> {
     pub(super) span: Span,
 }
 
+/// What a JSON value holds.
 #[derive(Debug)]
 pub(super) enum Data<'a> {
     Null,
@@ -24,6 +25,7 @@ pub(super) enum Data<'a> {
     Object(Vec<Property<'a>>),
 }
 
+/// One member of a JSON object, with the span of its name.
 #[derive(Debug)]
 pub(super) struct Property<'a> {
     pub name: Cow<'a, str>,

@@ -22,11 +22,27 @@ pub use public::{hidden_printed_json, is_hidden};
 pub use transcript::{HIDDEN_KEY, JSON_KEY, REMOVED_KEY, Scope, Transcript};
 pub use volatile::{VolatilePath, dotted};
 
-use super::Plan;
+use super::{Action, Plan};
 use crate::redact::{Mask, Redactor};
 
 /// Names this definition of the fingerprint in each plan's basis.
 pub const VERSION: &str = "1";
+
+impl Action {
+    /// The action's word in a digest. Unlike the words that people read, these never change.
+    pub fn stored_word(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Replace => "replace",
+            Self::Delete => "delete",
+            Self::Read => "read",
+            Self::Forget => "forget",
+            Self::NoOp => "no-op",
+            Self::Unknown => "unknown",
+        }
+    }
+}
 
 impl Plan {
     /// Makes the fingerprints cover the plan's present name, in place of any name that they covered before. They are

@@ -66,25 +66,12 @@ impl Transcript {
             b"change",
             address.as_bytes(),
             previous.as_deref().unwrap_or_default().as_bytes(),
-            stored_name(resource.action).as_bytes(),
+            resource.action.stored_word().as_bytes(),
             &manner.map(u8::from),
             &tokens,
         ]));
         let id = self.id.filter(|id| redactor.is_idle() || public::entry(Some("id"), id, redactor) == *id);
         resource.id_digest = id.map(|id| Digest::of([b"id", id.as_bytes()]));
-    }
-}
-
-fn stored_name(action: Action) -> &'static str {
-    match action {
-        Action::Create => "create",
-        Action::Update => "update",
-        Action::Replace => "replace",
-        Action::Delete => "delete",
-        Action::Read => "read",
-        Action::Forget => "forget",
-        Action::NoOp => "no-op",
-        Action::Unknown => "unknown",
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{ModuleFacts, ModuleFinding, remedy, touched, wording};
 use crate::compat::{Reason, Versions};
 use crate::finding::{Fix, RuleId, Severity};
+use crate::module::FileName;
 use crate::prose;
 use crate::rules::{Check, Example, Page, Rule};
 use crate::version::Engine;
@@ -86,7 +87,16 @@ fn advice(facts: &ModuleFacts) -> (String, Option<Fix>) {
     } else {
         format!(" It works with {engine} {}.", prose::code(&constraint))
     };
-    (sentence, remedy::declare(facts, &constraint))
+    // The engines number their releases apart, so OpenTofu's floor is no safe constraint in a file that both read.
+    let is_shared = facts
+        .node()
+        .outline
+        .head
+        .as_ref()
+        .is_some_and(|it| FileName::of(&it.source.path).is_some_and(|name| !name.is_tofu));
+    let is_for_terraform = engine == Engine::Terraform || !facts.engines().any(|other| other == Engine::Terraform);
+    let fix = remedy::declare(facts, &constraint);
+    (sentence, fix.map(|fix| Fix { safe: fix.safe && (is_for_terraform || !is_shared), ..fix }))
 }
 
 fn has_suspects(facts: &ModuleFacts, engine: Engine, constraint: &str) -> bool {

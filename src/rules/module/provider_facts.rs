@@ -43,6 +43,11 @@ impl ModuleFacts<'_> {
         self.each_provider().filter_map(|provider| Some((provider.source.to_owned(), provider.range()?))).collect()
     }
 
+    /// Whether the module, or one that it calls, uses this provider.
+    pub fn uses_provider(&self, name: &crate::provider::ProviderName) -> bool {
+        self.each_provider().any(|provider| name.matches(provider.source))
+    }
+
     /// The same, with the code that sets each bound.
     pub fn provider_ranges_in_full(&self) -> BTreeMap<String, ProviderRange> {
         let in_full = |provider: ProviderFacts| {

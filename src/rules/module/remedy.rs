@@ -166,7 +166,7 @@ pub fn widen(facts: &ModuleFacts, cause: &Cause, wanted: &Versions) -> Option<Fi
     if engine == Engine::OpenTofu && is_shared && cause_is_own(facts, cause) {
         for_opentofu(facts, &widened)
     } else {
-        replace(facts, cause, &widened, "Nothing in the code needs the constraint, so widen it")
+        replace(facts, cause, &widened, "Nothing in the code needs so narrow a constraint, so widen it")
     }
 }
 

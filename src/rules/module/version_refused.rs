@@ -32,7 +32,7 @@ terraform {
     output: r#"
 error[version-refused]: The top-level module refuses Terraform 1.5.7: `main.tf:2` requires `>= 1.6`. Widen the constraint, or change the matrix.
   --> main.tf:2
-  fix: Nothing in the code needs the constraint, so widen it, in `main.tf`:
+  fix: Nothing in the code needs so narrow a constraint, so widen it, in `main.tf`:
     -  required_version = ">= 1.6"
     +  required_version = ">= 1.5"
 "#,

@@ -73,6 +73,9 @@ resource "aws_sqs_queue" "jobs" {
     ],
 };
 
+/// How many drifted resources are looked up among the changes, which takes a pass over those for each.
+const MAX_SEARCHED: usize = 100;
+
 fn check(facts: &PlanFacts) -> Vec<Finding> {
     let widens_access = |drift: &Resource| drift.risks.iter().any(|risk| risk.kind == RiskKind::AccessWidened);
     let mut drift = facts.plan.sorted_drift().notable;
@@ -81,10 +84,12 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
     let addresses = prose::list(drift.iter().map(|resource| code(&resource.address)), 3);
     let effect = if widens_access(first) { ", which widened access" } else { "" };
     let statement = format!("{addresses} changed outside Terraform{effect}");
-    let message = format!(
-        "{} finds that {statement}. If that was meant, put it in the configuration, or an apply may undo it.",
-        facts.subject()
-    );
+    let is_changed_back = |drift: &Resource| facts.plan.resources.iter().any(|it| it.address == drift.address);
+    let advice = match drift.iter().take(MAX_SEARCHED).find(|drift| widens_access(drift) && !is_changed_back(drift)) {
+        Some(open) => format!("The plan does not change {} back, so it stays that open", code(&open.address)),
+        None => "If that was meant, put it in the configuration, or an apply may undo it".to_owned(),
+    };
+    let message = format!("{} finds that {statement}. {advice}.", facts.subject());
     let finding = Finding::new(RuleId::Drift, message).of_kind("drift").about(first.address.as_str());
     vec![Finding { statement: Some(statement), ..finding }]
 }

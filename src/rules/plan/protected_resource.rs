@@ -84,5 +84,8 @@ fn finding(facts: &PlanFacts, resource: &Resource) -> Finding {
             facts.waivable(RuleId::ProtectedResource, statement)
         }
     };
-    finding.of_kind(verb).about(resource.address.as_str())
+    let statement = format!("The plan {verb} the protected {address}{moved}{}", resource.cause());
+    Finding { statement: resource.deposed.is_none().then_some(statement), ..finding }
+        .of_kind(verb)
+        .about(resource.address.as_str())
 }

@@ -84,14 +84,12 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
     let finding = |resource: &Resource| {
         let kind = KINDS.get(&*resource.type_name)?;
         let deposed = if resource.deposed.is_some() { "a deposed object of " } else { "" };
-        let message = format!(
-            "{} {} {deposed}the {kind} {}{}. What it holds is lost, so make sure that it is backed up or not needed.",
-            facts.subject(),
-            resource.action.verb(),
-            code(&resource.address),
-            resource.cause()
-        );
-        Some(Finding::new(RuleId::StatefulDestroy, message).of_kind(*kind).about(resource.address.as_str()))
+        let loss =
+            format!("{} {deposed}the {kind} {}{}", resource.action.verb(), code(&resource.address), resource.cause());
+        let advice = "What it holds is lost, so make sure that it is backed up or not needed.";
+        let finding = Finding::new(RuleId::StatefulDestroy, format!("{} {loss}. {advice}", facts.subject()));
+        let statement = Some(format!("This change {loss}, and what it holds is lost"));
+        Some(Finding { statement, ..finding }.of_kind(*kind).about(resource.address.as_str()))
     };
     facts
         .plan

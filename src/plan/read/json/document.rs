@@ -12,6 +12,7 @@ use crate::plan::diff::Key;
 use crate::plan::read::BATCH;
 use crate::plan::read::builder::MAX_RESOURCES;
 
+/// A value that is left as text until it is needed.
 pub type Raw<'a> = Option<&'a RawValue>;
 
 /// Is given each full batch of `resource_changes`, as soon as it is parsed.
@@ -39,6 +40,7 @@ pub struct Document<'a> {
     pub errored: bool,
 }
 
+/// One entry of `resource_changes` or `resource_drift`.
 #[derive(Clone, Deserialize)]
 pub struct ResourceChange<'a> {
     #[serde(borrow)]
@@ -53,6 +55,7 @@ pub struct ResourceChange<'a> {
     pub action_reason: Option<Key<'a>>,
 }
 
+/// The actions of a change, with its values before and after and their marks.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Sides<'a> {
@@ -66,12 +69,14 @@ pub struct Sides<'a> {
     pub importing: Option<IgnoredAny>,
 }
 
+/// The `prior_state` of a plan.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct State<'a> {
     pub values: StateValues<'a>,
 }
 
+/// The outputs and resources of a state.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct StateValues<'a> {
@@ -79,6 +84,7 @@ pub struct StateValues<'a> {
     pub root_module: StateModule<'a>,
 }
 
+/// The resources of one module in a state, with the modules that it calls.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct StateModule<'a> {
@@ -86,6 +92,7 @@ pub struct StateModule<'a> {
     child_modules: Vec<StateModule<'a>>,
 }
 
+/// One object in a state, with the marks on its sensitive values.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct StateResource<'a> {
@@ -103,12 +110,14 @@ pub struct Declared<'a> {
     pub value: Raw<'a>,
 }
 
+/// The `configuration` of a plan: its code, as JSON.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Configuration<'a> {
     pub root_module: ConfigModule<'a>,
 }
 
+/// The code of one module.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct ConfigModule<'a> {
@@ -118,6 +127,7 @@ pub struct ConfigModule<'a> {
     pub resources: Raw<'a>,
 }
 
+/// One resource block, with what decides whether it has instances.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ConfigResource {
@@ -127,6 +137,7 @@ pub struct ConfigResource {
     pub for_each_expression: Option<IgnoredAny>,
 }
 
+/// One `module` block, with the code of the module that it calls.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct ModuleCall<'a> {
@@ -138,6 +149,7 @@ pub struct ModuleCall<'a> {
     pub module: ConfigModule<'a>,
 }
 
+/// One entry of `relevant_attributes`: a part of a resource that the plan reads.
 #[derive(Deserialize)]
 pub struct Relevant {
     #[serde(default)]
@@ -156,6 +168,7 @@ pub struct Check {
     pub problems: Vec<Problem>,
 }
 
+/// The block or the instance that a check belongs to.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct CheckAddress {
@@ -163,11 +176,13 @@ pub struct CheckAddress {
     pub to_display: Option<String>,
 }
 
+/// One failed condition of a check.
 #[derive(Deserialize)]
 pub struct Problem {
     pub message: Option<String>,
 }
 
+/// A provider action that the plan would run.
 #[derive(Deserialize)]
 pub struct Invocation {
     pub address: String,

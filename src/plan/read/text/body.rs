@@ -9,6 +9,7 @@ use crate::plan::{Attributes, Edit, Scalar, Shape, ValueChange};
 
 const UNKNOWN: &str = "(known after apply)";
 
+/// Reads the printed lines of one resource or output into a change tree.
 pub struct Parser<'a, 'd, 's> {
     lines: std::slice::Iter<'a, &'a str>,
     differ: &'d mut Differ<'s>,
