@@ -44,11 +44,10 @@ pub struct Link<'a> {
 impl Analyses {
     fn of(parsed: &Parsed) -> Self {
         let config = parsed.main_config();
-        Self {
-            engines: Analysis::of(parsed),
-            interface: config.map(Interface::of).unwrap_or_default(),
-            providers: config.map(ProviderUse::of).unwrap_or_default(),
-        }
+        // One large module often decides how long a run takes, so its two slow analyses run side by side.
+        let (providers, engines) =
+            rayon::join(|| config.map(ProviderUse::of).unwrap_or_default(), || Analysis::of(parsed));
+        Self { engines, interface: config.map(Interface::of).unwrap_or_default(), providers }
     }
 }
 
