@@ -12,7 +12,7 @@ use crate::base::Base;
 use crate::config::Policies;
 use crate::file::relative;
 use crate::module::{Edge, ModuleId, Node, Obstacle, Target};
-use crate::terragrunt::{DoubtKind, Source, Unit};
+use crate::terragrunt::{DoubtKind, Unit, UnitSource};
 
 /// The search for the stacks that one change reaches.
 pub struct Reach<'a> {
@@ -95,7 +95,8 @@ impl<'a> Reach<'a> {
         if let Some(reason) = unit.reads.iter().find_map(|path| self.at(path)) {
             return Some(reason);
         }
-        let source = unit.source.iter().filter(|source| source.value == Source::Unknown).map(|source| &source.place);
+        let source =
+            unit.source.iter().filter(|source| source.value == UnitSource::Unknown).map(|source| &source.place);
         let doubts = unit.doubts.iter().filter(|doubt| doubt.kind != DoubtKind::Code).map(|doubt| &doubt.place);
         let place = source.chain(doubts).next()?;
         Some(Reason::Doubt(place.file.clone()))

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::config::Settings;
 use crate::hcl::Block;
 use crate::module::{FileName, Files, Graph, Loader, ModuleId, Node, Parsed, Purpose, Syntax};
-use crate::terragrunt::{self, Source, Unit};
+use crate::terragrunt::{self, Unit, UnitSource};
 
 /// A file that lists units for Terragrunt to generate. They are not in the checkout, so its folder stands for them.
 const STACK_FILE: &str = "terragrunt.stack.hcl";
@@ -153,8 +153,8 @@ fn read_units(files: Files, folders: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Un
 
 pub fn local_source(unit: &Unit) -> Option<&Path> {
     match &unit.source.as_ref()?.value {
-        Source::Local(dir) => Some(dir),
-        Source::Remote { .. } | Source::UnknownRemote | Source::Unknown => None,
+        UnitSource::Local(dir) => Some(dir),
+        UnitSource::Remote { .. } | UnitSource::UnknownRemote | UnitSource::Unknown => None,
     }
 }
 

@@ -20,7 +20,7 @@ const MAX_REPORTING_REQUESTS: usize = 4;
 const MAX_CONTENTS_FOR_PUSHED_PLANS: usize = 4;
 
 /// The two ends of a change.
-struct Change<'a> {
+struct CommitRange<'a> {
     list: FileList,
     /// The base as the pull request or the event names it.
     base: &'a str,
@@ -37,7 +37,7 @@ pub fn fetch(session: &Session, root: &Path, settings: &Settings) -> Answer<Opti
     }
     let client = session.client.as_ref().map_err(Clone::clone)?;
     let change = if session.is_plain_push() { pushed(session, client) } else { proposed(session, client, root) };
-    let Some(Change { list, base, head, mut merge }) = change? else { return Ok(None) };
+    let Some(CommitRange { list, base, head, mut merge }) = change? else { return Ok(None) };
 
     let allowance = if session.inputs.only_reports() {
         // Learning that the base has no configuration takes a request for each name, which matters more than the parent.
@@ -64,7 +64,7 @@ pub fn fetch(session: &Session, root: &Path, settings: &Settings) -> Answer<Opti
 }
 
 /// The change of a push that is not the head of a pull request.
-fn pushed<'a>(session: &'a Session, client: &Client) -> Answer<Option<Change<'a>>> {
+fn pushed<'a>(session: &'a Session, client: &Client) -> Answer<Option<CommitRange<'a>>> {
     // It may be the head of one after all, whose base would then hold.
     if let Err(error @ Error::Unavailable(_)) = &session.pull {
         return Err(unread_pull(error));
@@ -77,11 +77,11 @@ fn pushed<'a>(session: &'a Session, client: &Client) -> Answer<Option<Change<'a>
         Err(Error::Refused(..)) => return Ok(None),
         Err(error) => return Err(unlisted(&error)),
     };
-    Ok(Some(Change { list, base, head, merge: None }))
+    Ok(Some(CommitRange { list, base, head, merge: None }))
 }
 
 /// The change of a pull request, or of its commit in the merge queue.
-fn proposed<'a>(session: &'a Session, client: &Client, root: &Path) -> Answer<Option<Change<'a>>> {
+fn proposed<'a>(session: &'a Session, client: &Client, root: &Path) -> Answer<Option<CommitRange<'a>>> {
     let event = &session.event;
     let is_queue = matches!(event.target, Target::Queue(_));
     let pull = match &session.pull {
@@ -92,7 +92,7 @@ fn proposed<'a>(session: &'a Session, client: &Client, root: &Path) -> Answer<Op
             let (Some(base), Some(head)) = (&event.base, &event.commit) else { return Ok(None) };
             let list = files::between(client, base, head).map_err(|error| unlisted(&error))?.0;
             let merge = test_merge(session, root, head).filter(|_| !is_queue);
-            return Ok(Some(Change { list, base, head, merge }));
+            return Ok(Some(CommitRange { list, base, head, merge }));
         }
     };
     let listed = if !session.is_at_head() {
@@ -107,7 +107,7 @@ fn proposed<'a>(session: &'a Session, client: &Client, root: &Path) -> Answer<Op
     // A push's own base is the commit before it, and not what the pull request is merged onto.
     let base = event.base.as_ref().filter(|_| event.target != Target::Push).unwrap_or(&pull.base.sha);
     let newest_merge = pull.merge_commit_sha.clone().filter(|_| pull.is_open());
-    Ok(Some(Change { list, base, head, merge: test_merge(session, root, head).or(newest_merge) }))
+    Ok(Some(CommitRange { list, base, head, merge: test_merge(session, root, head).or(newest_merge) }))
 }
 
 /// The commit that is checked out, or would be by default, unless that is the head itself.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::address::Keys;
-use super::change::{Change, Remedy};
+use super::change::{Difference, Remedy};
 use super::moves::{self, Fate};
 use super::tree::Module;
 use super::{Code, Object, rename};
@@ -178,9 +178,9 @@ impl ObjectChange {
         }
     }
 
-    pub fn described(&self) -> Change {
+    pub fn described(&self) -> Difference {
         let path = code(&self.path);
-        let change = |kind, description| Change::new(self.bump(), kind, &self.path, &self.place, description);
+        let change = |kind, description| Difference::new(self.bump(), kind, &self.path, &self.place, description);
         match &self.event {
             Event::Added => change(ChangeKind::ObjectAdded, format!("adds {path}")),
             Event::Moved(paths) => {
@@ -202,7 +202,10 @@ impl ObjectChange {
             Event::Renamed(new_path) => {
                 let description =
                     format!("drops {path}, probably renamed to {}, with no `moved` block", code(new_path));
-                Change { remedy: Some(self.moved_block(new_path)), ..change(ChangeKind::ObjectDestroyed, description) }
+                Difference {
+                    remedy: Some(self.moved_block(new_path)),
+                    ..change(ChangeKind::ObjectDestroyed, description)
+                }
             }
         }
     }

@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::change::Change;
+use super::change::Difference;
 use super::objects::{self, ObjectChange};
 use super::{Interface, inputs, outputs};
 use crate::module::{Graph, ModuleId};
 
 /// The interface of each module in a graph, and the local calls between them.
-pub struct Tree<'a>(Vec<Entry<'a>>);
+pub struct Tree<'a>(Vec<TreeModule<'a>>);
 
-struct Entry<'a> {
+struct TreeModule<'a> {
     interface: &'a Interface,
     /// By the name of the call.
     children: HashMap<&'a str, ModuleId>,
@@ -38,7 +38,7 @@ impl<'a> Tree<'a> {
         let entries = graph.nodes.iter().map(|node| {
             let local = node.edges.iter().filter(|edge| !edge.from_test && !edge.is_remote);
             let children = local.map(|edge| (node.call(edge).name.as_str(), edge.to)).collect();
-            Entry { interface: interface(&node.analysis), children }
+            TreeModule { interface: interface(&node.analysis), children }
         });
         Self(entries.collect())
     }
@@ -62,7 +62,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// What differs for the module's callers. `None` if a file on either side could not be read.
-    pub fn changes(&mut self, old: ModuleId, new: ModuleId) -> Option<Vec<Change>> {
+    pub fn changes(&mut self, old: ModuleId, new: ModuleId) -> Option<Vec<Difference>> {
         let (old, new) = (Module { tree: self.old, id: old }, Module { tree: self.new, id: new });
         if !old.interface().is_complete || !new.interface().is_complete {
             return None;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Call, Config, FileName, Files, Location, Purpose, SourceFile, Target};
 use crate::file::{relative, tidy};
 use crate::hcl::Span;
-use crate::terragrunt::{DoubtKind, Generated, Place, Source, Unit};
+use crate::terragrunt::{DoubtKind, Generated, Unit, UnitPosition, UnitSource};
 
 /// What Terragrunt lays over the module that a unit names as its source.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,7 @@ pub struct UnitFiles {
     pub doubts: Vec<Location>,
     /// The generated files that an engine loads.
     pub(super) generated: Vec<GeneratedFile>,
-    source: Option<(Source, Location)>,
+    source: Option<(UnitSource, Location)>,
 }
 
 /// A file of code that Terragrunt writes.
@@ -53,7 +53,7 @@ impl UnitFiles {
     /// It is `None` if the folder has no Terragrunt file.
     pub(super) fn read(files: Files, dir: &Path, own_file: &Path) -> Option<Self> {
         let unit = Unit::read(dir, &|path| files.read(path).map(|source| source.bytes.clone()))?;
-        let locate = |place: &Place| match files.read(&place.file) {
+        let locate = |place: &UnitPosition| match files.read(&place.file) {
             Ok(source) => source.spanning(Span { start: place.start, end: place.end }),
             Err(_) => Location::unread(&place.file),
         };
@@ -67,11 +67,10 @@ impl UnitFiles {
             }
         }
         // Some units name their own folder, so that Terragrunt copies the folders around it too.
-        let is_own_folder =
-            |source: &Source| matches!(source, Source::Local(path) if files.folder(path).is_ok_and(|it| it == dir));
+        let is_own_folder = |source: &UnitSource| matches!(source, UnitSource::Local(path) if files.folder(path).is_ok_and(|it| it == dir));
         let source = unit.source.as_ref().filter(|source| !is_own_folder(&source.value));
         let is_in_source = |path: &Path| match (source.map(|source| &source.value), path.file_name()) {
-            (Some(Source::Local(folder)), Some(name)) => files.read(&folder.join(name)).is_ok(),
+            (Some(UnitSource::Local(folder)), Some(name)) => files.read(&folder.join(name)).is_ok(),
             _ => false,
         };
         let generated = unit.generated.iter().filter_map(|generated| {
@@ -104,7 +103,7 @@ impl UnitFiles {
         for call in calls.iter_mut() {
             if let Target::Local(path) | Target::Default(path) = &call.target {
                 call.target = match source {
-                    Source::Local(folder) if folder.join(path).is_dir() => {
+                    UnitSource::Local(folder) if folder.join(path).is_dir() => {
                         Target::Default(relative(&tidy(&folder.join(path)), dir))
                     }
                     _ => Target::Default(path.clone()),
@@ -113,11 +112,13 @@ impl UnitFiles {
         }
         let target = match source {
             // A template for `terragrunt scaffold` has a placeholder here.
-            Source::Local(folder) if folder.to_string_lossy().contains("{{") => Target::Computed,
-            Source::Local(folder) => Target::Local(relative(folder, dir)),
-            Source::Remote { source, version } => Target::Remote { source: source.clone(), version: version.clone() },
+            UnitSource::Local(folder) if folder.to_string_lossy().contains("{{") => Target::Computed,
+            UnitSource::Local(folder) => Target::Local(relative(folder, dir)),
+            UnitSource::Remote { source, version } => {
+                Target::Remote { source: source.clone(), version: version.clone() }
+            }
             // These are among the doubts.
-            Source::UnknownRemote | Source::Unknown => return,
+            UnitSource::UnknownRemote | UnitSource::Unknown => return,
         };
         let mut settings = config.into_iter().flat_map(|config| config.blocks("terraform"));
         let overlay = Overlay {

@@ -6,7 +6,7 @@ use foldhash::quality::RandomState;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::diff::{Diff, Entry, View};
+use super::diff::{Diff, NamedChange, View};
 use super::signature::hash_entries;
 use crate::plan::{Action, Novelty, Plan, Resource};
 use crate::prose::{count, printable, shortened};
@@ -235,7 +235,7 @@ fn fill_lines(first_lead: &str, lead: &str, names: impl Iterator<Item = String>,
 }
 
 impl<'a> Member<'a> {
-    fn entries(self) -> Vec<Entry<'a>> {
+    fn entries(self) -> Vec<NamedChange<'a>> {
         match self.item {
             ChangedItem::Resource(resource) => resource.attributes.iter().map(|(name, it)| (&**name, it)).collect(),
             ChangedItem::Outputs(plan) => plan.outputs.iter().map(|(name, it)| (&**name, it)).collect(),

@@ -2,11 +2,11 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::diff::{self, Entry};
+use super::diff::{self, NamedChange};
 use crate::plan::{Edit, Shape, ValueChange};
 
 /// An unchanged entry counts too, since it says which object changes.
-pub fn hash_entries<'a>(entries: impl Iterator<Item = Entry<'a>>, hasher: &mut impl Hasher) {
+pub fn hash_entries<'a>(entries: impl Iterator<Item = NamedChange<'a>>, hasher: &mut impl Hasher) {
     for (name, change) in entries {
         name.hash(hasher);
         hash_change(change, hasher);

@@ -18,14 +18,14 @@ const APPROVER: &str = "ben";
 
 /// An object that a plan destroys: its stack, its address and its id.
 type Loss = (u8, u8, u8);
-type Losses = BTreeSet<Loss>;
+type ModelLosses = BTreeSet<Loss>;
 
 /// What a person could have seen when they added the label.
 #[derive(Clone)]
 struct Adding {
     is_allowed: bool,
-    in_view: Losses,
-    ever_shown: Losses,
+    in_view: ModelLosses,
+    ever_shown: ModelLosses,
 }
 
 #[derive(Default)]
@@ -33,12 +33,12 @@ struct World {
     clock: u32,
     has_approvers: bool,
     /// The losses of each commit. The last is the head.
-    commits: Vec<Losses>,
-    comments: Vec<(Post, Losses)>,
+    commits: Vec<ModelLosses>,
+    comments: Vec<(Post, ModelLosses)>,
     events: Vec<LabelEvent>,
     /// For each event, what it approved, or `None` for a removal.
     addings: Vec<Option<Adding>>,
-    ever_shown: Losses,
+    ever_shown: ModelLosses,
     runs: u32,
     have_runs_overlapped: bool,
     passes: usize,
@@ -54,7 +54,7 @@ struct Model {
 /// One run's view of the model.
 struct Run<'a> {
     model: &'a Model,
-    losses: Losses,
+    losses: ModelLosses,
     may_overlap: bool,
     is_cancelled: Cell<bool>,
     ends_in_error: bool,
@@ -112,7 +112,7 @@ impl Model {
             5..=8 => (0..2).for_each(|_| world.toggle_label(actor)),
             9..=11 => {
                 let loss = (0, random.u8(..2), 0);
-                world.commits.push(head.symmetric_difference(&Losses::from([loss])).copied().collect());
+                world.commits.push(head.symmetric_difference(&ModelLosses::from([loss])).copied().collect());
             }
             12 => world.commits.push(head),
             // A folder is renamed, or a matrix shifts to other objects at the same addresses.
@@ -219,7 +219,7 @@ impl Run<'_> {
     /// Stores a comment, after which the answer can still get lost.
     fn store(&self, index: usize, id: u64, body: &str) -> Answer<()> {
         let mut world = self.model.world.borrow_mut();
-        let shown = if self.ends_in_error { Losses::new() } else { self.losses.clone() };
+        let shown = if self.ends_in_error { ModelLosses::new() } else { self.losses.clone() };
         world.ever_shown.extend(&shown);
         let comment = (Post { id, body: body.to_owned(), url: None, edited_at: Some(world.now()) }, shown);
         match world.comments.get_mut(index) {
@@ -268,7 +268,7 @@ impl Forge for Run<'_> {
     }
 }
 
-fn plans(losses: &Losses) -> Vec<Plan> {
+fn plans(losses: &ModelLosses) -> Vec<Plan> {
     let stacks: BTreeSet<u8> = losses.iter().map(|(stack, ..)| *stack).collect();
     let resource = |&(_, address, id): &Loss| Resource {
         id_digest: Some(Digest([id; 8])),
@@ -285,8 +285,11 @@ fn plans(losses: &Losses) -> Vec<Plan> {
 
 /// Plays the sequence of one seed, and gives how many of its runs passed a loss before it was brought to green.
 fn play(seed: u64) -> usize {
-    let world =
-        World { has_approvers: seed.is_multiple_of(3), commits: vec![Losses::from([(0, 0, 0)])], ..World::default() };
+    let world = World {
+        has_approvers: seed.is_multiple_of(3),
+        commits: vec![ModelLosses::from([(0, 0, 0)])],
+        ..World::default()
+    };
     let model = Model { world: world.into(), random: fastrand::Rng::with_seed(seed).into(), is_calm: false.into() };
     for _ in 0..2 + seed % 7 {
         if model.one_in(2) {

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::matching::glob;
-use super::shape::{self, Change};
+use super::shape::{self, ResourceSides};
 use super::table::{self, GUARDS, Guard, Row};
 use super::{Risk, RiskKind, Setting};
 
@@ -109,7 +109,7 @@ impl<'a> Assessor<'a> {
         if event == Event::Destroy && self.guard.is_none() {
             return Vec::new();
         }
-        let change = Change { type_name: self.type_name, event, before, after };
+        let change = ResourceSides { type_name: self.type_name, event, before, after };
         let rows = self.rows.iter().filter(|row| event != Event::Create || row.kind == RiskKind::AccessWidened);
         let risks: IndexSet<Risk> = rows.flat_map(|row| shape::risks(row, &change)).collect();
         risks.into_iter().collect()

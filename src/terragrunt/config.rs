@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::expression::Scope;
-use super::{Doubt, DoubtKind, FILE_NAMES, Place, ReadFile, Setting, Value};
+use super::{Doubt, DoubtKind, FILE_NAMES, ReadFile, Setting, UnitPosition, Value};
 use crate::file::tidy;
 use crate::hcl::json::{self, Role};
 use crate::hcl::{self, Block, Body, Dialect};
@@ -34,7 +34,7 @@ pub struct Config {
     /// An object of the file's arguments and blocks, as `read_terragrunt_config` gives it.
     pub value: Value,
     /// Where each argument is, by the names and labels that lead to it.
-    places: BTreeMap<Vec<String>, Place>,
+    places: BTreeMap<Vec<String>, UnitPosition>,
     pub includes: Vec<PathBuf>,
 }
 
@@ -72,7 +72,7 @@ impl<'r> Reader<'r> {
     }
 
     /// Only the first doubt of a kind is kept.
-    pub fn doubt(&mut self, kind: DoubtKind, place: Place) {
+    pub fn doubt(&mut self, kind: DoubtKind, place: UnitPosition) {
         if !self.doubts.iter().any(|doubt| std::mem::discriminant(&doubt.kind) == std::mem::discriminant(&kind)) {
             self.doubts.push(Doubt { kind, place });
         }
@@ -121,13 +121,13 @@ impl<'r> Reader<'r> {
     }
 
     fn unreadable(&mut self, path: &Path, offset: usize, reason: String) -> Config {
-        self.doubt(DoubtKind::Unreadable(reason), Place { file: path.to_owned(), start: offset, end: offset });
+        self.doubt(DoubtKind::Unreadable(reason), UnitPosition { file: path.to_owned(), start: offset, end: offset });
         Config { value: Value::Unknown, places: BTreeMap::new(), includes: Vec::new() }
     }
 }
 
 impl Config {
-    pub fn place(&self, keys: &[&str]) -> Option<&Place> {
+    pub fn place(&self, keys: &[&str]) -> Option<&UnitPosition> {
         self.places.get(&keys.iter().map(|key| (*key).to_owned()).collect::<Vec<_>>())
     }
 
@@ -192,7 +192,7 @@ impl<'a> Scope<'_, '_, 'a> {
     }
 
     /// A body as an object, in which labelled blocks stand under their type and then their label.
-    fn body(&mut self, body: &'a Body<'a>, keys: &[String], places: &mut BTreeMap<Vec<String>, Place>) -> Value {
+    fn body(&mut self, body: &'a Body<'a>, keys: &[String], places: &mut BTreeMap<Vec<String>, UnitPosition>) -> Value {
         let under = |keys: &[String], key: &str| [keys, &[key.to_owned()]].concat();
         let mut entries = BTreeMap::new();
         for attribute in &body.attributes {

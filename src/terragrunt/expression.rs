@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::config::{Include, Reader};
-use super::{DoubtKind, Place, Value};
+use super::{DoubtKind, UnitPosition, Value};
 use crate::hcl::{Body, Expr, For, Kind, Operator, Part, Span, Step};
 
 /// What the expressions of one file can see.
@@ -36,8 +36,8 @@ impl<'s, 'r, 'a> Scope<'s, 'r, 'a> {
         Self { reader, dir, file, is_included, includes, definitions, locals, variables }
     }
 
-    pub fn place(&self, span: Span) -> Place {
-        Place { file: self.file.to_owned(), start: span.start, end: span.end }
+    pub fn place(&self, span: Span) -> UnitPosition {
+        UnitPosition { file: self.file.to_owned(), start: span.start, end: span.end }
     }
 
     pub fn doubt(&mut self, kind: DoubtKind, span: Span) {

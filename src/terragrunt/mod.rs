@@ -1,6 +1,6 @@
 //! Terragrunt units, as far as their files decide them.
 //!
-//! A [`Unit`] is a folder with a `terragrunt.hcl`. Terragrunt copies the module that the unit names as its [`Source`],
+//! A [`Unit`] is a folder with a `terragrunt.hcl`. Terragrunt copies the module that the unit names as its [`UnitSource`],
 //! adds the unit's own files and the [`Generated`] ones, and runs the engine on the result.
 //!
 //! Nothing is run here, and the environment is not read. An expression that needs either, or a dependency's outputs,
@@ -24,7 +24,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use config::{Config, Reader};
-pub use source::Source;
+pub use source::UnitSource;
 use value::Value;
 
 /// The names that a unit's file can have. Terragrunt takes the first that exists.
@@ -37,7 +37,7 @@ pub type ReadFile<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
 #[derive(Clone, Debug)]
 pub struct Unit {
     /// The module that the unit runs. Without one, it runs the files in its own folder.
-    pub source: Option<Setting<Source>>,
+    pub source: Option<Setting<UnitSource>>,
     /// The files that `include` blocks name. One that is itself a `terragrunt.hcl` is shared settings, and no unit.
     pub includes: Vec<PathBuf>,
     /// The files that Terragrunt writes beside the module's own.
@@ -55,12 +55,12 @@ pub struct Unit {
 #[derive(Clone, Debug)]
 pub struct Setting<T> {
     pub value: T,
-    pub place: Place,
+    pub place: UnitPosition,
 }
 
 /// A range of bytes in a Terragrunt file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct UnitPosition {
     pub file: PathBuf,
     pub start: usize,
     pub end: usize,
@@ -76,14 +76,14 @@ pub struct Generated {
     /// Whether it takes the place of a module's file of the same name.
     pub overwrites: bool,
     /// The expression of `contents`.
-    pub place: Place,
+    pub place: UnitPosition,
 }
 
 /// Something about a unit that its files do not decide.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Doubt {
     pub kind: DoubtKind,
-    pub place: Place,
+    pub place: UnitPosition,
 }
 
 /// What is not known, and so what cannot be claimed.
@@ -132,10 +132,10 @@ pub fn needs_base_content(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "hcl") || path.ends_with(FILE_NAMES[0])
 }
 
-fn source_of(config: &Config, dir: &Path, reader: &mut Reader) -> Option<Setting<Source>> {
+fn source_of(config: &Config, dir: &Path, reader: &mut Reader) -> Option<Setting<UnitSource>> {
     let Setting { value, place } = config.setting(&["terraform", "source"])?;
-    let source = Source::of(&value, dir)?;
-    if matches!(source, Source::Unknown | Source::UnknownRemote) {
+    let source = UnitSource::of(&value, dir)?;
+    if matches!(source, UnitSource::Unknown | UnitSource::UnknownRemote) {
         reader.doubt(DoubtKind::Code, place.clone());
     }
     Some(Setting { value: source, place })

@@ -7,7 +7,7 @@ use crate::file::tidy;
 
 /// The `source` of a unit's `terraform` block.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum UnitSource {
     /// The absolute path of the module's folder.
     Local(PathBuf),
     /// The `source` and `version` that a `module` block would give for the same module.
@@ -20,7 +20,7 @@ pub enum Source {
     Unknown,
 }
 
-impl Source {
+impl UnitSource {
     /// It is `None` for an empty source, which Terragrunt takes as none.
     pub(super) fn of(value: &Value, unit: &Path) -> Option<Self> {
         let text = match value {

@@ -29,19 +29,19 @@ fn doubts(unit: &Unit) -> Vec<DoubtKind> {
 
 #[test]
 fn a_source_is_local_remote_or_unknown() {
-    let remote = |source: &str, version: Option<&str>| Source::Remote {
+    let remote = |source: &str, version: Option<&str>| UnitSource::Remote {
         source: source.to_owned(),
         version: version.map(str::to_owned),
     };
     for (written, expected) in [
-        ("../../../modules//app", Source::Local(at("modules/app"))),
-        ("${get_repo_root()}/modules/${basename(get_terragrunt_dir())}", Source::Local(at("modules/app"))),
-        ("${get_path_to_repo_root()}//modules/app", Source::Local(at("modules/app"))),
-        ("code", Source::Local(at("live/prod/app/code"))),
+        ("../../../modules//app", UnitSource::Local(at("modules/app"))),
+        ("${get_repo_root()}/modules/${basename(get_terragrunt_dir())}", UnitSource::Local(at("modules/app"))),
+        ("${get_path_to_repo_root()}//modules/app", UnitSource::Local(at("modules/app"))),
+        ("code", UnitSource::Local(at("live/prod/app/code"))),
         ("tfr:///acme/vpc/aws//modules/a?version=5.1.0", remote("acme/vpc/aws//modules/a", Some("5.1.0"))),
         ("git@example.com:acme/x.git?ref=v1", remote("git@example.com:acme/x.git?ref=v1", None)),
-        ("git::https://example.com/x.git?ref=${get_env(\"REF\")}", Source::UnknownRemote),
-        ("../${get_env(\"MODULE\")}", Source::Unknown),
+        ("git::https://example.com/x.git?ref=${get_env(\"REF\")}", UnitSource::UnknownRemote),
+        ("../${get_env(\"MODULE\")}", UnitSource::Unknown),
     ] {
         let unit = alone(&format!("terraform {{\n source = \"{written}\"\n}}\n"));
         assert_eq!(unit.source.unwrap().value, expected, "{written}");
@@ -85,7 +85,7 @@ fn an_included_file_is_evaluated_for_the_unit_and_lies_under_it() {
     ]);
     assert_eq!(doubts(&unit), []);
     assert_eq!(unit.includes, [at("live/root.hcl")]);
-    assert_eq!(unit.source.unwrap().value, Source::Local(at("modules/app")));
+    assert_eq!(unit.source.unwrap().value, UnitSource::Local(at("modules/app")));
     let constraint = unit.version_constraint.unwrap();
     assert_eq!(&root[constraint.place.start..constraint.place.end], "\">= 1.5\"");
     let generated: Vec<_> = unit.generated.iter().map(|file| (file.contents.as_deref(), file.overwrites)).collect();
@@ -145,7 +145,7 @@ fn what_only_a_run_can_tell_is_a_doubt() {
 #[test]
 fn a_unit_can_be_written_in_json() {
     let unit = unit(&[("live/prod/app/terragrunt.hcl.json", r#"{"terraform": {"source": "../code"}}"#)]);
-    assert_eq!(unit.source.unwrap().value, Source::Local(at("live/prod/code")));
+    assert_eq!(unit.source.unwrap().value, UnitSource::Local(at("live/prod/code")));
 }
 
 #[test]
@@ -157,6 +157,6 @@ fn circles_end_and_values_that_double_meet_the_limit() {
         let line = |n: usize| format!("a{} = {}\n", n + 1, double.replace('N', &n.to_string()));
         let lines: String = (0..60).map(line).collect();
         let unit = alone(&format!("locals {{\na0 = {first}\n{lines}}}\nterraform {{ source = local.a60 }}\n"));
-        assert_eq!(unit.source.unwrap().value, Source::Unknown, "{double}");
+        assert_eq!(unit.source.unwrap().value, UnitSource::Unknown, "{double}");
     }
 }

@@ -24,7 +24,7 @@ const MAX_INDENT: usize = 30;
 const FORCES: &str = "  # forces replacement";
 
 /// An attribute, an output or an entry of an object, with its name.
-pub type Entry<'a> = (&'a str, &'a ValueChange);
+pub type NamedChange<'a> = (&'a str, &'a ValueChange);
 
 /// One line of a diff.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,11 +84,11 @@ impl Diff {
     }
 
     /// Prints what forces a replacement first.
-    pub fn print(mut self, entries: Vec<Entry>, view: View) -> Self {
+    pub fn print(mut self, entries: Vec<NamedChange>, view: View) -> Self {
         let quiet = quiet::Attributes::of(entries, view);
-        let mut entries: Vec<Entry> = quiet.entries.iter().map(|(name, change)| (*name, &**change)).collect();
+        let mut entries: Vec<NamedChange> = quiet.entries.iter().map(|(name, change)| (*name, &**change)).collect();
         entries.sort_by_key(|(_, change)| !change.forces());
-        let unknown: Vec<Entry> =
+        let unknown: Vec<NamedChange> =
             entries.extract_if(.., |(_, change)| view != View::Outputs && is_unknown(change)).collect();
         self.rows(path::rows(entries), 0, &quiet.trimmed_copies);
 
@@ -199,7 +199,7 @@ impl Diff {
         if matches!(&change.shape, Shape::Object { entries, unchanged: 0 } if entries.is_empty()) {
             return self.push_framed(change.edit, frame, || "{}".into());
         }
-        let mut entries: Vec<Entry> = change.entries().iter().map(|(name, entry)| (&**name, entry)).collect();
+        let mut entries: Vec<NamedChange> = change.entries().iter().map(|(name, entry)| (&**name, entry)).collect();
         entries.retain(|(_, entry)| with_identity || !path::is_identity(entry));
         entries.sort_by_key(|(_, entry)| entry.edit != Edit::NoOp);
         let unknown = entries.iter().filter(|(_, entry)| is_unknown(entry)).count();

@@ -5,7 +5,7 @@
 
 use foldhash::HashSet;
 
-use super::Entry;
+use super::NamedChange;
 use super::literal::{key, literal};
 use crate::plan::diff::identity;
 use crate::plan::{Edit, Shape, Text, ValueChange};
@@ -23,7 +23,7 @@ pub struct Row<'a> {
 }
 
 /// One row for each entry, or several where an entry is a list in which several named items change.
-pub fn rows(entries: Vec<Entry<'_>>) -> Vec<Row<'_>> {
+pub fn rows(entries: Vec<NamedChange<'_>>) -> Vec<Row<'_>> {
     let mut rows = Vec::with_capacity(entries.len());
     for (name, change) in entries {
         descend(Row { path: key(name).into_owned(), change, is_named: false, moved: false }, &mut rows);

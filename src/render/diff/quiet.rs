@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 
-use super::{Entry, View};
+use super::{NamedChange, View};
 use crate::plan::{Edit, Scalar, Shape, Text, ValueChange};
 
 /// Attributes that a provider fills from another one and from its own defaults: each copy with its original.
@@ -31,7 +31,7 @@ pub struct TrimmedCopy {
 }
 
 impl<'a> Attributes<'a> {
-    pub fn of(entries: Vec<Entry<'a>>, view: View) -> Self {
+    pub fn of(entries: Vec<NamedChange<'a>>, view: View) -> Self {
         let mut attributes = Self::default();
         let has_more_than_swaps = entries.iter().any(|(_, change)| !change.swaps_null_and_empty());
         for &(name, change) in &entries {
@@ -50,7 +50,12 @@ impl<'a> Attributes<'a> {
     }
 
     /// `None` if the attribute is a copy that only repeats its original.
-    fn without_repeats(&mut self, name: &str, change: &'a ValueChange, all: &[Entry]) -> Option<Cow<'a, ValueChange>> {
+    fn without_repeats(
+        &mut self,
+        name: &str,
+        change: &'a ValueChange,
+        all: &[NamedChange],
+    ) -> Option<Cow<'a, ValueChange>> {
         let whole = Some(Cow::Borrowed(change));
         let Some(&(copy, original)) = COPIES.iter().find(|(copy, _)| *copy == name) else { return whole };
         let Some((_, shown)) = all.iter().find(|(name, _)| *name == original) else { return whole };

@@ -1,13 +1,13 @@
 //! The shape `duration`: something is kept for less time than before.
 
-use super::Change;
+use super::ResourceSides;
 use crate::risk::setting::pairs;
 use crate::risk::table::Row;
 use crate::risk::{Risk, SLOT, Setting};
 
 const DAY: f64 = 86_400.0;
 
-pub fn risks(row: &Row, change: &Change) -> Vec<Risk> {
+pub fn risks(row: &Row, change: &ResourceSides) -> Vec<Risk> {
     let values = row.paths.iter().flat_map(|path| pairs(change.before, change.after, path));
     values.filter_map(|(old, new)| risk(row, old, new)).collect()
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Change, slots};
+use super::{ResourceSides, slots};
 use crate::risk::matching::{Holds, glob, internet};
 use crate::risk::table::Row;
 use crate::risk::{Risk, Setting};
@@ -14,7 +14,7 @@ const MAX_PATTERNS: usize = 100;
 type Grants<'s> = Vec<(&'s str, Vec<&'s Setting>)>;
 
 /// The risk if a value that the row names is new, or has a new partner.
-pub fn gained(row: &Row, change: &Change) -> Option<Risk> {
+pub fn gained(row: &Row, change: &ResourceSides) -> Option<Risk> {
     let old_blocks = change.before.at(row.arguments.each);
     if old_blocks.iter().any(|block| block.at_any(&row.paths).contains(&&Setting::Unknown)) {
         return None;
@@ -36,7 +36,7 @@ pub fn gained(row: &Row, change: &Change) -> Option<Risk> {
 }
 
 /// The risk if a value is gone, and no pattern among the new ones covers it.
-pub fn lost(row: &Row, change: &Change) -> Option<Risk> {
+pub fn lost(row: &Row, change: &ResourceSides) -> Option<Risk> {
     let after = change.after.at_any(&row.paths);
     if after.contains(&&Setting::Unknown) {
         return None;

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Change, MAX_NAMED_VALUES};
+use super::{MAX_NAMED_VALUES, ResourceSides};
 use crate::prose;
 use crate::risk::matching::{Family, Holds, internet};
 use crate::risk::table::Row;
@@ -41,7 +41,7 @@ struct Ports {
     last: u32,
 }
 
-pub fn risk(row: &Row, change: &Change) -> Option<Risk> {
+pub fn risk(row: &Row, change: &ResourceSides) -> Option<Risk> {
     let (before, after) = (openings(row, change.before, Holds::Maybe), openings(row, change.after, Holds::Yes));
     if before.len().max(after.len()) > MAX_OPENINGS {
         return None;

@@ -18,7 +18,7 @@ use crate::prose;
 const MAX_NAMED_VALUES: usize = 3;
 
 /// One resource before and after. The side on which it does not exist is absent.
-pub struct Change<'a> {
+pub struct ResourceSides<'a> {
     pub type_name: &'a str,
     pub event: Event,
     pub before: &'a Setting,
@@ -26,7 +26,7 @@ pub struct Change<'a> {
 }
 
 /// What one row finds in a change.
-pub fn risks(row: &Row, change: &Change) -> Vec<Risk> {
+pub fn risks(row: &Row, change: &ResourceSides) -> Vec<Risk> {
     let is_create = change.event == Event::Create;
     match row.shape {
         Shape::Switch | Shape::Duration | Shape::Addition if is_create => Vec::new(),
@@ -41,13 +41,13 @@ pub fn risks(row: &Row, change: &Change) -> Vec<Risk> {
 }
 
 /// What takes the place of a safeguard, such as a key, comes with the same change. So it is never unshown.
-fn is_switched(row: &Row, change: &Change) -> bool {
+fn is_switched(row: &Row, change: &ResourceSides) -> bool {
     let mut values = row.paths.iter().flat_map(|path| pairs(change.before, change.after, path));
     row.applies_to(change.after) != Holds::No
         && values.any(|(old, new)| row.arguments.from.matches(old) && row.arguments.to.matches(new))
 }
 
-fn is_range_opened(row: &Row, change: &Change) -> bool {
+fn is_range_opened(row: &Row, change: &ResourceSides) -> bool {
     spans_internet(row, change.after) == Holds::Yes && spans_internet(row, change.before) == Holds::No
 }
 

@@ -8,7 +8,7 @@ mod statement;
 
 use foldhash::HashMap;
 
-use super::{Change, slots};
+use super::{ResourceSides, slots};
 use crate::risk::matching::glob;
 use crate::risk::table::{Row, Shape};
 use crate::risk::{Event, Risk};
@@ -18,7 +18,7 @@ use statement::{Effect, Names, Statement, Statements, UNSHOWN};
 const RESTRICTING_KEYS: [&str; 3] = ["aws:source", "aws:principal", "aws:vpcsourceip"];
 const UNSHOWN_EFFECT: &str = "a statement whose effect the plan's text does not show";
 
-pub fn risks(row: &Row, change: &Change) -> Vec<Risk> {
+pub fn risks(row: &Row, change: &ResourceSides) -> Vec<Risk> {
     let (old_documents, new_documents) = (change.before.at_any(&row.paths), change.after.at_any(&row.paths));
     if old_documents == new_documents {
         return Vec::new();
