@@ -5,8 +5,8 @@
 //!
 //! Two questions are asked of it:
 //! - Does a call fit its child? `mismatch.rs` answers, for the rule `call-mismatch`.
-//! - What does a change do to callers? A [`Comparison`] of two [`Tree`]s lists each [`Difference`] with the bump that it
-//!   needs. `inputs.rs`, `outputs.rs` and `objects.rs` each compare their part, `conversion.rs` compares types, and
+//! - What does a change do to callers? A [`Comparison`] of two [`Tree`]s lists each [`Difference`] with the bump that
+//!   it needs. `inputs.rs`, `outputs.rs` and `objects.rs` each compare their part, `conversion.rs` compares types, and
 //!   `rename.rs` guesses renames. Engine and provider floors are added by `check/modules/bump.rs`.
 
 mod address;

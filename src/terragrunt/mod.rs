@@ -1,7 +1,7 @@
 //! Terragrunt units, as far as their files decide them.
 //!
-//! A [`Unit`] is a folder with a `terragrunt.hcl`. Terragrunt copies the module that the unit names as its [`UnitSource`],
-//! adds the unit's own files and the [`Generated`] ones, and runs the engine on the result.
+//! A [`Unit`] is a folder with a `terragrunt.hcl`. Terragrunt copies the module that the unit names as its
+//! [`UnitSource`], adds the unit's own files and the [`Generated`] ones, and runs the engine on the result.
 //!
 //! Nothing is run here, and the environment is not read. An expression that needs either, or a dependency's outputs,
 //! has an unknown value. That is harmless in `inputs`. Where it hides which code runs or which files are read, the unit
