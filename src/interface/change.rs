@@ -9,14 +9,14 @@ pub struct ModuleChange {
     /// The highest that any of `changes` needs.
     pub bump: Bump,
     /// Those that need the highest bump come first.
-    pub changes: Vec<Difference>,
+    pub changes: Vec<BumpReason>,
     /// The module is there for callers that tfcheck cannot see, so nothing else tells them of a break.
     pub has_outside_callers: bool,
 }
 
 /// One difference between a module and its base.
 #[derive(Clone, Debug)]
-pub struct Difference {
+pub struct BumpReason {
     pub kind: ChangeKind,
     pub bump: Bump,
     /// What changes, as callers know it: `var.size`, `output.id`, an address, an engine or a provider.
@@ -39,7 +39,7 @@ pub struct Remedy {
     pub block: Option<String>,
 }
 
-impl Difference {
+impl BumpReason {
     pub fn new(bump: Bump, kind: ChangeKind, name: &str, place: &Location, description: String) -> Self {
         Self { kind, bump, name: name.to_owned(), description, place: place.clone(), is_in_base: false, remedy: None }
     }

@@ -1,6 +1,6 @@
 //! Compares the inputs of a module with those of its base.
 
-use super::change::Difference;
+use super::change::BumpReason;
 use super::conversion::{self, Difference, Effect};
 use super::types::Type;
 use super::value::Value;
@@ -8,7 +8,7 @@ use super::{Code, Input, Interface, only_in, rename};
 use crate::prose::code;
 use crate::report::{Bump, ChangeKind};
 
-pub fn compare(old: &Interface, new: &Interface) -> Vec<Difference> {
+pub fn compare(old: &Interface, new: &Interface) -> Vec<BumpReason> {
     let (gone, came) = (only_in(&old.inputs, &new.inputs), only_in(&new.inputs, &old.inputs));
     let is_only_pair = gone.len() == 1 && came.len() == 1;
     let renames = rename::likely(&gone, &came, |a, b| rename_evidence(&old.inputs[a], &new.inputs[b], is_only_pair));
@@ -16,7 +16,7 @@ pub fn compare(old: &Interface, new: &Interface) -> Vec<Difference> {
     for name in gone {
         let (address, description) = (format!("var.{name}"), format!("removes the input {}", code(name)));
         let removed =
-            |place, description| Difference::new(Bump::Major, ChangeKind::InputRemoved, &address, place, description);
+            |place, description| BumpReason::new(Bump::Major, ChangeKind::InputRemoved, &address, place, description);
         let change = match renames.get(name) {
             Some(new_name) => {
                 removed(&new.inputs[*new_name].place, format!("{description}, probably renamed to {}", code(new_name)))
@@ -35,25 +35,25 @@ pub fn compare(old: &Interface, new: &Interface) -> Vec<Difference> {
     }
     for alias in only_in(&new.aliases, &old.aliases) {
         let description = format!("now needs the provider configuration {} from its callers", code(alias));
-        changes.push(Difference::new(Bump::Major, ChangeKind::InputRequired, alias, &new.aliases[alias], description));
+        changes.push(BumpReason::new(Bump::Major, ChangeKind::InputRequired, alias, &new.aliases[alias], description));
     }
     changes
 }
 
-fn added(name: &str, input: &Input) -> Difference {
+fn added(name: &str, input: &Input) -> BumpReason {
     let address = format!("var.{name}");
     if input.default.is_some() {
         let description = format!("adds the optional input {}", code(name));
-        return Difference::new(Bump::Minor, ChangeKind::InputAdded, &address, &input.place, description);
+        return BumpReason::new(Bump::Minor, ChangeKind::InputAdded, &address, &input.place, description);
     }
     let description = format!("adds the required input {}", code(name));
-    Difference::new(Bump::Major, ChangeKind::InputRequired, &address, &input.place, description)
+    BumpReason::new(Bump::Major, ChangeKind::InputRequired, &address, &input.place, description)
         .advising(format!("Give {} a `default`.", code(name)))
 }
 
-fn compare_one(name: &str, old: &Input, new: &Input) -> Vec<Difference> {
+fn compare_one(name: &str, old: &Input, new: &Input) -> Vec<BumpReason> {
     let (address, shown) = (format!("var.{name}"), code(name));
-    let change = |bump, kind, description| Difference::new(bump, kind, &address, &new.place, description);
+    let change = |bump, kind, description| BumpReason::new(bump, kind, &address, &new.place, description);
     let mut changes = Vec::new();
     match (&old.default, &new.default) {
         (Some(_), None) => {
@@ -96,7 +96,7 @@ fn legacy_type(input: &Input) -> Type {
     }
 }
 
-fn type_change(difference: &Difference, input: &Input) -> Difference {
+fn type_change(difference: &Difference, input: &Input) -> BumpReason {
     let path = code(&difference.path);
     let retyped = |old, new| format!("changes the type of {path} from {} to {}", code(old), code(new));
     let (kind, description) = match difference.effect {
@@ -121,7 +121,7 @@ fn type_change(difference: &Difference, input: &Input) -> Difference {
         Effect::AttributeDefaultChanged => (ChangeKind::DefaultChanged, format!("changes the default of {path}")),
     };
     let address = format!("var.{}", difference.path);
-    let change = Difference::new(difference.effect.bump(), kind, &address, &input.type_place, description);
+    let change = BumpReason::new(difference.effect.bump(), kind, &address, &input.type_place, description);
     match difference.effect {
         Effect::AttributeRequired => change.advising(format!("Wrap the type of {path} in `optional()`.")),
         _ => change,

@@ -5,8 +5,8 @@
 //!
 //! Two questions are asked of it:
 //! - Does a call fit its child? `mismatch.rs` answers, for the rule `call-mismatch`.
-//! - What does a change do to callers? A [`Comparison`] of two [`Tree`]s lists each [`Difference`] with the bump that
-//!   it needs. `inputs.rs`, `outputs.rs` and `objects.rs` each compare their part, `conversion.rs` compares types, and
+//! - What does a change do to callers? A [`Comparison`] of two [`Tree`]s lists each [`BumpReason`] with the bump it
+//!   needs. `inputs.rs`, `outputs.rs` and `objects.rs` each compare their part, `conversion.rs` compares types, and
 //!   `rename.rs` guesses renames. Engine and provider floors are added by `check/modules/bump.rs`.
 
 mod address;
@@ -28,7 +28,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-pub use change::{Difference, ModuleChange, Remedy};
+pub use change::{BumpReason, ModuleChange, Remedy};
 pub use mismatch::{Fault, Mismatch};
 pub use tree::{Comparison, Tree};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::address::Keys;
-use super::change::{Difference, Remedy};
+use super::change::{BumpReason, Remedy};
 use super::moves::{self, Fate};
 use super::tree::Module;
 use super::{Code, Object, rename};
@@ -178,9 +178,9 @@ impl ObjectChange {
         }
     }
 
-    pub fn described(&self) -> Difference {
+    pub fn described(&self) -> BumpReason {
         let path = code(&self.path);
-        let change = |kind, description| Difference::new(self.bump(), kind, &self.path, &self.place, description);
+        let change = |kind, description| BumpReason::new(self.bump(), kind, &self.path, &self.place, description);
         match &self.event {
             Event::Added => change(ChangeKind::ObjectAdded, format!("adds {path}")),
             Event::Moved(paths) => {
@@ -202,7 +202,7 @@ impl ObjectChange {
             Event::Renamed(new_path) => {
                 let description =
                     format!("drops {path}, probably renamed to {}, with no `moved` block", code(new_path));
-                Difference {
+                BumpReason {
                     remedy: Some(self.moved_block(new_path)),
                     ..change(ChangeKind::ObjectDestroyed, description)
                 }

@@ -2,12 +2,12 @@
 
 use foldhash::HashSet;
 
-use super::change::Difference;
+use super::change::BumpReason;
 use super::{Code, Interface, only_in, rename};
 use crate::prose::code;
 use crate::report::{Bump, ChangeKind};
 
-pub fn compare(old: &Interface, new: &Interface) -> Vec<Difference> {
+pub fn compare(old: &Interface, new: &Interface) -> Vec<BumpReason> {
     let (gone, came) = (only_in(&old.outputs, &new.outputs), only_in(&new.outputs, &old.outputs));
     let renames = rename::likely(&gone, &came, |a, b| {
         let (a, b) = (&old.outputs[a], &new.outputs[b]);
@@ -17,7 +17,7 @@ pub fn compare(old: &Interface, new: &Interface) -> Vec<Difference> {
         )
     });
     let change = |bump, kind, name: &str, place, description| {
-        Difference::new(bump, kind, &format!("output.{name}"), place, description)
+        BumpReason::new(bump, kind, &format!("output.{name}"), place, description)
     };
     let mut changes = Vec::new();
     for name in gone {

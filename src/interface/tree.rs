@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::change::Difference;
+use super::change::BumpReason;
 use super::objects::{self, ObjectChange};
 use super::{Interface, inputs, outputs};
 use crate::module::{Graph, ModuleId};
@@ -62,7 +62,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// What differs for the module's callers. `None` if a file on either side could not be read.
-    pub fn changes(&mut self, old: ModuleId, new: ModuleId) -> Option<Vec<Difference>> {
+    pub fn changes(&mut self, old: ModuleId, new: ModuleId) -> Option<Vec<BumpReason>> {
         let (old, new) = (Module { tree: self.old, id: old }, Module { tree: self.new, id: new });
         if !old.interface().is_complete || !new.interface().is_complete {
             return None;

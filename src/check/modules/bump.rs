@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::compat::{AnalysedModule, Analyses, Cause, Compatibility, Link, Reason, Role, Versions};
-use crate::interface::{Comparison, Difference, Interface, ModuleChange, Tree};
+use crate::interface::{BumpReason, Comparison, Interface, ModuleChange, Tree};
 use crate::module::{FileName, Location, ModuleId};
 use crate::prose;
 use crate::provider::{Admitted, Member, ProviderTree};
@@ -41,7 +41,7 @@ pub fn assign(modules: &mut [ModuleFacts], subject: Option<ModuleId>) {
 
 /// The reasons for the module's bump, as the report holds them.
 pub fn reasons(facts: &ModuleFacts) -> Vec<InterfaceChange> {
-    let reason = |change: &Difference| InterfaceChange {
+    let reason = |change: &BumpReason| InterfaceChange {
         kind: change.kind,
         bump: change.bump,
         name: change.name.clone(),
@@ -59,7 +59,7 @@ fn interface(analyses: &Analyses) -> &Interface {
 
 fn added(facts: &ModuleFacts) -> Option<ModuleChange> {
     let place = facts.node().outline.head.as_ref().filter(|_| facts.is_edited)?;
-    let change = Difference::new(Bump::Minor, ChangeKind::ModuleAdded, &facts.path, place, "is new".to_owned());
+    let change = BumpReason::new(Bump::Minor, ChangeKind::ModuleAdded, &facts.path, place, "is new".to_owned());
     Some(ModuleChange { bump: Bump::Minor, changes: vec![change], has_outside_callers: false })
 }
 
@@ -90,7 +90,7 @@ fn is_aside(facts: &ModuleFacts, module: AnalysedModule) -> bool {
 }
 
 /// One change for each piece of code that raises the oldest release which callers can use.
-fn engine_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<Difference> {
+fn engine_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<BumpReason> {
     let (before, after) = (old.graph.for_callers(old.id), facts.graph.for_callers(facts.id));
     let mut raised: Vec<(&Cause, Vec<String>, Engine)> = Vec::new();
     for engine in promised_engines(facts, before) {
@@ -115,7 +115,7 @@ fn engine_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<Difference> {
     }
     let change = |(cause, phrases, engine): (&Cause, Vec<String>, Engine)| {
         let description = format!("{}, as the code {}", prose::list(phrases, 2), cause.description());
-        Difference::new(Bump::Major, ChangeKind::EngineFloorRaised, engine.id(), &cause.place, description)
+        BumpReason::new(Bump::Major, ChangeKind::EngineFloorRaised, engine.id(), &cause.place, description)
     };
     raised.into_iter().map(change).collect()
 }
@@ -147,7 +147,7 @@ fn raised_floor(before: &Compatibility, after: &Compatibility, engine: Engine) -
 }
 
 /// One change for each provider that the base used too, and whose oldest usable release is now a later one.
-fn provider_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<Difference> {
+fn provider_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<BumpReason> {
     let old_trees = old.graph.providers.of_module(old.id);
     let trees = facts.graph.providers.of_module(facts.id).iter();
     let floor = |(source, after): (&String, &ProviderTree)| {
@@ -156,7 +156,7 @@ fn provider_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<Difference> 
         members.retain(|member| !member.is_remote || !sees_more_calls(facts, old));
         let (place, description) =
             by_constraint(source, before, after, &members).or_else(|| by_code(source, before, after, &members))?;
-        Some(Difference::new(Bump::Major, ChangeKind::ProviderFloorRaised, source, place, description))
+        Some(BumpReason::new(Bump::Major, ChangeKind::ProviderFloorRaised, source, place, description))
     };
     trees.filter_map(floor).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::{ModuleFacts, ModuleFinding, wording};
 use crate::finding::{Fix, RuleId, Severity, Snippet};
-use crate::interface::{Difference, Remedy};
+use crate::interface::{BumpReason, Remedy};
 use crate::report::{Bump, ChangeKind};
 use crate::rules::{Check, Example, Page, Rule};
 
@@ -69,7 +69,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     all.changes.iter().filter(|change| change.bump == Bump::Major).map(|change| finding(facts, change)).collect()
 }
 
-fn finding(facts: &ModuleFacts, change: &Difference) -> ModuleFinding {
+fn finding(facts: &ModuleFacts, change: &BumpReason) -> ModuleFinding {
     let (module, place) = (wording::subject(facts), wording::place(facts, &change.place));
     let was = if change.is_in_base { "was at " } else { "" };
     let message = format!("{module} breaks its callers: it {} ({was}{place}).", change.description);
