@@ -59,6 +59,17 @@ pub fn tidy(path: &Path) -> PathBuf {
     tidy
 }
 
+/// The top of the git repository that holds `dir`.
+pub fn repository_root(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// `path` as a forge knows it, or `None` if it leads out of the repository at `root`. The file need not exist.
+pub fn from_root(path: &Path, root: &Path) -> Option<String> {
+    let plain = tidy(path);
+    plain.starts_with(root).then(|| relative(&plain, root))
+}
+
 /// `path` as reports show it: relative to `dir`, with forward slashes, and `.` for `dir` itself. Both are absolute.
 pub fn relative(path: &Path, dir: &Path) -> String {
     let shared = path.components().zip(dir.components()).take_while(|(a, b)| a == b).count();

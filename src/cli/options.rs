@@ -1,7 +1,7 @@
 //! The flags that `check`, `plan` and `compat` share, and how their report is printed.
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -101,7 +101,10 @@ impl Format {
     pub fn finish(self, report: RedactedReport, settings: &Settings, listing: Listing) -> Result<ExitCode> {
         print(|out| match self {
             Self::Json => json::write(&report, out),
-            Self::Sarif => sarif::write(&report, &|file| from_repository(&settings.dir, file), out),
+            Self::Sarif => {
+                let root = file::repository_root(&settings.dir).unwrap_or(&settings.dir);
+                sarif::write(&report, &|path| file::from_root(&settings.dir.join(path), root), out)
+            }
             Self::Markdown => {
                 let preamble = markdown::marker("tfcheck");
                 let page = Page { preamble, listing, budget: markdown::COMMENT_BYTES, ..Page::default() };
@@ -117,13 +120,6 @@ impl Format {
         std::mem::forget(report);
         Ok(code)
     }
-}
-
-/// The path of a file in `dir` from the root of its repository, which is how code scanning finds it.
-fn from_repository(dir: &Path, path: &str) -> Option<String> {
-    let root = dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(dir);
-    let path = file::tidy(&dir.join(path));
-    path.starts_with(root).then(|| file::relative(&path, root))
 }
 
 /// Writes to standard output. A reader that has left, as `head` does, is no error.

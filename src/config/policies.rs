@@ -143,8 +143,8 @@ impl<'a> Policies<'a> {
 
     /// Whether the configuration stands below the top of the repository, where a folder's rename can have put it.
     fn is_below_top(&self) -> bool {
-        let mut folders = self.settings.config_path.ancestors().skip(1);
-        folders.position(|folder| folder.join(".git").exists()).is_some_and(|levels_up| levels_up > 0)
+        let folder = self.settings.config_path.parent();
+        folder.and_then(file::repository_root).is_some_and(|root| Some(root) != folder)
     }
 
     fn lost_its_folder(&self, entry: &Override) -> bool {

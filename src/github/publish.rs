@@ -10,7 +10,7 @@ use super::runner::{Runner, SUMMARY_BYTES};
 use super::session::Session;
 use super::{issues, url};
 use crate::apply::{Apply, ApplyStatus, ResourceResult};
-use crate::file;
+use crate::file::from_root;
 use crate::finding::{RuleId, Severity, Verdict};
 use crate::plan::{Plan, Status};
 use crate::render::markdown::{self, COMMENT_BYTES, Page};
@@ -227,10 +227,4 @@ fn outputs(report: Option<&RedactedReport>, extras: Extras) -> Vec<(&'static str
         ("report", extras.report_path.unwrap_or_default()),
         ("comment-url", extras.comment_url.unwrap_or_default()),
     ]
-}
-
-/// `path` as GitHub knows it, or `None` if it leads out of the repository. The file need not exist.
-fn from_root(path: &Path, root: &Path) -> Option<String> {
-    let plain = file::tidy(path);
-    plain.starts_with(root).then(|| file::relative(&plain, root))
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::redact::Redactor;
+use crate::redact::{PLACEHOLDER, Redactor};
 
 /// The address of a resource instance, as the engine writes it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
@@ -38,6 +38,12 @@ impl Address {
     /// The address as the engine wrote it. For matching only: no output may hold it.
     pub fn unmasked(&self) -> &Self {
         self.unmasked.as_deref().unwrap_or(self)
+    }
+
+    /// Whether a mask has taken a part of it for good. Only a report gives such an address: while a plan is read, the
+    /// original is kept.
+    pub fn is_partly_unknown(&self) -> bool {
+        self.unmasked().as_str().contains(PLACEHOLDER)
     }
 
     /// Redacts the text, and keeps the original for matching.

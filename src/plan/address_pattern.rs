@@ -14,7 +14,7 @@ pub struct AddressPattern(String);
 impl AddressPattern {
     /// For a key that makes the check laxer: an address that a report holds only in part never matches.
     pub fn surely_matches(&self, address: &Address) -> bool {
-        !address.unmasked().as_str().contains(PLACEHOLDER) && self.may_match(address)
+        !address.is_partly_unknown() && self.may_match(address)
     }
 
     /// The pieces between dots and stars. An address that matches holds each of them.

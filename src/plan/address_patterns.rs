@@ -8,7 +8,6 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::{Address, AddressPattern, Resource};
-use crate::redact::PLACEHOLDER;
 
 /// The patterns of one key, such as `protect`. It is cheap to clone, as every stack's policy holds one.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +34,7 @@ impl AddressPatterns {
     /// For a key that makes the check laxer: both addresses must match, and one that a report holds only in part
     /// never does.
     pub fn surely_match(&self, resource: &Resource) -> bool {
-        addresses(resource).all(|address| !is_partly_unknown(address) && self.may_match_address(address))
+        addresses(resource).all(|address| !address.is_partly_unknown() && self.may_match_address(address))
     }
 
     /// Whether every pattern of `other` is among these.
@@ -53,7 +52,7 @@ impl AddressPatterns {
 
     fn may_match_address(&self, address: &Address) -> bool {
         let Index { patterns, search, by_word, unfiled } = &*self.0;
-        let Some(search) = search.as_ref().filter(|_| !is_partly_unknown(address)) else {
+        let Some(search) = search.as_ref().filter(|_| !address.is_partly_unknown()) else {
             return patterns.iter().any(|pattern| pattern.may_match(address));
         };
         let words: BTreeSet<_> =
@@ -85,11 +84,6 @@ impl FromIterator<AddressPattern> for AddressPatterns {
 
 fn addresses(resource: &Resource) -> impl Iterator<Item = &Address> {
     std::iter::once(&resource.address).chain(&resource.previous_address)
-}
-
-/// Only a report gives such an address: while a plan is read, the original is kept.
-fn is_partly_unknown(address: &Address) -> bool {
-    address.unmasked().as_str().contains(PLACEHOLDER)
 }
 
 #[cfg(test)]

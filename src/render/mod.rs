@@ -34,3 +34,10 @@ pub enum Listing {
     /// Each by itself: `--all-findings`.
     Each,
 }
+
+/// A file's path as it stands in a URL.
+fn url_path(path: &str) -> String {
+    use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(path, ESCAPED).to_string()
+}

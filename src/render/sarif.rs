@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::rule_page;
 use crate::finding::{Finding, Fix, Severity, TextEdit};
 use crate::plan::Digest;
 use crate::prose::{printable, shortened};
+use crate::render::url_path;
 use crate::report::RedactedReport;
 use crate::rules::{RULES, Rule};
 
@@ -16,7 +16,6 @@ use crate::rules::{RULES, Rule};
 const MAX_RESULTS: usize = 5_000;
 /// GitHub's limit on a rule's description. Messages are held to it too, which keeps the file under GitHub's 10 MB.
 const MAX_TEXT_CHARS: usize = 1_000;
-const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// Gives the path from the repository's root of a path in the checked folder, or `None` if it leads outside.
 pub type Locate<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -113,7 +112,7 @@ fn fix(fix: &Fix, locate: Locate) -> Option<Value> {
 }
 
 fn artifact(path: &str) -> Value {
-    json!({"uri": utf8_percent_encode(path, PATH).to_string()})
+    json!({"uri": url_path(path)})
 }
 
 /// Even in plain text, SARIF reads `[text](target)` as a link.

@@ -52,7 +52,7 @@ pub struct Pins {
 impl Pins {
     /// Looks in each module's folder and above it, up to the top of the repository that holds `dir`.
     pub fn read<'a>(files: Files, dir: &Path, modules: impl Iterator<Item = &'a Path>) -> Self {
-        let top = dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(dir);
+        let top = crate::file::repository_root(dir).unwrap_or(dir);
         let mut managed = HashMap::default();
         for folder in modules.flat_map(|module| module.ancestors().take_while(|folder| folder.starts_with(top))) {
             if !managed.contains_key(folder) {

@@ -2,7 +2,6 @@
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::budget::{Slot, Tier, in_turns};
 use super::writer::{Piece, Writer};
@@ -10,6 +9,7 @@ use super::{Page, fixes, inline};
 use crate::finding::{Finding, RuleId, Severity};
 use crate::prose::{code, count};
 use crate::render::finding_group::{self, FindingGroup, NAMED_PLACES, Problem};
+use crate::render::url_path;
 use crate::render::{Listing, summary};
 use crate::report::Report;
 use crate::review::ApprovalStatus;
@@ -18,7 +18,6 @@ use crate::review::ApprovalStatus;
 const IN_VIEW: usize = 10;
 /// How many of those are the last to go when the comment is too long.
 const LEAD_ITEMS: usize = 5;
-const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Alert {
@@ -168,7 +167,7 @@ impl<'a> Findings<'a> {
 pub fn url(page: &Page, file: &str, line: Option<u32>) -> Option<String> {
     let start = page.file_url.as_ref().filter(|_| file.len() < 500)?;
     let anchor = line.map(|line| format!("#L{line}")).unwrap_or_default();
-    Some(format!("{start}{}{anchor}", utf8_percent_encode(file, PATH)))
+    Some(format!("{start}{}{anchor}", url_path(file)))
 }
 
 impl Alert {
