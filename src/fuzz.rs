@@ -2,12 +2,14 @@
 
 use std::io::{Cursor, Write};
 
+use serde_json::json;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::hcl::{self, Dialect};
 use crate::plan::read::{self, Content, Filters, Naming};
 use crate::plan::{Plan, Status, Totals};
+use crate::review::ReviewState;
 use crate::version::{Constraint, Engine, MatrixEntry, Version};
 
 /// HCL in every syntax: an error points into the source.
@@ -90,4 +92,50 @@ pub fn apply_log(bytes: &[u8]) {
         assert_eq!(apply.status == ApplyStatus::Incomplete, apply.fault.is_some());
         assert!(apply.status != ApplyStatus::Applied || apply.left_destroyed().next().is_none());
     }
+}
+
+/// Lock files: a damaged one locks nothing, and every place is inside the file.
+pub fn lock_file(bytes: &[u8]) {
+    let source = crate::module::SourceFile::new("/lock".into(), None, bytes.to_vec());
+    let lock = crate::provider::Lock::parse(&source);
+    assert!(lock.fault.is_none() || lock.providers.is_empty());
+    assert!(lock.fault.iter().all(|(location, _)| location.offset <= bytes.len()));
+    for locked in lock.providers.values() {
+        assert!(locked.location.offset <= bytes.len());
+        assert_eq!(locked.stable().is_none(), locked.version.is_prerelease());
+    }
+}
+
+/// Policy documents, as the old one, a zero byte and the new one: a document that stays as it is widens nothing.
+pub fn policy(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (old, new) = text.split_once('\0').unwrap_or(("", &text));
+    let update = |address: &str, before: &str| {
+        let [before, after] = [(before, 1), (new, 2)].map(|(policy, serial)| json!({"policy": policy, "n": serial}));
+        json!({"address": address, "change": {"actions": ["update"], "before": before, "after": after}})
+    };
+    let changes = [
+        update("aws_s3_bucket_policy.same", new),
+        update("aws_s3_bucket_policy.edited", old),
+        update("aws_iam_policy.edited", old),
+        update("aws_vpc_endpoint_policy.edited", old),
+    ];
+    let document = json!({"format_version": "1.2", "resource_changes": changes}).to_string();
+    let naming = Naming { given: None, fallback: "fuzz" };
+    let Content::Plans(plans) = read::read(document.as_bytes(), &naming, &|_| Filters::default()) else {
+        panic!("a plan is no report")
+    };
+    assert_eq!((plans[0].status, plans[0].resources.len()), (Status::Changes, changes.len()));
+    assert_eq!(plans[0].resources[0].risks, []);
+    let mut risks = plans[0].resources.iter().flat_map(|resource| &resource.risks);
+    assert!(risks.all(|risk| !risk.phrase().contains('\n')));
+}
+
+/// The state in a comment: whatever is read is written as one hidden line, which reads back the same.
+pub fn comment_state(bytes: &[u8]) {
+    let edited_at = Some("2026-01-01T00:00:00Z");
+    let state = ReviewState::read(&String::from_utf8_lossy(bytes), edited_at);
+    let line = state.line();
+    assert_eq!((line.lines().count(), line.matches("-->").count()), (1, 1));
+    assert_eq!(ReviewState::read(&line, edited_at), state);
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::requirements::source_address;
 use super::version::ProviderVersion;
 use crate::hcl::{self, Dialect};
-use crate::module::{Files, LOCK_FILE, Location};
+use crate::module::{Files, LOCK_FILE, Location, SourceFile};
 use crate::version::Version;
 
 /// What one lock file holds. It is empty if there is no such file.
@@ -29,15 +30,17 @@ pub struct Locked {
 impl Lock {
     pub fn read(files: Files, dir: &Path) -> Self {
         let path = dir.join(LOCK_FILE);
-        let damaged = |location, why| Self { fault: Some((location, why)), ..Self::default() };
-        let source = match files.read(&path) {
-            Ok(source) => source,
-            Err(error) if error.kind() == ErrorKind::NotFound => return Self::default(),
-            Err(error) => return damaged(Location::unread(&path), format!("cannot be read: {error}")),
-        };
+        match files.read(&path) {
+            Ok(source) => Self::parse(&source),
+            Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
+            Err(error) => Self::damaged(Location::unread(&path), format!("cannot be read: {error}")),
+        }
+    }
+
+    pub fn parse(source: &Arc<SourceFile>) -> Self {
         let body = match hcl::parse(&source.bytes, Dialect::Modern) {
             Ok(body) => body,
-            Err(error) => return damaged(source.at(error.offset), format!("does not parse: {}", error.fault)),
+            Err(error) => return Self::damaged(source.at(error.offset), format!("does not parse: {}", error.fault)),
         };
         let mut entries = Vec::new();
         for block in body.blocks_named("provider") {
@@ -45,7 +48,7 @@ impl Lock {
             let location = source.at(attribute.map_or(block.span, |attribute| attribute.span).start);
             match attribute.and_then(|attribute| attribute.value.as_text()?.parse().ok()) {
                 Some(version) => entries.push((source_address(block.label(0)), Locked { version, location })),
-                None => return damaged(location, "gives a provider no valid `version`".to_owned()),
+                None => return Self::damaged(location, "gives a provider no valid `version`".to_owned()),
             }
         }
         // A file that both engines have written can list a provider for each registry. The newer release is kept.
@@ -53,6 +56,10 @@ impl Lock {
         let mut lock = Self::default();
         lock.providers.extend(entries);
         lock
+    }
+
+    fn damaged(location: Location, why: String) -> Self {
+        Self { fault: Some((location, why)), ..Self::default() }
     }
 }
 

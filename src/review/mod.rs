@@ -39,3 +39,4 @@ pub use job::{CommentMode, Job, RunIdentity};
 pub use merged::AppliedStack;
 pub use outcome::Outcome;
 pub use pull::{History, Published, Review, Stage};
+pub use state::ReviewState;

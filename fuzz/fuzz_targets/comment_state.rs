@@ -1,0 +1,4 @@
+//! See `comment_state` in `src/fuzz.rs`.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tfcheck::fuzz::comment_state(bytes));

@@ -1,0 +1,4 @@
+//! See `lock_file` in `src/fuzz.rs`.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tfcheck::fuzz::lock_file(bytes));
