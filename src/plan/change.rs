@@ -1,15 +1,13 @@
 //! The tree of what changes inside a resource or an output. Readers build it; renderers only print it.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// No tree is deeper, so that a report stays within the nesting that JSON parsers take.
 pub const MAX_DEPTH: usize = 48;
 
-/// Shared, since a large plan repeats a few keys and values many times.
-pub type Text = Arc<str>;
+/// Shared, since a large plan repeats a few keys and values many times. It takes half the room of an `Arc<str>`.
+pub type Text = arcstr::ArcStr;
 
 /// The changed top-level attributes and blocks of a resource, in the order to show them.
 pub type Attributes = Vec<(Text, ValueChange)>;
