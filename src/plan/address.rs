@@ -79,7 +79,8 @@ impl Address {
             if rest.is_empty() {
                 return None;
             }
-            let (name, tail) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
+            let (name, tail) =
+                rest.split_at(rest.bytes().position(|byte| matches!(byte, b'.' | b'[')).unwrap_or(rest.len()));
             let (key, tail) = tail.split_at(key_length(tail));
             rest = tail.strip_prefix('.').unwrap_or(tail);
             Some(Step { name, key })

@@ -29,7 +29,7 @@ use foldhash::HashSet;
 pub use align::{MAX_PAIRS, hunks, keep_context};
 pub use blank::drop_blanks;
 pub use replace_paths::Path;
-pub use value::{Key, Value};
+pub use value::{Key, Value, key_order};
 
 use super::change::MAX_DEPTH;
 use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
@@ -241,7 +241,7 @@ fn join<'v>(
 ) -> impl Iterator<Item = (&'v str, Option<&'v Value<'v>>, Option<&'v Value<'v>>)> {
     std::iter::from_fn(move || {
         let order = match (old.first(), new.first()) {
-            (Some(a), Some(b)) => a.0.cmp(&b.0),
+            (Some(a), Some(b)) => key_order(&a.0, &b.0),
             (Some(_), None) => Ordering::Less,
             (None, _) => Ordering::Greater,
         };

@@ -1,6 +1,7 @@
 //! A value of a JSON plan, borrowed from the file, with the engine's marks folded in.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -9,6 +10,8 @@ use super::identity::Held;
 
 /// How serde_json hands a visitor a number that fits no machine integer.
 const NUMBER_KEY: &str = "$serde_json::private::Number";
+/// Among so few entries, trying each is faster than a binary search.
+const FEW_ENTRIES: usize = 16;
 
 /// A JSON value, in which parts can also be unknown or sensitive.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +72,7 @@ impl<'a> Value<'a> {
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
         let Self::Object(entries) = self else { return None };
-        position(entries, key).ok().map(|index| &mut entries[index].1)
+        position(entries, key).map(|index| &mut entries[index].1)
     }
 
     /// Whether these marks, which have the shape of the value that they describe, mark anything.
@@ -97,7 +100,7 @@ impl<'a> Value<'a> {
             (Self::Object(entries), Self::Object(marks)) => {
                 let known = entries.len();
                 for (key, marks) in marks.iter().filter(|(_, marks)| marks.holds_mark()) {
-                    let index = position(&entries[..known], key).unwrap_or_else(|_| {
+                    let index = position(&entries[..known], key).unwrap_or_else(|| {
                         entries.push((key.clone(), Self::Null));
                         entries.len() - 1
                     });
@@ -143,16 +146,24 @@ impl<'a> Value<'a> {
 
 /// The value under `key` among sorted entries.
 pub fn lookup<'e, 'a>(entries: &'e [KeyValue<'a>], key: &str) -> Option<&'e Value<'a>> {
-    position(entries, key).ok().map(|index| &entries[index].1)
+    position(entries, key).map(|index| &entries[index].1)
 }
 
-fn position(entries: &[KeyValue], key: &str) -> Result<usize, usize> {
-    entries.binary_search_by(|(other, _)| (**other).cmp(key))
+fn position(entries: &[KeyValue], key: &str) -> Option<usize> {
+    if entries.len() <= FEW_ENTRIES {
+        return entries.iter().rposition(|(other, _)| other == key);
+    }
+    entries.binary_search_by(|(other, _)| key_order(other, key)).ok()
+}
+
+/// The usual order of strings. Most keys differ in their first byte, which is quicker to compare than to call `memcmp`.
+pub fn key_order(a: &str, b: &str) -> Ordering {
+    a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
 }
 
 /// Of a repeated key the last value wins, as in Go.
 fn sort(entries: &mut Vec<KeyValue>) {
-    if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+    if !entries.is_sorted_by(|a, b| key_order(&a.0, &b.0).is_lt()) {
         entries.reverse();
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries.dedup_by(|a, b| a.0 == b.0);

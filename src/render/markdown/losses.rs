@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 use super::budget::{Slot, Tier, in_turns};
 use super::inline;
@@ -54,11 +55,9 @@ impl<'a> LossSection<'a> {
             let severity = |resource: &Resource| flagged.get(&(plan.name.as_str(), resource.address.as_str())).copied();
             lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), Kind::of(resource.action)));
             let mut by_cause: IndexMap<(Action, String), Vec<(&Resource, Slot)>> = IndexMap::new();
-            for resource in lost {
-                by_cause
-                    .entry((resource.action, resource.cause()))
-                    .or_default()
-                    .push((resource, Slot(Tier::Losses, 0)));
+            let causes: Vec<String> = lost.par_iter().with_min_len(256).map(|resource| resource.cause()).collect();
+            for (resource, cause) in lost.into_iter().zip(causes) {
+                by_cause.entry((resource.action, cause)).or_default().push((resource, Slot(Tier::Losses, 0)));
             }
             for ((action, cause), resources) in by_cause {
                 groups.push(Group { stack: &plan.name, action, cause, resources });
@@ -97,7 +96,7 @@ impl<'a> LossSection<'a> {
     }
 
     fn bullets(&self, writer: &mut Writer) -> Vec<Bullet<'_>> {
-        let mut bullets = IndexMap::new();
+        let mut bullets = IndexMap::with_hasher(foldhash::fast::RandomState::default());
         for group in &self.groups {
             let kept = &group.resources[..group.resources.partition_point(|(_, slot)| writer.wants(*slot))];
             writer.leave_out(Piece::Loss, group.resources.len() - kept.len());

@@ -1,6 +1,9 @@
 //! Turns one entry of `resource_changes`, `resource_drift` or `output_changes` into the model.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::document::{Raw, ResourceChange, Sides};
 use crate::plan::diff::{self, Differ, Path, TreePosition, Value};
@@ -22,7 +25,9 @@ pub fn parse(raw: Raw) -> Option<Value> {
 
 /// The inner `None` says that nothing is marked, which is the common case and needs no parsing.
 pub fn marks(raw: Raw) -> Option<Option<Value>> {
-    if raw.is_some_and(|raw| raw.get().contains("true")) { parse(raw).map(Some) } else { Some(None) }
+    static TRUE: LazyLock<Finder> = LazyLock::new(|| Finder::new("true"));
+    let has_mark = raw.is_some_and(|raw| TRUE.find(raw.get().as_bytes()).is_some());
+    if has_mark { parse(raw).map(Some) } else { Some(None) }
 }
 
 impl Sides<'_> {

@@ -1,6 +1,7 @@
 //! Reads the document that `show -json` prints.
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::ahead::Ahead;
@@ -37,8 +38,8 @@ pub fn read<'m>(
     let shows_values = redactor.is_some();
     let redactor = redactor.unwrap_or_else(|| Redactor::new(&filters.mask));
 
-    let mut providers = document.resource_changes.iter().filter_map(|entry| entry.provider_name.as_ref());
-    builder.plan.engine = providers.find_map(|name| engine_of_provider(&name.0));
+    let providers = document.resource_changes.iter().filter_map(|entry| Some(&*entry.provider_name.as_ref()?.0));
+    builder.plan.engine = providers.collect::<IndexSet<_>>().into_iter().find_map(engine_of_provider);
     builder.plan.version = version.map(str::to_owned);
     builder.failed = document.errored;
     builder.applyable = document.applyable == Some(true);

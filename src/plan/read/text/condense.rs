@@ -47,7 +47,7 @@ fn entries(entries: &mut Attributes, parent: Edit, place: TreePosition) -> usize
         true
     });
     // Blocks are printed after attributes.
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    entries.sort_by(|a, b| diff::key_order(&a.0, &b.0));
     entries.shrink_to_fit();
     unchanged
 }

@@ -15,18 +15,19 @@ type Flat<'a> = (&'a str, ValueChange);
 /// Reads a line such as `-/+ aws_instance.web (tainted) (new resource required)`.
 pub fn resource(line: &str) -> Option<Resource> {
     let (symbol, rest) = line.trim().split_once(' ').filter(|_| !line.starts_with("   "))?;
+    if symbol.len() > 3 || !symbol.bytes().all(|byte| byte.is_ascii_punctuation() && !b"#*".contains(&byte)) {
+        return None;
+    }
     let (address, notes) = header::split_address(rest);
     let address = Address::new(address);
     let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "_-.[]".contains(c));
-    let is_symbol =
-        symbol.len() <= 3 && symbol.bytes().all(|byte| byte.is_ascii_punctuation() && !b"#*".contains(&byte));
     let type_name = address.mode_and_type().1;
     let is_address = is_name(address.as_str())
         && type_name.starts_with(char::is_alphabetic)
         && !address.as_str().ends_with('.')
         && address.steps().count() > 1;
     let has_only_notes = notes.is_empty() || (notes.starts_with('(') && notes.ends_with(')'));
-    (is_symbol && is_address && has_only_notes).then(|| {
+    (is_address && has_only_notes).then(|| {
         let action = header::action_of(symbol);
         let is_deposed = action == Action::Delete && notes.contains("(deposed)");
         let tainted = notes.contains("(tainted)").then(|| reason::TAINTED.to_owned());

@@ -62,9 +62,8 @@ impl Printed<'_> {
 
     pub fn finish(self, filters: &Filters, redactor: &Redactor) -> PlanBuilder {
         let Self { mut builder, stated, has_ending, stage, .. } = self;
-        for resource in parse(self.resources, filters, redactor) {
-            builder.add(resource);
-        }
+        builder.plan.resources = parse(self.resources, filters, redactor);
+        builder.plan.resources.retain(builder::is_listed);
         builder.plan.fingerprint_basis = Some(filters.basis(Form::Text));
         builder.plan.drift = parse(self.drift, filters, redactor);
         builder.plan.drift.retain(builder::is_listed);

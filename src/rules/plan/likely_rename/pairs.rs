@@ -1,8 +1,7 @@
 //! Finds the destroys and creates that look like one object each.
 
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::settings::{self, Leaves};
 use crate::plan::{Action, Plan, Resource};
@@ -19,27 +18,31 @@ struct Candidates<'a> {
 /// The pairs of a plan, in the order of their old addresses.
 pub fn find(plan: &Plan) -> Vec<Pair<'_>> {
     let movable = |resource: &&Resource| {
-        resource.deposed.is_none()
+        matches!(resource.action, Action::Delete | Action::Create)
+            && resource.deposed.is_none()
             && resource.previous_address.is_none()
             && !resource.importing
             && settings::are_shown(resource)
     };
     let resources: Vec<&Resource> = plan.resources.iter().filter(movable).collect();
     // An object that keeps its name and only changes module can be told from others with the same settings.
-    let last_step =
-        |resource: &Resource| resource.address.steps().last().map(|step| format!("{}{}", step.name, step.key));
     let mut pairs = pair_within(&resources, last_step, 0);
     let paired: HashSet<_> = pairs.iter().flat_map(|(from, to)| [&from.address, &to.address]).collect();
     let rest: Vec<&Resource> =
         resources.iter().copied().filter(|resource| !paired.contains(&resource.address)).collect();
-    pairs.extend(pair_within(&rest, |_| (), 1));
+    pairs.extend(pair_within(&rest, |_| ("", ""), 1));
     pairs.sort_by_key(|(from, _)| &from.address);
     pairs
 }
 
+/// The resource's name and instance key.
+fn last_step(resource: &Resource) -> (&str, &str) {
+    resource.address.steps().last().map_or(("", ""), |step| (step.name, step.key))
+}
+
 /// Pairs resources of one type and one `key` whose settings agree in at least `evidence` known values.
-fn pair_within<'a, K: Ord>(resources: &[&'a Resource], key: impl Fn(&Resource) -> K, evidence: usize) -> Vec<Pair<'a>> {
-    let mut groups: BTreeMap<(&str, K), Candidates> = BTreeMap::new();
+fn pair_within<'a>(resources: &[&'a Resource], key: fn(&Resource) -> (&str, &str), evidence: usize) -> Vec<Pair<'a>> {
+    let mut groups: HashMap<(&str, (&str, &str)), Candidates> = HashMap::default();
     for resource in resources.iter().filter(|resource| resource.action == Action::Delete) {
         groups.entry((&resource.type_name, key(resource))).or_default().deleted.push(resource);
     }
@@ -54,7 +57,7 @@ fn pair_within<'a, K: Ord>(resources: &[&'a Resource], key: impl Fn(&Resource) -
 impl<'a> Candidates<'a> {
     /// Only a delete and a create that match each other and nothing else make a pair.
     fn pairs(&self, evidence: usize) -> Vec<Pair<'a>> {
-        let old: Vec<Leaves> = self.deleted.iter().map(|resource| Leaves::of(resource)).collect();
+        let (old, new) = (leaves(&self.deleted), leaves(&self.created));
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();
         for (index, leaves) in old.iter().enumerate() {
             for leaf in &leaves.known {
@@ -62,8 +65,8 @@ impl<'a> Candidates<'a> {
             }
         }
         let mut alike: HashMap<Leaves, Vec<&Resource>> = HashMap::default();
-        for resource in &self.created {
-            alike.entry(Leaves::of(resource)).or_default().push(resource);
+        for (resource, leaves) in self.created.iter().zip(new) {
+            alike.entry(leaves).or_default().push(resource);
         }
         let everyone: Vec<usize> = (0..old.len()).collect();
         let mut suitors = vec![0; old.len()];
@@ -87,4 +90,8 @@ impl<'a> Candidates<'a> {
             .map(|(index, to)| (self.deleted[index], to))
             .collect()
     }
+}
+
+fn leaves(resources: &[&Resource]) -> Vec<Leaves> {
+    resources.par_iter().with_min_len(256).map(|resource| Leaves::of(resource)).collect()
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::plan::Edit;
-use crate::plan::diff::Value;
+use crate::plan::diff::{Value, key_order};
 use crate::plan::fingerprint::REMOVED_KEY;
 use crate::plan::read::whole::WholeValues;
 
@@ -73,6 +73,6 @@ pub fn under<'a>(key: Cow<'a, str>, value: Value<'a>) -> Value<'a> {
 
 /// The object with these entries.
 pub fn sorted(mut entries: Entries) -> Value {
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    entries.sort_by(|a, b| key_order(&a.0, &b.0));
     Value::Object(entries)
 }
