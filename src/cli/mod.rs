@@ -65,7 +65,15 @@ pub fn run() -> ExitCode {
         tracing::error!("cannot start threads: {error}");
         return ExitCode::from(2);
     }
-    let outcome = match cli.command {
+    // On one of the pool's own threads, a command need not wait for another to wake at each parallel step.
+    rayon::scope(|_| run_command(cli.command)).unwrap_or_else(|error| {
+        tracing::error!("{error:#}");
+        ExitCode::from(2)
+    })
+}
+
+fn run_command(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
         Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Compat(args) => compat::run(args),
@@ -81,9 +89,5 @@ pub fn run() -> ExitCode {
             clap_complete::generate(shell, &mut Cli::command(), "tfcheck", &mut script);
             options::print(|out| out.write_all(&script)).map(|()| ExitCode::SUCCESS)
         }
-    };
-    outcome.unwrap_or_else(|error| {
-        tracing::error!("{error:#}");
-        ExitCode::from(2)
-    })
+    }
 }

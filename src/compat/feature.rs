@@ -80,6 +80,11 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 });
 
 impl Feature {
+    /// Reads the table now, so that the first analysis need not wait for that.
+    pub fn read_table() {
+        LazyLock::force(&INDEX);
+    }
+
     pub fn named(id: &str) -> Option<&'static Self> {
         INDEX.ids.get(id).copied()
     }

@@ -6,6 +6,8 @@ use super::{Dialect, Error, Expr, Fault, Kind, MAX_DEPTH, Result, Span};
 /// It reads bytes, since a comment may hold text in any encoding.
 pub struct Cursor<'a> {
     source: &'a [u8],
+    /// The source if all of it is UTF-8, which spares checking each name, and otherwise empty.
+    valid_source: &'a str,
     pub position: usize,
     /// Where `source` starts in its file.
     base: usize,
@@ -27,7 +29,17 @@ pub enum Breaks {
 
 impl<'a> Cursor<'a> {
     pub fn new(source: &'a [u8], base: usize, dialect: Dialect) -> Self {
-        Self { source, position: 0, base, dialect, breaks: Breaks::EndItems, is_in_interpolation: false, depth: 0 }
+        let valid_source = str::from_utf8(source).unwrap_or_default();
+        Self {
+            source,
+            valid_source,
+            position: 0,
+            base,
+            dialect,
+            breaks: Breaks::EndItems,
+            is_in_interpolation: false,
+            depth: 0,
+        }
     }
 
     pub fn is_legacy(&self) -> bool {
@@ -81,8 +93,11 @@ impl<'a> Cursor<'a> {
     /// Takes the next `length` bytes as text.
     pub fn text(&mut self, length: usize) -> Result<&'a str> {
         let bytes = self.rest().get(..length).unwrap_or_default();
-        let text = str::from_utf8(bytes)
-            .map_err(|error| Error { offset: self.offset() + error.valid_up_to(), fault: Fault::Encoding })?;
+        let text = match self.valid_source.get(self.position..self.position + length) {
+            Some(text) => text,
+            None => str::from_utf8(bytes)
+                .map_err(|error| Error { offset: self.offset() + error.valid_up_to(), fault: Fault::Encoding })?,
+        };
         self.position += length;
         Ok(text)
     }
@@ -102,6 +117,10 @@ impl<'a> Cursor<'a> {
 
     /// Skips spaces and comments, and line breaks where they are blanks.
     pub fn blanks(&mut self) -> Result<()> {
+        // Most calls stand at a token already.
+        if self.peek().is_some_and(|byte| byte > b' ' && byte != b'#' && byte != b'/') {
+            return Ok(());
+        }
         self.skip(self.breaks)
     }
 

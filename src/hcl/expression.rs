@@ -133,6 +133,10 @@ impl<'a> Cursor<'a> {
                 [b'[', ..] => self.nested(Breaks::AreBlanks, Self::index_step)?,
                 _ => break,
             };
+            // Most references have one step, as `var.name` has, and a list would start with room for four.
+            if steps.is_empty() {
+                steps.reserve_exact(1);
+            }
             steps.push(step);
             span.end = self.offset();
         }

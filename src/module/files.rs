@@ -1,5 +1,6 @@
 //! The files that modules are read from: as they are now, or as they were before the change.
 
+use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -70,13 +71,17 @@ impl<'a> Files<'a> {
     }
 
     pub fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
-        let target = path.is_symlink().then(|| path.canonicalize()).transpose()?;
+        let mut metadata = path.symlink_metadata();
+        let target = metadata.as_ref().is_ok_and(Metadata::is_symlink).then(|| path.canonicalize()).transpose()?;
+        if target.is_some() {
+            metadata = path.metadata();
+        }
         // A file whose old content is not known counts as unchanged, so it is never blamed for a difference.
         let bytes = match self.old(target.as_deref().unwrap_or(path)) {
             Some(Before::Absent) => return Err(ErrorKind::NotFound.into()),
             Some(Before::Content(bytes)) => bytes.clone(),
             // Opening a pipe or a device could wait for ever.
-            _ if !path.metadata()?.is_file() => return Err(io::Error::other("it is not a regular file")),
+            _ if !metadata?.is_file() => return Err(io::Error::other("it is not a regular file")),
             Some(Before::Unread) | None => self.boundary.read(path, MAX_FILE_BYTES)?,
         };
         Ok(SourceFile::new(path.to_owned(), target, bytes))

@@ -20,6 +20,9 @@ static INDEX: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
     rows.filter_map(|row| row.rsplit_once('\t')).collect()
 });
 
+/// How much of a member is inflated before looking whether that was enough.
+const CHUNK_BYTES: u64 = 4 << 10;
+
 /// A type that was asked for. It is filled once, with `None` if the table lacks the type.
 type Slot = Arc<OnceLock<Option<Arc<Schema>>>>;
 
@@ -38,7 +41,8 @@ pub struct Schema {
     pub deprecated: ReleaseSet,
     /// The releases for which the table lists what is inside it.
     pub described: ReleaseSet,
-    pub children: BTreeMap<String, Schema>,
+    /// Boxed, since a map keeps room for eleven values and most have only a few.
+    pub children: BTreeMap<String, Box<Schema>>,
 }
 
 impl Schema {
@@ -52,15 +56,12 @@ impl Schema {
     fn load(recording: &Recording, key: &str) -> Option<Self> {
         let member = INDEX.partition_point(|(first, _)| *first <= key).checked_sub(1)?;
         let offset: usize = INDEX[member].1.parse().ok()?;
-        let mut text = String::with_capacity(32 << 10);
-        GzDecoder::new(PACKED.get(offset..)?).read_to_string(&mut text).ok()?;
-
         let prefix = format!("{key}\t");
-        let start = memchr::memmem::find(text.as_bytes(), prefix.as_bytes())?;
+        let rows = rows_starting_with(&prefix, PACKED.get(offset..)?)?;
         let mut schema = Self::default();
         // Neighbouring rows mostly list the same releases.
         let mut last_set = ("", ReleaseSet::default());
-        for row in text[start..].lines().map_while(|line| line.strip_prefix(&prefix)) {
+        for row in rows.lines().map_while(|line| line.strip_prefix(&prefix)) {
             let (path, rest) = row.split_once('\t')?;
             let (state, runs) = rest.split_once('\t')?;
             if runs != last_set.0 {
@@ -75,7 +76,11 @@ impl Schema {
         if !path.is_empty() {
             let (name, rest) = path.split_once('.').unwrap_or((path, ""));
             self.described |= releases;
-            return self.children.entry(name.to_owned()).or_default().add(rest, state, releases);
+            // The rows are sorted, so a row is nearly always about the last child or a new one.
+            return match self.children.last_entry() {
+                Some(last) if last.key() == name => last.into_mut().add(rest, state, releases),
+                _ => self.children.entry(name.to_owned()).or_default().add(rest, state, releases),
+            };
         }
         let form = state.trim_end_matches(",deprecated");
         self.present |= releases;
@@ -94,6 +99,19 @@ impl Schema {
     }
 }
 
+/// The text of a member from the first row that starts with `prefix`, to the last such row or a little past it.
+fn rows_starting_with(prefix: &str, member: &[u8]) -> Option<String> {
+    let (mut member, mut text) = (GzDecoder::new(member), Vec::with_capacity(32 << 10));
+    while member.by_ref().take(CHUNK_BYTES).read_to_end(&mut text).ok()? > 0 {
+        let last_whole_row = text.rsplit(|byte| *byte == b'\n').nth(1).unwrap_or_default();
+        if last_whole_row > prefix.as_bytes() && !last_whole_row.starts_with(prefix.as_bytes()) {
+            break;
+        }
+    }
+    let start = memchr::memmem::find(&text, prefix.as_bytes())?;
+    String::from_utf8(text.split_off(start)).ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -105,6 +123,19 @@ mod tests {
             let recording = Recording::of(key.split('\t').next().unwrap()).unwrap();
             assert!(recording.all().len() < ReleaseSet::CAPACITY, "{key}: make `ReleaseSet` wider");
             assert!(!Schema::load(recording, key).unwrap().present.is_empty(), "{key}");
+        }
+    }
+
+    #[test]
+    fn inflating_part_of_a_member_loses_no_row_of_a_type() {
+        for (_, offset) in INDEX.iter().step_by(25) {
+            let member = &PACKED[offset.parse().unwrap()..];
+            let whole = std::io::read_to_string(GzDecoder::new(member)).unwrap();
+            let prefix = |row: &str| row.split_inclusive('\t').take(3).collect::<String>();
+            for rows in whole.lines().collect::<Vec<_>>().chunk_by(|a, b| prefix(a) == prefix(b)) {
+                let text = rows_starting_with(&prefix(rows[0]), member).unwrap();
+                assert!(text.starts_with(&(rows.join("\n") + "\n")), "{}", rows[0]);
+            }
         }
     }
 

@@ -15,7 +15,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Context;
-use crate::compat::{AnalysedGraph, Cause, Compatibility, Reason, Role, Versions};
+use crate::compat::{AnalysedGraph, Cause, Compatibility, Feature, Reason, Role, Versions};
 use crate::config::Policies;
 use crate::file;
 use crate::finding::Finding;
@@ -75,6 +75,7 @@ pub fn load_graph(dir: &Path, boundary: &file::Boundary) -> Result<module::Graph
 }
 
 fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned: &[PathBuf]) -> Modules {
+    rayon::spawn(Feature::read_table);
     let files = Files::head(&policies.settings.boundary);
     let is_excluded = |dir: &Path| policies.settings.excludes(&file::relative(dir, &policies.settings.dir));
     let planned: HashSet<PathBuf> = planned.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
@@ -94,9 +95,11 @@ fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned:
         let is_shared_settings = !node.outline.has_own_code && included.contains(head.source.path.as_path());
         !is_shared_settings && node.dir.starts_with(&policies.settings.dir) && !is_excluded(&node.dir)
     });
-    let pins = Pins::read(files, &policies.settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
     let comparison = BaseComparison::of(policies, context, &graph, remote);
-    let mut modules = gather(policies, &graph, &ids, &planned);
+    let (pins, mut modules) = rayon::join(
+        || Pins::read(files, &policies.settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path())),
+        || gather(policies, &graph, &ids, &planned),
+    );
     assign_pins(&mut modules, &pins);
     if let Some(comparison) = &comparison {
         modules.par_iter_mut().for_each(|facts| comparison.apply(facts));
@@ -105,9 +108,13 @@ fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned:
     warn_of_unused_providers(policies, &modules);
     let judgement = rules::judge(&mut modules);
     let upgrades = modules.iter().flat_map(ModuleFacts::upgrades).collect();
-    let modules = modules.par_iter().map(summary::of).collect();
+    let summaries = modules.par_iter().map(summary::of).collect();
+    drop(modules);
+    drop(comparison);
+    // Nothing needs to wait while the graph is freed.
+    rayon::spawn(move || drop(graph));
     Modules {
-        modules,
+        modules: summaries,
         findings: judgement.findings,
         out_of_scope: judgement.out_of_scope,
         upgrades,

@@ -89,11 +89,14 @@ impl<'a> Detector<'a> {
 
     /// Records the features of the block itself, and gives the paths that match its body.
     fn match_block(&mut self, block: &'a Block<'a>, outer: Site) -> Vec<(&'static str, &'static Items)> {
+        if outer.paths.is_empty() {
+            return Vec::new();
+        }
         let (name, label) = (block.name, block.label(0));
         let mut names = vec![name.to_owned()];
-        if !label.is_empty() && !outer.paths.is_empty() {
-            names.push(format!("{name}[{label}]"));
-            names.extend(label.split_once('_').map(|(provider, _)| format!("{name}[{provider}_*]")));
+        if !label.is_empty() {
+            names.push([name, "[", label, "]"].concat());
+            names.extend(label.split_once('_').map(|(provider, _)| [name, "[", provider, "_*]"].concat()));
         }
         let mut paths = Vec::new();
         for (path, items) in outer.paths {

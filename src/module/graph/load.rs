@@ -62,7 +62,9 @@ impl<T: Send + Sync> Loader<'_, T> {
             dirs.iter().map(|dir| Destination { dir: dir.clone(), package: None, depth: 0 }).collect();
         while !pending.is_empty() {
             let folders = std::mem::take(&mut pending);
-            let mut wave: Vec<_> = folders.into_par_iter().map(|folder| self.read(folder, &installed)).collect();
+            // Modules differ much in size, so each is a task of its own.
+            let mut wave: Vec<_> =
+                folders.into_par_iter().with_max_len(1).map(|folder| self.read(folder, &installed)).collect();
             if let Some(remote) = self.remote {
                 fetch(remote, &mut wave);
             }

@@ -25,6 +25,11 @@ pub fn pins(files: Files, top: &Path) -> Vec<Pin> {
 }
 
 pub fn in_workflow(text: &Text, top: &Path) -> Vec<Pin> {
+    // Most workflows set up no engine, and need no parsing.
+    let lower_case = text.content.to_lowercase();
+    if !ACTIONS.iter().any(|(action, ..)| lower_case.contains(action)) {
+        return Vec::new();
+    }
     let Some(document) = Document::parse(&text.content) else { return Vec::new() };
     let Some(workflow) = document.root() else { return Vec::new() };
     let mut pins = Vec::new();
