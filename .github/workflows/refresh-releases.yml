@@ -11,19 +11,19 @@ jobs:
       contents: write # the branch
       pull-requests: write # its pull request
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      # It checks the download against HashiCorp's signature.
+      - uses: hashicorp/setup-terraform@dfe3c3f87815947d99a8997f908cb6525fc44e9e # v4.0.1
+        with:
+          terraform_version: 1.14.9
+          terraform_wrapper: false
       # This step runs the providers that it downloads, so it is given no token.
       - name: Record the provider releases that the table lacks
         id: providers
         continue-on-error: true
-        run: |
-          cd "$RUNNER_TEMP"
-          curl --fail --silent --show-error --output terraform.zip \
-            https://releases.hashicorp.com/terraform/1.14.9/terraform_1.14.9_linux_amd64.zip
-          unzip terraform.zip terraform
-          TERRAFORM="$RUNNER_TEMP/terraform" "$GITHUB_WORKSPACE/scripts/record-provider" --missing 15
+        run: scripts/record-provider --missing 15
       - run: |
           gh auth setup-git
           git config user.name "github-actions[bot]"
