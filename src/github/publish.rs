@@ -18,6 +18,8 @@ use crate::render::{Listing, annotations, json, sarif, terminal};
 use crate::report::{RedactedReport, Report};
 use crate::review::{AppliedStack, News, Published, Review};
 
+const WAIVED_BY_APPROVAL: [RuleId; 3] = [RuleId::ProtectedResource, RuleId::MaxDestroy, RuleId::ReviewRequired];
+
 /// Where the result of a run goes.
 pub struct Publisher<'a> {
     pub session: &'a Session<'a>,
@@ -63,7 +65,10 @@ impl Publisher<'_> {
         }
         let affected = serde_json::to_string(&prepared.affected).ok();
         self.runner.set_outputs(&outputs(Some(report), Extras { report_path, comment_url, affected }));
-        for annotation in annotations::of(report, locate) {
+        // A job that only reports does not know of the approval, and its error would stay on an approved change.
+        let is_gated_elsewhere = self.session.inputs.only_reports() && matches!(self.session.pull, Ok(Some(_)));
+        let left_out: &[RuleId] = if is_gated_elsewhere { &WAIVED_BY_APPROVAL } else { &[] };
+        for annotation in annotations::of(report, left_out, locate) {
             self.runner.annotate(&annotation);
         }
     }
@@ -134,7 +139,7 @@ impl Publisher<'_> {
         }
         let Published { url, comment_fault, label_fault, is_outdated } = if !self.session.inputs.applied.is_empty() {
             let applies = report.iter().flat_map(|report| &report.applies);
-            review.publish_apply(&news, &applies.filter_map(applied_stack).collect::<Vec<_>>())
+            review.publish_apply(&news, &applies.map(applied_stack).collect::<Vec<_>>())
         } else if self.session.follows_review() {
             let mut findings = report.iter().flat_map(|report| &report.findings);
             let differs = findings.any(|finding| finding.rule == RuleId::PlanDiffers);
@@ -192,10 +197,10 @@ fn tell_runner_of_error(runner: &Runner, error: &str, page: &Page, comment_url: 
 
 /// A missing or empty log says nothing of its stack. The apply may have been skipped because its plan differed, and
 /// recording a failure would let that plan through on the next try.
-fn applied_stack(apply: &Apply) -> Option<AppliedStack<'_>> {
+fn applied_stack(apply: &Apply) -> AppliedStack<'_> {
     let has_begun = apply.resources.iter().any(|resource| resource.result != ResourceResult::NotStarted);
     let is_known = apply.status != ApplyStatus::Incomplete || has_begun;
-    is_known.then_some(AppliedStack { name: &apply.name, is_applied: apply.status == ApplyStatus::Applied })
+    AppliedStack { name: &apply.name, is_applied: is_known.then_some(apply.status == ApplyStatus::Applied) }
 }
 
 /// Whether `comment: changes` starts a comment for this report.

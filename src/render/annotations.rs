@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::finding::Severity;
+use crate::finding::{RuleId, Severity};
 use crate::prose::{printable, shortened};
 use crate::report::RedactedReport;
 
@@ -18,9 +18,15 @@ pub struct Annotation {
     pub place: Option<(String, Option<u32>)>,
 }
 
-/// Riskiest first, as the report has them. `locate` gives a finding's file from the repository's root, if it is inside.
-pub fn of(report: &RedactedReport, locate: impl Fn(&str) -> Option<String>) -> impl Iterator<Item = Annotation> {
-    report.findings.iter().filter(|finding| !finding.waived).map(move |finding| Annotation {
+/// Riskiest first, as the report has them, and without the findings of the rules in `left_out`. `locate` gives a
+/// finding's file from the repository's root, if it is inside.
+pub fn of(
+    report: &RedactedReport,
+    left_out: &[RuleId],
+    locate: impl Fn(&str) -> Option<String>,
+) -> impl Iterator<Item = Annotation> {
+    let findings = report.findings.iter().filter(|finding| !finding.waived && !left_out.contains(&finding.rule));
+    findings.map(move |finding| Annotation {
         severity: finding.severity,
         title: format!("tfcheck {}", finding.rule),
         message: finding.message.clone(),

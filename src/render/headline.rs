@@ -3,7 +3,7 @@
 use super::summary::is_aside;
 use crate::apply::wording;
 use crate::config::FailOn;
-use crate::finding::{Severity, Verdict};
+use crate::finding::{RuleId, Severity, Verdict};
 use crate::plan::{Action, Resource, Status};
 use crate::prose::{self, count};
 use crate::report::Report;
@@ -26,7 +26,11 @@ impl Headline {
         let (errors, warnings) = (number(Severity::Error), number(Severity::Warning));
         let blocking = |number, noun| {
             let verb = if number == 1 { "blocks" } else { "block" };
-            let effect = if is_after_merge { "found".to_owned() } else { format!("{verb} this merge") };
+            let effect = match is_after_merge {
+                false => format!("{verb} this merge"),
+                true if counted().any(|finding| finding.rule == RuleId::PlanDiffers) => format!("{verb} this apply"),
+                true => "found".to_owned(),
+            };
             Self { icon: "❌", text: format!("{} {effect}", count(number, noun)) }
         };
         match (report.verdict, report.fail_on) {

@@ -17,7 +17,8 @@ const MAX_FAILED_BYTES: usize = 16_000;
 /// How the apply of one stack ended.
 pub struct AppliedStack<'a> {
     pub name: &'a str,
-    pub is_applied: bool,
+    /// `None` if its log does not tell whether the apply began.
+    pub is_applied: Option<bool>,
 }
 
 impl Review<'_> {
@@ -34,13 +35,22 @@ impl Review<'_> {
     /// Reports the apply. A stack that this run says nothing of keeps the failure that an earlier attempt recorded.
     pub fn publish_apply(&self, news: &News, stacks: &[AppliedStack]) -> Published {
         let commit = self.job.run.commit.clone().unwrap_or_default();
+        let name = format!("{} (apply)", self.job.name);
+        // Applying a commit again changes nothing, and saying so would wipe out the account of what it did change.
+        let own = self.job.seat(self.comments.as_deref().unwrap_or_default(), &name, news.plans).own;
+        if let Some(own) = own.filter(|own| own.state.whole_apply.as_ref() == Some(&commit) && !news.needs_attention) {
+            return Published { url: own.post.url.clone(), ..Published::default() };
+        }
         let is_wanted = self.job.comment == CommentMode::Always || news.needs_attention;
-        self.write_comment(&format!("{} (apply)", self.job.name), news, is_wanted, |state| {
+        self.write_comment(&name, news, is_wanted, |state| {
+            let is_whole = !stacks.is_empty() && stacks.iter().all(|stack| stack.is_applied == Some(true));
+            state.whole_apply = is_whole.then(|| commit.clone());
             let earlier = state.failed_apply.take().filter(|earlier| earlier.commit == commit);
             let mut failed = earlier.map(|earlier| earlier.stacks).unwrap_or_default();
-            let names: HashSet<&str> = stacks.iter().map(|stack| stack.name).collect();
+            let known = stacks.iter().filter(|stack| stack.is_applied.is_some());
+            let names: HashSet<&str> = known.clone().map(|stack| stack.name).collect();
             failed.retain(|name| !names.contains(name.as_str()));
-            failed.extend(stacks.iter().filter(|stack| !stack.is_applied).map(|stack| stack.name.to_owned()));
+            failed.extend(known.filter(|stack| stack.is_applied == Some(false)).map(|stack| stack.name.to_owned()));
             let mut bytes = 0;
             failed.retain(|name| {
                 bytes += name.len() + r#""","#.len();

@@ -38,6 +38,9 @@ pub struct ReviewState {
     earlier: Option<ShownChanges>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed_apply: Option<FailedApply>,
+    /// The commit, if the comment reports that it was applied in every stack.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub whole_apply: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub writer: Option<WriterMark>,
 }

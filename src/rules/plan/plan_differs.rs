@@ -1,7 +1,7 @@
 //! `plan-differs`: what is about to be applied is not what was reviewed.
 
 use super::PlanFacts;
-use crate::finding::{Finding, RuleId, Severity};
+use crate::finding::{Finding, Fix, RuleId, Severity};
 use crate::plan::{Novelty, Resource};
 use crate::prose::{code, count};
 use crate::review::changes::Comparison;
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     default: Severity::Error,
     check: Check::Plan(check),
     page: Page {
-        summary: "with `reviewed`, a change is new or different, or its stack was never shown",
+        summary: "a change is new or different under `reviewed`, or its stack was never shown",
         why: "The plan that is applied after a merge is a new one, and other merges, drift or a new provider can make \
               it do what nobody saw. Fewer changes than were reviewed are fine. Secret, masked and hidden values are \
               not compared, and neither are outputs. `docs/review.md` says what counts as the same change.",
@@ -47,13 +47,14 @@ Plan: 1 to add, 0 to change, 0 to destroy.
     output: r#"
 error[plan-differs]: `prod` creates `aws_iam_user.extra`, which was not reviewed.
   --> main.tf:2
+  fix: To apply this, have it shown on a new pull request that touches the stack
 "#,
     after: &[("plan.txt", super::NO_CHANGES)],
 };
 
 fn check(facts: &PlanFacts) -> Vec<Finding> {
     let Some((reviewed, comparison)) = facts.reviewed else { return Vec::new() };
-    let findings = match comparison {
+    let mut findings = match comparison {
         Ok(comparison) => differences(facts, comparison),
         Err(reason) => {
             let message = format!("{} has changes that cannot be matched with a review: {reason}.", facts.subject());
@@ -61,6 +62,11 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
         }
     };
     let severity = if reviewed.only_warns { Severity::Warning } else { Severity::Error };
+    // Every finding has the same way out, so only the first names it.
+    if let Some(first) = findings.first_mut().filter(|_| !reviewed.only_warns) {
+        let advice = "To apply this, have it shown on a new pull request that touches the stack";
+        first.fixes.push(Fix::advice(advice.to_owned()));
+    }
     findings.into_iter().map(|finding| finding.softened(severity)).collect()
 }
 

@@ -212,3 +212,11 @@ fn a_change_that_needs_a_review_is_approved_with_its_values() {
     job.on(&job.push(&["update iam.role to=admin"])).exits(1);
     job.on(&job.label()).exits(0);
 }
+
+#[test]
+fn a_job_that_only_reports_does_not_annotate_what_the_label_could_waive() {
+    let mut job = Job::new(&["delete db.a"]);
+    job.input("comment", "never").run().exits(1).logs("title=tfcheck protected-resource");
+    let step = job.input("fail-on", "never").run().exits(0).logs("error[protected-resource]");
+    assert!(!step.log.contains("::error"), "{}", step.log);
+}

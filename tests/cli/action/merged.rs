@@ -31,7 +31,8 @@ fn only_what_was_shown_may_be_applied_and_showing_a_difference_does_not_review_i
         assert_eq!(findings(&job.on(&merged).exits(1).report), ["error plan-differs"]);
     }
     let [first, second] = job.github.bodies().try_into().unwrap();
-    assert!(first == review && second.contains("app.x") && !second.contains("this merge"), "{second}");
+    assert!(first == review && second.contains("app.x") && second.contains("blocks this apply"), "{second}");
+    assert!(second.contains("a new pull request that touches the stack"), "{second}");
     assert_eq!(findings(&job.input("reviewed", "warn").on(&merged).exits(0).report), ["warning plan-differs"]);
 }
 
@@ -127,6 +128,24 @@ fn the_apply_has_one_comment_and_its_failure_lets_the_retry_differ_in_values() {
     let [_, applied] = job.github.bodies().try_into().unwrap();
     assert!(!applied.contains("quota"), "{applied}");
     job.on(&merged).exits(1);
+}
+
+#[test]
+fn an_apply_that_changes_nothing_replaces_only_the_account_of_one_that_went_wrong() {
+    const IDLE_APPLY: &str = "Apply complete! Resources: 0 added, 0 changed, 0 destroyed.\n";
+    for (first, is_kept) in [(GOOD_APPLY, true), (FAILED_APPLY, false), ("", false)] {
+        let mut job = Job::new(&["update app.x to=1"]);
+        job.run().exits(0);
+        let merged = job.merge_for_apply();
+        job.repo.write("apply.log", first);
+        job.input("applied", "prod=apply.log").on(&merged);
+        let account = job.github.bodies()[1].clone();
+
+        job.repo.write("apply.log", IDLE_APPLY);
+        job.plans(&[]).on(&merged).exits(0);
+        let [_, now] = job.github.bodies().try_into().unwrap();
+        assert_eq!((now == account, now.contains("no resource changed")), (is_kept, !is_kept), "{now}");
+    }
 }
 
 #[test]
