@@ -30,14 +30,31 @@ struct Group<'a> {
     action: Action,
     cause: String,
     /// In the order of their slots.
-    resources: Vec<(&'a Resource, Slot)>,
+    losses: Vec<Loss<'a>>,
+}
+
+/// One object that a plan loses.
+struct Loss<'a> {
+    resource: &'a Resource,
+    /// Its address as Markdown, which each attempt at fitting the comment would otherwise write again.
+    name: String,
+    slot: Slot,
 }
 
 /// Groups that read the same but for their stacks.
 struct Bullet<'a> {
     group: &'a Group<'a>,
     stacks: Vec<&'a str>,
-    kept: &'a [(&'a Resource, Slot)],
+    kept: &'a [Loss<'a>],
+}
+
+impl<'a> Loss<'a> {
+    /// Its slot is set once all the losses are known.
+    fn of(resource: &'a Resource) -> Self {
+        let mut name = code(&resource.address);
+        name.extend(resource.deposed.as_ref().map(|key| format!(" (deposed object {})", code(key))));
+        Self { resource, name, slot: Slot(Tier::Losses, 0) }
+    }
 }
 
 impl<'a> LossSection<'a> {
@@ -54,13 +71,13 @@ impl<'a> LossSection<'a> {
             let mut lost: Vec<&Resource> = plan.resources.iter().filter(|resource| resource.is_loss()).collect();
             let severity = |resource: &Resource| flagged.get(&(plan.name.as_str(), resource.address.as_str())).copied();
             lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), Kind::of(resource.action)));
-            let mut by_cause: IndexMap<(Action, String), Vec<(&Resource, Slot)>> = IndexMap::new();
+            let mut by_cause: IndexMap<(Action, String), Vec<Loss>> = IndexMap::new();
             let causes: Vec<String> = lost.par_iter().with_min_len(256).map(|resource| resource.cause()).collect();
             for (resource, cause) in lost.into_iter().zip(causes) {
-                by_cause.entry((resource.action, cause)).or_default().push((resource, Slot(Tier::Losses, 0)));
+                by_cause.entry((resource.action, cause)).or_default().push(Loss::of(resource));
             }
-            for ((action, cause), resources) in by_cause {
-                groups.push(Group { stack: &plan.name, action, cause, resources });
+            for ((action, cause), losses) in by_cause {
+                groups.push(Group { stack: &plan.name, action, cause, losses });
             }
         }
         rank(&mut groups);
@@ -69,8 +86,8 @@ impl<'a> LossSection<'a> {
 
     /// The least that naming them all would take.
     pub fn bytes(&self) -> usize {
-        let resources = self.groups.iter().flat_map(|group| &group.resources);
-        let addresses: foldhash::HashSet<&str> = resources.map(|(resource, _)| resource.address.as_str()).collect();
+        let losses = self.groups.iter().flat_map(|group| &group.losses);
+        let addresses: foldhash::HashSet<&str> = losses.map(|loss| loss.resource.address.as_str()).collect();
         addresses.iter().map(|address| address.len() + "``, ".len()).sum()
     }
 
@@ -98,27 +115,23 @@ impl<'a> LossSection<'a> {
     fn bullets(&self, writer: &mut Writer) -> Vec<Bullet<'_>> {
         let mut bullets = IndexMap::with_hasher(foldhash::fast::RandomState::default());
         for group in &self.groups {
-            let kept = &group.resources[..group.resources.partition_point(|(_, slot)| writer.wants(*slot))];
-            writer.leave_out(Piece::Loss, group.resources.len() - kept.len());
+            let kept = &group.losses[..group.losses.partition_point(|loss| writer.wants(loss.slot))];
+            writer.leave_out(Piece::Loss, group.losses.len() - kept.len());
             if kept.is_empty() {
                 continue;
             }
-            let addresses: Vec<_> = kept.iter().map(|(resource, _)| (&resource.address, &resource.deposed)).collect();
-            let key = (group.action, &group.cause, group.resources.len(), addresses);
+            let addresses: Vec<_> = kept.iter().map(|loss| (&loss.resource.address, &loss.resource.deposed)).collect();
+            let key = (group.action, &group.cause, group.losses.len(), addresses);
             bullets.entry(key).or_insert(Bullet { group, stacks: Vec::new(), kept }).stacks.push(group.stack);
         }
         bullets.into_values().collect()
     }
 
     fn line(&self, bullet: &Bullet, most: usize) -> String {
-        let Group { action, cause, resources, .. } = bullet.group;
-        let name = |(resource, _): &(&Resource, Slot)| {
-            let deposed = resource.deposed.as_ref().map(|key| format!(" (deposed object {})", code(key)));
-            format!("{}{}", code(&resource.address), deposed.unwrap_or_default())
-        };
+        let Group { action, cause, losses, .. } = bullet.group;
         let shown = bullet.kept.len().min(most);
-        let rest = (resources.len() > shown).then(|| format!("{} more", resources.len() - shown));
-        let addresses = prose::list(bullet.kept[..shown].iter().map(name).chain(rest), usize::MAX);
+        let rest = (losses.len() > shown).then(|| format!("{} more", losses.len() - shown));
+        let addresses = prose::list(bullet.kept[..shown].iter().map(|loss| &loss.name).chain(&rest), usize::MAX);
         let verb = match (self.names_stacks, bullet.stacks.len()) {
             (false, _) => format!("**{}{}**", action.verb()[..1].to_uppercase(), &action.verb()[1..]),
             (true, 1) => format!("{} **{}**", code(bullet.stacks[0]), action.verb()),
@@ -126,8 +139,8 @@ impl<'a> LossSection<'a> {
         };
         // The cause follows a space or a comma, which escaping would trim.
         let cause = format!("{}{}", if cause.starts_with(' ') { " " } else { "" }, inline::text(cause));
-        if resources.len() > 3 {
-            format!("- {verb} {}{cause}: {addresses}", count(resources.len(), "resource"))
+        if losses.len() > 3 {
+            format!("- {verb} {}{cause}: {addresses}", count(losses.len(), "resource"))
         } else {
             format!("- {verb} {addresses}{cause}")
         }
@@ -138,11 +151,11 @@ impl<'a> LossSection<'a> {
 fn rank(groups: &mut [Group]) {
     let mut places: Vec<(usize, usize, usize)> = Vec::new();
     for (index, group) in groups.iter().enumerate() {
-        places.extend((0..group.resources.len()).map(|turn| (turn, group.resources.len(), index)));
+        places.extend((0..group.losses.len()).map(|turn| (turn, group.losses.len(), index)));
     }
     places.sort_unstable();
     let ranks = in_turns(places.iter().map(|(_, _, index)| groups[*index].stack));
     for ((turn, _, index), rank) in places.into_iter().zip(ranks) {
-        groups[index].resources[turn].1 = Slot(Tier::Losses, rank);
+        groups[index].losses[turn].slot = Slot(Tier::Losses, rank);
     }
 }

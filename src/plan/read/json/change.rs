@@ -23,11 +23,10 @@ pub fn parse(raw: Raw) -> Option<Value> {
     }
 }
 
-/// The inner `None` says that nothing is marked, which is the common case and needs no parsing.
-pub fn marks(raw: Raw) -> Option<Option<Value>> {
+/// Most trees of marks hold only `false`, and need no parsing.
+pub fn may_mark(marks: Raw) -> bool {
     static TRUE: LazyLock<Finder> = LazyLock::new(|| Finder::new("true"));
-    let has_mark = raw.is_some_and(|raw| TRUE.find(raw.get().as_bytes()).is_some());
-    if has_mark { parse(raw).map(Some) } else { Some(None) }
+    marks.is_some_and(|marks| TRUE.find(marks.get().as_bytes()).is_some())
 }
 
 impl Sides<'_> {
@@ -38,11 +37,14 @@ impl Sides<'_> {
     /// Before and after, with their marks.
     fn values(&self, type_name: &str) -> Option<(Value<'_>, Value<'_>)> {
         let (mut before, mut after) = (parse(self.before)?, parse(self.after)?);
-        if let Some(unknown) = marks(self.after_unknown)? {
-            after.mark_unknown(&unknown);
+        if may_mark(self.after_unknown) {
+            after.mark_unknown(&parse(self.after_unknown)?);
         }
         for (value, marked) in [(&mut before, self.before_sensitive), (&mut after, self.after_sensitive)] {
-            let Some(marked) = marks(marked)? else { continue };
+            if !may_mark(marked) {
+                continue;
+            }
+            let marked = parse(marked)?;
             if marked == Value::Bool(true) && !type_name.is_empty() {
                 // The names of a resource's attributes are no secret.
                 let each = value.entries().iter().map(|(name, _)| (name.clone(), Value::Bool(true))).collect();

@@ -1,7 +1,6 @@
 //! Reads the document that `show -json` prints.
 
-use foldhash::HashMap;
-use indexmap::IndexSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::ahead::Ahead;
@@ -39,7 +38,8 @@ pub fn read<'m>(
     let redactor = redactor.unwrap_or_else(|| Redactor::new(&filters.mask));
 
     let providers = document.resource_changes.iter().filter_map(|entry| Some(&*entry.provider_name.as_ref()?.0));
-    builder.plan.engine = providers.collect::<IndexSet<_>>().into_iter().find_map(engine_of_provider);
+    let mut seen = HashSet::default();
+    builder.plan.engine = providers.filter(|provider| seen.insert(*provider)).find_map(engine_of_provider);
     builder.plan.version = version.map(str::to_owned);
     builder.failed = document.errored;
     builder.applyable = document.applyable == Some(true);

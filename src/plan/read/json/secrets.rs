@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{marks, parse};
+use rayon::prelude::*;
+
+use super::change::{may_mark, parse};
 use super::document::{ConfigModule, Declared, Document, Raw};
+use crate::plan::read::BATCH;
 use crate::redact::Secrets;
 
 /// `None` if a marked value cannot be read, so that its copies cannot be told from other values.
@@ -22,12 +25,12 @@ pub fn add_marked(document: &Document, secrets: &mut Secrets) -> Option<()> {
     // Data sources, and resources that a targeted plan leaves out, are only in the state.
     let state = &document.prior_state.values;
     let stored = state.root_module.all_resources().into_iter().map(|it| (it.values, it.sensitive_values));
-    for (value, marked) in sides.chain(stored) {
-        if let Some(marked) = marks(marked)? {
-            let mut value = parse(value)?;
-            value.mark_sensitive(&marked);
-            value.each_secret(false, &mut |secret| secrets.add(secret));
-        }
+    let all: Vec<(Raw, Raw)> = sides.chain(stored).collect();
+    let with_marks: Vec<_> = all.into_par_iter().with_min_len(BATCH).filter(|(_, marks)| may_mark(*marks)).collect();
+    for (value, marks) in with_marks {
+        let mut value = parse(value)?;
+        value.mark_sensitive(&parse(marks)?);
+        value.each_secret(false, &mut |secret| secrets.add(secret));
     }
     for output in state.outputs.values().filter(|output| output.sensitive) {
         add_whole(output.value, secrets)?;

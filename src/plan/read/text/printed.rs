@@ -109,6 +109,8 @@ fn parse(resources: Vec<(Resource, Body)>, filters: &Filters, redactor: &Redacto
         resource.attributes = condense::attributes(printed, resource);
         examined
     };
-    let examined = resources.into_par_iter().with_min_len(BATCH).map_init(|| Differ::new(redactor), read);
+    // An update takes far longer than a create, so a thread that was given half the list could be left to work alone.
+    let batches = resources.into_par_iter().with_min_len(BATCH).with_max_len(BATCH);
+    let examined = batches.map_init(|| Differ::new(redactor), read);
     whole::finish(examined.collect(), redactor)
 }
