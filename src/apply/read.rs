@@ -30,6 +30,7 @@ pub fn read(bytes: &[u8], naming: &Naming) -> Vec<LoggedApply> {
             Refusal::Binary => {
                 format!("its log is not text in UTF-8, or in UTF-16 with a byte order mark. {HOW_TO_LOG}")
             }
+            Refusal::MixedEncodings => format!("its log is partly in UTF-8 and partly in UTF-16. {HOW_TO_LOG}"),
             Refusal::OverLimit(limit, what) => format!("its log is past the limit of {limit} {what}. Split the log"),
         };
         vec![LoggedApply::without_log(naming.base(), fault)]

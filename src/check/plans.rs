@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::{Context, Modules, plan_files, reports};
@@ -113,6 +113,10 @@ fn find_sources<'a>(policies: &Policies<'a>) -> Result<(Vec<PlanInput<'a>>, Vec<
             sources.push(PlanInput { path, given_name: line.name.as_deref(), path_name });
         }
     }
+    ensure!(
+        sources.iter().filter(|source| source.path.is_none()).count() <= 1,
+        "`-` is given under two names, but standard input can be read only once; save one of the plans to a file"
+    );
     Ok((sources, unmatched))
 }
 

@@ -26,6 +26,8 @@ pub use summary::Summary;
 /// The most stacks that one file may hold.
 pub const MAX_STACKS: usize = 10_000;
 const MAX_LINES: usize = 20_000_000;
+/// Words by which an engine's output is known.
+const ENGINE_WORDS: [&str; 6] = ["\"format_version\"", "\"@level\"", "Plan: ", "No changes", " complete!", "Error: "];
 
 /// Stands where another program spoke, so that what follows is not taken for more of the engine's message.
 pub const BREAK: &str = "\u{c}";
@@ -35,6 +37,8 @@ pub const BREAK: &str = "\u{c}";
 pub enum Refusal {
     Empty,
     Binary,
+    /// A part is in UTF-8 and a part in UTF-16, as where two programs wrote to one file.
+    MixedEncodings,
     /// The limit, and what it counts.
     OverLimit(usize, &'static str),
 }
@@ -76,7 +80,7 @@ pub struct Unit<'a> {
 
 /// A file in UTF-8, or in UTF-16 with a byte order mark, as text.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Refusal> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
     if text.trim_start().is_empty() {
         return Err(Refusal::Empty);
     }
@@ -84,7 +88,18 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Refusal> {
     if text.bytes().take(8_192).filter(|byte| *byte == 0).count() > 16 {
         return Err(Refusal::Binary);
     }
-    Ok(text)
+    // The part in the other encoding would pass for noise, and any error, plan or secret in it would be missed.
+    let is_mixed = if encoding == encoding_rs::UTF_8 { has_utf16_line(bytes) } else { has_utf8_output(bytes) };
+    if is_mixed { Err(Refusal::MixedEncodings) } else { Ok(text) }
+}
+
+/// No line that an engine prints starts with a zero byte.
+fn has_utf16_line(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, b"\0\n\0").is_some()
+}
+
+fn has_utf8_output(bytes: &[u8]) -> bool {
+    ENGINE_WORDS.iter().any(|words| memchr::memmem::find(bytes, words.as_bytes()).is_some())
 }
 
 /// The text in the form that [`Log::read`] takes.

@@ -161,3 +161,9 @@ fn a_mask_hides_an_address_but_does_not_lift_its_protection() {
     assert_eq!(report["findings"][0]["address"], "aws_dynamodb_table.(sensitive)");
     assert!(!report.to_string().contains("orders"));
 }
+
+#[test]
+fn standard_input_cannot_be_two_plans() {
+    let run = Repo::new().run(&["plan", "a=-", "b=-"]);
+    assert!(run.code == 2 && run.stderr.contains("can be read only once"), "{}", run.stderr);
+}

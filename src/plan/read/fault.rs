@@ -10,6 +10,8 @@ pub enum Fault {
     Empty,
     NotAPlan,
     Binary,
+    Gzip,
+    MixedEncodings,
     State,
     OtherJson,
     CutShort,
@@ -39,6 +41,7 @@ impl From<Refusal> for Fault {
         match refusal {
             Refusal::Empty => Self::Empty,
             Refusal::Binary => Self::Binary,
+            Refusal::MixedEncodings => Self::MixedEncodings,
             Refusal::OverLimit(limit, what) => Self::OverLimit(limit, what),
         }
     }
@@ -57,6 +60,8 @@ impl Fault {
             Self::Binary => format!(
                 "the file is neither a saved plan nor text in UTF-8, or in UTF-16 with a byte order mark. {make}"
             ),
+            Self::Gzip => "the file is compressed with gzip. Unpack it, and pass the result.".to_owned(),
+            Self::MixedEncodings => format!("the file is partly in UTF-8 and partly in UTF-16. {make}"),
             Self::State => format!("the file is a state, not a plan, as `show` prints when given no plan file. {make}"),
             Self::OtherJson => format!("the file is JSON, but not a plan. {make}"),
             Self::CutShort => format!("the plan is cut short: the plan step failed or was stopped. {make}"),

@@ -35,8 +35,20 @@ fn each_mistake_is_named() {
     assert_refused(r#"{"encrypted_data": "x", "lineage": ""}"#, "tofu show -json");
     assert_refused(r#"{"remote_plan_format": 1, "run_id": "run-1"}"#, "remote run");
     assert_refused(b"tfplan\x02\xff\x81", "0.11");
+    assert_refused(b"\x1f\x8b\x08\0", "gzip");
     assert_refused(zipped(b""), "saved plan");
     assert_refused(zipped(b"\x08\x04\x72\x051.9.8"), "saved plan");
+}
+
+#[test]
+fn a_file_in_two_encodings_is_refused() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let text = text_plan(&format!("~ note = \"{}\" -> \"\"", "ภาษาไทยひらがな上".repeat(500)));
+    assert_eq!(read_one(utf16(&format!("\u{feff}{text}"))).status, Status::Changes);
+    for later in [json_plan(json!({})).to_string() + "\n\n", "\nError: no credentials\n".to_owned()] {
+        assert_refused([utf16(&format!("\u{feff}{text}")), later.clone().into_bytes()].concat(), "partly in UTF-16");
+        assert_refused([text.clone().into_bytes(), utf16(&later)].concat(), "partly in UTF-16");
+    }
 }
 
 #[test]
