@@ -8,12 +8,13 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::file;
-use crate::finding::{Finding, TextEdit};
+use crate::finding::{Finding, Fix, TextEdit};
 
-/// Applies the safe fixes of `findings` to the files in `dir`, and gives the edits that were made.
+/// Applies the safe fixes of `findings` to the files in `dir`, and gives those that it applied.
 ///
 /// Of fixes that touch the same bytes, only the first is applied. The caller checks again to see what is left.
-pub fn apply<'a>(dir: &Path, findings: &'a [Finding]) -> Result<Vec<&'a TextEdit>> {
+pub fn apply<'a>(dir: &Path, findings: &'a [Finding]) -> Result<Vec<&'a Fix>> {
+    let mut applied = Vec::new();
     let mut by_file: BTreeMap<&str, Vec<&TextEdit>> = BTreeMap::new();
     for fix in findings.iter().flat_map(|finding| &finding.fixes).filter(|fix| fix.safe) {
         let collides = |edit: &TextEdit| {
@@ -21,6 +22,7 @@ pub fn apply<'a>(dir: &Path, findings: &'a [Finding]) -> Result<Vec<&'a TextEdit
             others.iter().any(|other| edit.start <= other.end && other.start <= edit.end)
         };
         if !fix.edits.iter().any(collides) {
+            applied.push(fix);
             for edit in &fix.edits {
                 by_file.entry(&edit.file).or_default().push(edit);
             }
@@ -32,7 +34,8 @@ pub fn apply<'a>(dir: &Path, findings: &'a [Finding]) -> Result<Vec<&'a TextEdit
         edits.sort();
         edit_file(&path, edits).context("cannot write a fix")?;
     }
-    Ok(by_file.into_values().flatten().collect())
+    applied.sort_by_key(|fix| &fix.edits);
+    Ok(applied)
 }
 
 /// `edits` are in order and apart. The new file takes the place of the old in one step, so no crash leaves half of it.

@@ -15,6 +15,9 @@ pub struct Fix {
     /// The changes to files that make up the fix. Advice that is only words has none.
     #[serde(default)]
     pub edits: Vec<TextEdit>,
+    /// The sentence of the description that says what the fix leaves in doubt. `--fix` repeats it.
+    #[serde(skip)]
+    pub caveat: Option<String>,
 }
 
 /// Code to show with a fix.
@@ -42,7 +45,7 @@ pub struct TextEdit {
 impl Fix {
     /// A fix that is only words.
     pub fn advice(description: String) -> Self {
-        Self { description, snippet: None, safe: false, edits: Vec::new() }
+        Self { description, snippet: None, safe: false, edits: Vec::new(), caveat: None }
     }
 
     /// Makes the fix one that `--fix` applies, if it has edits.

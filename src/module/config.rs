@@ -160,6 +160,32 @@ impl<'a> Config<'a> {
                 .blocks("provider")
                 .any(|(_, block)| !block.body.blocks.is_empty() || block.body.attributes.iter().any(is_setting))
     }
+
+    /// Whether anything in the code may use a `provider` block. If not, only an object in the state makes an engine
+    /// configure it.
+    pub fn may_use_provider(&self, provider: &'a Block<'a>) -> bool {
+        let name = provider.label(0);
+        let alias = provider.body.attribute("alias").and_then(|alias| alias.value.as_text());
+        let names_it = |expr: &Expr| match (expr.as_reference(), expr.as_text()) {
+            (Some((root, steps)), _) => {
+                root == name && (alias.is_none() || steps.first().and_then(Step::name) == alias)
+            }
+            (_, Some(text)) => text.split('.').next() == Some(name),
+            _ => false,
+        };
+        let mut blocks = self.files.iter().flat_map(|file| &file.body.blocks);
+        blocks.any(|block| {
+            let chosen = ["provider", "providers"].into_iter().filter_map(|argument| block.body.attribute(argument));
+            let is_default_user = match block.name {
+                "module" | "import" | "removed" => true,
+                _ => block.label(0).split('_').next() == Some(name) && block.name != "provider",
+            };
+            // A check holds a data source, which may name any provider.
+            block.name == "check"
+                || (alias.is_none() && is_default_user)
+                || chosen.into_iter().any(|argument| argument.value.contains(&names_it))
+        })
+    }
 }
 
 fn header<'a>(block: &'a Block<'a>) -> Header<'a> {

@@ -15,6 +15,8 @@ pub struct Outline {
     pub head: Option<Location>,
     /// The module's code and test files, where those that are symlinks lead, and the files that Terragrunt reads for it.
     pub files: Vec<PathBuf>,
+    /// Where the module's files that are symlinks lead.
+    pub link_targets: Vec<PathBuf>,
     /// The other files and folders that the code names, as in `file()` or `templatefile()`.
     pub reads: Vec<PathRead>,
     /// Whether `file()` or its kin is given a path of which not even the start is known.
@@ -104,6 +106,7 @@ impl Outline {
             outline.files.push(file.source.path.clone());
             if file.source.real_path() != file.source.path {
                 outline.files.push(file.source.real_path().to_owned());
+                outline.link_targets.push(file.source.real_path().to_owned());
             }
         }
         for view in &parsed.views {

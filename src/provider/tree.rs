@@ -26,6 +26,9 @@ pub struct ProviderTree {
     highest_floor: ProviderVersion,
     /// The lowest upper bound among the roots above. No fix may raise the tree's floor to it.
     lowest_cap: Option<ProviderVersion>,
+    /// Whether every recorded release that some root above admits rejects its code. Fixes to the modules under such a
+    /// root can leave it no release together, though none does alone.
+    has_stuck_root: bool,
 }
 
 impl ProviderTree {
@@ -68,8 +71,10 @@ impl ProviderTree {
         self.highest_floor = range.from;
         self.lowest_cap = Some(range.below);
         let Some(recording) = self.recording.filter(|_| locked.is_none() && !self.is_unclear) else { return };
+        let admitted = recording.admitted_by(&self.admitted);
+        self.has_stuck_root = !admitted.is_empty() && (admitted - self.rejecting).is_empty();
         self.pickable = match self.has_constraint {
-            true => recording.admitted_by(&self.admitted),
+            true => admitted,
             // Code that declares nothing promises nothing, and `init` picks the newest release for it.
             false => recording.all().newest().into_iter().collect(),
         };
@@ -82,12 +87,13 @@ impl ProviderTree {
             self.pickable |=
                 if is_widened { caller.pickable & recording.admitted_by(&self.admitted) } else { caller.pickable };
         }
+        self.has_stuck_root |= caller.has_stuck_root;
         self.highest_floor = self.highest_floor.max(caller.highest_floor);
         self.lowest_cap = self.lowest_cap.into_iter().chain(caller.lowest_cap).min();
     }
 
     /// Whether every root above would still find a release, and keep its locked one, with the tree held to `range`.
     pub fn roots_survive(&self, range: &Admitted) -> bool {
-        self.highest_floor < range.below && self.lowest_cap.is_none_or(|cap| range.from < cap)
+        !self.has_stuck_root && self.highest_floor < range.below && self.lowest_cap.is_none_or(|cap| range.from < cap)
     }
 }

@@ -62,8 +62,7 @@ impl ProviderUse {
         for (recording, construct) in reads::all(config, &resources, &with_functions) {
             providers.entry(recording.source.to_owned()).or_default().constructs.push(construct);
         }
-        // A folder with nothing to plan holds `provider` blocks to be linked or copied beside other code.
-        if ["resource", "data", "ephemeral", "module"].iter().all(|kind| config.blocks(kind).next().is_none()) {
+        if has_nothing_to_plan(config) {
             providers.values_mut().for_each(|own| own.is_used = true);
         }
         Self { providers: Arc::new(providers) }
@@ -98,7 +97,11 @@ impl<'a> Collector<'a> {
         let (Some(recording), own) = self.provider(part.1.label(0)) else { return };
         let name = type_name(recording.source);
         if let Some(schema) = Schema::of(recording, "provider", name) {
-            BodyChecker::new(config, vec!["provider", name], &mut own.configuration).provider(part, &schema);
+            let mut constructs = Vec::new();
+            BodyChecker::new(config, vec!["provider", name], &mut constructs).provider(part, &schema);
+            if !constructs.is_empty() && (has_nothing_to_plan(config) || config.may_use_provider(part.1)) {
+                own.configuration.append(&mut constructs);
+            }
         }
     }
 
@@ -128,6 +131,11 @@ impl<'a> Collector<'a> {
         };
         self.resources.insert(address, Resource { recording, schema, path, instances });
     }
+}
+
+/// Such a folder holds `provider` blocks to be linked or copied beside other code, so they all count as used.
+fn has_nothing_to_plan(config: &Config) -> bool {
+    ["resource", "data", "ephemeral", "module"].iter().all(|kind| config.blocks(kind).next().is_none())
 }
 
 /// `aws` for `provider = aws.west`. JSON and old code put the value in quotes.

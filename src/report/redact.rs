@@ -122,8 +122,8 @@ fn redact_finding(finding: &mut Finding, redactor: &Redactor) {
     } = finding;
     redactor.rewrite(message);
     redactor.rewrite_all([file, mention, plan, address, module, kind, statement].into_iter().flatten());
-    for Fix { description, snippet, safe: _, edits } in fixes {
-        redactor.rewrite(description);
+    for Fix { description, snippet, safe: _, edits, caveat } in fixes {
+        redactor.rewrite_all(caveat.iter_mut().chain([description]));
         if let Some(Snippet::Diff(text) | Snippet::Hcl(text)) = snippet {
             redactor.rewrite(text);
         }

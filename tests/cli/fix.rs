@@ -118,6 +118,37 @@ fn a_linked_file_is_left_alone_and_a_files_mode_is_kept() {
     assert_eq!(fs::metadata(repo.path().join("b/main.tf")).unwrap().permissions().mode() & 0o777, 0o640);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_file_that_another_module_links_to_is_left_alone() {
+    for shared in ["terraform {\n  required_version = \">= 1.3\"\n}\n", "terraform {}\n", "# Versions\n"] {
+        let repo = Repo::new();
+        repo.write("dev/versions.tf", shared).write("dev/main.tf", NEEDS_1_5).write("prod/main.tf", "");
+        std::os::unix::fs::symlink("../dev/versions.tf", repo.path().join("prod/versions.tf")).unwrap();
+        fix(&repo);
+        assert_eq!(read(&repo, "dev/versions.tf"), shared);
+    }
+}
+
+#[test]
+fn a_missing_constraint_does_not_go_into_an_override_file() {
+    let repo = Repo::new();
+    let local = "terraform {\n  backend \"local\" {}\n}\n";
+    repo.write("main.tf", NEEDS_1_5).write("backend_override.tf", local);
+    fix(&repo);
+    assert_eq!(read(&repo, "backend_override.tf"), local);
+    assert!(read(&repo, "versions.tf").contains(">= 1.5"));
+}
+
+#[test]
+fn fixing_one_folder_of_a_repository_says_that_other_callers_were_not_read() {
+    let repo = Repo::new();
+    repo.write("a/main.tf", NEEDS_1_5).write("b/main.tf", NEEDS_1_5).git(&["init", "-q"]);
+    assert!(repo.run(&["check", "a", "--fix"]).stderr.contains("callers outside the checked folder"));
+    assert_eq!(repo.run(&["check", "a", "--fix"]).stderr, "");
+    assert!(!fix(&repo).contains("callers outside"));
+}
+
 #[test]
 fn the_report_holds_the_edit_and_a_diff_of_the_files_own_bytes() {
     let repo = Repo::new();

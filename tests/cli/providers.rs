@@ -214,6 +214,38 @@ fn a_fix_never_widens_and_never_leaves_a_caller_without_a_release() {
 }
 
 #[test]
+fn fixes_that_together_leave_a_caller_no_release_are_held_back() {
+    let repo = module("aws", ">= 5.20", "module \"a\" { source = \"./a\" }\nmodule \"b\" { source = \"./b\" }\n");
+    repo.write("a/main.tf", requiring("aws", ">= 5.20") + OLD_ARGUMENT);
+    repo.write("b/main.tf", requiring("aws", ">= 5.20") + "resource \"aws_eip\" \"a\" {\n  region = \"r\"\n}\n");
+    let run = repo.run(&["check", "--fix"]);
+    assert_eq!(run.stderr, "");
+    assert!(run.stdout.contains("so `--fix` leaves it to you"), "{}", run.stdout);
+}
+
+#[test]
+fn fixing_repeats_what_the_fix_leaves_in_doubt() {
+    let repo = module("aws", ">= 4.60", "resource \"aws_eip\" \"a\" {\n  domain = \"vpc\"\n}\n");
+    let has_gap = repo.run(&["check"]).stdout.contains("the exact bound is not known");
+    let said = repo.run(&["check", "--fix"]).stderr;
+    assert!(said.contains("narrowed") && said.contains("the exact bound is not known") == has_gap, "{said}");
+}
+
+#[test]
+fn an_aliased_provider_block_counts_only_if_something_names_it() {
+    let block = "provider \"helm\" {\n alias = \"x\"\n kubernetes {}\n}\n";
+    let asked = |code: &str| {
+        let repo = module("helm", ">= 3.0", &format!("{block}{code}"));
+        repo.write("m/main.tf", "resource \"helm_release\" \"a\" {}");
+        places(&repo.report(&["check", "--provider", "helm=3.0"])).contains(&"error provider-broken main.tf:3".into())
+    };
+    assert!(!asked("resource \"helm_release\" \"a\" {}"));
+    assert!(!asked("module \"m\" { source = \"./m\" }"));
+    assert!(asked("resource \"helm_release\" \"a\" { provider = helm.x }"));
+    assert!(asked("module \"m\" {\n source = \"./m\"\n providers = { helm = helm.x }\n}"));
+}
+
+#[test]
 fn a_provider_block_counts_only_if_something_uses_the_provider() {
     let block = "provider \"helm\" {\n kubernetes {}\n}\n";
     let repo = module("helm", ">= 2.8", &format!("{block}module \"m\" {{ source = \"./m\" }}\n"));

@@ -263,7 +263,9 @@ fn warn_of_unused_providers(policies: &Policies, modules: &[ModuleFacts]) {
     for name in policies.default_policy().providers.names() {
         if !modules.is_empty() && !modules.iter().any(|facts| facts.uses_provider(name)) {
             let name = crate::prose::code(name.as_str());
-            tracing::warn!("no module here uses the provider {name}, so its releases were not checked");
+            tracing::warn!(
+                "no module here uses the provider {name}, so its releases were not checked; name a provider by its source, not by a local name"
+            );
         }
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Detector<'a> {
             self.body(&block.body, Site { paths: &paths, top, is_resource });
         }
         if top.is_some() {
-            if block.name == "provider" && self.uses.mark() > inside && !self.is_provider_used(block) {
+            if block.name == "provider" && self.uses.mark() > inside && !self.scope.config.may_use_provider(block) {
                 self.reached(inside, Reach::Sometimes);
             }
             self.top_level(block);

@@ -1,7 +1,7 @@
-//! Providers: where they come from, and whether an engine ever works out a `provider` block.
+//! Where providers come from.
 
 use super::Detector;
-use crate::hcl::{Block, Expr, Kind, Step};
+use crate::hcl::{Block, Kind};
 
 impl<'a> Detector<'a> {
     /// Terraform 0.12 reads `source` but ignores it, and looks for HashiCorp's provider of the local name.
@@ -17,30 +17,5 @@ impl<'a> Detector<'a> {
                 self.note("required-providers-other-source", source, provider.span);
             }
         }
-    }
-
-    /// Whether anything in the code may use a `provider` block. If not, only an object in the state makes an engine configure it.
-    pub(super) fn is_provider_used(&self, provider: &'a Block<'a>) -> bool {
-        let name = provider.label(0);
-        let alias = provider.body.attribute("alias").and_then(|alias| alias.value.as_text());
-        let names_it = |expr: &Expr| match (expr.as_reference(), expr.as_text()) {
-            (Some((root, steps)), _) => {
-                root == name && (alias.is_none() || steps.first().and_then(Step::name) == alias)
-            }
-            (_, Some(text)) => text.split('.').next() == Some(name),
-            _ => false,
-        };
-        let mut blocks = self.scope.config.files.iter().flat_map(|file| &file.body.blocks);
-        blocks.any(|block| {
-            let chosen = ["provider", "providers"].into_iter().filter_map(|argument| block.body.attribute(argument));
-            let is_default_user = match block.name {
-                "module" | "import" | "removed" => true,
-                _ => block.label(0).split('_').next() == Some(name) && block.name != "provider",
-            };
-            // A check holds a data source, which may name any provider.
-            block.name == "check"
-                || (alias.is_none() && is_default_user)
-                || chosen.into_iter().any(|argument| argument.value.contains(&names_it))
-        })
     }
 }

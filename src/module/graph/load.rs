@@ -57,7 +57,13 @@ impl<T: Send + Sync> Loader<'_, T> {
     pub fn load(&self, dirs: &[PathBuf]) -> Graph<T> {
         let installed = Installed::read(self.files, dirs);
         let ids = dirs.iter().cloned().zip(0..).collect();
-        let mut graph = Graph { nodes: Vec::new(), ids, packages: Default::default(), order: Vec::new() };
+        let mut graph = Graph {
+            nodes: Vec::new(),
+            ids,
+            packages: Default::default(),
+            link_targets: Default::default(),
+            order: Vec::new(),
+        };
         let mut pending: Vec<_> =
             dirs.iter().map(|dir| Destination { dir: dir.clone(), package: None, depth: 0 }).collect();
         while !pending.is_empty() {

@@ -8,9 +8,9 @@ mod order;
 use std::collections::{BTreeSet, VecDeque};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub use load::{Fetched, Loader, Remote};
 
@@ -27,6 +27,8 @@ pub struct Graph<T = ()> {
     ids: HashMap<PathBuf, ModuleId>,
     /// The fetched packages, by their folders.
     packages: HashMap<PathBuf, Arc<Package>>,
+    /// The files that symlinks in the modules lead to. It is filled when first needed.
+    link_targets: OnceLock<HashSet<PathBuf>>,
     /// Each module comes after those that it calls, but for calls from tests.
     pub order: Vec<ModuleId>,
 }
@@ -104,6 +106,12 @@ impl Package {
 impl<T> Graph<T> {
     pub fn find(&self, dir: &Path) -> Option<ModuleId> {
         self.ids.get(dir).copied()
+    }
+
+    /// Whether a module's file is a symlink to this one.
+    pub fn is_link_target(&self, file: &Path) -> bool {
+        let all = || self.nodes.iter().flat_map(|node| &node.outline.link_targets).cloned().collect();
+        self.link_targets.get_or_init(all).contains(file)
     }
 
     /// The fetched package that holds a file or a folder.

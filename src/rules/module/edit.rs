@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::ModuleFacts;
 use crate::finding::{Fix, Snippet, TextEdit};
-use crate::module::{FileName, Location};
+use crate::module::{FileName, Location, ModuleId, Purpose};
 
 /// A fix that puts `value` in place of a string. `location` is the string itself, or the name that it is assigned to,
 /// in native or JSON syntax. `None` if the value there is not a plain quoted string.
@@ -23,10 +23,13 @@ pub fn replace_string(facts: &ModuleFacts, location: &Location, value: &str, des
     Some(Fix { snippet: Some(Snippet::Diff(diff)), edits: vec![edit], ..Fix::advice(description) })
 }
 
-/// Whether an edit of this file changes one module alone. A linked file may serve others, which need other releases.
-pub fn is_own_file(facts: &ModuleFacts, location: &Location) -> bool {
+/// Whether an edit of this file changes `module` alone. A file at either end of a symlink, or one that Terragrunt
+/// includes, may serve other modules, which need other releases.
+pub fn is_own_file(facts: &ModuleFacts, module: ModuleId, location: &Location) -> bool {
     let source = &location.source;
-    source.path.parent() == Some(&facts.node().dir) && source.real_path() == source.path
+    source.path.parent() == Some(&facts.graph.nodes[module].dir)
+        && source.real_path() == source.path
+        && !facts.graph.is_link_target(&source.path)
 }
 
 /// The edit that gives a module its first `required_version`. `head` is its `terraform` block, or else the start of
@@ -35,7 +38,9 @@ pub fn add_required_version(facts: &ModuleFacts, head: &Location, constraint: &s
     let name = FileName::of(&head.source.path)?;
     let bytes = &head.source.bytes;
     let newline = newline_of(bytes);
-    let insertion = match (is_own_file(facts, head), name.is_json) {
+    // An override file is often kept out of git.
+    let is_fit = name.purpose == Purpose::Primary && is_own_file(facts, facts.id, head);
+    let insertion = match (is_fit, name.is_json) {
         (true, true) => into_json_block(bytes, head.offset, constraint),
         (true, false) => into_block(bytes, head.offset, constraint, newline),
         (false, _) => None,
@@ -45,8 +50,11 @@ pub fn add_required_version(facts: &ModuleFacts, head: &Location, constraint: &s
     }
     let dir = &facts.node().dir;
     let path = dir.join(if name.is_tofu { "versions.tofu" } else { "versions.tf" });
+    if path.is_symlink() || facts.graph.is_link_target(&path) {
+        return None;
+    }
     // Terragrunt often generates a file of this name, and refuses to write over another.
-    if path.is_symlink() || dir.join("terragrunt.hcl").exists() {
+    if dir.join("terragrunt.hcl").exists() {
         return None;
     }
     let existing = if path.exists() { std::fs::read(&path).ok()? } else { Vec::new() };

@@ -177,24 +177,26 @@ fn fix(provider: ProviderFacts, recording: &Recording, owner: Member) -> Fix {
         });
     };
     let gaps = narrowing.gaps.iter().map(|(older, newer)| format!("between {older} and {newer}"));
-    let caveat = match prose::list(gaps, 2) {
-        gaps if gaps.is_empty() => gaps,
-        gaps => format!("Nothing is recorded {gaps}, so the exact bound is not known. "),
-    };
+    let caveat = Some(prose::list(gaps, 2))
+        .filter(|gaps| !gaps.is_empty())
+        .map(|gaps| format!("Nothing is recorded {gaps}, so the exact bound is not known."));
+    let mut lead = caveat.as_ref().map(|caveat| format!("{caveat} ")).unwrap_or_default();
     let Some(declared) = owner.constraints.first() else {
         let version = code(format!("version = \"{}\"", narrowing.apply_to("")));
-        return Fix::advice(format!("{caveat}Give {} {version} in `required_providers`.", provider.name()));
+        return Fix::advice(format!("{lead}Give {} {version} in `required_providers`.", provider.name()));
     };
 
-    let (corrected, file) = (narrowing.apply_to(&declared.text), &declared.location.source);
-    let description =
-        format!("{caveat}Declare the releases that take the code, in {}:", code(facts.relative(&file.path)));
+    let suits_callers = tree.roots_survive(&narrowing.range());
+    if !suits_callers {
+        lead += "This can make `init` fail for a caller, so `--fix` leaves it to you. ";
+    }
+    let corrected = narrowing.apply_to(&declared.text);
+    let file = code(facts.relative(&declared.location.source.path));
+    let description = format!("{lead}Declare the releases that take the code, in {file}:");
     let advice = Fix::advice(format!("{description} {}.", code(&corrected)));
-    // A linked file, or one that Terragrunt includes, may serve other modules, which need other releases.
-    let is_own_file = file.real_path() == file.path && file.path.parent() == Some(&facts.graph.nodes[owner.id].dir);
     let edit = edit::replace_string(facts, &declared.location, &corrected, description);
-    match edit.filter(|_| is_own_file) {
-        Some(fix) if !narrowing.refuses_working && tree.roots_survive(&narrowing.range()) => fix.marked_safe(),
+    match edit.filter(|_| edit::is_own_file(facts, owner.id, &declared.location)) {
+        Some(fix) if suits_callers && !narrowing.refuses_working => Fix { caveat, ..fix.marked_safe() },
         Some(fix) => fix,
         None => advice,
     }

@@ -144,7 +144,7 @@ fn narrow(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Op
         return Some(fix);
     };
     let is_narrower = Versions::excluded_by(old).without(&Versions::excluded_by(&new)).is_empty();
-    let is_safe = is_narrower && !fix.edits.is_empty() && edit::is_own_file(facts, &cause.place);
+    let is_safe = is_narrower && !fix.edits.is_empty() && edit::is_own_file(facts, facts.id, &cause.place);
     Some(if is_safe { fix.marked_safe() } else { fix })
 }
 
