@@ -33,6 +33,10 @@ pub fn apply(mut run: Run, given: Option<&[Resource]>) -> Apply {
     let planned = own.as_deref().or(given);
     let (done, is_complete) = (run.done(), run.is_complete());
     let running = run.running();
+    // A secret that the apply makes is in no plan, and a command can reach it through an attribute that has no mark.
+    let holds_secret = |resource: &&Resource| resource.attributes.iter().any(|(_, change)| change.holds_secret());
+    let with_secret = planned.unwrap_or_default().iter().filter(holds_secret).map(|it| it.address.as_str());
+    run.suppressed.extend(with_secret.filter(|address| run.objects.contains_key(*address)).map(str::to_owned));
     let mut resources = resources(std::mem::take(&mut run.objects), planned.unwrap_or_default());
     // OpenTofu's `-concise` prints no progress.
     let is_silent = !run.has_begun && planned.is_some_and(|planned| counts(planned) == run.stated);
@@ -272,6 +276,6 @@ fn keep_suppressed(error: &mut Diagnostic, suppressed: &HashSet<String>) {
         if !error.summary.ends_with("provisioner error") {
             "provisioner error".clone_into(&mut error.summary);
         }
-        error.detail = Some("The command and its output are left out, as the engine suppressed them.".to_owned());
+        error.detail = Some("The command and its output are left out, as they may hold a secret.".to_owned());
     }
 }

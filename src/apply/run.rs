@@ -30,7 +30,7 @@ pub struct Run {
     /// The engine has begun to plan.
     pub has_refreshed: bool,
     pub has_error: bool,
-    /// The addresses whose provisioner holds something that the engine would not print.
+    /// The addresses whose provisioner may hold a secret, such as one that the engine would not print.
     pub suppressed: HashSet<String>,
 }
 

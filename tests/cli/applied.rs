@@ -222,3 +222,20 @@ fn secrets_are_kept_as_for_plans() {
         }
     }
 }
+
+#[test]
+fn a_provisioners_command_is_left_out_where_its_resource_gets_a_secret() {
+    let log = "terraform_data.job: Creating...\nterraform_data.job: Provisioning with 'local-exec'...\n\n\
+               Error: local-exec provisioner error\n\n  with terraform_data.job,\n  on main.tf line 4:\n\n\
+               Error running command 'false made-at-apply': exit status 1. Output:\n";
+    for is_sensitive in [false, true] {
+        let change = serde_json::json!({"actions": ["create"], "after": {},
+            "after_unknown": {"input": true, "output": true}, "after_sensitive": {"input": is_sensitive}});
+        let plan = serde_json::json!({"format_version": "1.2", "terraform_version": "1.10.3",
+            "resource_changes": [{"address": "terraform_data.job", "change": change}]});
+        let repo = Repo::new();
+        repo.write("apply.log", log).write("plan.json", plan.to_string());
+        let shown = repo.run(&["applied", "apply.log", "--plan", "plan.json"]).stdout;
+        assert_eq!(shown.contains("made-at-apply"), !is_sensitive, "{shown}");
+    }
+}

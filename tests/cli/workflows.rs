@@ -171,6 +171,38 @@ mod scripts {
     }
 
     #[test]
+    fn every_plan_step_keeps_a_secret_out_of_the_error_of_a_failed_plan() {
+        let json = r#"{"format_version": "1.2", "terraform_version": "1.10.3", "errored": true,
+            "variables": {"pw": {"value": "made-up-secret"}},
+            "configuration": {"root_module": {"variables": {"pw": {"sensitive": true}}}}}"#;
+        let engine = format!(
+            "case $1 in\nplan) for last; do :; done; touch \"${{last#-out=}}\"\n\
+             printf '\\nError: Bad value\\n\\nThe provider got made-up-secret.\\n\\n'; exit 1 ;;\nshow) echo '{}' ;;\nesac",
+            json.replace('\n', "")
+        );
+        let assert_redacted = |args: &[&str], file: &str| {
+            let repo = Repo::new();
+            repo.write("run/folders", "app\0").write("app/main.tf", "");
+            stand_in(&repo, "terraform", &engine);
+            stand_in(&repo, "tofu", &engine);
+            let files = repo.path().join("run");
+            let variables =
+                [("TFCHECK_ENGINE", "terraform"), ("TFCHECK_FILES", files.to_str().unwrap()), ("LOCKS_STATE", "false")];
+            assert_eq!(bash(&repo, args, &variables).code, 1, "{args:?}");
+            let shown = repo.run(&["plan", file]).stdout;
+            assert!(shown.contains("The provider got (sensitive)."), "{args:?}: {shown}");
+        };
+        assert_redacted(&[project(".github/actions/plan/plan.sh").to_str().unwrap()], "run/0.out");
+        for page in ["README.md", "docs/workflows.md"] {
+            let workflows = documented(page);
+            let scripts = workflows.iter().flat_map(steps).filter_map(|step| step["run"].as_str());
+            for script in scripts.filter(|script| script.contains(" show -json") && !script.contains("$STACKS")) {
+                assert_redacted(&["-c", script], "plan.out");
+            }
+        }
+    }
+
+    #[test]
     fn the_native_action_installs_only_the_archive_that_the_release_pins() {
         let repo = Repo::new();
         repo.write("native/install.sh", text("native/install.sh")).write("tfcheck", "the binary");

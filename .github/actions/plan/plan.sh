@@ -7,14 +7,18 @@ if [[ $LOCKS_STATE == true ]]; then lock=-lock-timeout=10m; else lock=-lock=fals
 # Leaves the log in $1.out, followed by the plan as JSON where the backend gives it. Only the log has the warnings.
 plan() {
   "$TFCHECK_ENGINE" init -input=false "$lock" 2>&1 | tee "$1.out" || return
-  if "$TFCHECK_ENGINE" plan -input=false "$lock" -out="$1.tfplan" 2>&1 | tee -a "$1.out"; then
-    if "$TFCHECK_ENGINE" show -json "$1.tfplan" >"$1.json"; then cat "$1.json" >>"$1.out"; fi
-  elif grep -q 'Saving a generated plan is currently not supported' "$1.out"; then
+  local failed=0
+  "$TFCHECK_ENGINE" plan -input=false "$lock" -out="$1.tfplan" 2>&1 | tee -a "$1.out" || failed=1
+  if ((failed)) && grep -q 'Saving a generated plan is currently not supported' "$1.out"; then
     # A run on a remote backend is read from its text.
     "$TFCHECK_ENGINE" plan -input=false "$lock" 2>&1 | tee "$1.out"
-  else
-    return 1
+    return
   fi
+  # A plan that fails is often saved too, and its JSON names the secrets that its errors may quote.
+  if [[ $failed == 0 || -f $1.tfplan ]] && "$TFCHECK_ENGINE" show -json "$1.tfplan" >"$1.json"; then
+    cat "$1.json" >>"$1.out"
+  fi
+  return "$failed"
 }
 
 status=0 number=0
