@@ -40,7 +40,7 @@ overrides:
         ("plan.txt", "No changes. Your infrastructure matches the configuration."),
     ],
     output: r#"
-notice[policy-unused]: The override for `envs/prod` in `.tfcheck.yml` matches no stack, so its stricter settings guard nothing. The plan here is named `envs/production`. Correct its `paths`, or remove it.
+notice[policy-unused]: The override for `envs/prod` in `.tfcheck.yml` matches no stack, so its stricter settings guard nothing. The plan here is named `envs/production`. Correct its `paths`, name the plan with `NAME=FILE`, or remove it.
   --> .tfcheck.yml
 "#,
     after: &[(
@@ -109,9 +109,10 @@ fn unused_override(facts: &RunFacts, entry: &Override) -> Finding {
         [only] => format!(" The plan here is named {}.", code(only)),
         _ => format!(" The plans here are named {}.", prose::list(facts.plans.iter().map(code), 3)),
     };
+    let rename = if facts.plans.is_empty() { "" } else { " name the plan with `NAME=FILE`," };
     let message = format!(
         "The override for {paths} in {} matches no stack, so its stricter settings guard nothing.{names} \
-         Correct its `paths`, or remove it.",
+         Correct its `paths`,{rename} or remove it.",
         code(&file)
     );
     Finding { mention: Some(file.clone()), ..Finding::new(RuleId::PolicyUnused, message).at(&file, None) }
