@@ -2,9 +2,13 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
 
 use super::analysis::Analysis;
 use super::inherit::Inherited;
+use super::{Role, Versions};
 use crate::interface::Interface;
 use crate::module::{Call, Files, Graph, Loader, ModuleId, Node, Parsed, Remote};
 use crate::provider::{ProviderTrees, ProviderUse};
@@ -22,6 +26,8 @@ pub struct AnalysedGraph {
     /// There is one entry for each node.
     pub(super) inherited: Vec<Inherited>,
     pub providers: ProviderTrees,
+    /// For each node, what its callers admit. It is filled when first needed.
+    admitted_above: OnceLock<Vec<HashSet<Versions>>>,
 }
 
 /// One module of an `AnalysedGraph`.
@@ -61,11 +67,27 @@ impl AnalysedGraph {
     ) -> Self {
         let graph = Loader { files, remote, analyse: &Analyses::of, known }.load(dirs);
         let providers = ProviderTrees::of(&graph, files, |analyses| &analyses.providers);
-        Self { inherited: Inherited::of_all(&graph), providers, graph }
+        Self { inherited: Inherited::of_all(&graph), providers, graph, admitted_above: OnceLock::new() }
     }
 
     pub fn module(&self, id: ModuleId) -> AnalysedModule<'_> {
         AnalysedModule { graph: self, id }
+    }
+
+    /// Each distinct set of releases that a caller of the module admits, at any distance.
+    pub fn admitted_by_callers(&self, id: ModuleId) -> &HashSet<Versions> {
+        let hand_down = || {
+            let mut all = vec![HashSet::default(); self.nodes.len()];
+            for &caller in self.order.iter().rev() {
+                let mut sets = all[caller].clone();
+                sets.insert(self.compatibility(caller, Role::Either).admitted());
+                for edge in self.nodes[caller].edges.iter().filter(|edge| !edge.from_test) {
+                    all[edge.to].extend(sets.iter().cloned());
+                }
+            }
+            all
+        };
+        &self.admitted_above.get_or_init(hand_down)[id]
     }
 }
 

@@ -52,6 +52,12 @@ impl Fix {
     pub fn marked_safe(self) -> Self {
         Self { safe: !self.edits.is_empty(), ..self }
     }
+
+    /// Says why `--fix` does not apply a fix that only narrows.
+    pub fn held_back_for_callers(self) -> Self {
+        let reason = "This can make `init` fail for a caller, so `--fix` leaves it to you.";
+        Self { description: format!("{reason} {}", self.description), safe: false, ..self }
+    }
 }
 
 impl Snippet {

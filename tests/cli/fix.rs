@@ -131,6 +131,28 @@ fn a_file_that_another_module_links_to_is_left_alone() {
 }
 
 #[test]
+fn no_fix_leaves_a_caller_without_a_release() {
+    let repo = Repo::new();
+    let child = format!("terraform {{\n  required_version = \">= 1.3\"\n}}\n{NEEDS_1_5}");
+    let root = "terraform {\n  required_version = \"~> 1.3.0\"\n}\nmodule \"b\" { source = \"../between\" }\n";
+    repo.write("child/main.tf", &child).write("old/main.tf", root);
+    repo.write("between/main.tf", "module \"c\" { source = \"../child\" }\n");
+    assert_eq!(fix(&repo), "");
+    assert!(repo.run(&["check"]).stdout.contains("so `--fix` leaves it to you"));
+    repo.write("old/main.tf", root.replace("~> 1.3.0", "~> 1.6.0"));
+    assert!(fix(&repo).contains("fixed `child/main.tf`"));
+}
+
+#[test]
+fn terraforms_constraint_goes_where_terraform_reads_it() {
+    let repo = Repo::new();
+    repo.write("main.tf", NEEDS_1_5).write("versions.tofu", "terraform {}\n");
+    fix(&repo);
+    assert!(read(&repo, "versions.tf").contains(">= 1.5"));
+    assert_eq!(read(&repo, "versions.tofu"), "terraform {}\n");
+}
+
+#[test]
 fn a_missing_constraint_does_not_go_into_an_override_file() {
     let repo = Repo::new();
     let local = "terraform {\n  backend \"local\" {}\n}\n";

@@ -95,7 +95,7 @@ fn advice(facts: &ModuleFacts) -> (String, Option<Fix>) {
         .as_ref()
         .is_some_and(|it| FileName::of(&it.source.path).is_some_and(|name| !name.is_tofu));
     let is_for_terraform = engine == Engine::Terraform || !facts.engines().any(|other| other == Engine::Terraform);
-    let fix = remedy::declare(facts, &constraint);
+    let fix = remedy::declare(facts, engine, &constraint);
     (sentence, fix.map(|fix| Fix { safe: fix.safe && (is_for_terraform || !is_shared), ..fix }))
 }
 

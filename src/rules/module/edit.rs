@@ -1,10 +1,12 @@
 //! Turns "this constraint should read so" into an edit of the file's own bytes, and the diff that shows it.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use super::ModuleFacts;
 use crate::finding::{Fix, Snippet, TextEdit};
 use crate::module::{FileName, Location, ModuleId, Purpose};
+use crate::version::Engine;
 
 /// A fix that puts `value` in place of a string. `location` is the string itself, or the name that it is assigned to,
 /// in native or JSON syntax. `None` if the value there is not a plain quoted string.
@@ -34,12 +36,21 @@ pub fn is_own_file(facts: &ModuleFacts, module: ModuleId, location: &Location) -
 
 /// The edit that gives a module its first `required_version`. `head` is its `terraform` block, or else the start of
 /// its first file. `None` if there is no place that belongs to this module alone.
-pub fn add_required_version(facts: &ModuleFacts, head: &Location, constraint: &str) -> Option<TextEdit> {
+pub fn add_required_version(
+    facts: &ModuleFacts,
+    head: &Location,
+    engine: Engine,
+    constraint: &str,
+) -> Option<TextEdit> {
     let name = FileName::of(&head.source.path)?;
     let bytes = &head.source.bytes;
     let newline = newline_of(bytes);
-    // An override file is often kept out of git.
-    let is_fit = name.purpose == Purpose::Primary && is_own_file(facts, facts.id, head);
+    let is_plain_code =
+        |path: &PathBuf| FileName::of(path).is_some_and(|it| !it.is_tofu && it.purpose != Purpose::Test);
+    let is_for_terraform = engine == Engine::Terraform && facts.node().outline.files.iter().any(is_plain_code);
+    let is_tofu = name.is_tofu && !is_for_terraform;
+    // Terraform does not read a `.tofu` file, and an override file is often kept out of git.
+    let is_fit = is_tofu == name.is_tofu && name.purpose == Purpose::Primary && is_own_file(facts, facts.id, head);
     let insertion = match (is_fit, name.is_json) {
         (true, true) => into_json_block(bytes, head.offset, constraint),
         (true, false) => into_block(bytes, head.offset, constraint, newline),
@@ -49,7 +60,7 @@ pub fn add_required_version(facts: &ModuleFacts, head: &Location, constraint: &s
         return Some(TextEdit { file: facts.relative(&head.source.path), start: offset, end: offset, text });
     }
     let dir = &facts.node().dir;
-    let path = dir.join(if name.is_tofu { "versions.tofu" } else { "versions.tf" });
+    let path = dir.join(if is_tofu { "versions.tofu" } else { "versions.tf" });
     if path.is_symlink() || facts.graph.is_link_target(&path) {
         return None;
     }

@@ -180,24 +180,21 @@ fn fix(provider: ProviderFacts, recording: &Recording, owner: Member) -> Fix {
     let caveat = Some(prose::list(gaps, 2))
         .filter(|gaps| !gaps.is_empty())
         .map(|gaps| format!("Nothing is recorded {gaps}, so the exact bound is not known."));
-    let mut lead = caveat.as_ref().map(|caveat| format!("{caveat} ")).unwrap_or_default();
+    let lead = caveat.as_ref().map(|caveat| format!("{caveat} ")).unwrap_or_default();
     let Some(declared) = owner.constraints.first() else {
         let version = code(format!("version = \"{}\"", narrowing.apply_to("")));
         return Fix::advice(format!("{lead}Give {} {version} in `required_providers`.", provider.name()));
     };
 
-    let suits_callers = tree.roots_survive(&narrowing.range());
-    if !suits_callers {
-        lead += "This can make `init` fail for a caller, so `--fix` leaves it to you. ";
-    }
     let corrected = narrowing.apply_to(&declared.text);
     let file = code(facts.relative(&declared.location.source.path));
     let description = format!("{lead}Declare the releases that take the code, in {file}:");
     let advice = Fix::advice(format!("{description} {}.", code(&corrected)));
     let edit = edit::replace_string(facts, &declared.location, &corrected, description);
     match edit.filter(|_| edit::is_own_file(facts, owner.id, &declared.location)) {
-        Some(fix) if suits_callers && !narrowing.refuses_working => Fix { caveat, ..fix.marked_safe() },
-        Some(fix) => fix,
+        Some(fix) if !tree.roots_survive(&narrowing.range()) => fix.held_back_for_callers(),
+        Some(fix) if narrowing.refuses_working => fix,
+        Some(fix) => Fix { caveat, ..fix.marked_safe() },
         None => advice,
     }
 }

@@ -19,7 +19,7 @@ pub fn for_code(facts: &ModuleFacts, trace: &Trace) -> Vec<Fix> {
     let admitted = trace.releases.and(&trace.cause.compatibility.unfit).and(&facts.compatibility.admitted());
     let mut fixes = Vec::new();
     let for_terraform = fitting(facts, Engine::Terraform).filter(|_| admitted.oldest(Engine::Terraform).is_some());
-    fixes.extend(for_terraform.iter().filter_map(|constraint| declare(facts, constraint)));
+    fixes.extend(for_terraform.iter().filter_map(|constraint| declare(facts, Engine::Terraform, constraint)));
     // One constraint serves both engines unless it lets in an OpenTofu that cannot run the code.
     let shared = for_terraform.and_then(|text| text.parse::<Constraint>().ok());
     let is_let_in = |release: Release| shared.as_ref().is_none_or(|it| it.admits(&release.version()));
@@ -115,8 +115,9 @@ fn as_constraint(range: &Range<Release>) -> String {
     if is_open(range) { from } else { format!("{from}, < {}", wording::short(range.end)) }
 }
 
-/// Makes `constraint` the module's `required_version`. There is no fix if that is what it declares.
-pub fn declare(facts: &ModuleFacts, constraint: &str) -> Option<Fix> {
+/// Makes `constraint`, which is in `engine`'s numbers, the module's `required_version`. There is no fix if that is what
+/// it declares.
+pub fn declare(facts: &ModuleFacts, engine: Engine, constraint: &str) -> Option<Fix> {
     let why = if facts.is_partly_checked() {
         "Declare what the code needs at least"
     } else {
@@ -128,13 +129,29 @@ pub fn declare(facts: &ModuleFacts, constraint: &str) -> Option<Fix> {
     let module = prose::continued(&wording::subject(facts));
     // Beside a constraint that is invalid or for OpenTofu alone, a person must decide where the new one goes.
     let head = facts.node().outline.head.as_ref().filter(|_| facts.constraints().next().is_none());
-    let edit = head.and_then(|head| edit::add_required_version(facts, head, constraint));
+    let edit = head.and_then(|head| edit::add_required_version(facts, head, engine, constraint));
     let fix = Fix {
         snippet: Some(Snippet::Hcl(edit::terraform_block(constraint))),
         edits: edit.into_iter().collect(),
         ..Fix::advice(format!("{why}, in {module}:"))
     };
-    Some(fix.marked_safe())
+    Some(safe_unless_a_caller_breaks(facts, fix, constraint))
+}
+
+/// Marks the fix safe, or else says that `constraint` would leave a caller with no release.
+fn safe_unless_a_caller_breaks(facts: &ModuleFacts, fix: Fix, constraint: &str) -> Fix {
+    let excluded = constraint.parse().map(|constraint| Versions::excluded_by(&constraint)).unwrap_or_default();
+    let loses_all = |admitted: &Versions| {
+        let admitted = Engine::ALL.map(|engine| admitted.and(&Versions::of(engine)));
+        // The constraint is written in Terraform's numbers, unless the caller runs only on OpenTofu.
+        let first = admitted.iter().find(|admitted| !admitted.is_empty());
+        first.is_some_and(|admitted| admitted.without(&excluded).is_empty())
+    };
+    if facts.graph.admitted_by_callers(facts.id).iter().any(loses_all) {
+        fix.held_back_for_callers()
+    } else {
+        fix.marked_safe()
+    }
 }
 
 /// As `replace`. The fix is safe if the new constraint admits only some of what the old one does.
@@ -145,7 +162,7 @@ fn narrow(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Op
     };
     let is_narrower = Versions::excluded_by(old).without(&Versions::excluded_by(&new)).is_empty();
     let is_safe = is_narrower && !fix.edits.is_empty() && edit::is_own_file(facts, facts.id, &cause.place);
-    Some(if is_safe { fix.marked_safe() } else { fix })
+    Some(if is_safe { safe_unless_a_caller_breaks(facts, fix, constraint) } else { fix })
 }
 
 /// Widens the constraint of `cause` to take in `wanted`.
