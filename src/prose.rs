@@ -1,7 +1,7 @@
 //! The pieces that messages are made of: code spans for outside text, counts and lists.
 
 use std::borrow::Cow;
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 /// cmark-gfm ignores a longer delimiter.
 const MAX_DELIMITER: usize = 80;
@@ -101,23 +101,17 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// `a`, `a and b`, `a, b and c`, or, past `most` items, `a, b and 3 more`.
 pub fn list(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
-    let mut items = items.into_iter().peekable();
-    let (mut text, mut shown) = (String::new(), 0);
-    while let Some(item) = items.next() {
-        let is_last = shown == most || items.peek().is_none();
-        let joint = match (shown, is_last) {
-            (0, _) => "",
-            (_, true) => " and ",
-            (_, false) => ", ",
-        };
-        if shown == most {
-            return format!("{text}{joint}{} more", 1 + items.count());
-        }
-        // Writing to a string cannot fail.
-        let _ = write!(text, "{joint}{item}");
-        shown += 1;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => {}
+        rest => shown.push(format!("{rest} more")),
     }
-    text
+    match shown.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => String::new(),
+    }
 }
 
 #[cfg(test)]

@@ -33,10 +33,7 @@ pub fn apply(mut run: Run, given: Option<&[Resource]>) -> Apply {
     let planned = own.as_deref().or(given);
     let (done, is_complete) = (run.done(), run.is_complete());
     let running = run.running();
-    // A secret that the apply makes is in no plan, and a command can reach it through an attribute that has no mark.
-    let holds_secret = |resource: &&Resource| resource.attributes.iter().any(|(_, change)| change.holds_secret());
-    let with_secret = planned.unwrap_or_default().iter().filter(holds_secret).map(|it| it.address.as_str());
-    run.suppressed.extend(with_secret.filter(|address| run.objects.contains_key(*address)).map(str::to_owned));
+    suppress_secret_holders(&mut run, planned.unwrap_or_default());
     let mut resources = resources(std::mem::take(&mut run.objects), planned.unwrap_or_default());
     // OpenTofu's `-concise` prints no progress.
     let is_silent = !run.has_begun && planned.is_some_and(|planned| counts(planned) == run.stated);
@@ -264,6 +261,13 @@ fn settle_stopped(resource: &mut AppliedResource, run: &Run, has_plan: bool) {
             _ => ResourceResult::NotStarted,
         };
     }
+}
+
+/// A secret that the apply makes is in no plan, and a command can reach it through an attribute that has no mark.
+fn suppress_secret_holders(run: &mut Run, planned: &[Resource]) {
+    let started = planned.iter().filter(|resource| run.objects.contains_key(resource.address.as_str()));
+    let holders = started.filter(|resource| resource.holds_secret());
+    run.suppressed.extend(holders.map(|resource| resource.address.to_string()));
 }
 
 /// The engine keeps a sensitive provisioner's output out of its progress, and then quotes all of it in the error.

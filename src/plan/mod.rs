@@ -283,6 +283,11 @@ impl Resource {
     pub fn is_loss(&self) -> bool {
         matches!(self.action, Action::Delete | Action::Replace | Action::Forget | Action::Unknown) && !self.routine
     }
+
+    /// Whether a value that changes is sensitive.
+    pub fn holds_secret(&self) -> bool {
+        self.attributes.iter().any(|(_, change)| change.holds_secret())
+    }
 }
 
 impl<'a> Sum<&'a Resource> for Totals {

@@ -196,7 +196,9 @@ mod scripts {
         for page in ["README.md", "docs/workflows.md"] {
             let workflows = documented(page);
             let scripts = workflows.iter().flat_map(steps).filter_map(|step| step["run"].as_str());
-            for script in scripts.filter(|script| script.contains(" show -json") && !script.contains("$STACKS")) {
+            let scripts: Vec<_> = scripts.filter(|it| it.contains(" show -json") && !it.contains("$STACKS")).collect();
+            assert!(!scripts.is_empty(), "{page}");
+            for script in scripts {
                 assert_redacted(&["-c", script], "plan.out");
             }
         }

@@ -48,9 +48,9 @@ pub fn add_required_version(
     let is_plain_code =
         |path: &PathBuf| FileName::of(path).is_some_and(|it| !it.is_tofu && it.purpose != Purpose::Test);
     let is_for_terraform = engine == Engine::Terraform && facts.node().outline.files.iter().any(is_plain_code);
-    let is_tofu = name.is_tofu && !is_for_terraform;
-    // Terraform does not read a `.tofu` file, and an override file is often kept out of git.
-    let is_fit = is_tofu == name.is_tofu && name.purpose == Purpose::Primary && is_own_file(facts, facts.id, head);
+    let is_unread = is_for_terraform && name.is_tofu;
+    // An override file is often kept out of git.
+    let is_fit = !is_unread && name.purpose == Purpose::Primary && is_own_file(facts, facts.id, head);
     let insertion = match (is_fit, name.is_json) {
         (true, true) => into_json_block(bytes, head.offset, constraint),
         (true, false) => into_block(bytes, head.offset, constraint, newline),
@@ -60,7 +60,7 @@ pub fn add_required_version(
         return Some(TextEdit { file: facts.relative(&head.source.path), start: offset, end: offset, text });
     }
     let dir = &facts.node().dir;
-    let path = dir.join(if is_tofu { "versions.tofu" } else { "versions.tf" });
+    let path = dir.join(if name.is_tofu && !is_for_terraform { "versions.tofu" } else { "versions.tf" });
     if path.is_symlink() || facts.graph.is_link_target(&path) {
         return None;
     }

@@ -96,8 +96,8 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
 fn finding(facts: &PlanFacts, block: &Block) -> Finding {
     let first = &block.moves[0];
     let (from, to) = (code(first.from), code(first.to));
-    let mut created = block.moves.iter().flat_map(|it| &it.pairs).flat_map(|(_, created)| &created.attributes);
-    let aside = if created.any(|(_, change)| change.holds_secret()) { ", secrets aside" } else { "" };
+    let mut pairs = block.moves.iter().flat_map(|it| &it.pairs);
+    let aside = if pairs.any(|(_, created)| created.holds_secret()) { ", secrets aside" } else { "" };
     let (action, kept) = if first.is_module {
         let resources = count(first.pairs.len(), "resource");
         (format!("destroys {resources} in {from} and creates the same in {to}{aside}"), "the module's objects")
