@@ -20,6 +20,7 @@ mod github;
 mod hcl;
 mod https;
 mod interface;
+mod json;
 mod log;
 mod module;
 mod plan;

@@ -49,11 +49,6 @@ impl<'a> Redactor<'a> {
         Redactor { mask, copies: self.copies.clone() }
     }
 
-    /// Whether a copy of a secret can span lines or JSON syntax, and so must be found before a tree splits it up.
-    pub fn has_structured_secret(&self) -> bool {
-        self.copies.as_deref().is_some_and(Copies::can_span_parts)
-    }
-
     /// Whether the plan has marked any value that could be copied.
     pub fn has_secrets(&self) -> bool {
         self.copies.is_some()

@@ -27,8 +27,6 @@ const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remov
 pub struct Secrets {
     /// The first bytes of each spelling, and its whole length.
     needles: HashMap<Box<[u8]>, usize>,
-    /// Some secret holds a line break or a quote.
-    are_structured: bool,
     /// Some secret is also searched for without its blanks.
     are_spaced: bool,
 }
@@ -44,7 +42,6 @@ impl Secrets {
         if bare.len() < MIN_SECRET || ["true", "false", "null"].contains(&bare) {
             return;
         }
-        self.are_structured |= bare.contains(['\n', '"']);
         self.insert(bare);
         let squeezed: String = bare.split_ascii_whitespace().collect();
         if (MIN_RESPACED..bare.len()).contains(&squeezed.len()) {
@@ -80,19 +77,13 @@ impl Secrets {
 pub struct Copies {
     /// Finds the start of a secret.
     search: Needles,
-    are_structured: bool,
     are_spaced: bool,
 }
 
 impl Copies {
     /// `None` if the secrets are too many to search for.
-    pub fn of(Secrets { needles, are_structured, are_spaced }: Secrets) -> Option<Self> {
-        (needles.len() <= MAX_NEEDLES).then(|| Self { search: Needles::new(needles), are_structured, are_spaced })
-    }
-
-    /// Whether a copy can span lines or JSON syntax.
-    pub fn can_span_parts(&self) -> bool {
-        self.are_structured || self.are_spaced
+    pub fn of(Secrets { needles, are_spaced }: Secrets) -> Option<Self> {
+        (needles.len() <= MAX_NEEDLES).then(|| Self { search: Needles::new(needles), are_spaced })
     }
 
     /// The copies that start at `from` or later, in no order. Some may overlap.

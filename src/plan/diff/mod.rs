@@ -29,14 +29,13 @@ use foldhash::HashSet;
 pub use align::{MAX_PAIRS, hunks, keep_context};
 pub use blank::drop_blanks;
 pub use replace_paths::Path;
-pub use value::{Key, Value, key_order};
+pub use value::{KeyValue, Value, key_order};
 
 use super::change::MAX_DEPTH;
 use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 use crate::redact::Redactor;
 use identity::Held;
 use replace_paths::{ReplacePaths, Step};
-use value::KeyValue;
 
 /// A collection with more items, or a string with more lines, is not shown.
 pub const MAX_ITEMS: usize = 100_000;
@@ -162,7 +161,6 @@ impl<'a> Differ<'a> {
         match value {
             Value::Null => Some(Scalar::Null),
             Value::Bool(value) => Some(Scalar::Bool(*value)),
-            Value::Integer(number) => Some(Scalar::Number(self.text(&number.to_string()))),
             Value::Number(digits) => Some(Scalar::Number(self.text(digits))),
             Value::String(text) if !text.contains('\n') => Some(Scalar::String(self.text(text))),
             _ => None,
@@ -241,12 +239,12 @@ fn join<'v>(
 ) -> impl Iterator<Item = (&'v str, Option<&'v Value<'v>>, Option<&'v Value<'v>>)> {
     std::iter::from_fn(move || {
         let order = match (old.first(), new.first()) {
-            (Some(a), Some(b)) => key_order(&a.0, &b.0),
+            (Some(a), Some(b)) => key_order(a.0, b.0),
             (Some(_), None) => Ordering::Less,
             (None, _) => Ordering::Greater,
         };
         let before = order.is_le().then(|| old.split_off_first()).flatten();
         let after = order.is_ge().then(|| new.split_off_first()).flatten();
-        Some((&*before.or(after)?.0, before.map(|entry| &entry.1), after.map(|entry| &entry.1)))
+        Some((before.or(after)?.0, before.map(|entry| &entry.1), after.map(|entry| &entry.1)))
     })
 }

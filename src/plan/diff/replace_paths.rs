@@ -51,7 +51,7 @@ impl<'a> Step<'a> {
     fn of(step: &'a Value) -> Self {
         match step {
             Value::String(key) => Self::Key(key),
-            Value::Integer(index) => usize::try_from(*index).map_or(Self::Element, Self::Index),
+            Value::Number(index) => index.parse().map_or(Self::Element, Self::Index),
             _ => Self::Element,
         }
     }

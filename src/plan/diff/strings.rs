@@ -1,5 +1,7 @@
 //! Compares two strings: as the JSON or the base64 text that they hold, line by line, or whole.
 
+use bumpalo::Bump;
+
 use super::{Differ, MAX_ITEMS, TreePosition, Value, align, edit_between, encoded, keep_context};
 use crate::plan::change::{Base64Change, MAX_DEPTH};
 use crate::plan::{Edit, Scalar, Shape, ValueChange};
@@ -26,8 +28,9 @@ impl Differ<'_> {
 
     /// `None` unless each side holds JSON.
     fn json(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Option<Shape> {
+        let arena = Bump::new();
         let parse = |side| match side {
-            Some(text) => Value::embedded(text).map(Some),
+            Some(text) => Value::embedded(text, &arena).map(Some),
             None => Some(None),
         };
         let (old, new) = (parse(before)?, parse(after)?);

@@ -1,10 +1,10 @@
 //! One definition of "the same change".
 //!
 //! A resource's fingerprint is a digest of its stack, address and action, and of the path and new value of each
-//! attribute that changes. It is made in three steps, because its parts become known at three times:
+//! attribute that changes. It is made in three steps:
 //!
 //! 1. While a reader holds the resource's whole values, it writes what changes into a [`Transcript`].
-//! 2. Once the plan's secrets are known, [`Transcript::seal`] redacts the transcript and hashes it.
+//! 2. [`Transcript::seal`] redacts the transcript and hashes it.
 //! 3. Once the plan has its final name, [`Plan::bind_fingerprints`] mixes in the stack. That step can be undone, so a
 //!    report that is read under another name gives the fingerprints that its plan would have had under that name.
 //!

@@ -7,6 +7,7 @@ use std::io::Read;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use bumpalo::Bump;
 
 use super::token::{self, Kind};
 use crate::plan::diff::Value;
@@ -48,7 +49,7 @@ pub fn is_hidden(key: Option<&str>, text: &str, redactor: &Redactor) -> bool {
 
 /// The text of the JSON that a printed plan shows inside `jsonencode`, if a match spans its syntax and so hides it all.
 pub fn hidden_printed_json(json: &Value, redactor: &Redactor) -> Option<String> {
-    let text = (!redactor.is_idle()).then(|| plain(json).to_string());
+    let text = (!redactor.is_idle()).then(|| json.to_json().to_string());
     text.filter(|text| redactor.crosses_json(text))
 }
 
@@ -60,11 +61,11 @@ fn string<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor, encodings: 
     if encodings >= MAX_ENCODINGS {
         return redacted;
     }
-    if let Some(json) = Value::embedded(text) {
+    if let Some(json) = Value::embedded(text, &Bump::new()) {
         if redactor.crosses_json(text) {
             return Cow::Borrowed(PLACEHOLDER);
         }
-        let mut json = plain(&json);
+        let mut json = json.to_json();
         if redact_json(None, &mut json, redactor, encodings + 1) {
             return Cow::Owned(json.to_string());
         }
@@ -119,25 +120,6 @@ fn redact_json(key: Option<&str>, json: &mut serde_json::Value, redactor: &Redac
         _ => {}
     }
     matched
-}
-
-/// The value as plain JSON, without the keys that only a printed plan has.
-fn plain(value: &Value) -> serde_json::Value {
-    match value {
-        Value::Bool(value) => (*value).into(),
-        Value::Integer(number) => (*number).into(),
-        Value::Number(digits) => digits.parse().map_or(serde_json::Value::Null, serde_json::Value::Number),
-        Value::String(text) => text.as_ref().into(),
-        Value::List(items) => items.iter().map(plain).collect(),
-        Value::Object(entries) => match entries.as_slice() {
-            [(key, inner)] if key.starts_with('\0') => plain(inner),
-            _ => {
-                let written = entries.iter().filter(|(key, _)| !key.starts_with('\0'));
-                written.map(|(key, entry)| (key.to_string(), plain(entry))).collect()
-            }
-        },
-        Value::Null | Value::Unknown | Value::Sensitive(_) => serde_json::Value::Null,
-    }
 }
 
 /// The text that `base64encode` or `base64gzip` was given.

@@ -1,5 +1,7 @@
 //! Writes down what changes in a resource, as tokens that can later be redacted and hashed.
 
+use bumpalo::Bump;
+
 use super::token::{self, Kind};
 use super::{Digest, public, volatile};
 use crate::plan::diff::Value;
@@ -39,7 +41,6 @@ impl Transcript {
     pub fn of(resource: &Resource, before: &Value, after: &Value, scope: &Scope) -> Self {
         let id = match before.get("id") {
             Some(Value::String(text) | Value::Number(text)) if !text.is_empty() => Some(text.to_string()),
-            Some(Value::Integer(number)) => Some(number.to_string()),
             _ => None,
         };
         let mut writer = Writer { tokens: Vec::with_capacity(1 << 10), scope };
@@ -51,7 +52,6 @@ impl Transcript {
         if !matches!(resource.action, Action::Delete | Action::Forget | Action::NoOp) {
             writer.entries(Kind::Attribute, before, after, scope.volatile);
         }
-        writer.tokens.shrink_to_fit();
         Self { tokens: writer.tokens, id }
     }
 
@@ -88,7 +88,7 @@ impl Writer<'_> {
         let gone = before.entries().iter().filter(|(key, _)| after.get(key).is_none());
         let mut differs = false;
         for (key, old, new) in kept.chain(gone.map(|(key, old)| (key, old, &Value::Null))) {
-            if old != new && !(self.scope.is_printed && key == HIDDEN_KEY) {
+            if old != new && !(self.scope.is_printed && *key == HIDDEN_KEY) {
                 differs |= self.entry(kind, key, old, new, volatile);
             }
         }
@@ -122,7 +122,6 @@ impl Writer<'_> {
             (_, Value::Null) => self.word("null"),
             (_, Value::Unknown) => self.word("unknown"),
             (_, Value::Bool(value)) => self.word(if *value { "true" } else { "false" }),
-            (_, Value::Integer(number)) => self.leaf(Kind::Number, &number.to_string()),
             (_, Value::Number(digits)) => self.leaf(Kind::Number, digits),
             (_, Value::String(text)) => self.string(old, text, volatile),
             (_, Value::List(items)) => self.list(old.items(), items, volatile),
@@ -137,12 +136,13 @@ impl Writer<'_> {
 
     /// A string that holds JSON is taken apart only where a volatile path leads into it.
     fn string(&mut self, old: &Value, text: &str, volatile: &[&str]) -> bool {
-        let json = if volatile.is_empty() { None } else { Value::embedded(text) };
+        let arena = Bump::new();
+        let json = if volatile.is_empty() { None } else { Value::embedded(text, &arena) };
         let Some(json) = json else { return self.leaf(Kind::String, text) };
         if self.scope.redactor.crosses_json(text) {
             return self.word("sensitive");
         }
-        let old_json = if let Value::String(old_text) = old { Value::embedded(old_text) } else { None };
+        let old_json = if let Value::String(old_text) = old { Value::embedded(old_text, &arena) } else { None };
         self.change(&old_json.unwrap_or(Value::Null), &json, volatile)
     }
 

@@ -1,5 +1,8 @@
 //! Attributes that a provider fills from another attribute, losing its sensitive marks on the way.
 
+use bumpalo::Bump;
+
+use crate::plan::diff::Value;
 use crate::plan::{Attributes, Shape, ValueChange};
 
 /// The start of the resource types, the original and the copy.
@@ -16,6 +19,17 @@ pub fn of(type_name: &str) -> impl Iterator<Item = (&'static str, &'static str)>
         .into_iter()
         .filter(move |(start, ..)| type_name.starts_with(start))
         .map(|(_, original, copy)| (original, copy))
+}
+
+/// Gives each copy among a resource's `attributes` the sensitive marks that `marks` has for its original.
+pub fn mark<'a>(type_name: &str, mut attributes: Value<'a>, marks: Value<'a>, arena: &'a Bump) -> Value<'a> {
+    for (original, copy) in of(type_name) {
+        if let Some(&marks) = marks.get(original) {
+            let mark = |copy: Value<'a>| if copy == Value::Unknown { copy } else { copy.with_sensitive(marks, arena) };
+            attributes = attributes.with_changed_entry(copy, arena, mark);
+        }
+    }
+    attributes
 }
 
 /// Hides the copies of marked values in a printed plan, where the original's value is not there to be searched for.

@@ -3,30 +3,31 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use bumpalo::Bump;
 use memchr::memmem::Finder;
 
 use super::document::{Raw, ResourceChange, Sides};
+use crate::json::{self, RawJson};
 use crate::plan::diff::{self, Differ, Path, TreePosition, Value};
-use crate::plan::read::whole::{Examined, WholeValues};
-use crate::plan::read::{Filters, builder, copies, reason};
+use crate::plan::read::whole::WholeValues;
+use crate::plan::read::{builder, copies, reason};
 use crate::plan::{Action, Address, Attributes, Edit, Resource, Shape, ValueChange};
-use crate::redact::Redactor;
 
 /// The values of a larger resource are not shown.
 const MAX_VALUE_BYTES: usize = 16 << 20;
 
 /// `None` if the value is too large or too deeply nested.
-pub fn parse(raw: Raw) -> Option<Value> {
-    match raw.map(|raw| raw.get()) {
+pub fn parse<'a>(raw: Raw<'a>, arena: &'a Bump) -> Option<Value<'a>> {
+    match raw {
         None => Some(Value::Null),
-        Some(text) => (text.len() <= MAX_VALUE_BYTES).then(|| Value::parse(text)).flatten(),
+        Some(RawJson(text)) => (text.len() <= MAX_VALUE_BYTES).then(|| Value::parse(text, arena)).flatten(),
     }
 }
 
 /// Most trees of marks hold only `false`, and need no parsing.
 pub fn may_mark(marks: Raw) -> bool {
     static TRUE: LazyLock<Finder> = LazyLock::new(|| Finder::new("true"));
-    marks.is_some_and(|marks| TRUE.find(marks.get().as_bytes()).is_some())
+    marks.is_some_and(|marks| TRUE.find(marks.0.as_bytes()).is_some())
 }
 
 impl Sides<'_> {
@@ -35,80 +36,73 @@ impl Sides<'_> {
     }
 
     /// Before and after, with their marks.
-    fn values(&self, type_name: &str) -> Option<(Value<'_>, Value<'_>)> {
-        let (mut before, mut after) = (parse(self.before)?, parse(self.after)?);
+    fn values<'a>(&'a self, type_name: &str, arena: &'a Bump) -> Option<(Value<'a>, Value<'a>)> {
+        let (mut before, mut after) = (parse(self.before, arena)?, parse(self.after, arena)?);
         if may_mark(self.after_unknown) {
-            after.mark_unknown(&parse(self.after_unknown)?);
+            after = after.with_unknown(parse(self.after_unknown, arena)?, arena);
         }
-        for (value, marked) in [(&mut before, self.before_sensitive), (&mut after, self.after_sensitive)] {
-            if !may_mark(marked) {
-                continue;
-            }
-            let marked = parse(marked)?;
-            if marked == Value::Bool(true) && !type_name.is_empty() {
-                // The names of a resource's attributes are no secret.
-                let each = value.entries().iter().map(|(name, _)| (name.clone(), Value::Bool(true))).collect();
-                value.mark_sensitive(&Value::Object(each));
-                continue;
-            }
-            value.mark_sensitive(&marked);
-            for (original, copy) in copies::of(type_name) {
-                if let (Some(marked), Some(copy)) = (marked.get(original), value.get_mut(copy))
-                    && *copy != Value::Unknown
-                {
-                    copy.mark_sensitive(marked);
-                }
+        for (value, marks) in [(&mut before, self.before_sensitive), (&mut after, self.after_sensitive)] {
+            if may_mark(marks) {
+                *value = with_secrets(*value, parse(marks, arena)?, type_name, arena);
             }
         }
         Some((before, after))
     }
-}
 
-/// Reads entries on one thread.
-pub struct EntryReader<'a> {
-    differ: Differ<'a>,
-    filters: &'a Filters,
-    redactor: &'a Redactor<'a>,
-}
-
-impl<'a> EntryReader<'a> {
-    pub fn new(filters: &'a Filters, redactor: &'a Redactor<'a>) -> Self {
-        Self { differ: Differ::new(redactor), filters, redactor }
-    }
-
-    /// `None` for an entry that the engine's own text would not list, such as a plain no-op.
-    pub fn read(&mut self, entry: &ResourceChange) -> Option<Examined> {
-        let mut resource = Some(without_values(entry)).filter(builder::is_listed)?;
-        let sides = &entry.change;
-        let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
-        let Some((before, after)) = sides.values(&resource.type_name) else {
-            let names = if has_attributes { names_alone(sides) } else { Attributes::new() };
-            let unknown =
-                Value::Object(names.iter().map(|(name, _)| (name.to_string().into(), Value::Unknown)).collect());
-            let whole = WholeValues { before: Value::Unknown, after: unknown, is_printed: false };
-            return Some(whole.examine(Resource { attributes: names, ..resource }, self.filters, self.redactor));
-        };
-        let before = if resource.action == Action::Read { Value::Null } else { before };
-        let whole = WholeValues { before, after, is_printed: false };
-        if has_attributes {
-            resource.attributes = attributes(&resource, sides, &whole, &mut self.differ);
+    fn action(&self) -> Action {
+        match self.verbs()[..] {
+            ["no-op"] => Action::NoOp,
+            ["create"] => Action::Create,
+            ["read"] => Action::Read,
+            ["update"] => Action::Update,
+            ["delete"] => Action::Delete,
+            ["forget"] => Action::Forget,
+            ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Action::Replace,
+            _ => Action::Unknown,
         }
-        Some(whole.examine(resource, self.filters, self.redactor))
     }
+}
+
+/// Marks the sensitive parts of a resource's value, and their copies. An output has an empty `type_name`.
+fn with_secrets<'a>(value: Value<'a>, marks: Value<'a>, type_name: &str, arena: &'a Bump) -> Value<'a> {
+    if marks == Value::Bool(true) && !type_name.is_empty() {
+        // The names of a resource's attributes are no secret.
+        let each = arena.alloc_slice_fill_iter(value.entries().iter().map(|(name, _)| (*name, marks)));
+        return value.with_sensitive(Value::Object(each), arena);
+    }
+    copies::mark(type_name, value.with_sensitive(marks, arena), marks, arena)
+}
+
+/// The resource of an entry, with its whole values. `None` for one that the engine's own text would not list, such as
+/// a plain no-op.
+pub fn resource<'a>(
+    entry: &'a ResourceChange,
+    differ: &mut Differ,
+    arena: &'a Bump,
+) -> Option<(Resource, WholeValues<'a>)> {
+    let mut resource = Some(without_values(entry)).filter(builder::is_listed)?;
+    let sides = &entry.change;
+    let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
+    let Some((before, after)) = sides.values(&resource.type_name, arena) else {
+        if has_attributes {
+            resource.attributes = names_alone(sides);
+        }
+        let names = resource.attributes.iter().map(|(name, _)| (&*arena.alloc_str(name), Value::Unknown));
+        let after = Value::Object(arena.alloc_slice_fill_iter(names));
+        return Some((resource, WholeValues { before: Value::Unknown, after, is_printed: false }));
+    };
+    let before = if resource.action == Action::Read { Value::Null } else { before };
+    if has_attributes {
+        let paths = parse(sides.replace_paths.filter(|_| resource.action == Action::Replace), arena);
+        let paths: Vec<Path> = paths.iter().flat_map(Value::items).map(Value::items).collect();
+        resource.attributes = differ.attributes(&before, &after, &paths);
+        diff::drop_blanks(&mut resource.attributes, resource.action);
+    }
+    Some((resource, WholeValues { before, after, is_printed: false }))
 }
 
 fn without_values(entry: &ResourceChange) -> Resource {
-    let verbs = entry.change.verbs();
-    let action = match verbs[..] {
-        ["no-op"] => Action::NoOp,
-        ["create"] => Action::Create,
-        ["read"] => Action::Read,
-        ["update"] => Action::Update,
-        ["delete"] => Action::Delete,
-        ["forget"] => Action::Forget,
-        ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Action::Replace,
-        _ => Action::Unknown,
-    };
+    let (verbs, action) = (entry.change.verbs(), entry.change.action());
     let deposed = entry.deposed.clone().filter(|key| !key.is_empty());
     let previous = entry.previous_address.as_deref().filter(|it| !it.is_empty() && *it != entry.address);
     let reason = entry.action_reason.as_ref().and_then(|name| reason::from_name(&name.0));
@@ -123,19 +117,11 @@ fn without_values(entry: &ResourceChange) -> Resource {
     }
 }
 
-fn attributes(resource: &Resource, sides: &Sides, whole: &WholeValues, differ: &mut Differ) -> Attributes {
-    let paths = parse(sides.replace_paths.filter(|_| resource.action == Action::Replace));
-    let paths: Vec<Path> = paths.iter().flat_map(Value::items).map(Value::items).collect();
-    let mut attributes = differ.attributes(&whole.before, &whole.after, &paths);
-    diff::drop_blanks(&mut attributes, resource.action);
-    attributes
-}
-
 /// The attributes whose text differs, for values past the limits.
 fn names_alone(sides: &Sides) -> Attributes {
     let [before, after] = [sides.before, sides.after].map(|side| {
-        let entries = side.and_then(|raw| serde_json::from_str::<BTreeMap<String, Raw>>(raw.get()).ok());
-        let set = entries.into_iter().flatten().filter_map(|(name, value)| Some((name, value?.get())));
+        let entries = side.and_then(|raw| json::from_str::<BTreeMap<String, Raw>>(raw.0).ok());
+        let set = entries.into_iter().flatten().filter_map(|(name, value)| Some((name, value?.0)));
         set.collect::<BTreeMap<_, _>>()
     });
     let names: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
@@ -152,10 +138,11 @@ pub fn output(sides: &Sides, differ: &mut Differ) -> Option<ValueChange> {
         ["delete"] => Edit::Delete,
         _ => Edit::Update,
     };
-    let Some((before, after)) = sides.values("") else { return Some(ValueChange::new(edit, Shape::Hidden)) };
+    let arena = Bump::new();
+    let Some((before, after)) = sides.values("", &arena) else { return Some(ValueChange::new(edit, Shape::Hidden)) };
     let (before, after) = ((edit != Edit::Create).then_some(&before), (edit != Edit::Delete).then_some(&after));
     let change = differ.change(before, after, TreePosition::at_depth(1));
-    let is_marked = [sides.before_sensitive, sides.after_sensitive].iter().flatten().any(|raw| raw.get() == "true");
+    let is_marked = [sides.before_sensitive, sides.after_sensitive].iter().flatten().any(|raw| raw.0 == "true");
     Some(match change.edit {
         _ if is_marked => ValueChange::new(edit, Shape::Sensitive),
         Edit::NoOp => ValueChange::new(edit, Shape::Hidden),

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::document::{ConfigModule, ConfigResource, Document, ResourceChange};
+use crate::json;
 use crate::plan::read::predates;
 use crate::plan::{Address, Partial};
 
@@ -50,7 +51,7 @@ fn addresses(document: &Document) -> HashSet<String> {
 /// Whether a resource without `count` or `for_each` is not among the `planned`.
 fn lacks_resource(module: &ConfigModule, prefix: &str, planned: &HashSet<String>) -> bool {
     let resources: Vec<ConfigResource> =
-        module.resources.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+        module.resources.and_then(|raw| json::from_str(raw.0).ok()).unwrap_or_default();
     let mut single =
         resources.iter().filter(|it| it.mode == "managed" && it.count_expression.or(it.for_each_expression).is_none());
     let mut calls =

@@ -6,17 +6,23 @@ use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
 
-use crate::plan::diff::Key;
-use crate::plan::read::BATCH;
+use crate::json::{self, RawJson, Scanner};
 use crate::plan::read::builder::MAX_RESOURCES;
 
 /// A value that is left as text until it is needed.
-pub type Raw<'a> = Option<&'a RawValue>;
+pub type Raw<'a> = Option<RawJson<'a>>;
 
-/// Is given each full batch of `resource_changes`, as soon as it is parsed.
-type OnBatch<'f, 'a> = &'f mut dyn FnMut(&[ResourceChange<'a>]);
+/// A string that is borrowed unless it has escapes.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+/// Why a document cannot be read, and how many of its bytes were read until then.
+pub struct Stop {
+    pub error: json::Error,
+    pub offset: usize,
+}
 
 /// Any top-level object: a plan, a state, a line of a stream or a report. It keeps what came before an error.
 #[derive(Default)]
@@ -41,7 +47,7 @@ pub struct Document<'a> {
 }
 
 /// One entry of `resource_changes` or `resource_drift`.
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 pub struct ResourceChange<'a> {
     #[serde(borrow)]
     pub address: Cow<'a, str>,
@@ -56,7 +62,7 @@ pub struct ResourceChange<'a> {
 }
 
 /// The actions of a change, with its values before and after and their marks.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Sides<'a> {
     pub actions: Option<Vec<Key<'a>>>,
@@ -203,11 +209,12 @@ const TELLING_KEYS: [&str; 9] = [
 
 impl<'a> Document<'a> {
     /// Reads the document at the start of `text`, and says where it ends.
-    pub fn parse(text: &'a str, on_batch: OnBatch<'_, 'a>) -> (Self, serde_json::Result<usize>) {
+    pub fn parse(text: &'a str) -> (Self, Result<usize, Stop>) {
         let mut document = Self::default();
-        let mut parser = serde_json::Deserializer::from_str(text);
-        let result = parser.deserialize_map(Fill(&mut document, on_batch));
-        (document, result.map(|()| parser.into_iter::<IgnoredAny>().byte_offset()))
+        let mut scanner = Scanner::new(text);
+        let result = scanner.deserialize_map(Fill(&mut document));
+        let offset = scanner.offset();
+        (document, result.map(|()| offset).map_err(|error| Stop { error, offset }))
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -227,7 +234,7 @@ impl<'a> StateModule<'a> {
     }
 }
 
-struct Fill<'v, 'de>(&'v mut Document<'de>, OnBatch<'v, 'de>);
+struct Fill<'v, 'de>(&'v mut Document<'de>);
 
 impl<'de> Visitor<'de> for Fill<'_, 'de> {
     type Value = ();
@@ -240,7 +247,7 @@ impl<'de> Visitor<'de> for Fill<'_, 'de> {
         fn or_default<'de, T: Deserialize<'de> + Default, A: MapAccess<'de>>(map: &mut A) -> Result<T, A::Error> {
             map.next_value::<Option<T>>().map(Option::unwrap_or_default)
         }
-        let Self(document, on_batch) = self;
+        let Self(document) = self;
         while let Some(Key(key)) = map.next_key()? {
             match &*key {
                 "format_version" => document.format_version = map.next_value()?,
@@ -248,9 +255,9 @@ impl<'de> Visitor<'de> for Fill<'_, 'de> {
                 "variables" => document.variables = map.next_value()?,
                 "resource_changes" => {
                     document.note("resource_changes");
-                    map.next_value_seed(Append(&mut document.resource_changes, on_batch))?;
+                    map.next_value_seed(Append(&mut document.resource_changes))?;
                 }
-                "resource_drift" => map.next_value_seed(Append(&mut document.resource_drift, &mut |_| {}))?,
+                "resource_drift" => map.next_value_seed(Append(&mut document.resource_drift))?,
                 "output_changes" => document.output_changes.append(&mut or_default(&mut map)?),
                 "prior_state" => document.prior_state = or_default(&mut map)?,
                 "configuration" => document.configuration = or_default(&mut map)?,
@@ -274,7 +281,7 @@ impl<'de> Visitor<'de> for Fill<'_, 'de> {
 }
 
 /// Reads an array, or null, into a list that outlives an error.
-struct Append<'v, 'de>(&'v mut Vec<ResourceChange<'de>>, OnBatch<'v, 'de>);
+struct Append<'v, 'de>(&'v mut Vec<ResourceChange<'de>>);
 
 impl<'de> DeserializeSeed<'de> for Append<'_, 'de> {
     type Value = ();
@@ -298,9 +305,6 @@ impl<'de> Visitor<'de> for Append<'_, 'de> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<(), A::Error> {
         while let Some(change) = seq.next_element()? {
             self.0.push(change);
-            if self.0.len().is_multiple_of(BATCH) {
-                self.1(&self.0[self.0.len() - BATCH..]);
-            }
             if self.0.len() > MAX_RESOURCES {
                 return Err(A::Error::custom("too many resources"));
             }

@@ -1,6 +1,5 @@
 //! Reads JSON documents in a row: plans, the events of `plan -json`, or what was passed by mistake.
 
-mod ahead;
 mod change;
 mod coverage;
 mod document;
@@ -8,8 +7,7 @@ mod plan;
 mod secrets;
 mod stream;
 
-use ahead::{Ahead, Parsed};
-use document::Document;
+use document::{Document, Stop};
 pub use stream::diagnostic_of_event;
 use stream::{Event, Stream};
 
@@ -17,6 +15,7 @@ use super::MAX_PLANS;
 use super::builder::PlanBuilder;
 use super::fault::Fault;
 use super::filters::Form;
+use crate::json;
 use crate::plan::read::Filters;
 use crate::redact::{Redactor, Secrets};
 
@@ -42,7 +41,7 @@ pub struct JsonContent<'m> {
 pub fn add_secrets(text: &str, secrets: &mut Secrets) -> Option<()> {
     for mut rest in text.split(char::from(SEPARATOR)).map(str::trim) {
         while rest.starts_with('{') {
-            let (document, end) = Document::parse(rest, &mut |_| {});
+            let (document, end) = Document::parse(rest);
             secrets::add_marked(&document, secrets)?;
             rest = rest[end.unwrap_or(rest.len())..].trim_start();
         }
@@ -62,8 +61,8 @@ pub fn read<'m>(text: &str, filters: &'m Filters) -> JsonContent<'m> {
                 found.is_mixed = true;
                 break;
             }
-            let Parsed { document, end, resources } = ahead::parse(rest, filters);
-            let fault = end.as_ref().err().map(|error| describe(error, &document));
+            let (document, end) = Document::parse(rest);
+            let fault = end.as_ref().err().map(|stop| describe(stop, rest, &document));
             found.is_mixed |= matches!(fault, Some(Fault::Damaged { .. }));
             let (source, tail) = rest.split_at(end.unwrap_or(rest.len()));
             if document.has("@level") || document.has("@message") {
@@ -73,12 +72,12 @@ pub fn read<'m>(text: &str, filters: &'m Filters) -> JsonContent<'m> {
                         found.end_stream(stream.take_if(|stream| stream.is_ended_by(&event)), filters);
                         stream.get_or_insert_default().take(event);
                     }
-                    Err(error) => stream.get_or_insert_default().refuse(describe(&error, &document)),
+                    Err(error) => stream.get_or_insert_default().refuse(fault.unwrap_or(Fault::Damaged { line: error.line(), column: error.column() })),
                 }
             } else if let (Some(stream), Some(fault)) = (&mut stream, fault) {
                 stream.refuse(fault);
             } else {
-                found.add(&document, resources, fault, filters);
+                found.add(&document, fault, filters);
             }
             rest = tail.trim_start_matches(is_gap);
         }
@@ -104,7 +103,7 @@ impl<'m> JsonContent<'m> {
         }
     }
 
-    fn add(&mut self, document: &Document, ahead: Ahead, fault: Option<Fault>, filters: &'m Filters) {
+    fn add(&mut self, document: &Document, fault: Option<Fault>, filters: &'m Filters) {
         let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
         let refusal = match fault {
             _ if document.has("schema_version") && (document.has("plans") || fault.is_some()) => {
@@ -112,7 +111,7 @@ impl<'m> JsonContent<'m> {
             }
             _ if is_plan => {
                 self.runs += 1;
-                return self.plans.push(plan::read(document, ahead, fault, filters));
+                return self.plans.push(plan::read(document, fault, filters));
             }
             Some(fault @ Fault::Damaged { .. }) if document.format_version.is_none() => return self.add_stray(fault),
             Some(fault) => fault,
@@ -131,16 +130,20 @@ impl<'m> JsonContent<'m> {
     }
 }
 
-/// The fault that a parser's error stands for. serde's own message is not used, as it can quote the file.
-fn describe(error: &serde_json::Error, document: &Document) -> Fault {
+/// The fault of a document that starts `text` and could not be read.
+fn describe(stop: &Stop, text: &str, document: &Document) -> Fault {
     let limit = super::builder::MAX_RESOURCES;
-    if error.is_eof() {
-        Fault::CutShort
-    } else if document.resource_changes.len().max(document.resource_drift.len()) > limit {
-        Fault::OverLimit(limit, "resources")
-    } else if error.to_string().starts_with("recursion limit") {
-        Fault::OverLimit(128, "levels of nesting")
-    } else {
-        Fault::Damaged { line: error.line(), column: error.column() }
+    match stop.error {
+        json::Error::CutShort => Fault::CutShort,
+        json::Error::TooDeep => Fault::OverLimit(json::MAX_DEPTH, "levels of nesting"),
+        _ if document.resource_changes.len().max(document.resource_drift.len()) > limit => {
+            Fault::OverLimit(limit, "resources")
+        }
+        json::Error::Unexpected => {
+            // A line break that is itself at fault belongs to the line that it ends.
+            let earlier = &text.as_bytes()[..stop.offset.saturating_sub(1)];
+            let line_start = memchr::memrchr(b'\n', earlier).map_or(0, |end| end + 1);
+            Fault::Damaged { line: 1 + memchr::memchr_iter(b'\n', earlier).count(), column: stop.offset - line_start }
+        }
     }
 }

@@ -1,10 +1,7 @@
 //! Reads the document that `show -json` prints.
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
-use super::ahead::Ahead;
-use super::change::EntryReader;
 use super::coverage::{hides_failure, partial};
 use super::document::{ConfigModule, Document, ResourceChange};
 use super::{change, secrets};
@@ -13,15 +10,14 @@ use crate::plan::diff::Differ;
 use crate::plan::read::builder::PlanBuilder;
 use crate::plan::read::fault::Fault;
 use crate::plan::read::filters::{Filters, Form};
-use crate::plan::read::{BATCH, engine_of_provider, predates, whole};
+use crate::plan::read::{engine_of_provider, predates, whole};
 use crate::plan::{Action, Diagnostic, Edit, FailedCheck, ModuleSource, Partial, Resource, Shape, Text, ValueChange};
 use crate::redact::Redactor;
 use crate::risk::Risk;
 
-/// `fault` says why the document is not whole. `ahead` are the resources that were built while it was parsed.
+/// `fault` says why the document is not whole.
 pub fn read<'m>(
     document: &Document,
-    mut ahead: Ahead,
     fault: Option<Fault>,
     filters: &'m Filters,
 ) -> (PlanBuilder, Redactor<'m>) {
@@ -45,10 +41,7 @@ pub fn read<'m>(
     builder.applyable = document.applyable == Some(true);
     builder.plan.fingerprint_basis = Some(filters.basis(if shows_values { Form::Json } else { Form::UnmarkedJson }));
     let filters = &Filters { hides_values: filters.hides_values || !shows_values, ..filters.clone() };
-    if redactor.has_structured_secret() || !shows_values {
-        ahead.clear();
-    }
-    builder.plan.resources = resources(ahead, &document.resource_changes, filters, &redactor);
+    builder.plan.resources = resources(&document.resource_changes, filters, &redactor);
     // Older releases list every output as created, changed or not.
     if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
         let mut differ = Differ::new(&redactor);
@@ -62,7 +55,7 @@ pub fn read<'m>(
     if builder.is_sound() {
         builder.plan.partial.extend(partial(document));
     }
-    let drift = resources(Vec::new(), &document.resource_drift, filters, &redactor);
+    let drift = resources(&document.resource_drift, filters, &redactor);
     builder.plan.drift = relevant_drift(drift, document, builder.plan.partial.contains(&Partial::RefreshOnly));
     if !shows_values {
         builder.plan.hide_trees();
@@ -74,14 +67,8 @@ pub fn read<'m>(
     (builder, redactor)
 }
 
-/// `ahead` stands for the first entries.
-fn resources(mut ahead: Ahead, entries: &[ResourceChange], filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
-    let rest = entries.par_iter().skip(ahead.len()).with_min_len(BATCH);
-    let rest = rest.map_init(|| EntryReader::new(filters, redactor), |reader, entry| reader.read(entry));
-    ahead.par_extend(rest);
-    // Unlike `flatten`, `filter_map` lets the list keep its allocation, which is large for a large plan.
-    #[allow(clippy::filter_map_identity)]
-    whole::finish(ahead.into_iter().filter_map(|examined| examined).collect(), redactor)
+fn resources(entries: &[ResourceChange], filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+    whole::read_all(entries, filters, redactor, |entry, differ, arena| change::resource(entry, differ, arena))
 }
 
 /// Marks the drift that the plan refers to. Leaves out objects in which a provider only swapped null and an empty

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use bumpalo::Bump;
 use rayon::prelude::*;
 
 use super::change::{may_mark, parse};
 use super::document::{ConfigModule, Declared, Document, Raw};
+use crate::json;
 use crate::plan::read::BATCH;
 use crate::redact::Secrets;
 
@@ -27,9 +29,10 @@ pub fn add_marked(document: &Document, secrets: &mut Secrets) -> Option<()> {
     let stored = state.root_module.all_resources().into_iter().map(|it| (it.values, it.sensitive_values));
     let all: Vec<(Raw, Raw)> = sides.chain(stored).collect();
     let with_marks: Vec<_> = all.into_par_iter().with_min_len(BATCH).filter(|(_, marks)| may_mark(*marks)).collect();
+    let mut arena = Bump::new();
     for (value, marks) in with_marks {
-        let mut value = parse(value)?;
-        value.mark_sensitive(&parse(marks)?);
+        arena.reset();
+        let value = parse(value, &arena)?.with_sensitive(parse(marks, &arena)?, &arena);
         value.each_secret(false, &mut |secret| secrets.add(secret));
     }
     for output in state.outputs.values().filter(|output| output.sensitive) {
@@ -39,14 +42,14 @@ pub fn add_marked(document: &Document, secrets: &mut Secrets) -> Option<()> {
 }
 
 fn add_whole(value: Raw, secrets: &mut Secrets) -> Option<()> {
-    parse(value).map(|value| value.each_secret(true, &mut |secret| secrets.add(secret)))
+    parse(value, &Bump::new()).map(|value| value.each_secret(true, &mut |secret| secrets.add(secret)))
 }
 
 /// `arguments` holds the values that the module's variables are given.
 fn add_variables(module: &ConfigModule, arguments: Raw, secrets: &mut Secrets) -> Option<()> {
     if module.variables.values().any(|variable| variable.sensitive) {
         let arguments: BTreeMap<String, Declared> =
-            arguments.map_or(Ok(BTreeMap::new()), |raw| serde_json::from_str(raw.get())).ok()?;
+            arguments.map_or(Ok(BTreeMap::new()), |raw| json::from_str(raw.0)).ok()?;
         for (name, variable) in module.variables.iter().filter(|(_, variable)| variable.sensitive) {
             add_whole(variable.value, secrets)?;
             add_whole(arguments.get(name).and_then(|argument| argument.value), secrets)?;

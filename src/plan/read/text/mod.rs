@@ -3,7 +3,7 @@
 //!
 //! The `Reader` here goes from line to line. `marker.rs` knows the lines that open and close the parts of a plan,
 //! `header.rs` those in front of a resource, and `diagnostic.rs` errors and warnings. A `Printed` plan keeps each
-//! resource's lines, and `body.rs` parses them once all are known.
+//! resource's lines, and `body/` parses them once all are known.
 
 mod body;
 mod condense;
@@ -16,13 +16,16 @@ mod message;
 mod pair;
 mod printed;
 mod quoted;
+mod tree;
 mod values;
+
+use bumpalo::Bump;
 
 use diagnostic::Setting;
 use extent::{is_blank, is_remark, is_start_of_more, split_body, starts_json};
 use header::Opener;
 pub use marker::Marker;
-use printed::{Body, Printed, Stage};
+use printed::{BodyLines, Printed, Stage};
 
 use super::builder::{MAX_RESOURCES, PlanBuilder};
 use super::fault::Fault;
@@ -194,11 +197,11 @@ impl<'a> Reader<'a> {
         self.enter(Stage::Outputs);
         let lines = &self.lines[1..];
         let reach = lines.iter().take_while(|line| is_blank(line) || line.starts_with("  ")).count();
-        let mut differ = Differ::new(self.redactor);
-        let mut parser = body::Parser::new(&lines[..reach], &mut differ);
-        let outputs = parser.attributes(Edit::Update);
+        let arena = Bump::new();
+        let body = body::parse(&lines[..reach], Edit::Update, &arena);
+        let outputs = tree::attributes(&body.contents, Edit::Update, &mut Differ::new(self.redactor));
         let is_unlisted = !self.plan.resources.is_empty() && self.plan.stated.is_none();
-        if !parser.is_whole || is_unlisted || (outputs.is_empty() && reach == lines.len()) {
+        if !body.is_whole || is_unlisted || (outputs.is_empty() && reach == lines.len()) {
             self.plan.builder.refuse(Fault::CutShort);
         }
         for (name, mut change) in outputs.into_iter().filter(|(_, change)| change.edit != Edit::NoOp) {
@@ -216,7 +219,7 @@ impl<'a> Reader<'a> {
         {
             let lines = &self.lines[1..];
             let length = lines.iter().take_while(|line| **line == BREAK || legacy::is_attribute(line)).count();
-            self.add(resource, Body::Flat(&lines[..length]));
+            self.add(resource, BodyLines::Flat(&lines[..length]));
             return Some(1 + length);
         }
         let comment = header::comment(line);
@@ -240,7 +243,7 @@ impl<'a> Reader<'a> {
         let is_listing = matches!(self.plan.stage, Stage::Drift | Stage::Deferred | Stage::Actions);
         let Some(opener) = self.lines.get(start).and_then(|line| Opener::parse(line)) else {
             if let Some(resource) = resource.filter(|resource| is_listing && resource.action != Action::Unknown) {
-                self.add(resource, Body::Nested(&[]));
+                self.add(resource, BodyLines::Nested(&[]));
             }
             return (start > 0).then_some(start);
         };
@@ -259,12 +262,12 @@ impl<'a> Reader<'a> {
                 self.enter(Stage::Actions);
             }
             opener.confirm(&mut resource);
-            self.add(resource, Body::Nested(body));
+            self.add(resource, BodyLines::Nested(body));
         }
         Some(start + 1 + length)
     }
 
-    fn add(&mut self, mut resource: Resource, body: Body<'a>) {
+    fn add(&mut self, mut resource: Resource, body: BodyLines<'a>) {
         match self.plan.stage {
             _ if self.plan.resources.len() + self.plan.drift.len() >= MAX_RESOURCES => {
                 self.plan.builder.refuse(Fault::OverLimit(MAX_RESOURCES, "resources"));

@@ -1,14 +1,13 @@
 //! One printed plan: how far it has got, and whether that makes it whole.
 
-use rayon::prelude::*;
+use bumpalo::Bump;
 
-use super::body::Parser;
-use super::{condense, legacy, values};
+use super::{body, condense, legacy, tree, values};
 use crate::plan::diff::Differ;
 use crate::plan::read::builder::{self, PlanBuilder, Stated};
 use crate::plan::read::fault::Fault;
 use crate::plan::read::filters::{Filters, Form};
-use crate::plan::read::{BATCH, whole};
+use crate::plan::read::whole::{self, WholeValues};
 use crate::plan::{Action, Edit, Resource};
 use crate::redact::Redactor;
 
@@ -32,7 +31,7 @@ pub enum Stage {
 
 /// The lines of a resource's attributes, which are parsed once all resources are known.
 #[derive(Clone, Copy)]
-pub enum Body<'a> {
+pub enum BodyLines<'a> {
     Nested(&'a [&'a str]),
     Flat(&'a [&'a str]),
 }
@@ -49,8 +48,8 @@ pub struct Printed<'a> {
     pub is_from_older_show: bool,
     /// The engine says that it lists only the drift that the plan refers to.
     is_drift_relevant: bool,
-    pub resources: Vec<(Resource, Body<'a>)>,
-    pub drift: Vec<(Resource, Body<'a>)>,
+    pub resources: Vec<(Resource, BodyLines<'a>)>,
+    pub drift: Vec<(Resource, BodyLines<'a>)>,
 }
 
 impl Printed<'_> {
@@ -63,10 +62,8 @@ impl Printed<'_> {
     pub fn finish(self, filters: &Filters, redactor: &Redactor) -> PlanBuilder {
         let Self { mut builder, stated, has_ending, stage, .. } = self;
         builder.plan.resources = parse(self.resources, filters, redactor);
-        builder.plan.resources.retain(builder::is_listed);
         builder.plan.fingerprint_basis = Some(filters.basis(Form::Text));
         builder.plan.drift = parse(self.drift, filters, redactor);
-        builder.plan.drift.retain(builder::is_listed);
         for resource in &mut builder.plan.drift {
             resource.relevant = self.is_drift_relevant;
         }
@@ -86,31 +83,32 @@ impl Printed<'_> {
     }
 }
 
-fn parse(resources: Vec<(Resource, Body)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
-    let read = |differ: &mut Differ, (resource, body): (Resource, Body)| {
-        let edit = match resource.action {
-            Action::Create | Action::Read => Edit::Create,
-            Action::Delete => Edit::Delete,
-            Action::Update | Action::Replace | Action::Unknown | Action::NoOp | Action::Forget => Edit::Update,
-        };
-        let values = match body {
-            Body::Nested(lines) => values::nested(lines, edit, &resource.type_name),
-            Body::Flat(lines) => values::flat(lines),
-        };
-        let mut examined = values.examine(resource, filters, redactor);
-        let resource = &mut examined.resource;
-        if matches!(resource.action, Action::NoOp | Action::Forget) {
-            return examined;
-        }
-        let printed = match body {
-            Body::Nested(lines) => Parser::new(lines, differ).attributes(edit),
-            Body::Flat(lines) => legacy::attributes(lines, resource.action, differ),
-        };
-        resource.attributes = condense::attributes(printed, resource);
-        examined
+fn parse(resources: Vec<(Resource, BodyLines)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+    whole::read_all(&resources, filters, redactor, |(resource, lines), differ, arena| {
+        builder::is_listed(resource).then(|| with_attributes(resource.clone(), *lines, differ, arena))
+    })
+}
+
+fn with_attributes<'a>(
+    mut resource: Resource,
+    lines: BodyLines<'a>,
+    differ: &mut Differ,
+    arena: &'a Bump,
+) -> (Resource, WholeValues<'a>) {
+    let edit = match resource.action {
+        Action::Create | Action::Read => Edit::Create,
+        Action::Delete => Edit::Delete,
+        Action::Update | Action::Replace | Action::Unknown | Action::NoOp | Action::Forget => Edit::Update,
     };
-    // An update takes far longer than a create, so a thread that was given half the list could be left to work alone.
-    let batches = resources.into_par_iter().with_min_len(BATCH).with_max_len(BATCH);
-    let examined = batches.map_init(|| Differ::new(redactor), read);
-    whole::finish(examined.collect(), redactor)
+    let (values, printed) = match lines {
+        BodyLines::Nested(lines) => {
+            let contents = body::parse(lines, edit, arena).contents;
+            (values::nested(&contents, edit, &resource.type_name, arena), tree::attributes(&contents, edit, differ))
+        }
+        BodyLines::Flat(lines) => (values::flat(lines, arena), legacy::attributes(lines, resource.action, differ)),
+    };
+    if !matches!(resource.action, Action::NoOp | Action::Forget) {
+        resource.attributes = condense::attributes(printed, &resource);
+    }
+    (resource, values)
 }

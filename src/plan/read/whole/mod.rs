@@ -1,17 +1,17 @@
-//! Takes from a resource's whole values what later steps need, before the values are trimmed for display: its
-//! fingerprint and its risks. Both also depend on the rest of the plan, so a resource is [`Examined`] first, and
-//! [`finish`] completes all of them together.
+//! Reads the resources of a plan on several threads, and takes from each one's whole values what later steps need: its
+//! fingerprint and its risks. Only the tree that is trimmed for display is kept.
 
 mod risks;
 
+use bumpalo::Bump;
 use rayon::prelude::*;
 
 use super::{BATCH, Filters, copies};
 use crate::plan::Resource;
-use crate::plan::diff::Value;
+use crate::plan::diff::{Differ, Value};
 use crate::plan::fingerprint::{self, Scope, Transcript};
 use crate::redact::Redactor;
-use crate::risk::{self, Assessment};
+use crate::risk;
 
 /// A resource's attributes before and after its change, with the engine's marks folded in.
 pub struct WholeValues<'a> {
@@ -21,35 +21,50 @@ pub struct WholeValues<'a> {
     pub is_printed: bool,
 }
 
-/// A resource that waits for the plan's secrets and its other changes to be known.
-pub struct Examined {
-    pub resource: Resource,
-    transcript: Transcript,
-    assessment: Option<Box<Assessment>>,
+/// Reads all the changes of a plan, or all of its drift. `redactor` knows the plan's secrets.
+///
+/// `read` gives the resource of one entry, with its values in the arena, or `None` if the entry is not listed.
+pub fn read_all<Entry: Sync>(
+    entries: &[Entry],
+    filters: &Filters,
+    redactor: &Redactor,
+    read: impl for<'a> Fn(&'a Entry, &mut Differ, &'a Bump) -> Option<(Resource, WholeValues<'a>)> + Sync,
+) -> Vec<Resource> {
+    // An update takes far longer than a create, so a thread that was given half the list could be left to work alone.
+    let batches = entries.par_iter().with_min_len(BATCH).with_max_len(BATCH);
+    let (resources, mut assessments): (Vec<Option<Resource>>, Vec<_>) = batches
+        .map_init(
+            || (Differ::new(redactor), Bump::new()),
+            |(differ, arena), entry| {
+                arena.reset();
+                let Some((mut resource, values)) = read(entry, differ, arena) else { return (None, None) };
+                values.fingerprint(&mut resource, filters, redactor);
+                let assessment = risks::assess(&resource, &values, redactor, arena);
+                (Some(resource), assessment)
+            },
+        )
+        .unzip();
+    // One change can undo the risk of another.
+    risk::drop_harmless(&mut assessments.iter_mut().filter_map(Option::as_deref_mut).collect::<Vec<_>>());
+    let mut risks = assessments.into_iter().map(|assessment| assessment.map(|it| it.risks).unwrap_or_default());
+    // Collected in this way, the list keeps its allocation, which is large for a large plan.
+    let with_risks = |resource: Option<Resource>| {
+        let risks = risks.next()?;
+        Some(Resource { risks, ..resource? })
+    };
+    let mut resources: Vec<Resource> = resources.into_iter().filter_map(with_risks).collect();
+    resources.shrink_to_fit();
+    resources
 }
 
 impl WholeValues<'_> {
-    pub fn examine(&self, resource: Resource, filters: &Filters, redactor: &Redactor) -> Examined {
-        let volatile = volatile_paths(&resource, filters);
+    fn fingerprint(&self, resource: &mut Resource, filters: &Filters, redactor: &Redactor) {
+        let volatile = volatile_paths(resource, filters);
         let volatile: Vec<&str> = volatile.iter().map(String::as_str).collect();
         let scope =
             Scope { volatile: &volatile, hides_values: filters.hides_values, is_printed: self.is_printed, redactor };
-        let transcript = Transcript::of(&resource, &self.before, &self.after, &scope);
-        Examined { assessment: risks::assess(&resource, self, redactor), transcript, resource }
+        Transcript::of(resource, &self.before, &self.after, &scope).seal(resource, redactor);
     }
-}
-
-/// `examined` are all the changes of a plan, or all of its drift. `redactor` knows the plan's secrets.
-pub fn finish(mut examined: Vec<Examined>, redactor: &Redactor) -> Vec<Resource> {
-    let mut assessments: Vec<_> = examined.iter_mut().filter_map(|it| it.assessment.as_deref_mut()).collect();
-    risk::drop_harmless(&mut assessments);
-    examined.par_iter_mut().with_min_len(BATCH).for_each(|Examined { resource, transcript, assessment }| {
-        std::mem::take(transcript).seal(resource, redactor);
-        resource.risks = assessment.take().map(|assessment| assessment.risks).unwrap_or_default();
-    });
-    let mut resources: Vec<Resource> = examined.into_iter().map(|examined| examined.resource).collect();
-    resources.shrink_to_fit();
-    resources
 }
 
 /// What is volatile in `tags` is also volatile in `tags_all`, which the provider fills from it.

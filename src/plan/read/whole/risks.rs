@@ -1,5 +1,7 @@
 //! Hands a resource's whole values to `risk/`, in that room's terms.
 
+use bumpalo::Bump;
+
 use super::WholeValues;
 use crate::plan::diff::Value;
 use crate::plan::fingerprint::{self, HIDDEN_KEY, JSON_KEY, REMOVED_KEY};
@@ -8,7 +10,7 @@ use crate::redact::Redactor;
 use crate::risk::{Assessment, Assessor, Event, Setting};
 
 /// `None` if the tables of risks have nothing to say about this change.
-pub fn assess(resource: &Resource, values: &WholeValues, redactor: &Redactor) -> Option<Box<Assessment>> {
+pub fn assess(resource: &Resource, values: &WholeValues, redactor: &Redactor, arena: &Bump) -> Option<Box<Assessment>> {
     let event = match resource.action {
         Action::Create => Event::Create,
         Action::Update | Action::Replace => Event::Update,
@@ -17,7 +19,7 @@ pub fn assess(resource: &Resource, values: &WholeValues, redactor: &Redactor) ->
         Action::Delete | Action::Read | Action::Forget | Action::NoOp | Action::Unknown => return None,
     };
     let assessor = Assessor::of(&resource.type_name, event)?;
-    let mut translator = Translator { redactor, is_printed: values.is_printed, hidden_texts: Vec::new() };
+    let mut translator = Translator { redactor, arena, is_printed: values.is_printed, hidden_texts: Vec::new() };
     let [before, after] = [&values.before, &values.after].map(|side| match side {
         Value::Object(_) => translator.object(side, &|attribute| assessor.reads(attribute), true),
         _ => translator.setting(None, side, true),
@@ -33,6 +35,7 @@ pub fn assess(resource: &Resource, values: &WholeValues, redactor: &Redactor) ->
 
 struct Translator<'a> {
     redactor: &'a Redactor<'a>,
+    arena: &'a Bump,
     is_printed: bool,
     /// The texts that a mask hides as a whole, for a match that takes in their key or their JSON syntax. A risk that
     /// quotes a part of one would no longer match, so it must not quote it.
@@ -46,7 +49,6 @@ impl Translator<'_> {
             Value::Null => Setting::Absent,
             Value::Unknown | Value::Sensitive(_) => Setting::Unknown,
             Value::Bool(value) => Setting::Text(value.to_string()),
-            Value::Integer(number) => Setting::Text(number.to_string()),
             Value::Number(digits) => Setting::Text(digits.to_string()),
             Value::String(text) => self.string(key, text, reads_json),
             Value::List(items) => Setting::List(self.items(items, reads_json)),
@@ -65,7 +67,7 @@ impl Translator<'_> {
         if fingerprint::is_hidden(key, text, self.redactor) {
             self.hidden_texts.push(text.to_owned());
         }
-        match Value::embedded(text).filter(|_| reads_json) {
+        match Value::embedded(text, self.arena).filter(|_| reads_json) {
             Some(json) => self.setting(None, &json, false),
             None if text.is_empty() => Setting::Absent,
             None => Setting::Text(text.to_owned()),
@@ -83,7 +85,7 @@ impl Translator<'_> {
     }
 
     fn object(&mut self, object: &Value, is_wanted: &dyn Fn(&str) -> bool, reads_json: bool) -> Setting {
-        let wanted = object.entries().iter().filter(|(key, _)| key != HIDDEN_KEY && is_wanted(key));
+        let wanted = object.entries().iter().filter(|(key, _)| *key != HIDDEN_KEY && is_wanted(key));
         let entries =
             wanted.map(|(key, entry)| (key.to_string(), self.setting(Some(key), entry, reads_json))).collect();
         Setting::Object { entries, is_abridged: self.is_printed && object.get(HIDDEN_KEY).is_some() }

@@ -2,46 +2,45 @@
 
 use std::borrow::Cow;
 
-use super::sides::{Entries, sorted};
+use bumpalo::Bump;
+
+use super::{NEW_SECRET, OLD_SECRET, sorted};
 use crate::plan::Shape;
-use crate::plan::diff::Value;
+use crate::plan::diff::{KeyValue, Value};
 use crate::plan::read::text::legacy;
 use crate::plan::read::whole::WholeValues;
 
 /// The values of a resource as Terraform 0.11 prints it: `tags.Name: "a" => "b"`.
-pub fn flat<'a>(lines: &[&'a str]) -> WholeValues<'a> {
-    let value = |side: Result<Cow<'a, str>, Shape>, is_new| match side {
-        Ok(text) => Value::String(text),
-        Err(Shape::Sensitive) => Value::Sensitive(Box::new(Value::Bool(is_new))),
+pub fn flat<'a>(lines: &[&'a str], arena: &'a Bump) -> WholeValues<'a> {
+    let value = |side: Result<Cow<str>, Shape>, secret| match side {
+        Ok(text) => Value::String(arena.alloc_str(&text)),
+        Err(Shape::Sensitive) => secret,
         Err(_) => Value::Unknown,
     };
-    let (mut before, mut after) = (Entries::new(), Entries::new());
+    let (mut before, mut after) = (Vec::new(), Vec::new());
     for (path, text) in lines.iter().filter_map(|line| legacy::split_path(line)) {
         let Some((first, rest)) = legacy::side(text) else { continue };
         match rest.strip_prefix(" => ").and_then(legacy::side) {
             Some((second, _)) => {
-                push_flat(&mut before, path, value(first, false));
-                push_flat(&mut after, path, value(second, true));
+                before.push((path, value(first, OLD_SECRET)));
+                after.push((path, value(second, NEW_SECRET)));
             }
-            None => push_flat(&mut after, path, value(first, true)),
+            None => after.push((path, value(first, NEW_SECRET))),
         }
     }
-    let [before, after] = [before, after].map(|mut entries| {
-        for (_, entry) in &mut entries {
-            if let Value::Object(inner) = entry {
-                *entry = sorted(std::mem::take(inner));
-            }
-        }
-        sorted(entries)
-    });
-    WholeValues { before, after, is_printed: true }
+    WholeValues { before: by_attribute(&before, arena), after: by_attribute(&after, arena), is_printed: true }
 }
 
-/// The engine prints the paths of one attribute in a row.
-fn push_flat<'a>(entries: &mut Entries<'a>, path: &'a str, value: Value<'a>) {
-    match (path.split_once('.'), entries.last_mut()) {
-        (Some((name, key)), Some((last, Value::Object(inner)))) if last == name => inner.push((key.into(), value)),
-        (Some((name, key)), _) => entries.push((name.into(), Value::Object(vec![(key.into(), value)]))),
-        (None, _) => entries.push((path.into(), value)),
-    }
+/// Gathers the paths of one attribute, which the engine prints in a row, into one object.
+fn by_attribute<'a>(paths: &[KeyValue<'a>], arena: &'a Bump) -> Value<'a> {
+    let attribute = |path: &'a str| path.split_once('.').map(|(name, _)| name);
+    let runs = paths.chunk_by(|a, b| attribute(a.0).is_some() && attribute(a.0) == attribute(b.0));
+    let entries = runs.map(|run| match attribute(run[0].0) {
+        Some(name) => {
+            let inside = run.iter().map(|(path, value)| (&path[name.len() + 1..], *value));
+            (name, sorted(arena.alloc_slice_fill_iter(inside)))
+        }
+        None => run[0],
+    });
+    sorted(arena.alloc_slice_copy(&entries.collect::<Vec<_>>()))
 }

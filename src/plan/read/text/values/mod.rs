@@ -1,251 +1,174 @@
-//! Reads a printed resource as two values, before and after, for its fingerprint and its risks.
-//!
-//! `body.rs` reads the same lines into a tree for display. That tree is free to improve from release to release, while
-//! a fingerprint is a stored format, so the two share only the splitting of a line.
+//! Reads the body of a printed resource as two values, before and after, for its fingerprint and its risks.
 
 mod flat;
-mod sides;
 
-use std::borrow::Cow;
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
 
 pub use flat::flat;
-use sides::{Entries, Sides, sorted, under};
 
-use super::body::{skip_remarks, split_key, split_marker};
-use super::quoted;
+use super::body::{Contents, Item, Term};
 use crate::plan::Edit;
-use crate::plan::diff::Value;
-use crate::plan::fingerprint::{HIDDEN_KEY, JSON_KEY};
+use crate::plan::diff::{KeyValue, Value, key_order};
+use crate::plan::fingerprint::{HIDDEN_KEY, JSON_KEY, REMOVED_KEY};
 use crate::plan::read::copies;
 use crate::plan::read::whole::WholeValues;
+use crate::plan::stored::Side;
 
-/// The lines of a deeper value are read as if they stood at this depth.
-const MAX_NESTING: usize = 64;
+/// The engine does not print a secret, so these two stand for the old one and for one that differs from it.
+const OLD_SECRET: Value = Value::Sensitive(&Value::Bool(false));
+const NEW_SECRET: Value = Value::Sensitive(&Value::Bool(true));
 
-/// Where a value stands.
+/// Reads one side of a change.
 #[derive(Clone, Copy)]
-struct Spot {
-    edit: Edit,
-    /// The column of its key, or of the value if it has no key.
-    column: usize,
-    depth: usize,
-}
-
-struct Reader<'a> {
-    lines: std::slice::Iter<'a, &'a str>,
+struct SideReader<'a> {
+    side: Side,
+    arena: &'a Bump,
 }
 
 /// The values of a resource as Terraform 0.12 and later print it. `edit` is what happens to the whole resource.
-pub fn nested<'a>(lines: &'a [&'a str], edit: Edit, type_name: &str) -> WholeValues<'a> {
-    let (sides, _) = Reader { lines: lines.iter() }.object(Spot { edit, column: 0, depth: 0 });
-    let mut values = sides.into_whole();
-    for (original, copy) in copies::of(type_name) {
-        let marks = [&values.before, &values.after].map(|side| side.get(original).map(sensitive_marks));
-        for side in [&mut values.before, &mut values.after] {
-            if let Some(copy) = side.get_mut(copy).filter(|copy| **copy != Value::Unknown) {
-                marks.iter().flatten().for_each(|marks| copy.mark_sensitive(marks));
-            }
-        }
+pub fn nested<'a>(contents: &Contents<'a>, edit: Edit, type_name: &str, arena: &'a Bump) -> WholeValues<'a> {
+    let mut sides = [Side::Before, Side::After].map(|side| {
+        let reader = SideReader { side, arena };
+        if reader.has(edit) { reader.object(contents, edit) } else { Value::Null }
+    });
+    // A mark on either side of an original covers both sides of its copy.
+    for marked in sides {
+        let originals = copies::of(type_name).filter_map(|(name, _)| Some((name, marks(marked.get(name)?, arena))));
+        let marks = Value::object(&originals.collect::<Vec<_>>(), arena);
+        sides = sides.map(|side| copies::mark(type_name, side, marks, arena));
     }
-    values
+    let [before, after] = sides;
+    WholeValues { before, after, is_printed: true }
 }
 
-impl<'a> Reader<'a> {
-    /// The next line inside `parent`, with its place. A line at the margin is another program's.
-    fn next_line(&mut self, parent: Spot) -> Option<(Spot, &'a str)> {
-        let (marker, column, text) = split_marker(self.lines.find(|line| line.starts_with(' '))?);
-        let edit = if matches!(parent.edit, Edit::Create | Edit::Delete) { parent.edit } else { marker };
-        Some((Spot { edit, column, depth: parent.depth + 1 }, text))
+impl<'a> SideReader<'a> {
+    /// Whether a value with this edit exists on the side.
+    fn has(self, edit: Edit) -> bool {
+        edit != if self.side == Side::Before { Edit::Create } else { Edit::Delete }
     }
 
-    /// Reads up to the closing brace, and also returns what follows that.
-    fn object(&mut self, parent: Spot) -> (Sides<'a>, &'a str) {
-        let (mut before, mut after) = (Entries::new(), Entries::new());
-        let (mut rest, mut hidden, mut is_sensitive) = ("", 0, false);
-        while let Some((spot, text)) = self.next_line(parent) {
-            if let Some(tail) = after_closing(text).filter(|_| parent.depth > 0) {
-                rest = tail;
-                break;
-            }
-            if text.starts_with('#') {
-                is_sensitive |= text.starts_with("# At least one attribute in this block");
-                hidden += hidden_count(text);
-                continue;
-            }
-            match split_key(text) {
-                Some((key, Some(text), _)) => {
-                    let sides = self.value(text, spot).in_object(parent.edit);
-                    before.extend(sides.before.map(|value| (key.clone(), value)));
-                    after.extend(sides.after.map(|value| (key, value)));
-                }
-                Some((name, None, opening)) => {
-                    let (old, new) = self.block(opening, spot).into_items(parent.edit);
-                    push_block(&mut before, name.clone(), old);
-                    push_block(&mut after, name, new);
-                }
-                None => {}
-            }
+    /// `None` if the item does not exist on the side.
+    #[inline]
+    fn value(self, item: &Item<'a>) -> Option<Value<'a>> {
+        match item.new_term {
+            _ if !self.has(item.edit) => None,
+            Some(new) if self.side == Side::After => self.term(new, Edit::Create),
+            _ => self.term(&item.term, item.edit),
         }
-        if is_sensitive {
-            return (Sides::sensitive(parent.edit), rest);
+    }
+
+    fn term(self, term: &Term<'a>, edit: Edit) -> Option<Value<'a>> {
+        Some(match *term {
+            Term::Null => Value::Null,
+            Term::Bool(value) => Value::Bool(value),
+            Term::Number(digits) => Value::Number(digits),
+            Term::String(text) | Term::Unread(text) => Value::String(text),
+            Term::Heredoc([before, after]) => self.lines(if self.side == Side::Before { before } else { after }),
+            Term::Unknown => Value::Unknown,
+            Term::Sensitive | Term::Withheld => self.secret(edit),
+            Term::Skipped(count) => self.under(HIDDEN_KEY, self.number(count)),
+            Term::Object(inside) => self.object(inside, edit),
+            Term::List(inside) => {
+                let mut items = ArenaVec::with_capacity_in(inside.items.len(), self.arena);
+                items.extend(inside.items.iter().filter_map(|item| self.element(item, edit)));
+                Value::List(items.into_bump_slice())
+            }
+            Term::Json(inside) => {
+                let arguments = inside.items.iter().filter(|item| !matches!(item.term, Term::Skipped(_)));
+                self.under(JSON_KEY, arguments.rev().find_map(|argument| self.value(argument))?)
+            }
+            Term::Labelled(block) => self.under(block.key, self.value(block)?),
+        })
+    }
+
+    fn object(self, contents: &Contents<'a>, edit: Edit) -> Value<'a> {
+        if contents.is_sensitive {
+            return self.secret(edit);
         }
+        let stays = matches!(edit, Edit::Update | Edit::NoOp);
+        let mut entries = ArenaVec::with_capacity_in(contents.items.len() + 1, self.arena);
         // In an object that comes or goes, the engine hides only empty strings.
-        if hidden > 0 && matches!(parent.edit, Edit::Update | Edit::NoOp) {
-            before.push((HIDDEN_KEY.into(), Value::Integer(hidden)));
-            after.push((HIDDEN_KEY.into(), Value::Integer(hidden)));
+        if stays && contents.unchanged > 0 {
+            entries.push((HIDDEN_KEY, self.number(contents.unchanged)));
         }
-        (Sides::of(parent.edit, sorted(before), sorted(after)), rest)
-    }
-
-    fn block(&mut self, opening: &'a str, spot: Spot) -> Sides<'a> {
-        match quoted::split(opening) {
-            Some((label, rest)) => self.value(rest.trim_start(), spot).under(label),
-            None => self.value(opening, spot),
-        }
-    }
-
-    /// Reads up to the closing bracket, and also returns what follows that.
-    fn list(&mut self, parent: Spot) -> (Sides<'a>, &'a str) {
-        let (mut before, mut after, mut rest) = (Vec::new(), Vec::new(), "");
-        while let Some((spot, text)) = self.next_line(parent) {
-            if let Some(tail) = after_closing(text) {
-                rest = tail;
-                break;
-            }
-            if hidden_count(text) > 0 {
-                let gap = under(HIDDEN_KEY.into(), Value::Integer(hidden_count(text)));
-                before.push(gap.clone());
-                after.push(gap);
-            } else if !text.is_empty() && !text.starts_with('#') {
-                let (old, new) = self.value(text, spot).into_items(parent.edit);
-                before.extend(old);
-                after.extend(new);
-            }
-        }
-        (Sides::of(parent.edit, Value::List(before), Value::List(after)), rest)
-    }
-
-    /// Reads up to the closing parenthesis of a `jsonencode` that has lines of its own.
-    fn json(&mut self, parent: Spot) -> (Sides<'a>, &'a str) {
-        let mut sides = Sides { before: None, after: None };
-        while let Some((spot, text)) = self.next_line(parent) {
-            if let Some(rest) = after_closing(text) {
-                return (sides, rest);
-            }
-            if !text.is_empty() && !text.starts_with('#') {
-                let line = self.value(text, spot);
-                sides = Sides { before: line.before.or(sides.before), after: line.after.or(sides.after) };
-            }
-        }
-        (sides, "")
-    }
-
-    fn value(&mut self, text: &'a str, spot: Spot) -> Sides<'a> {
-        self.value_and_rest(text, spot).0
-    }
-
-    /// A term, or two with an arrow between them.
-    fn value_and_rest(&mut self, text: &'a str, spot: Spot) -> (Sides<'a>, &'a str) {
-        let (first, rest) = self.term(text, spot);
-        let Some(second) = rest.strip_prefix("->") else { return (first, rest) };
-        let (second, rest) = self.term(second.trim_start(), Spot { edit: Edit::Create, ..spot });
-        (Sides { before: first.before, after: second.after.filter(|_| spot.edit != Edit::Delete) }, rest)
-    }
-
-    fn term(&mut self, text: &'a str, spot: Spot) -> (Sides<'a>, &'a str) {
-        let (sides, rest) = if let Some((string, rest)) = quoted::split(text) {
-            (Sides::same(spot.edit, Value::String(string)), rest)
-        } else if text.starts_with("<<-EOT") || text.starts_with("<<~EOT") {
-            self.heredoc(spot)
-        } else if spot.depth < MAX_NESTING && (text.starts_with(['{', '[']) || text.starts_with("jsonencode(")) {
-            self.collection(text, spot)
-        } else if let Some((note, rest)) = text.strip_prefix('(').and_then(|note| note.split_once(')')) {
-            let is_unknown = note == "known after apply";
-            (if is_unknown { Sides::same(spot.edit, Value::Unknown) } else { Sides::sensitive(spot.edit) }, rest)
-        } else {
-            let (word, rest) = text.split_at(text.find([' ', ',', ')']).unwrap_or(text.len()));
-            let value = match word {
-                "null" => Value::Null,
-                "true" | "false" => Value::Bool(word == "true"),
-                _ => Value::Number(word.into()),
+        for run in contents.runs() {
+            let value = match run {
+                // Blocks of one name form a list, as in the JSON form.
+                [Item { is_block: true, .. }, ..] => {
+                    let blocks = run.iter().filter_map(|block| self.element(block, edit));
+                    Some(Value::List(ArenaVec::from_iter_in(blocks, self.arena).into_bump_slice()))
+                }
+                // In an object that stays, a missing key may be hidden. So an entry that comes or goes is noted.
+                _ => self.value(&run[0]).or_else(|| stays.then(|| self.absent_entry())),
             };
-            (Sides::same(spot.edit, value), rest)
-        };
-        (sides, skip_remarks(rest, &mut false))
+            if let Some(value) = value {
+                entries.push((run[0].key, value));
+            }
+        }
+        sorted(entries.into_bump_slice_mut())
     }
 
-    fn collection(&mut self, text: &'a str, spot: Spot) -> (Sides<'a>, &'a str) {
-        if let Some(inside) = text.strip_prefix("jsonencode(") {
-            let (sides, rest) = match skip_remarks(inside, &mut false) {
-                "" => self.json(spot),
-                inside => self.value_and_rest(inside, Spot { depth: spot.depth + 1, ..spot }),
-            };
-            return (sides.under(JSON_KEY.into()), rest.strip_prefix(')').unwrap_or(rest));
-        }
-        let is_object = text.starts_with('{');
-        match skip_remarks(&text[1..], &mut false) {
-            "" if is_object => self.object(spot),
-            "" => self.list(spot),
-            rest => {
-                let empty = if is_object { Value::Object(Vec::new()) } else { Value::List(Vec::new()) };
-                (Sides::same(spot.edit, empty), rest.strip_prefix(['}', ']']).unwrap_or(rest))
-            }
-        }
+    fn absent_entry(self) -> Value<'a> {
+        if self.side == Side::Before { Value::Null } else { self.under(REMOVED_KEY, Value::Bool(true)) }
     }
 
-    /// A line's marker stands two columns right of the key, and its text four.
-    fn heredoc(&mut self, spot: Spot) -> (Sides<'a>, &'a str) {
-        let (mut before, mut after, mut rest) = (String::new(), String::new(), "");
-        for line in self.lines.by_ref().filter(|line| line.is_empty() || line.starts_with(' ')) {
-            let bare = line.trim_ascii_start();
-            let indent = line.len() - bare.len();
-            if let Some(tail) = bare.strip_prefix("EOT").filter(|_| indent < spot.column + 4) {
-                rest = tail;
-                break;
-            }
-            let marker = bare.bytes().next().filter(|_| indent == spot.column + 2);
-            // Logs and editors differ in whether they keep the blanks at the end of a line.
-            let text = line.get(spot.column + 4..).unwrap_or("").trim_ascii_end();
-            if marker != Some(b'+') && spot.edit != Edit::Create {
-                before.extend([text, "\n"]);
-            }
-            if marker != Some(b'-') && spot.edit != Edit::Delete {
-                after.extend([text, "\n"]);
-            }
+    /// What an item adds to its list. An item that leaves a list that stays is noted on the new side.
+    fn element(self, item: &Item<'a>, list_edit: Edit) -> Option<Value<'a>> {
+        self.value(item).or_else(|| {
+            let is_noted = self.side == Side::After && list_edit != Edit::Delete;
+            let old = is_noted.then(|| Self { side: Side::Before, ..self }.value(item))??;
+            Some(self.under(REMOVED_KEY, old))
+        })
+    }
+
+    /// Logs and editors differ in whether they keep the blanks at the end of a line.
+    fn lines(self, text: &str) -> Value<'a> {
+        let mut trimmed = bumpalo::collections::String::with_capacity_in(text.len(), self.arena);
+        for line in text.split_terminator('\n') {
+            trimmed.push_str(line.trim_ascii_end());
+            trimmed.push('\n');
         }
-        (Sides::of(spot.edit, Value::String(before.into()), Value::String(after.into())), rest)
+        Value::String(trimmed.into_bump_str())
+    }
+
+    /// The two sides of a secret differ unless its line is unmarked.
+    fn secret(self, edit: Edit) -> Value<'a> {
+        if self.side == Side::After && edit != Edit::NoOp { NEW_SECRET } else { OLD_SECRET }
+    }
+
+    fn number(self, number: u32) -> Value<'a> {
+        Value::Number(self.arena.alloc_str(&number.to_string()))
+    }
+
+    /// An object with one entry.
+    fn under(self, key: &'a str, value: Value<'a>) -> Value<'a> {
+        Value::Object(self.arena.alloc([(key, value)]))
     }
 }
 
-/// Blocks of one name are printed in a row, and form a list as in the JSON form.
-fn push_block<'a>(entries: &mut Entries<'a>, name: Cow<'a, str>, block: Option<Value<'a>>) {
-    match entries.last_mut() {
-        Some((last, Value::List(blocks))) if *last == name => blocks.extend(block),
-        _ => entries.push((name, Value::List(Vec::from_iter(block)))),
-    }
-}
-
-/// What follows the bracket, if the line closes a collection. Before 1.1, a key can itself be a bracket.
-fn after_closing(text: &str) -> Option<&str> {
-    text.strip_prefix(['}', ']', ')']).filter(|rest| !rest.trim_start().starts_with('='))
-}
-
-/// The number in a line such as `# (3 unchanged attributes hidden)`, or else 0.
-fn hidden_count(text: &str) -> i64 {
-    let count = text.strip_prefix("# (").and_then(|rest| rest.split_once(" unchanged"));
-    count.and_then(|(count, _)| count.parse::<u32>().ok()).map_or(0, i64::from)
+/// The object with these entries. A key can stand twice, as where a CI system has starred out a part of two keys.
+fn sorted<'a>(entries: &'a mut [KeyValue<'a>]) -> Value<'a> {
+    entries.sort_by(|a, b| key_order(a.0, b.0));
+    Value::Object(entries)
 }
 
 /// The marks that a JSON plan would give for this value.
-fn sensitive_marks(value: &Value) -> Value<'static> {
+fn marks<'a>(value: &Value<'a>, arena: &'a Bump) -> Value<'a> {
     match value {
-        Value::Sensitive(_) => Value::Bool(true),
-        Value::List(items) => Value::Bool(items.iter().any(|item| sensitive_marks(item).holds_mark())),
+        _ if !holds_secret(value) => Value::Bool(false),
         Value::Object(entries) => {
-            let marks = entries.iter().map(|(key, entry)| (key, sensitive_marks(entry)));
-            let marked = marks.filter(|(_, marks)| marks.holds_mark());
-            Value::Object(marked.map(|(key, marks)| (key.to_string().into(), marks)).collect())
+            Value::Object(arena.alloc_slice_fill_iter(entries.iter().map(|(key, entry)| (*key, marks(entry, arena)))))
         }
-        _ => Value::Bool(false),
+        _ => Value::Bool(true),
+    }
+}
+
+fn holds_secret(value: &Value) -> bool {
+    match value {
+        Value::Sensitive(_) => true,
+        Value::List(items) => items.iter().any(holds_secret),
+        Value::Object(entries) => entries.iter().any(|(_, entry)| holds_secret(entry)),
+        _ => false,
     }
 }

@@ -1,0 +1,114 @@
+//! One side of a change, as a JSON value with the engine's marks folded in.
+//!
+//! A value owns nothing. Its texts are slices of the file and its collections lie in an arena, which a reader clears
+//! after each resource. That spares a large plan millions of allocations.
+
+mod marks;
+mod parse;
+
+use std::cmp::Ordering;
+
+use bumpalo::Bump;
+
+use super::identity::Held;
+
+/// Among so few entries, trying each is faster than a binary search.
+const FEW_ENTRIES: usize = 16;
+
+/// A JSON value, in which parts can also be unknown or sensitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    /// As written.
+    Number(&'a str),
+    String(&'a str),
+    List(&'a [Value<'a>]),
+    /// Sorted by key.
+    Object(&'a [KeyValue<'a>]),
+    Unknown,
+    /// The content is for comparing only.
+    Sensitive(&'a Value<'a>),
+}
+
+/// One entry of an object.
+pub type KeyValue<'a> = (&'a str, Value<'a>);
+
+impl<'a> Value<'a> {
+    /// The object with these entries. Of a repeated key the last value wins, as in Go.
+    pub fn object(entries: &[KeyValue<'a>], arena: &'a Bump) -> Self {
+        if entries.is_sorted_by(|a, b| key_order(a.0, b.0).is_lt()) {
+            return Self::Object(arena.alloc_slice_copy(entries));
+        }
+        let mut sorted: Vec<KeyValue> = entries.iter().rev().copied().collect();
+        sorted.sort_by_key(|(key, _)| *key);
+        sorted.dedup_by_key(|(key, _)| *key);
+        Self::Object(arena.alloc_slice_copy(&sorted))
+    }
+
+    pub fn entries(&self) -> &'a [KeyValue<'a>] {
+        if let Self::Object(entries) = self { entries } else { &[] }
+    }
+
+    pub fn items(&self) -> &'a [Self] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&'a Self> {
+        lookup(self.entries(), key)
+    }
+
+    /// This object with `change` applied to the value under `key`, if it has one.
+    pub fn with_changed_entry(self, key: &str, arena: &'a Bump, change: impl FnOnce(Self) -> Self) -> Self {
+        let Some(index) = position(self.entries(), key) else { return self };
+        let entries = arena.alloc_slice_copy(self.entries());
+        entries[index].1 = change(entries[index].1);
+        Self::Object(entries)
+    }
+
+    /// The value as plain JSON, without the keys that only a printed plan has. Those start with a zero byte.
+    pub fn to_json(&self) -> serde_json::Value {
+        match *self {
+            Self::Bool(value) => value.into(),
+            Self::Number(digits) => digits.parse().map_or(serde_json::Value::Null, serde_json::Value::Number),
+            Self::String(text) => text.into(),
+            Self::List(items) => items.iter().map(Self::to_json).collect(),
+            Self::Object([(key, inner)]) if key.starts_with('\0') => inner.to_json(),
+            Self::Object(entries) => {
+                let written = entries.iter().filter(|(key, _)| !key.starts_with('\0'));
+                written.map(|(key, entry)| (key.to_string(), entry.to_json())).collect()
+            }
+            Self::Null | Self::Unknown | Self::Sensitive(_) => serde_json::Value::Null,
+        }
+    }
+
+    /// What this object holds under `key` that could name it.
+    pub(super) fn held(&self, key: &str) -> Held<'a> {
+        self.get(key).map_or(Held::Nothing, Self::as_held)
+    }
+
+    pub(super) fn as_held(&self) -> Held<'a> {
+        match self {
+            Self::String(text) => Held::string(text),
+            Self::Number(_) => Held::Number,
+            _ => Held::Nothing,
+        }
+    }
+}
+
+/// The value under `key` among sorted entries.
+pub fn lookup<'e, 'a>(entries: &'e [KeyValue<'a>], key: &str) -> Option<&'e Value<'a>> {
+    position(entries, key).map(|index| &entries[index].1)
+}
+
+fn position(entries: &[KeyValue], key: &str) -> Option<usize> {
+    if entries.len() <= FEW_ENTRIES {
+        return entries.iter().rposition(|(other, _)| *other == key);
+    }
+    entries.binary_search_by(|(other, _)| key_order(other, key)).ok()
+}
+
+/// The usual order of strings. Most keys differ in their first byte, which is quicker to compare than to call `memcmp`.
+pub fn key_order(a: &str, b: &str) -> Ordering {
+    a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
+}

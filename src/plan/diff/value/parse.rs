@@ -1,0 +1,84 @@
+//! Reads a value from JSON.
+
+use std::borrow::Cow;
+
+use bumpalo::Bump;
+
+use super::{KeyValue, Value};
+use crate::json::{self, Collection, Quoted, Scanner, Token};
+
+struct Parser<'a> {
+    scanner: Scanner<'a>,
+    arena: &'a Bump,
+    /// The items of every open list, outermost first. A list moves to the arena once its length is known.
+    items: Vec<Value<'a>>,
+    /// The same for objects.
+    entries: Vec<KeyValue<'a>>,
+}
+
+impl<'a> Value<'a> {
+    /// `None` if the text is not JSON, or is nested too deeply.
+    pub fn parse(text: &'a str, arena: &'a Bump) -> Option<Self> {
+        let (items, entries) = (Vec::with_capacity(16), Vec::with_capacity(16));
+        let mut parser = Parser { scanner: Scanner::new(text), arena, items, entries };
+        let value = parser.value().ok()?;
+        parser.scanner.expect_end().ok()?;
+        Some(value)
+    }
+
+    /// The object or array that a string holds.
+    #[inline]
+    pub fn embedded(text: &'a str, arena: &'a Bump) -> Option<Self> {
+        let bare = text.trim_ascii();
+        (bare.starts_with(['{', '[']) && bare.ends_with(['}', ']'])).then(|| Self::parse(bare, arena)).flatten()
+    }
+}
+
+impl<'a> Parser<'a> {
+    #[inline(always)]
+    fn value(&mut self) -> json::Result<Value<'a>> {
+        Ok(match self.scanner.token()? {
+            Token::Null => Value::Null,
+            Token::Bool(value) => Value::Bool(value),
+            Token::Number(digits) => Value::Number(digits),
+            Token::String(quoted) => Value::String(self.string(quoted)?),
+            Token::Open(Collection::List) => Value::List(self.list()?),
+            Token::Open(Collection::Object) => Value::Object(self.object()?),
+        })
+    }
+
+    fn list(&mut self) -> json::Result<&'a [Value<'a>]> {
+        self.scanner.enter()?;
+        let start = self.items.len();
+        while self.scanner.has_more(Collection::List, self.items.len() == start)? {
+            let item = self.value()?;
+            self.items.push(item);
+        }
+        self.scanner.leave();
+        let items = self.arena.alloc_slice_copy(&self.items[start..]);
+        self.items.truncate(start);
+        Ok(items)
+    }
+
+    fn object(&mut self) -> json::Result<&'a [KeyValue<'a>]> {
+        self.scanner.enter()?;
+        let start = self.entries.len();
+        while self.scanner.has_more(Collection::Object, self.entries.len() == start)? {
+            let key = self.scanner.key()?;
+            let entry = (self.string(key)?, self.value()?);
+            self.entries.push(entry);
+        }
+        self.scanner.leave();
+        let entries = Value::object(&self.entries[start..], self.arena).entries();
+        self.entries.truncate(start);
+        Ok(entries)
+    }
+
+    #[inline(always)]
+    fn string(&self, quoted: Quoted<'a>) -> json::Result<&'a str> {
+        Ok(match quoted.unescaped()? {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => self.arena.alloc_str(&text),
+        })
+    }
+}
