@@ -62,7 +62,11 @@ impl<'a> Deserializer<'a> for &mut Scanner<'a> {
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        if self.peek_symbol()? == b'n' { self.skip().and_then(|_| visitor.visit_none()) } else { visitor.visit_some(self) }
+        if self.peek_symbol()? == b'n' {
+            self.skip().and_then(|_| visitor.visit_none())
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'a>>(self, name: &'static str, visitor: V) -> Result<V::Value> {

@@ -21,6 +21,8 @@ pub const MAX_DEPTH: usize = 128;
 
 /// Why a text cannot be read. It quotes nothing, since the text can hold secrets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+// As wide as a word, since a result with a narrower error is slower to copy.
+#[repr(usize)]
 pub enum Error {
     #[error("the text ends inside a value")]
     CutShort,

@@ -15,28 +15,31 @@ impl<'a> Quoted<'a> {
     /// The string that the text stands for. Fails on half a surrogate pair, which no Rust string can hold.
     #[inline]
     pub fn unescaped(self) -> Result<Cow<'a, str>> {
-        if self.has_escapes { unescape(self.text).map(Cow::Owned).ok_or(Error::Unexpected) } else { Ok(self.text.into()) }
+        if self.has_escapes {
+            unescape(self.text).map(Cow::Owned).ok_or(Error::Unexpected)
+        } else {
+            Ok(self.text.into())
+        }
     }
 }
 
-fn unescape(text: &str) -> Option<String> {
+fn unescape(mut text: &str) -> Option<String> {
     let mut plain = String::with_capacity(text.len());
-    let mut chars = text.chars();
-    while let Some(character) = chars.next() {
-        plain.push(match character {
-            '\\' => match chars.next()? {
-                'b' => '\u{8}',
-                'f' => '\u{c}',
-                'n' => '\n',
-                'r' => '\r',
-                't' => '\t',
-                'u' => take_code(&mut chars)?,
-                itself => itself,
-            },
-            _ => character,
+    while let Some(backslash) = text.bytes().position(|byte| byte == b'\\') {
+        plain.push_str(&text[..backslash]);
+        let mut chars = text[backslash + 1..].chars();
+        plain.push(match chars.next()? {
+            'b' => '\u{8}',
+            'f' => '\u{c}',
+            'n' => '\n',
+            'r' => '\r',
+            't' => '\t',
+            'u' => take_code(&mut chars)?,
+            itself => itself,
         });
+        text = chars.as_str();
     }
-    Some(plain)
+    Some(plain + text)
 }
 
 /// Reads what follows `\u`: a character as four hexadecimal digits, or as two such escapes in UTF-16.

@@ -43,6 +43,11 @@ impl<'a> Scanner<'a> {
         self.offset
     }
 
+    /// Goes on from the end of a value that another scanner has read.
+    pub fn jump_to(&mut self, offset: usize) {
+        self.offset = offset;
+    }
+
     /// Reads the start of the next value.
     #[inline(always)]
     pub fn token(&mut self) -> Result<Token<'a>> {
@@ -192,7 +197,8 @@ impl<'a> Scanner<'a> {
         let below = |bytes: u64, bound: u8| bytes.wrapping_sub(each(bound)) & !bytes;
         while let Some(bytes) = self.text.as_bytes().get(self.offset..).and_then(<[u8]>::first_chunk) {
             let bytes = u64::from_le_bytes(*bytes);
-            let stops = (below(bytes ^ each(b'"'), 1) | below(bytes ^ each(b'\\'), 1) | below(bytes, b' ')) & each(0x80);
+            let stops =
+                (below(bytes ^ each(b'"'), 1) | below(bytes ^ each(b'\\'), 1) | below(bytes, b' ')) & each(0x80);
             if stops != 0 {
                 self.offset += stops.trailing_zeros() as usize / 8;
                 return;

@@ -5,12 +5,46 @@ use serde::de::IgnoredAny;
 use super::*;
 
 const PIECES: [&str; 36] = [
-    "{", "}", "[", "]", ",", ":", "\"", "\\", " ", "\n", "\t", "\u{1}", "\u{7f}", "é", "🚀", "null", "true", "false",
-    "nul", "0", "12", "-", ".", "e", "E+", "\\u", "\\u00e9", "\\ud83d", "\\ude80", "\\n", "\\\"", "\\x", "\"a\"",
-    "\"key\":", "some longer text", "!#",
+    "{",
+    "}",
+    "[",
+    "]",
+    ",",
+    ":",
+    "\"",
+    "\\",
+    " ",
+    "\n",
+    "\t",
+    "\u{1}",
+    "\u{7f}",
+    "é",
+    "🚀",
+    "null",
+    "true",
+    "false",
+    "nul",
+    "0",
+    "12",
+    "-",
+    ".",
+    "e",
+    "E+",
+    "\\u",
+    "\\u00e9",
+    "\\ud83d",
+    "\\ude80",
+    "\\n",
+    "\\\"",
+    "\\x",
+    "\"a\"",
+    "\"key\":",
+    "some longer text",
+    "!#",
 ];
 
-const DOCUMENT: &str = r#"{"a": [1, -0.5e+3, true, false, null, {}, []], "quote \" and \\": "\u00e9\ud83d\ude80 é\n", "": {"b":"c"}}"#;
+const DOCUMENT: &str =
+    r#"{"a": [1, -0.5e+3, true, false, null, {}, []], "quote \" and \\": "\u00e9\ud83d\ude80 é\n", "": {"b":"c"}}"#;
 
 /// The document with a few pieces put in, or in place of some of its characters.
 fn damaged(random: &mut fastrand::Rng) -> String {

@@ -33,7 +33,7 @@ pub fn is_chatter(line: &str) -> bool {
 /// Takes off the timestamps of GitHub Actions, GitLab and Jenkins.
 pub fn without_timestamps(line: &str) -> &str {
     // `gh run view --log` starts with the job and the step.
-    let mut rest = match line.splitn(3, '\t').nth(2) {
+    let mut rest = match memchr::memchr_iter(b'\t', line.as_bytes()).nth(1).map(|tab| &line[tab + 1..]) {
         Some(rest) if after_timestamp(rest).is_some() => rest,
         _ => line,
     };

@@ -48,7 +48,7 @@ impl Summary {
 
     /// The number of units, if the line is the heading. Windows PowerShell garbles its arrows.
     pub(super) fn heading(line: &str) -> Option<usize> {
-        if line.starts_with(|c: char| c.is_ascii()) {
+        if line.bytes().next().is_none_or(|byte| byte.is_ascii()) {
             return None;
         }
         let (arrows, rest) = line.split_once(" Run Summary")?;

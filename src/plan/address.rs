@@ -56,6 +56,9 @@ impl Address {
 
     /// The length of the module path, with the dot after it.
     pub fn module_length(&self) -> usize {
+        if !self.text.starts_with("module.") {
+            return 0;
+        }
         let (mut steps, mut length) = (self.steps(), 0);
         while let (Some(Step { name: "module", key: "" }), Some(call)) = (steps.next(), steps.next()) {
             length += "module.".len() + call.name.len() + call.key.len() + 1;
@@ -65,7 +68,7 @@ impl Address {
 
     /// The mode (`data`, `ephemeral`, or nothing for a managed resource) and the resource type.
     pub fn mode_and_type(&self) -> (Option<&str>, &str) {
-        let mut names = self.text.get(self.module_length()..).unwrap_or_default().split('.');
+        let mut names = self.text.get(self.module_length()..).unwrap_or_default().split(['.']);
         match names.next().unwrap_or_default() {
             mode @ ("data" | "ephemeral") => (Some(mode), names.next().unwrap_or_default()),
             type_name => (None, type_name),

@@ -28,13 +28,13 @@ struct Index {
 impl AddressPatterns {
     /// Whether a pattern may match the resource at its address, or at the one that it is moved from.
     pub fn may_match(&self, resource: &Resource) -> bool {
-        addresses(resource).any(|address| self.may_match_address(address))
+        !self.0.patterns.is_empty() && addresses(resource).any(|address| self.may_match_address(address))
     }
 
     /// For a key that makes the check laxer: both addresses must match, and one that a report holds only in part
     /// never does.
     pub fn surely_match(&self, resource: &Resource) -> bool {
-        addresses(resource).all(|address| !address.is_partly_unknown() && self.may_match_address(address))
+        addresses(resource).all(|address| self.may_match_address(address) && !address.is_partly_unknown())
     }
 
     /// Whether every pattern of `other` is among these.

@@ -4,11 +4,10 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::quality::RandomState;
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::diff::{Diff, NamedChange, View};
 use super::signature::hash_entries;
-use crate::plan::{Action, Novelty, Plan, Resource};
+use crate::plan::{self, Action, Novelty, Plan, Resource};
 use crate::prose::{count, printable, shortened};
 use crate::risk::RiskKind;
 
@@ -72,7 +71,7 @@ pub fn groups(plans: &[Plan]) -> Vec<ChangeGroup<'_>> {
     // A random seed, so that no plan can be made to hide one change behind another.
     let seed = RandomState::default();
     let signatures: Vec<u64> =
-        members.par_iter().with_min_len(256).map(|(_, member)| member.signature(&seed)).collect();
+        plan::walk_trees(&members, |(_, member)| member.resource(), |(_, member)| member.signature(&seed));
     let mut alike: IndexMap<(Kind, Marks, u64), Vec<Member>, RandomState> = IndexMap::default();
     for ((kind, member), signature) in members.into_iter().zip(signatures) {
         alike.entry((kind, member.marks(), signature)).or_default().push(member);
@@ -243,8 +242,12 @@ impl<'a> Member<'a> {
         }
     }
 
+    fn resource(self) -> Option<&'a Resource> {
+        if let ChangedItem::Resource(resource) = self.item { Some(resource) } else { None }
+    }
+
     fn marks(self) -> Marks {
-        let ChangedItem::Resource(resource) = self.item else { return Marks::default() };
+        let Some(resource) = self.resource() else { return Marks::default() };
         let has = |kind| resource.risks.iter().any(|risk| risk.kind == kind);
         Marks {
             widens_access: has(RiskKind::AccessWidened),

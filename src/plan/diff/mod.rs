@@ -10,6 +10,7 @@
 //! | `identity.rs` | Which entries name an item of a list, and so stay as context |
 //! | `strings.rs`, `encoded.rs` | Whether a string is compared as JSON, as base64 text, by line or whole |
 //! | `replace_paths.rs` | Which nodes force a replacement |
+//! | `texts.rs` | Which keys and values are stored once |
 //! | `blank.rs` | Which changes say nothing in any form |
 //! | `drift.rs` | Which drift bears on the plan |
 
@@ -20,15 +21,15 @@ mod encoded;
 pub mod identity;
 mod replace_paths;
 mod strings;
+mod texts;
 mod value;
 
 use std::cmp::Ordering;
 
-use foldhash::HashSet;
-
 pub use align::{MAX_PAIRS, hunks, keep_context};
 pub use blank::drop_blanks;
 pub use replace_paths::Path;
+pub use strings::is_plain;
 pub use value::{KeyValue, Value, key_order};
 
 use super::change::MAX_DEPTH;
@@ -36,24 +37,29 @@ use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 use crate::redact::Redactor;
 use identity::Held;
 use replace_paths::{ReplacePaths, Step};
+use texts::Texts;
 
 /// A collection with more items, or a string with more lines, is not shown.
 pub const MAX_ITEMS: usize = 100_000;
 /// How many unchanged items of a list stay on each side of a change.
 pub const CONTEXT_ITEMS: usize = 1;
-/// A longer text seldom repeats.
-const MAX_SHARED_TEXT: usize = 64;
 
 /// Where in a tree a value stands.
 #[derive(Clone, Copy, Default)]
 pub struct TreePosition<'a> {
     pub depth: usize,
+    origin: Origin,
+    in_list: bool,
+    replace_paths: ReplacePaths<'a>,
+}
+
+/// What a value was read from.
+#[derive(Clone, Copy, Default)]
+struct Origin {
     /// In JSON that a string holds, null is a value; elsewhere it is the absence of one.
     in_json: bool,
-    in_list: bool,
     /// The value comes from a plan's text. That holds no secrets to search for, so base64 stays encoded.
     is_printed: bool,
-    replace_paths: ReplacePaths<'a>,
 }
 
 impl TreePosition<'_> {
@@ -64,7 +70,7 @@ impl TreePosition<'_> {
 
     /// A position in a plan's text.
     pub fn printed_at(depth: usize) -> Self {
-        Self { depth, is_printed: true, ..Self::default() }
+        Self { depth, origin: Origin { is_printed: true, in_json: false }, ..Self::default() }
     }
 
     /// The position of an entry or an item.
@@ -83,24 +89,17 @@ impl TreePosition<'_> {
 pub struct Differ<'a> {
     /// For matches that span lines or JSON syntax, which a tree with parts left out no longer shows.
     redactor: &'a Redactor<'a>,
-    texts: HashSet<Text>,
+    texts: Texts,
 }
 
 impl<'a> Differ<'a> {
     pub fn new(redactor: &'a Redactor<'a>) -> Self {
-        Self { redactor, texts: HashSet::default() }
+        Self { redactor, texts: Texts::default() }
     }
 
     /// `text` as a [`Text`], which is shared with earlier equal ones.
     pub fn text(&mut self, text: &str) -> Text {
-        if text.len() > MAX_SHARED_TEXT {
-            return text.into();
-        }
-        self.texts.get(text).cloned().unwrap_or_else(|| {
-            let shared = Text::from(text);
-            self.texts.insert(shared.clone());
-            shared
-        })
+        self.texts.get(text)
     }
 
     /// The top-level attributes of a resource that differ.
@@ -120,6 +119,11 @@ impl<'a> Differ<'a> {
 
     /// The tree for one value. A side is `None` where the value comes or goes.
     pub fn change(&mut self, before: Option<&Value>, after: Option<&Value>, position: TreePosition) -> ValueChange {
+        if let (Some(value), None) | (None, Some(value)) = (before, after)
+            && position.replace_paths.is_empty()
+        {
+            return self.whole(value, edit_between(before, after), position.depth, position.origin);
+        }
         let edit = edit_between(before, after);
         let mut change = ValueChange::new(edit, self.shape(before, after, edit, position));
         // A path that leads into a set or to an unchanged part ends at the nearest node.
@@ -127,6 +131,42 @@ impl<'a> Differ<'a> {
             change.forces_replacement = position.replace_paths.end_here() || !change.forces();
         }
         change
+    }
+
+    /// The tree for a value that comes or goes as a whole. Most of a plan is such values, and they need no comparing.
+    #[inline(always)]
+    fn whole(&mut self, value: &Value, edit: Edit, depth: usize, origin: Origin) -> ValueChange {
+        let shape = match value {
+            Value::Sensitive(_) => Shape::Sensitive,
+            _ if depth >= MAX_DEPTH || is_too_long(value) => Shape::Hidden,
+            Value::Unknown => Shape::Unknown { before: None },
+            Value::Object(entries) => {
+                Shape::Object { entries: self.whole_entries(entries, edit, depth + 1, origin), unchanged: 0 }
+            }
+            Value::List(items) => Shape::List(self.whole_items(items, edit, depth + 1, origin)),
+            Value::String(text) if strings::is_plain(text) => {
+                return ValueChange::scalar(edit, Scalar::String(self.text(text)));
+            }
+            Value::String(text) => {
+                let position = TreePosition { depth, origin, ..TreePosition::default() };
+                self.strings((edit == Edit::Delete).then_some(text), (edit == Edit::Create).then_some(text), position)
+            }
+            _ => return ValueChange::scalar(edit, self.scalar(value).unwrap_or(Scalar::Null)),
+        };
+        ValueChange::new(edit, shape)
+    }
+
+    fn whole_entries(&mut self, entries: &[KeyValue], edit: Edit, depth: usize, origin: Origin) -> Attributes {
+        let set = entries.iter().filter(|(_, value)| origin.in_json || !matches!(value, Value::Null));
+        let mut changes = Attributes::with_capacity(set.clone().count());
+        for (key, value) in set {
+            changes.push((self.text(key), self.whole(value, edit, depth, origin)));
+        }
+        changes
+    }
+
+    fn whole_items(&mut self, items: &[Value], edit: Edit, depth: usize, origin: Origin) -> Vec<ValueChange> {
+        items.iter().map(|item| self.whole(item, edit, depth, origin)).collect()
     }
 
     fn shape(&mut self, before: Option<&Value>, after: Option<&Value>, edit: Edit, position: TreePosition) -> Shape {
@@ -160,7 +200,7 @@ impl<'a> Differ<'a> {
     fn scalar(&mut self, value: &Value) -> Option<Scalar> {
         match value {
             Value::Null => Some(Scalar::Null),
-            Value::Bool(value) => Some(Scalar::Bool(*value)),
+            Value::True | Value::False => Some(Scalar::Bool(*value == Value::True)),
             Value::Number(digits) => Some(Scalar::Number(self.text(digits))),
             Value::String(text) if !text.contains('\n') => Some(Scalar::String(self.text(text))),
             _ => None,
@@ -171,7 +211,7 @@ impl<'a> Differ<'a> {
         let (mut entries, mut unchanged) = (Attributes::with_capacity(old.len().max(new.len())), 0);
         let context = if edit == Edit::Update { context_keys(old, new, position) } else { Vec::new() };
         for (key, old, new) in join(old, new) {
-            let is_set = |value: &&Value| position.in_json || **value != Value::Null;
+            let is_set = |value: &&Value| position.origin.in_json || **value != Value::Null;
             let (old, new) = match (old.filter(is_set), new.filter(is_set)) {
                 // A key that comes or goes is a change even if its value is null.
                 (None, None) if edit == Edit::Update && old != new => (old, new),

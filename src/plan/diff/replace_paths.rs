@@ -39,7 +39,11 @@ impl<'a> ReplacePaths<'a> {
     }
 
     /// The paths that go on to the child at `step`.
+    #[inline]
     pub fn through(self, step: Step) -> Self {
+        if self.is_empty() {
+            return self;
+        }
         let next = |path: &Path<'a>| path.get(self.depth).map(Step::of);
         let start = self.paths.partition_point(|path| next(path) < Some(step));
         let end = self.paths.partition_point(|path| next(path) <= Some(step));

@@ -1,8 +1,10 @@
 //! Compares two strings: as the JSON or the base64 text that they hold, line by line, or whole.
 
+use std::borrow::Cow;
+
 use bumpalo::Bump;
 
-use super::{Differ, MAX_ITEMS, TreePosition, Value, align, edit_between, encoded, keep_context};
+use super::{Differ, MAX_ITEMS, Origin, TreePosition, Value, align, edit_between, encoded, keep_context};
 use crate::plan::change::{Base64Change, MAX_DEPTH};
 use crate::plan::{Edit, Scalar, Shape, ValueChange};
 
@@ -28,7 +30,10 @@ impl Differ<'_> {
 
     /// `None` unless each side holds JSON.
     fn json(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Option<Shape> {
-        let arena = Bump::new();
+        if !before.into_iter().chain(after).all(Value::may_be_embedded) {
+            return None;
+        }
+        let arena = Bump::with_capacity(1 << 10);
         let parse = |side| match side {
             Some(text) => Value::embedded(text, &arena).map(Some),
             None => Some(None),
@@ -37,13 +42,13 @@ impl Differ<'_> {
         if before.into_iter().chain(after).any(|json| self.redactor.crosses_json(json)) {
             return Some(Shape::Sensitive);
         }
-        let inner = TreePosition { in_json: true, ..position.inside() };
+        let inner = TreePosition { origin: Origin { in_json: true, ..position.origin }, ..position.inside() };
         Some(Shape::Json(Box::new(self.change(old.as_ref(), new.as_ref(), inner))))
     }
 
     /// `None` unless a side holds text in base64.
     fn base64(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Option<Shape> {
-        if position.is_printed {
+        if position.origin.is_printed {
             return None;
         }
         let (old, new) = (before.and_then(encoded::decode), after.and_then(encoded::decode));
@@ -77,9 +82,13 @@ impl Differ<'_> {
 
         let (old, new) = (split_lines(before, shows_ending), split_lines(after, shows_ending));
         let redacted = [before, after].map(|side| side.map(|text| self.redactor.redact(text)));
-        let [old_shown, new_shown] = redacted.each_ref().map(|side| split_lines(side.as_deref(), shows_ending));
-        let mut lines = Vec::new();
-        for pair in align::lines(&old, &new) {
+        let [old_shown, new_shown] = [(&redacted[0], &old), (&redacted[1], &new)].map(|(side, lines)| match side {
+            Some(Cow::Owned(redacted)) => Cow::Owned(split_lines(Some(redacted), shows_ending)),
+            _ => Cow::Borrowed(lines.as_slice()),
+        });
+        let pairs = align::lines(&old, &new);
+        let mut lines = Vec::with_capacity(pairs.len());
+        for pair in pairs {
             let (edit, text) = match (pair.old, pair.new) {
                 (Some(from), None) => (Edit::Delete, old_shown.get(from)),
                 (None, Some(to)) => (Edit::Create, new_shown.get(to)),
@@ -97,8 +106,14 @@ impl Differ<'_> {
     }
 }
 
+/// Whether a string is sure to be shown as it is: it has one line, and holds neither JSON nor base64.
+#[inline]
+pub fn is_plain(text: &str) -> bool {
+    !Value::may_be_embedded(text) && !encoded::may_be_encoded(text) && !text.bytes().any(|byte| byte == b'\n')
+}
+
 fn split_lines(text: Option<&str>, keeps_ending: bool) -> Vec<&str> {
-    let mut lines: Vec<&str> = text.into_iter().flat_map(|text| text.split('\n')).collect();
+    let mut lines: Vec<&str> = text.into_iter().flat_map(|text| text.split(['\n'])).collect();
     lines.pop_if(|last| last.is_empty() && !keeps_ending);
     lines
 }

@@ -61,13 +61,13 @@ pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filter
         Err(refusal) => return only(PlanBuilder::faulty(refusal.into())),
     };
     // A file of nothing but JSON needs no splitting into lines.
-    if text.trim_start().starts_with('{') && !log::has_json_records(&text) {
-        let found = json::read(&text, &filters);
+    if text.trim_start().starts_with('{') {
+        let found = json::read(&[&text], &filters);
         if found.is_report {
             return Content::Report(text.into_owned());
         }
         match found.stray {
-            _ if found.is_mixed => {}
+            _ if found.is_mixed || (found.has_strays() && log::has_json_records(&text)) => {}
             stray if found.plans.is_empty() => return only(PlanBuilder::faulty(stray.unwrap_or(Fault::NotAPlan))),
             stray => {
                 let strays = stray.map(|fault| (PlanBuilder::faulty(fault), Redactor::new(&filters.mask)));
@@ -76,7 +76,7 @@ pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filter
         }
     }
     let text = log::plain(&text);
-    match Log::read(&text).map(|log| units::read(&log, naming, filters_for)) {
+    match Log::read_folded(&text, text::opens_resource).map(|log| units::read(&log, naming, filters_for)) {
         Ok(plans) if plans.len() > MAX_PLANS => Content::Plans(numbered(name, plans)),
         Ok(plans) => Content::Plans(plans),
         Err(refusal) => only(PlanBuilder::faulty(refusal.into())),

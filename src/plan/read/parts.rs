@@ -59,7 +59,9 @@ pub fn add_secrets(bytes: &[u8], secrets: &mut Secrets) -> Option<()> {
     }
     let (text, filters) = (log::plain(&text), Filters::default());
     for unit in Log::read(&text).ok()?.units {
-        json::add_secrets(&text::read(&unit.lines, &filters, &Redactor::new(&filters.mask)).json, secrets)?;
+        for document in text::read(&unit.lines, &filters, &Redactor::new(&filters.mask)).json {
+            json::add_secrets(&document, secrets)?;
+        }
     }
     Some(())
 }

@@ -2,13 +2,12 @@
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::budget::{Slot, Tier, in_turns};
 use super::inline;
 use super::writer::{Piece, Writer};
 use crate::finding::Severity;
-use crate::plan::{Action, Resource};
+use crate::plan::{Action, Resource, walk_trees};
 use crate::prose::{self, code, count};
 use crate::render::change_group::Kind;
 use crate::report::Report;
@@ -72,7 +71,8 @@ impl<'a> LossSection<'a> {
             let severity = |resource: &Resource| flagged.get(&(plan.name.as_str(), resource.address.as_str())).copied();
             lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), Kind::of(resource.action)));
             let mut by_cause: IndexMap<(Action, String), Vec<Loss>> = IndexMap::new();
-            let causes: Vec<String> = lost.par_iter().with_min_len(256).map(|resource| resource.cause()).collect();
+            let causes: Vec<String> =
+                walk_trees(&lost, |it| (it.action == Action::Replace).then_some(it), |it| it.cause());
             for (resource, cause) in lost.into_iter().zip(causes) {
                 by_cause.entry((resource.action, cause)).or_default().push(Loss::of(resource));
             }
@@ -120,7 +120,10 @@ impl<'a> LossSection<'a> {
             if kept.is_empty() {
                 continue;
             }
-            let addresses: Vec<_> = kept.iter().map(|loss| (&loss.resource.address, &loss.resource.deposed)).collect();
+            // Only the groups of different stacks can be alike.
+            let compared = if self.names_stacks { kept } else { &[] };
+            let addresses: Vec<_> =
+                compared.iter().map(|loss| (&loss.resource.address, &loss.resource.deposed)).collect();
             let key = (group.action, &group.cause, group.losses.len(), addresses);
             bullets.entry(key).or_insert(Bullet { group, stacks: Vec::new(), kept }).stacks.push(group.stack);
         }

@@ -9,7 +9,7 @@ impl<'a> Value<'a> {
     /// Whether these marks mark anything.
     pub fn holds_mark(&self) -> bool {
         match self {
-            Self::Bool(is_marked) => *is_marked,
+            Self::True => true,
             Self::List(items) => items.iter().any(Self::holds_mark),
             Self::Object(entries) => entries.iter().any(|(_, marks)| marks.holds_mark()),
             _ => false,
@@ -20,7 +20,7 @@ impl<'a> Value<'a> {
     pub fn with_unknown(self, marks: Self, arena: &'a Bump) -> Self {
         match (self, marks) {
             _ if !marks.holds_mark() => self,
-            (_, Self::Bool(true)) => Self::Unknown,
+            (_, Self::True) => Self::Unknown,
             (Self::Null | Self::List(_), Self::List(marks)) => {
                 let mut items = self.items().to_vec();
                 items.resize(items.len().max(marks.len()), Self::Null);

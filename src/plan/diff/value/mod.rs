@@ -19,7 +19,9 @@ const FEW_ENTRIES: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value<'a> {
     Null,
-    Bool(bool),
+    /// Two variants, since a `bool` inside would make every copy of a value slower.
+    True,
+    False,
     /// As written.
     Number(&'a str),
     String(&'a str),
@@ -69,7 +71,7 @@ impl<'a> Value<'a> {
     /// The value as plain JSON, without the keys that only a printed plan has. Those start with a zero byte.
     pub fn to_json(&self) -> serde_json::Value {
         match *self {
-            Self::Bool(value) => value.into(),
+            Self::True | Self::False => (*self == Self::True).into(),
             Self::Number(digits) => digits.parse().map_or(serde_json::Value::Null, serde_json::Value::Number),
             Self::String(text) => text.into(),
             Self::List(items) => items.iter().map(Self::to_json).collect(),

@@ -7,6 +7,9 @@ use bumpalo::Bump;
 use super::{KeyValue, Value};
 use crate::json::{self, Collection, Quoted, Scanner, Token};
 
+/// The most items or entries that there is room for at first.
+const USUAL_ROOM: usize = 64;
+
 struct Parser<'a> {
     scanner: Scanner<'a>,
     arena: &'a Bump,
@@ -19,7 +22,9 @@ struct Parser<'a> {
 impl<'a> Value<'a> {
     /// `None` if the text is not JSON, or is nested too deeply.
     pub fn parse(text: &'a str, arena: &'a Bump) -> Option<Self> {
-        let (items, entries) = (Vec::with_capacity(16), Vec::with_capacity(16));
+        // Counting also brings the text into the processor's cache, which is quicker in one go than token by token.
+        let room = memchr::memchr_iter(b',', text.as_bytes()).count().min(USUAL_ROOM) + 1;
+        let (items, entries) = (Vec::with_capacity(room), Vec::with_capacity(room));
         let mut parser = Parser { scanner: Scanner::new(text), arena, items, entries };
         let value = parser.value().ok()?;
         parser.scanner.expect_end().ok()?;
@@ -27,10 +32,14 @@ impl<'a> Value<'a> {
     }
 
     /// The object or array that a string holds.
-    #[inline]
     pub fn embedded(text: &'a str, arena: &'a Bump) -> Option<Self> {
-        let bare = text.trim_ascii();
-        (bare.starts_with(['{', '[']) && bare.ends_with(['}', ']'])).then(|| Self::parse(bare, arena)).flatten()
+        Self::may_be_embedded(text).then(|| Self::parse(text.trim_ascii(), arena)).flatten()
+    }
+
+    /// Whether a string starts and ends as an object or an array does.
+    #[inline]
+    pub fn may_be_embedded(text: &str) -> bool {
+        matches!(text.trim_ascii().as_bytes(), [b'{' | b'[', .., b'}' | b']'])
     }
 }
 
@@ -39,7 +48,8 @@ impl<'a> Parser<'a> {
     fn value(&mut self) -> json::Result<Value<'a>> {
         Ok(match self.scanner.token()? {
             Token::Null => Value::Null,
-            Token::Bool(value) => Value::Bool(value),
+            Token::Bool(true) => Value::True,
+            Token::Bool(false) => Value::False,
             Token::Number(digits) => Value::Number(digits),
             Token::String(quoted) => Value::String(self.string(quoted)?),
             Token::Open(Collection::List) => Value::List(self.list()?),

@@ -1,10 +1,8 @@
 //! Turns one entry of `resource_changes`, `resource_drift` or `output_changes` into the model.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use bumpalo::Bump;
-use memchr::memmem::Finder;
 
 use super::document::{Raw, ResourceChange, Sides};
 use crate::json::{self, RawJson};
@@ -24,12 +22,6 @@ pub fn parse<'a>(raw: Raw<'a>, arena: &'a Bump) -> Option<Value<'a>> {
     }
 }
 
-/// Most trees of marks hold only `false`, and need no parsing.
-pub fn may_mark(marks: Raw) -> bool {
-    static TRUE: LazyLock<Finder> = LazyLock::new(|| Finder::new("true"));
-    marks.is_some_and(|marks| TRUE.find(marks.0.as_bytes()).is_some())
-}
-
 impl Sides<'_> {
     fn verbs(&self) -> Vec<&str> {
         self.actions.iter().flatten().map(|verb| &*verb.0).collect()
@@ -38,11 +30,11 @@ impl Sides<'_> {
     /// Before and after, with their marks.
     fn values<'a>(&'a self, type_name: &str, arena: &'a Bump) -> Option<(Value<'a>, Value<'a>)> {
         let (mut before, mut after) = (parse(self.before, arena)?, parse(self.after, arena)?);
-        if may_mark(self.after_unknown) {
+        if self.after_unknown.is_some() {
             after = after.with_unknown(parse(self.after_unknown, arena)?, arena);
         }
         for (value, marks) in [(&mut before, self.before_sensitive), (&mut after, self.after_sensitive)] {
-            if may_mark(marks) {
+            if marks.is_some() {
                 *value = with_secrets(*value, parse(marks, arena)?, type_name, arena);
             }
         }
@@ -65,7 +57,7 @@ impl Sides<'_> {
 
 /// Marks the sensitive parts of a resource's value, and their copies. An output has an empty `type_name`.
 fn with_secrets<'a>(value: Value<'a>, marks: Value<'a>, type_name: &str, arena: &'a Bump) -> Value<'a> {
-    if marks == Value::Bool(true) && !type_name.is_empty() {
+    if marks == Value::True && !type_name.is_empty() {
         // The names of a resource's attributes are no secret.
         let each = arena.alloc_slice_fill_iter(value.entries().iter().map(|(name, _)| (*name, marks)));
         return value.with_sensitive(Value::Object(each), arena);
@@ -76,7 +68,7 @@ fn with_secrets<'a>(value: Value<'a>, marks: Value<'a>, type_name: &str, arena: 
 /// The resource of an entry, with its whole values. `None` for one that the engine's own text would not list, such as
 /// a plain no-op.
 pub fn resource<'a>(
-    entry: &'a ResourceChange,
+    entry: &'a mut ResourceChange,
     differ: &mut Differ,
     arena: &'a Bump,
 ) -> Option<(Resource, WholeValues<'a>)> {
@@ -101,20 +93,23 @@ pub fn resource<'a>(
     Some((resource, WholeValues { before, after, is_printed: false }))
 }
 
-fn without_values(entry: &ResourceChange) -> Resource {
+/// Takes the address and the actions out of the entry.
+fn without_values(entry: &mut ResourceChange) -> Resource {
     let (verbs, action) = (entry.change.verbs(), entry.change.action());
     let deposed = entry.deposed.clone().filter(|key| !key.is_empty());
     let previous = entry.previous_address.as_deref().filter(|it| !it.is_empty() && *it != entry.address);
     let reason = entry.action_reason.as_ref().and_then(|name| reason::from_name(&name.0));
-    Resource {
+    let resource = Resource {
         reason: reason::of(action, deposed.is_some(), reason),
         deposed,
         previous_address: previous.map(Address::new),
         importing: entry.change.importing.is_some(),
         create_before_destroy: verbs == ["create", "delete"],
         keeps_old_object: action == Action::Replace && verbs.contains(&"forget"),
-        ..Resource::new(Address::new(&*entry.address), action)
-    }
+        ..Resource::new(Address::new(std::mem::take(&mut entry.address)), action)
+    };
+    entry.change.actions = None;
+    resource
 }
 
 /// The attributes whose text differs, for values past the limits.

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
+use std::sync::LazyLock;
 
-use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use memchr::memmem::Finder;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
 
-use crate::json::{self, RawJson, Scanner};
-use crate::plan::read::builder::MAX_RESOURCES;
+use crate::json::RawJson;
 
 /// A value that is left as text until it is needed.
 pub type Raw<'a> = Option<RawJson<'a>>;
@@ -18,17 +18,11 @@ pub type Raw<'a> = Option<RawJson<'a>>;
 #[serde(transparent)]
 pub struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
-/// Why a document cannot be read, and how many of its bytes were read until then.
-pub struct Stop {
-    pub error: json::Error,
-    pub offset: usize,
-}
-
 /// Any top-level object: a plan, a state, a line of a stream or a report. It keeps what came before an error.
 #[derive(Default)]
 pub struct Document<'a> {
-    /// The known keys whose values are not needed here.
-    keys: Vec<&'static str>,
+    /// Those of its keys that tell what it is.
+    pub(super) keys: Vec<&'static str>,
     pub format_version: Option<String>,
     pub terraform_version: Option<String>,
     pub variables: Raw<'a>,
@@ -68,8 +62,11 @@ pub struct Sides<'a> {
     pub actions: Option<Vec<Key<'a>>>,
     pub before: Raw<'a>,
     pub after: Raw<'a>,
+    #[serde(deserialize_with = "marks")]
     pub after_unknown: Raw<'a>,
+    #[serde(deserialize_with = "marks")]
     pub before_sensitive: Raw<'a>,
+    #[serde(deserialize_with = "marks")]
     pub after_sensitive: Raw<'a>,
     pub replace_paths: Raw<'a>,
     pub importing: Option<IgnoredAny>,
@@ -104,6 +101,7 @@ pub struct StateModule<'a> {
 pub struct StateResource<'a> {
     pub mode: Option<Key<'a>>,
     pub values: Raw<'a>,
+    #[serde(deserialize_with = "marks")]
     pub sensitive_values: Raw<'a>,
 }
 
@@ -194,37 +192,9 @@ pub struct Invocation {
     pub address: String,
 }
 
-/// The keys that tell what a document is.
-const TELLING_KEYS: [&str; 9] = [
-    "planned_values",
-    "values",
-    "lineage",
-    "encrypted_data",
-    "remote_plan_format",
-    "schema_version",
-    "plans",
-    "@level",
-    "@message",
-];
-
-impl<'a> Document<'a> {
-    /// Reads the document at the start of `text`, and says where it ends.
-    pub fn parse(text: &'a str) -> (Self, Result<usize, Stop>) {
-        let mut document = Self::default();
-        let mut scanner = Scanner::new(text);
-        let result = scanner.deserialize_map(Fill(&mut document));
-        let offset = scanner.offset();
-        (document, result.map(|()| offset).map_err(|error| Stop { error, offset }))
-    }
-
+impl Document<'_> {
     pub fn has(&self, key: &str) -> bool {
         self.keys.contains(&key)
-    }
-
-    fn note(&mut self, key: &'static str) {
-        if !self.has(key) {
-            self.keys.push(key);
-        }
     }
 }
 
@@ -234,81 +204,8 @@ impl<'a> StateModule<'a> {
     }
 }
 
-struct Fill<'v, 'de>(&'v mut Document<'de>);
-
-impl<'de> Visitor<'de> for Fill<'_, 'de> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        fn or_default<'de, T: Deserialize<'de> + Default, A: MapAccess<'de>>(map: &mut A) -> Result<T, A::Error> {
-            map.next_value::<Option<T>>().map(Option::unwrap_or_default)
-        }
-        let Self(document) = self;
-        while let Some(Key(key)) = map.next_key()? {
-            match &*key {
-                "format_version" => document.format_version = map.next_value()?,
-                "terraform_version" => document.terraform_version = map.next_value()?,
-                "variables" => document.variables = map.next_value()?,
-                "resource_changes" => {
-                    document.note("resource_changes");
-                    map.next_value_seed(Append(&mut document.resource_changes))?;
-                }
-                "resource_drift" => map.next_value_seed(Append(&mut document.resource_drift))?,
-                "output_changes" => document.output_changes.append(&mut or_default(&mut map)?),
-                "prior_state" => document.prior_state = or_default(&mut map)?,
-                "configuration" => document.configuration = or_default(&mut map)?,
-                "relevant_attributes" => document.relevant_attributes = or_default(&mut map)?,
-                "checks" => document.checks = or_default(&mut map)?,
-                "action_invocations" => document.action_invocations = or_default(&mut map)?,
-                "deferred_changes" | "deferred_action_invocations" => {
-                    document.is_deferred |= !or_default::<Vec<IgnoredAny>, _>(&mut map)?.is_empty();
-                }
-                "applyable" => document.applyable = map.next_value()?,
-                "complete" => document.complete = map.next_value()?,
-                "errored" => document.errored |= or_default::<bool, _>(&mut map)?,
-                other => {
-                    TELLING_KEYS.into_iter().filter(|key| *key == other).for_each(|key| document.note(key));
-                    map.next_value::<IgnoredAny>()?;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Reads an array, or null, into a list that outlives an error.
-struct Append<'v, 'de>(&'v mut Vec<ResourceChange<'de>>);
-
-impl<'de> DeserializeSeed<'de> for Append<'_, 'de> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Append<'_, 'de> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an array")
-    }
-
-    fn visit_unit<E>(self) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<(), A::Error> {
-        while let Some(change) = seq.next_element()? {
-            self.0.push(change);
-            if self.0.len() > MAX_RESOURCES {
-                return Err(A::Error::custom("too many resources"));
-            }
-        }
-        Ok(())
-    }
+/// Reads a tree of marks. Most hold only `false`, and are dropped unparsed.
+fn marks<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Raw<'a>, D::Error> {
+    static TRUE: LazyLock<Finder> = LazyLock::new(|| Finder::new("true"));
+    Ok(Raw::deserialize(deserializer)?.filter(|marks| TRUE.find(marks.0.as_bytes()).is_some()))
 }

@@ -3,11 +3,15 @@
 mod change;
 mod coverage;
 mod document;
+mod parse;
 mod plan;
 mod secrets;
+mod sections;
 mod stream;
 
-use document::{Document, Stop};
+use document::Document;
+use parse::Stop;
+use sections::Sections;
 pub use stream::diagnostic_of_event;
 use stream::{Event, Stream};
 
@@ -18,9 +22,6 @@ use super::filters::Form;
 use crate::json;
 use crate::plan::read::Filters;
 use crate::redact::{Redactor, Secrets};
-
-/// Follows each document taken from a log, so that a broken one spoils no other. JSON cannot hold it unescaped.
-pub const SEPARATOR: u8 = 0x1e;
 
 /// What the documents of a text hold.
 #[derive(Default)]
@@ -39,29 +40,28 @@ pub struct JsonContent<'m> {
 
 /// Adds what the plans among the documents of `text` mark as sensitive. `None` if a marked value cannot be read.
 pub fn add_secrets(text: &str, secrets: &mut Secrets) -> Option<()> {
-    for mut rest in text.split(char::from(SEPARATOR)).map(str::trim) {
-        while rest.starts_with('{') {
-            let (document, end) = Document::parse(rest);
-            secrets::add_marked(&document, secrets)?;
-            rest = rest[end.unwrap_or(rest.len())..].trim_start();
-        }
+    let mut rest = text.trim();
+    while rest.starts_with('{') {
+        let (document, end) = Document::parse(rest, Sections::default());
+        secrets::add_marked(&document, secrets)?;
+        rest = rest[end.unwrap_or(rest.len())..].trim_start();
     }
     Some(())
 }
 
-/// Reads the documents of a file, or those that were taken from a log with `SEPARATOR` after each.
-pub fn read<'m>(text: &str, filters: &'m Filters) -> JsonContent<'m> {
+/// Reads the documents of a whole file, or those taken from a log. A broken one spoils only the rest of its own text.
+pub fn read<'m>(texts: &[impl AsRef<str>], filters: &'m Filters) -> JsonContent<'m> {
     let (mut found, mut stream) = (JsonContent::default(), None::<Stream>);
     let is_gap = |c: char| c.is_whitespace() || c == '\u{feff}';
-    let mut start = 0;
-    for end in memchr::memchr_iter(SEPARATOR, text.as_bytes()).chain([text.len()]) {
-        let mut rest = text[std::mem::replace(&mut start, end + 1)..end].trim_matches(is_gap);
+    for text in texts {
+        let mut rest = text.as_ref().trim_matches(is_gap);
+        let mut sections = Sections::of(rest);
         while !rest.is_empty() && !found.is_report && found.plans.len().max(found.strays) <= MAX_PLANS {
             if !rest.starts_with('{') {
                 found.is_mixed = true;
                 break;
             }
-            let (document, end) = Document::parse(rest);
+            let (mut document, end) = Document::parse(rest, std::mem::take(&mut sections));
             let fault = end.as_ref().err().map(|stop| describe(stop, rest, &document));
             found.is_mixed |= matches!(fault, Some(Fault::Damaged { .. }));
             let (source, tail) = rest.split_at(end.unwrap_or(rest.len()));
@@ -72,12 +72,14 @@ pub fn read<'m>(text: &str, filters: &'m Filters) -> JsonContent<'m> {
                         found.end_stream(stream.take_if(|stream| stream.is_ended_by(&event)), filters);
                         stream.get_or_insert_default().take(event);
                     }
-                    Err(error) => stream.get_or_insert_default().refuse(fault.unwrap_or(Fault::Damaged { line: error.line(), column: error.column() })),
+                    Err(error) => stream
+                        .get_or_insert_default()
+                        .refuse(fault.unwrap_or(Fault::Damaged { line: error.line(), column: error.column() })),
                 }
             } else if let (Some(stream), Some(fault)) = (&mut stream, fault) {
                 stream.refuse(fault);
             } else {
-                found.add(&document, fault, filters);
+                found.add(&mut document, fault, filters);
             }
             rest = tail.trim_start_matches(is_gap);
         }
@@ -94,6 +96,11 @@ pub fn read<'m>(text: &str, filters: &'m Filters) -> JsonContent<'m> {
 }
 
 impl<'m> JsonContent<'m> {
+    /// Whether a whole document is no plan, state, event or report.
+    pub fn has_strays(&self) -> bool {
+        self.strays > 0
+    }
+
     fn end_stream(&mut self, stream: Option<Stream>, filters: &'m Filters) {
         if let Some(stream) = stream {
             self.runs += stream.runs;
@@ -103,7 +110,7 @@ impl<'m> JsonContent<'m> {
         }
     }
 
-    fn add(&mut self, document: &Document, fault: Option<Fault>, filters: &'m Filters) {
+    fn add(&mut self, document: &mut Document, fault: Option<Fault>, filters: &'m Filters) {
         let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
         let refusal = match fault {
             _ if document.has("schema_version") && (document.has("plans") || fault.is_some()) => {

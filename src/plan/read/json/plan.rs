@@ -1,6 +1,6 @@
 //! Reads the document that `show -json` prints.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::coverage::{hides_failure, partial};
 use super::document::{ConfigModule, Document, ResourceChange};
@@ -16,11 +16,7 @@ use crate::redact::Redactor;
 use crate::risk::Risk;
 
 /// `fault` says why the document is not whole.
-pub fn read<'m>(
-    document: &Document,
-    fault: Option<Fault>,
-    filters: &'m Filters,
-) -> (PlanBuilder, Redactor<'m>) {
+pub fn read<'m>(document: &mut Document, fault: Option<Fault>, filters: &'m Filters) -> (PlanBuilder, Redactor<'m>) {
     let version = document.terraform_version.as_deref();
     let format = document.format_version.as_deref().unwrap_or_default();
     let is_known = format.starts_with("0.") || format.starts_with("1.");
@@ -34,14 +30,16 @@ pub fn read<'m>(
     let redactor = redactor.unwrap_or_else(|| Redactor::new(&filters.mask));
 
     let providers = document.resource_changes.iter().filter_map(|entry| Some(&*entry.provider_name.as_ref()?.0));
-    let mut seen = HashSet::default();
-    builder.plan.engine = providers.filter(|provider| seen.insert(*provider)).find_map(engine_of_provider);
+    let mut last = "";
+    let mut without_repeats = providers.filter(|provider| std::mem::replace(&mut last, provider) != *provider);
+    builder.plan.engine = without_repeats.find_map(engine_of_provider);
     builder.plan.version = version.map(str::to_owned);
     builder.failed = document.errored;
     builder.applyable = document.applyable == Some(true);
     builder.plan.fingerprint_basis = Some(filters.basis(if shows_values { Form::Json } else { Form::UnmarkedJson }));
     let filters = &Filters { hides_values: filters.hides_values || !shows_values, ..filters.clone() };
-    builder.plan.resources = resources(&document.resource_changes, filters, &redactor);
+    let partial = partial(document);
+    builder.plan.resources = resources(&mut document.resource_changes, filters, &redactor);
     // Older releases list every output as created, changed or not.
     if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
         let mut differ = Differ::new(&redactor);
@@ -53,9 +51,9 @@ pub fn read<'m>(
     add_sources(&document.configuration.root_module, "", &mut builder);
     add_checks(document, &mut builder);
     if builder.is_sound() {
-        builder.plan.partial.extend(partial(document));
+        builder.plan.partial.extend(partial);
     }
-    let drift = resources(&document.resource_drift, filters, &redactor);
+    let drift = resources(&mut document.resource_drift, filters, &redactor);
     builder.plan.drift = relevant_drift(drift, document, builder.plan.partial.contains(&Partial::RefreshOnly));
     if !shows_values {
         builder.plan.hide_trees();
@@ -67,7 +65,7 @@ pub fn read<'m>(
     (builder, redactor)
 }
 
-fn resources(entries: &[ResourceChange], filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+fn resources(entries: &mut [ResourceChange], filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
     whole::read_all(entries, filters, redactor, |entry, differ, arena| change::resource(entry, differ, arena))
 }
 

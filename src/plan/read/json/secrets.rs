@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 
 use bumpalo::Bump;
-use rayon::prelude::*;
 
-use super::change::{may_mark, parse};
+use super::change::parse;
 use super::document::{ConfigModule, Declared, Document, Raw};
 use crate::json;
-use crate::plan::read::BATCH;
 use crate::redact::Secrets;
 
 /// `None` if a marked value cannot be read, so that its copies cannot be told from other values.
@@ -27,10 +25,8 @@ pub fn add_marked(document: &Document, secrets: &mut Secrets) -> Option<()> {
     // Data sources, and resources that a targeted plan leaves out, are only in the state.
     let state = &document.prior_state.values;
     let stored = state.root_module.all_resources().into_iter().map(|it| (it.values, it.sensitive_values));
-    let all: Vec<(Raw, Raw)> = sides.chain(stored).collect();
-    let with_marks: Vec<_> = all.into_par_iter().with_min_len(BATCH).filter(|(_, marks)| may_mark(*marks)).collect();
     let mut arena = Bump::new();
-    for (value, marks) in with_marks {
+    for (value, marks) in sides.chain(stored).filter(|(_, marks)| marks.is_some()) {
         arena.reset();
         let value = parse(value, &arena)?.with_sensitive(parse(marks, &arena)?, &arena);
         value.each_secret(false, &mut |secret| secrets.add(secret));

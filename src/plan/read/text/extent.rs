@@ -4,6 +4,12 @@ use super::header::{self, Opener};
 use super::{Marker, diagnostic};
 use crate::plan::Action;
 
+/// Whether the line opens a resource, in the very columns in which the engine prints it.
+pub fn opens_resource(line: &str) -> bool {
+    let opens_block = |rest: &str| rest.starts_with(" resource \"") && rest.ends_with("\" {");
+    line.split_at_checked(3).is_some_and(|(symbol, rest)| !symbol.contains(['#', ':']) && opens_block(rest))
+}
+
 /// The lines of a resource's attributes, and their number with the closing brace. Values are indented further.
 pub fn split_body<'a>(lines: &'a [&'a str]) -> (&'a [&'a str], usize) {
     // OpenTofu prints a forgotten resource as it prints state, four columns to the left.

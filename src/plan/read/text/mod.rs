@@ -22,6 +22,7 @@ mod values;
 use bumpalo::Bump;
 
 use diagnostic::Setting;
+pub use extent::opens_resource;
 use extent::{is_blank, is_remark, is_start_of_more, split_body, starts_json};
 use header::Opener;
 pub use marker::Marker;
@@ -47,7 +48,7 @@ pub struct TextContent {
     pub is_cut: bool,
     pub shows_state: bool,
     /// The JSON documents among the lines.
-    pub json: String,
+    pub json: Vec<String>,
 }
 
 struct Reader<'a> {
@@ -224,8 +225,8 @@ impl<'a> Reader<'a> {
         }
         let comment = header::comment(line);
         if let Some((address, phrase)) = comment.or(line.strip_prefix("    # ")).map(header::split_address)
-            && Address::new(address).mode_and_type().1 == "action"
             && (phrase.is_empty() || phrase.starts_with("will be invoked"))
+            && Address::new(address).mode_and_type().1 == "action"
         {
             self.action_address = Some(address);
             return Some(1);
@@ -308,10 +309,8 @@ impl<'a> Reader<'a> {
         let inside = if first.trim_end() == "{" { self.lines[1..].iter().take_while(is_inside).count() } else { 0 };
         let is_closed = inside > 0 && self.lines.get(1 + inside).is_some_and(|line| line.trim_end() == "}");
         let length = 1 + inside + usize::from(is_closed);
-        for line in self.lines[..length].iter().filter(|line| **line != BREAK) {
-            self.found.json.extend([line, "\n"]);
-        }
-        self.found.json.push(super::json::SEPARATOR.into());
+        let lines = self.lines[..length].iter().filter(|line| **line != BREAK);
+        self.found.json.push(lines.flat_map(|line| [line, "\n"]).collect());
         Some(length)
     }
 

@@ -8,7 +8,7 @@ use crate::plan::read::builder::{self, PlanBuilder, Stated};
 use crate::plan::read::fault::Fault;
 use crate::plan::read::filters::{Filters, Form};
 use crate::plan::read::whole::{self, WholeValues};
-use crate::plan::{Action, Edit, Resource};
+use crate::plan::{Action, Address, Edit, Resource};
 use crate::redact::Redactor;
 
 const MAX_HEADING_LINES: usize = 8;
@@ -83,9 +83,10 @@ impl Printed<'_> {
     }
 }
 
-fn parse(resources: Vec<(Resource, BodyLines)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
-    whole::read_all(&resources, filters, redactor, |(resource, lines), differ, arena| {
-        builder::is_listed(resource).then(|| with_attributes(resource.clone(), *lines, differ, arena))
+fn parse(mut resources: Vec<(Resource, BodyLines)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+    whole::read_all(&mut resources, filters, redactor, |(resource, lines), differ, arena| {
+        let resource = std::mem::replace(resource, Resource::new(Address::new(""), Action::NoOp));
+        builder::is_listed(&resource).then(|| with_attributes(resource, *lines, differ, arena))
     })
 }
 

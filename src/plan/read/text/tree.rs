@@ -2,7 +2,7 @@
 
 use super::body::{Contents, Item, Term};
 use crate::plan::change::MAX_DEPTH;
-use crate::plan::diff::{Differ, MAX_ITEMS, TreePosition};
+use crate::plan::diff::{self, Differ, MAX_ITEMS, TreePosition};
 use crate::plan::{Attributes, Edit, Scalar, Shape, ValueChange};
 
 struct Builder<'d, 's> {
@@ -42,7 +42,9 @@ impl Builder<'_, '_> {
             }
             match &mut blocks.shape {
                 // The blocks that go follow the line that says that the new ones are unknown.
-                Shape::List(items) if items.is_empty() && matches!(block.shape, Shape::Unknown { .. }) => blocks = block,
+                Shape::List(items) if items.is_empty() && matches!(block.shape, Shape::Unknown { .. }) => {
+                    blocks = block
+                }
                 Shape::List(items) => items.push(block),
                 Shape::Unknown { before } => {
                     let before =
@@ -57,7 +59,6 @@ impl Builder<'_, '_> {
         blocks
     }
 
-    #[inline]
     fn change(&mut self, item: &Item, depth: usize) -> ValueChange {
         let mut forces_replacement = item.forces_replacement;
         let shape = match item.new_term {
@@ -68,18 +69,21 @@ impl Builder<'_, '_> {
     }
 
     /// Sets `forces` if the argument of a `jsonencode` forces the replacement, since the whole string does then.
+    #[inline(always)]
     fn shape(&mut self, term: &Term, edit: Edit, depth: usize, forces: &mut bool) -> Shape {
         let scalar = |value| ValueChange::scalar(edit, value).shape;
         match *term {
             Term::Null => scalar(Scalar::Null),
-            Term::Bool(value) => scalar(Scalar::Bool(value)),
+            Term::True => scalar(Scalar::Bool(true)),
+            Term::False => scalar(Scalar::Bool(false)),
             Term::Number(digits) => scalar(Scalar::Number(self.differ.text(digits))),
+            Term::String(text) if diff::is_plain(text) => scalar(Scalar::String(self.differ.text(text))),
             Term::String(text) => self.strings(text, text, edit, depth),
             Term::Heredoc([before, after]) => self.strings(before, after, edit, depth),
             Term::Unknown => Shape::Unknown { before: None },
             Term::Sensitive => Shape::Sensitive,
             Term::Withheld | Term::Unread(_) => Shape::Hidden,
-            Term::Skipped(count) => Shape::Skipped(count as usize),
+            Term::Skipped(count) => Shape::Skipped(count),
             Term::Labelled(block) => {
                 Shape::Object { entries: vec![(self.differ.text(block.key), self.change(block, depth))], unchanged: 0 }
             }
@@ -87,7 +91,7 @@ impl Builder<'_, '_> {
             Term::Object(inside) | Term::List(inside) | Term::Json(inside) if inside.is_sensitive => Shape::Sensitive,
             Term::Object(inside) | Term::List(inside) if inside.items.len() > MAX_ITEMS => Shape::Hidden,
             Term::Object(inside) => {
-                Shape::Object { entries: self.entries(inside, edit, depth + 1), unchanged: inside.unchanged as usize }
+                Shape::Object { entries: self.entries(inside, edit, depth + 1), unchanged: inside.unchanged }
             }
             Term::List(inside) => Shape::List(inside.items.iter().map(|item| self.change(item, depth + 1)).collect()),
             Term::Json(inside) => inside.items.last().map_or(Shape::Hidden, |argument| {

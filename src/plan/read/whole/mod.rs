@@ -23,15 +23,16 @@ pub struct WholeValues<'a> {
 
 /// Reads all the changes of a plan, or all of its drift. `redactor` knows the plan's secrets.
 ///
-/// `read` gives the resource of one entry, with its values in the arena, or `None` if the entry is not listed.
-pub fn read_all<Entry: Sync>(
-    entries: &[Entry],
+/// `read` gives the resource of one entry, with its values in the arena, or `None` if the entry is not listed. It
+/// may take what the entry owns, which is cheaper to free there than afterwards on one thread.
+pub fn read_all<Entry: Send>(
+    entries: &mut [Entry],
     filters: &Filters,
     redactor: &Redactor,
-    read: impl for<'a> Fn(&'a Entry, &mut Differ, &'a Bump) -> Option<(Resource, WholeValues<'a>)> + Sync,
+    read: impl for<'a> Fn(&'a mut Entry, &mut Differ, &'a Bump) -> Option<(Resource, WholeValues<'a>)> + Sync,
 ) -> Vec<Resource> {
     // An update takes far longer than a create, so a thread that was given half the list could be left to work alone.
-    let batches = entries.par_iter().with_min_len(BATCH).with_max_len(BATCH);
+    let batches = entries.par_iter_mut().with_min_len(BATCH).with_max_len(BATCH);
     let (resources, mut assessments): (Vec<Option<Resource>>, Vec<_>) = batches
         .map_init(
             || (Differ::new(redactor), Bump::new()),

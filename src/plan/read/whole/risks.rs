@@ -48,7 +48,7 @@ impl Translator<'_> {
         match value {
             Value::Null => Setting::Absent,
             Value::Unknown | Value::Sensitive(_) => Setting::Unknown,
-            Value::Bool(value) => Setting::Text(value.to_string()),
+            Value::True | Value::False => Setting::Text((*value == Value::True).to_string()),
             Value::Number(digits) => Setting::Text(digits.to_string()),
             Value::String(text) => self.string(key, text, reads_json),
             Value::List(items) => Setting::List(self.items(items, reads_json)),

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::settings::{self, Leaves};
-use crate::plan::{Action, Plan, Resource};
+use crate::plan::{Action, Plan, Resource, walk_trees};
 
 /// A resource that is destroyed, and the one that is created with its settings.
 pub type Pair<'a> = (&'a Resource, &'a Resource);
@@ -24,7 +24,7 @@ pub fn find(plan: &Plan) -> Vec<Pair<'_>> {
             && !resource.importing
             && settings::are_shown(resource)
     };
-    let resources: Vec<&Resource> = plan.resources.iter().filter(movable).collect();
+    let resources: Vec<&Resource> = plan.resources.par_iter().with_min_len(256).filter(movable).collect();
     // An object that keeps its name and only changes module can be told from others with the same settings.
     let mut pairs = pair_within(&resources, last_step, 0);
     let paired: HashSet<_> = pairs.iter().flat_map(|(from, to)| [&from.address, &to.address]).collect();
@@ -42,12 +42,14 @@ fn last_step(resource: &Resource) -> (&str, &str) {
 
 /// Pairs resources of one type and one `key` whose settings agree in at least `evidence` known values.
 fn pair_within<'a>(resources: &[&'a Resource], key: fn(&Resource) -> (&str, &str), evidence: usize) -> Vec<Pair<'a>> {
-    let mut groups: HashMap<(&str, (&str, &str)), Candidates> = HashMap::default();
-    for resource in resources.iter().filter(|resource| resource.action == Action::Delete) {
-        groups.entry((&resource.type_name, key(resource))).or_default().deleted.push(resource);
+    let keyed = resources.par_iter().with_min_len(256).map(|it| ((it.type_name.as_str(), key(it)), *it));
+    let keyed: Vec<_> = keyed.collect();
+    let mut groups: HashMap<_, Candidates> = HashMap::default();
+    for (key, resource) in keyed.iter().filter(|(_, resource)| resource.action == Action::Delete) {
+        groups.entry(key).or_default().deleted.push(resource);
     }
-    for resource in resources.iter().filter(|resource| resource.action == Action::Create) {
-        if let Some(group) = groups.get_mut(&(&resource.type_name, key(resource))) {
+    for (key, resource) in keyed.iter().filter(|(_, resource)| resource.action == Action::Create) {
+        if let Some(group) = groups.get_mut(key) {
             group.created.push(resource);
         }
     }
@@ -57,7 +59,8 @@ fn pair_within<'a>(resources: &[&'a Resource], key: fn(&Resource) -> (&str, &str
 impl<'a> Candidates<'a> {
     /// Only a delete and a create that match each other and nothing else make a pair.
     fn pairs(&self, evidence: usize) -> Vec<Pair<'a>> {
-        let (old, new) = (leaves(&self.deleted), leaves(&self.created));
+        let old: Vec<Leaves> =
+            walk_trees(&self.deleted, |it| Some(it), |it| Leaves::of(it, &|_| true).unwrap_or_default());
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();
         for (index, leaves) in old.iter().enumerate() {
             for leaf in &leaves.known {
@@ -65,8 +68,13 @@ impl<'a> Candidates<'a> {
             }
         }
         let mut alike: HashMap<Leaves, Vec<&Resource>> = HashMap::default();
+        // Most creates soon show a value that no delete has, and need not be read further.
+        let created = self.created.par_iter().with_min_len(256);
+        let new: Vec<_> = created.map(|it| Leaves::of(it, &|leaf| holders.contains_key(&leaf))).collect();
         for (resource, leaves) in self.created.iter().zip(new) {
-            alike.entry(leaves).or_default().push(resource);
+            if let Some(leaves) = leaves {
+                alike.entry(leaves).or_default().push(resource);
+            }
         }
         let everyone: Vec<usize> = (0..old.len()).collect();
         let mut suitors = vec![0; old.len()];
@@ -90,8 +98,4 @@ impl<'a> Candidates<'a> {
             .map(|(index, to)| (self.deleted[index], to))
             .collect()
     }
-}
-
-fn leaves(resources: &[&Resource]) -> Vec<Leaves> {
-    resources.par_iter().with_min_len(256).map(|resource| Leaves::of(resource)).collect()
 }

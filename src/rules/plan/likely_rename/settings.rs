@@ -22,33 +22,43 @@ pub fn are_shown(resource: &Resource) -> bool {
 }
 
 impl Leaves {
-    pub fn of(resource: &Resource) -> Self {
+    /// `None` as soon as a known value is not `is_wanted`.
+    pub fn of(resource: &Resource, is_wanted: &dyn Fn(u64) -> bool) -> Option<Self> {
         let mut leaves = Self::default();
-        resource.attributes.iter().for_each(|(name, change)| leaves.add(hash(name), change));
+        for (name, change) in &resource.attributes {
+            leaves.add(hash(name), change, is_wanted)?;
+        }
         leaves.known.sort_unstable();
         leaves.open.sort_unstable();
-        leaves
+        Some(leaves)
     }
 
     pub fn includes(&self, other: &Self) -> bool {
         other.known.iter().all(|leaf| self.known.binary_search(leaf).is_ok())
     }
 
-    fn add(&mut self, path: u64, change: &ValueChange) {
+    fn add(&mut self, path: u64, change: &ValueChange, is_wanted: &dyn Fn(u64) -> bool) -> Option<()> {
         match &change.shape {
             Shape::Scalar { .. } => {
-                self.known.extend(change.as_scalar().filter(|value| !value.is_zero()).map(|value| hash((path, value))))
+                if let Some(value) = change.as_scalar().filter(|value| !value.is_zero()) {
+                    self.known.push(Some(hash((path, value))).filter(|leaf| is_wanted(*leaf))?);
+                }
             }
             Shape::Object { entries, .. } => {
-                entries.iter().for_each(|(name, entry)| self.add(hash((path, name)), entry))
+                for (name, entry) in entries {
+                    self.add(hash((path, name)), entry, is_wanted)?;
+                }
             }
             Shape::List(items) | Shape::Lines(items) => {
-                items.iter().enumerate().for_each(|(index, item)| self.add(hash((path, index)), item));
+                for (index, item) in items.iter().enumerate() {
+                    self.add(hash((path, index)), item, is_wanted)?;
+                }
             }
-            Shape::Json(inner) => self.add(path, inner),
-            Shape::Base64(text) => self.add(path, &text.decoded),
+            Shape::Json(inner) => self.add(path, inner, is_wanted)?,
+            Shape::Base64(text) => self.add(path, &text.decoded, is_wanted)?,
             _ => self.open.push(path),
         }
+        Some(())
     }
 }
 

@@ -58,9 +58,9 @@ pub fn after_closing(text: &str) -> Option<&str> {
 }
 
 /// The number in a line such as `# (3 unchanged attributes hidden)`.
-pub fn unchanged_count(comment: &str) -> Option<u32> {
+pub fn unchanged_count(comment: &str) -> Option<usize> {
     let (count, words) = comment.strip_prefix("# (")?.split_once(' ')?;
-    words.starts_with("unchanged").then(|| count.parse().ok()).flatten()
+    words.starts_with("unchanged").then(|| count.parse::<u32>().ok()).flatten().map(|count| count as usize)
 }
 
 /// Steps over commas and the engine's comments, and sets `forces` if one says that the value forces a replacement.

@@ -23,7 +23,7 @@ pub struct Body<'a> {
 pub struct Contents<'a> {
     pub items: &'a [Item<'a>],
     /// How many unchanged entries of an object the engine left out.
-    pub unchanged: u32,
+    pub unchanged: usize,
     /// The engine left out all of a block, because a part of it is sensitive.
     pub is_sensitive: bool,
 }
@@ -46,7 +46,8 @@ pub struct Item<'a> {
 #[derive(Clone, Copy)]
 pub enum Term<'a> {
     Null,
-    Bool(bool),
+    True,
+    False,
     Number(&'a str),
     String(&'a str),
     /// A multi-line string, before and after.
@@ -58,7 +59,7 @@ pub enum Term<'a> {
     /// Text that is not understood, or is nested too deeply.
     Unread(&'a str),
     /// A run of unchanged elements that the engine left out.
-    Skipped(u32),
+    Skipped(usize),
     Object(&'a Contents<'a>),
     List(&'a Contents<'a>),
     /// What stands inside `jsonencode`.

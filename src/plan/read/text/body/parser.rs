@@ -7,6 +7,7 @@ use bumpalo::Bump;
 use super::line::{Keyed, after_closing, skip_remarks, split_key, split_marker, unchanged_count};
 use super::{Body, Contents, Item, Term};
 use crate::json::{self, RawJson};
+use crate::log;
 use crate::plan::Edit;
 use crate::plan::read::text::quoted;
 
@@ -14,7 +15,7 @@ use crate::plan::read::text::quoted;
 const MAX_NESTING: usize = 64;
 
 struct Parser<'a> {
-    lines: std::slice::Iter<'a, &'a str>,
+    lines: std::vec::IntoIter<&'a str>,
     arena: &'a Bump,
     /// What is still to be read of the present line.
     rest: &'a str,
@@ -32,9 +33,11 @@ struct Spot {
     depth: usize,
 }
 
-/// Reads all the lines as the entries of an object. `edit` is what happens to that object.
-pub fn parse<'a>(lines: &'a [&'a str], edit: Edit, arena: &'a Bump) -> Body<'a> {
-    let mut parser = Parser { lines: lines.iter(), arena, rest: "", items: Vec::with_capacity(16), is_whole: true };
+/// Reads all the lines, which may be folded, as the entries of an object. `edit` is what happens to that object.
+pub fn parse<'a>(lines: &[&'a str], edit: Edit, arena: &'a Bump) -> Body<'a> {
+    let lines = log::unfold(lines);
+    let mut parser =
+        Parser { lines: lines.into_iter(), arena, rest: "", items: Vec::with_capacity(16), is_whole: true };
     let contents = parser.contents(Spot { edit, column: 0, depth: 0 }, true);
     Body { contents, is_whole: parser.is_whole }
 }
@@ -62,7 +65,7 @@ impl<'a> Parser<'a> {
             } else if text.starts_with('#') {
                 contents.is_sensitive |= text.starts_with("# At least one attribute in this block");
                 match unchanged_count(text) {
-                    Some(count) if has_keys => contents.unchanged = contents.unchanged.saturating_add(count),
+                    Some(count) if has_keys => contents.unchanged += count,
                     Some(count) => self.items.push(Item::new(Edit::NoOp, Term::Skipped(count))),
                     None => {}
                 }
@@ -89,27 +92,24 @@ impl<'a> Parser<'a> {
         if label.is_some() {
             self.rest = self.rest.trim_start();
         }
-        let mut item = self.value(spot);
-        if let Some(label) = label {
-            item = Item::new(spot.edit, Term::Labelled(self.arena.alloc(Item { key: label, ..item })));
-        }
-        self.items.push(Item { key, is_block, ..item });
+        let item = self.value(label.unwrap_or(key), is_block, spot);
+        self.items.push(match label {
+            Some(_) => Item { key, is_block, ..Item::new(spot.edit, Term::Labelled(self.arena.alloc(item))) },
+            None => item,
+        });
     }
 
     /// Reads a term, or two with an arrow between them.
     #[inline(always)]
-    fn value(&mut self, spot: Spot) -> Item<'a> {
+    fn value(&mut self, key: &'a str, is_block: bool, spot: Spot) -> Item<'a> {
         self.is_whole = true;
-        let mut item = Item::new(spot.edit, Term::Null);
-        item.term = self.term(spot, &mut item.forces_replacement);
-        self.rest = skip_remarks(self.rest, &mut item.forces_replacement);
-        if let Some(rest) = self.rest.strip_prefix("->") {
+        let mut forces_replacement = false;
+        let term = self.term(spot, &mut forces_replacement);
+        let new_term = self.rest.strip_prefix("->").map(|rest| {
             self.rest = rest.trim_start();
-            let new_term = self.term(Spot { edit: Edit::Create, ..spot }, &mut item.forces_replacement);
-            self.rest = skip_remarks(self.rest, &mut item.forces_replacement);
-            item.new_term = Some(self.arena.alloc(new_term));
-        }
-        item
+            &*self.arena.alloc(self.term(Spot { edit: Edit::Create, ..spot }, &mut forces_replacement))
+        });
+        Item { key, is_block, edit: spot.edit, forces_replacement, term, new_term }
     }
 
     #[inline(always)]
@@ -126,6 +126,7 @@ impl<'a> Parser<'a> {
             Some(b'(') => self.remark(),
             _ => self.word(),
         };
+        self.rest = skip_remarks(self.rest, forces);
         term.unwrap_or_else(|| {
             (self.rest, self.is_whole) = ("", false);
             Term::Unread(text)
@@ -156,7 +157,8 @@ impl<'a> Parser<'a> {
         self.rest = rest;
         match word {
             "null" => Some(Term::Null),
-            "true" | "false" => Some(Term::Bool(word == "true")),
+            "true" => Some(Term::True),
+            "false" => Some(Term::False),
             // Any other JSON value would have started with a quote or a bracket.
             _ => (json::from_str(word) == Ok(RawJson(word))).then_some(Term::Number(word)),
         }
@@ -188,7 +190,7 @@ impl<'a> Parser<'a> {
 
     /// Reads the argument of a `jsonencode` that has it on its own first line.
     fn inline_argument(&mut self, spot: Spot) -> Contents<'a> {
-        let argument = self.value(Spot { depth: spot.depth + 1, ..spot });
+        let argument = self.value("", false, Spot { depth: spot.depth + 1, ..spot });
         self.rest = self.rest.strip_prefix(')').unwrap_or(self.rest);
         Contents { items: self.arena.alloc([argument]), ..Contents::default() }
     }

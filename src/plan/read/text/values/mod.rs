@@ -16,8 +16,8 @@ use crate::plan::read::whole::WholeValues;
 use crate::plan::stored::Side;
 
 /// The engine does not print a secret, so these two stand for the old one and for one that differs from it.
-const OLD_SECRET: Value = Value::Sensitive(&Value::Bool(false));
-const NEW_SECRET: Value = Value::Sensitive(&Value::Bool(true));
+const OLD_SECRET: Value = Value::Sensitive(&Value::False);
+const NEW_SECRET: Value = Value::Sensitive(&Value::True);
 
 /// Reads one side of a change.
 #[derive(Clone, Copy)]
@@ -61,7 +61,8 @@ impl<'a> SideReader<'a> {
     fn term(self, term: &Term<'a>, edit: Edit) -> Option<Value<'a>> {
         Some(match *term {
             Term::Null => Value::Null,
-            Term::Bool(value) => Value::Bool(value),
+            Term::True => Value::True,
+            Term::False => Value::False,
             Term::Number(digits) => Value::Number(digits),
             Term::String(text) | Term::Unread(text) => Value::String(text),
             Term::Heredoc([before, after]) => self.lines(if self.side == Side::Before { before } else { after }),
@@ -110,7 +111,7 @@ impl<'a> SideReader<'a> {
     }
 
     fn absent_entry(self) -> Value<'a> {
-        if self.side == Side::Before { Value::Null } else { self.under(REMOVED_KEY, Value::Bool(true)) }
+        if self.side == Side::Before { Value::Null } else { self.under(REMOVED_KEY, Value::True) }
     }
 
     /// What an item adds to its list. An item that leaves a list that stays is noted on the new side.
@@ -125,7 +126,7 @@ impl<'a> SideReader<'a> {
     /// Logs and editors differ in whether they keep the blanks at the end of a line.
     fn lines(self, text: &str) -> Value<'a> {
         let mut trimmed = bumpalo::collections::String::with_capacity_in(text.len(), self.arena);
-        for line in text.split_terminator('\n') {
+        for line in text.split_terminator(['\n']) {
             trimmed.push_str(line.trim_ascii_end());
             trimmed.push('\n');
         }
@@ -137,7 +138,7 @@ impl<'a> SideReader<'a> {
         if self.side == Side::After && edit != Edit::NoOp { NEW_SECRET } else { OLD_SECRET }
     }
 
-    fn number(self, number: u32) -> Value<'a> {
+    fn number(self, number: usize) -> Value<'a> {
         Value::Number(self.arena.alloc_str(&number.to_string()))
     }
 
@@ -156,11 +157,11 @@ fn sorted<'a>(entries: &'a mut [KeyValue<'a>]) -> Value<'a> {
 /// The marks that a JSON plan would give for this value.
 fn marks<'a>(value: &Value<'a>, arena: &'a Bump) -> Value<'a> {
     match value {
-        _ if !holds_secret(value) => Value::Bool(false),
+        _ if !holds_secret(value) => Value::False,
         Value::Object(entries) => {
             Value::Object(arena.alloc_slice_fill_iter(entries.iter().map(|(key, entry)| (*key, marks(entry, arena)))))
         }
-        _ => Value::Bool(true),
+        _ => Value::True,
     }
 }
 

@@ -1,0 +1,106 @@
+//! Fills a [`Document`] from text, key by key, so that it keeps what came before an error.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::document::{Document, ResourceChange};
+use super::sections::{Section, Sections};
+use crate::json::{self, Collection, Scanner, Token};
+use crate::plan::read::builder::MAX_RESOURCES;
+
+/// The keys that tell what a document is.
+const TELLING_KEYS: [&str; 10] = [
+    "resource_changes",
+    "planned_values",
+    "values",
+    "lineage",
+    "encrypted_data",
+    "remote_plan_format",
+    "schema_version",
+    "plans",
+    "@level",
+    "@message",
+];
+
+/// Why a document cannot be read, and how many of its bytes were read until then.
+pub struct Stop {
+    pub error: json::Error,
+    pub offset: usize,
+}
+
+impl<'a> Document<'a> {
+    /// Reads the document at the start of `text`, and says where it ends. `sections` are of the same text, or empty.
+    pub fn parse(text: &'a str, sections: Sections<'a>) -> (Self, Result<usize, Stop>) {
+        let mut document = Self::default();
+        let mut scanner = Scanner::new(text);
+        let result = document.read_entries(&mut scanner, sections);
+        let offset = scanner.offset();
+        (document, result.map(|()| offset).map_err(|error| Stop { error, offset }))
+    }
+
+    fn read_entries(&mut self, scanner: &mut Scanner<'a>, mut sections: Sections<'a>) -> json::Result<()> {
+        let Token::Open(Collection::Object) = scanner.token()? else { return Err(json::Error::Unexpected) };
+        let mut is_first = true;
+        while scanner.has_more(Collection::Object, std::mem::take(&mut is_first))? {
+            let key = scanner.key()?.unescaped()?;
+            self.keys.extend(TELLING_KEYS.into_iter().find(|telling| *telling == key && !self.has(telling)));
+            self.read_value(&key, scanner, &mut sections)?;
+        }
+        Ok(())
+    }
+
+    fn read_value(&mut self, key: &str, scanner: &mut Scanner<'a>, sections: &mut Sections<'a>) -> json::Result<()> {
+        match key {
+            "format_version" => self.format_version = next(scanner)?,
+            "terraform_version" => self.terraform_version = next(scanner)?,
+            "variables" => self.variables = next(scanner)?,
+            "planned_values" => _ = sections.planned_values.take(scanner).map_or_else(|| next(scanner), Ok)?,
+            "resource_changes" => append(&mut self.resource_changes, scanner, &mut sections.changes)?,
+            "resource_drift" => append(&mut self.resource_drift, scanner, &mut [])?,
+            "output_changes" => self.output_changes.append(&mut next(scanner)?),
+            "prior_state" => self.prior_state = sections.prior_state.take(scanner).map_or_else(|| next(scanner), Ok)?,
+            "configuration" => self.configuration = next(scanner)?,
+            "relevant_attributes" => self.relevant_attributes = next(scanner)?,
+            "checks" => self.checks = next(scanner)?,
+            "action_invocations" => self.action_invocations = next(scanner)?,
+            "deferred_changes" | "deferred_action_invocations" => {
+                self.is_deferred |= !next::<Vec<IgnoredAny>>(scanner)?.is_empty();
+            }
+            "applyable" => self.applyable = next(scanner)?,
+            "complete" => self.complete = next(scanner)?,
+            "errored" => self.errored |= next::<bool>(scanner)?,
+            _ => _ = scanner.skip()?,
+        }
+        Ok(())
+    }
+}
+
+/// Reads the next value, of which null gives the default.
+fn next<'a, T: Deserialize<'a> + Default>(scanner: &mut Scanner<'a>) -> json::Result<T> {
+    Option::deserialize(scanner).map(Option::unwrap_or_default)
+}
+
+/// Reads an array, or null, into a list that outlives an error.
+fn append<'a>(
+    entries: &mut Vec<ResourceChange<'a>>,
+    scanner: &mut Scanner<'a>,
+    sections: &mut [Section<Vec<ResourceChange<'a>>>],
+) -> json::Result<()> {
+    match scanner.token()? {
+        Token::Null => return Ok(()),
+        Token::Open(Collection::List) => {}
+        _ => return Err(json::Error::Unexpected),
+    }
+    let mut is_first = true;
+    while scanner.has_more(Collection::List, std::mem::take(&mut is_first))? {
+        match sections.iter_mut().find_map(|section| section.take(scanner)) {
+            Some(section) if entries.is_empty() => *entries = section,
+            Some(section) => entries.extend(section),
+            None => entries.push(ResourceChange::deserialize(&mut *scanner)?),
+        }
+        if entries.len() > MAX_RESOURCES {
+            return Err(json::Error::Unexpected);
+        }
+    }
+    Ok(())
+}
