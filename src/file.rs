@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use rayon::prelude::*;
 
 /// How much of a large file one thread reads at a time.
-const PIECE_BYTES: usize = 4 << 20;
+const PIECE_BYTES: usize = 1 << 20;
 
 /// The folders that files may come from, once symlinks are resolved.
 #[derive(Clone, Debug, Default)]

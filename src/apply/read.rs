@@ -27,6 +27,7 @@ pub fn read(bytes: &[u8], naming: &Naming) -> Vec<LoggedApply> {
     read_log(bytes, naming).unwrap_or_else(|refusal| {
         let fault = match refusal {
             Refusal::Empty => format!("its log is empty: the apply never ran, or printed elsewhere. {HOW_TO_LOG}"),
+            Refusal::Gzip => "its log is compressed with gzip. Unpack it, and pass the result".to_owned(),
             Refusal::Binary => {
                 format!("its log is not text in UTF-8, or in UTF-16 with a byte order mark. {HOW_TO_LOG}")
             }

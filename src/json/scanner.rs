@@ -160,12 +160,17 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn rest_of_word(&mut self, letters: &[u8], token: Token<'a>) -> Result<Token<'a>> {
+        if self.text.as_bytes()[self.offset..].starts_with(letters) {
+            self.offset += letters.len();
+            return Ok(token);
+        }
+        // The offset must lead to the letter at fault.
         for letter in letters {
             if self.next_byte()? != *letter {
-                return Err(Error::Unexpected);
+                break;
             }
         }
-        Ok(token)
+        Err(Error::Unexpected)
     }
 
     /// Reads a string whose opening quote has been read.
@@ -197,8 +202,8 @@ impl<'a> Scanner<'a> {
         let below = |bytes: u64, bound: u8| bytes.wrapping_sub(each(bound)) & !bytes;
         while let Some(bytes) = self.text.as_bytes().get(self.offset..).and_then(<[u8]>::first_chunk) {
             let bytes = u64::from_le_bytes(*bytes);
-            let stops =
-                (below(bytes ^ each(b'"'), 1) | below(bytes ^ each(b'\\'), 1) | below(bytes, b' ')) & each(0x80);
+            // Flipping one bit makes the quote the byte after the control characters, so one test finds both.
+            let stops = (below(bytes ^ each(2), b' ' + 1) | below(bytes ^ each(b'\\'), 1)) & each(0x80);
             if stops != 0 {
                 self.offset += stops.trailing_zeros() as usize / 8;
                 return;

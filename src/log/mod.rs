@@ -38,6 +38,7 @@ pub const BREAK: &str = "\u{c}";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Empty,
+    Gzip,
     Binary,
     /// A part is in UTF-8 and a part in UTF-16, as where two programs wrote to one file.
     MixedEncodings,
@@ -82,6 +83,9 @@ pub struct Unit<'a> {
 
 /// A file in UTF-8, or in UTF-16 with a byte order mark, as text.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Refusal> {
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        return Err(Refusal::Gzip);
+    }
     let ((text, encoding, _), has_utf16_line) =
         rayon::join(|| encoding_rs::UTF_8.decode(bytes), || has_utf16_line(bytes));
     if text.trim_start().is_empty() {

@@ -94,7 +94,7 @@ pub struct Differ<'a> {
 
 impl<'a> Differ<'a> {
     pub fn new(redactor: &'a Redactor<'a>) -> Self {
-        Self { redactor, texts: Texts::default() }
+        Self { redactor, texts: Texts::new() }
     }
 
     /// `text` as a [`Text`], which is shared with earlier equal ones.

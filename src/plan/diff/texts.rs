@@ -1,26 +1,42 @@
 //! Shares the keys and short values that a plan repeats, so that each is stored once.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use crate::plan::Text;
 
 /// A longer text seldom repeats.
 const MAX_SHARED_BYTES: usize = 64;
+const SLOTS: usize = 512;
+/// An odd number with well-mixed bits, by which a key is spread over the slots.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The start, the end and the length of a short text, which tell it from any other.
+type ShortKey = (u64, u64, usize);
 
 /// The texts that one thread has made so far.
-#[derive(Default)]
 pub struct Texts {
-    /// Most texts are so short that numbers can stand for them, which are quicker to hash and compare.
-    short: HashMap<(u64, u64, usize), Text>,
+    /// Most texts are so short that numbers can stand for them. Each slot keeps the last one that fell into it.
+    short: Vec<Option<(ShortKey, Text)>>,
     longer: HashSet<Text>,
 }
 
 impl Texts {
-    /// `text` as a [`Text`], which is shared with earlier equal ones.
+    pub fn new() -> Self {
+        Self { short: vec![None; SLOTS], longer: HashSet::default() }
+    }
+
+    /// `text` as a [`Text`], which is mostly shared with earlier equal ones.
     pub fn get(&mut self, text: &str) -> Text {
-        if let Some((start, end)) = ends(text.as_bytes()) {
-            return self.short.entry((start, end, text.len())).or_insert_with(|| text.into()).clone();
+        let Some((start, end)) = ends(text.as_bytes()) else { return self.get_longer(text) };
+        let key = (start, end, text.len());
+        let spread = (start.wrapping_mul(SPREAD) ^ end).wrapping_mul(SPREAD);
+        match &mut self.short[(spread >> (u64::BITS - SLOTS.ilog2())) as usize] {
+            Some((held, shared)) if *held == key => shared.clone(),
+            slot => slot.insert((key, text.into())).1.clone(),
         }
+    }
+
+    fn get_longer(&mut self, text: &str) -> Text {
         if text.len() > MAX_SHARED_BYTES {
             return text.into();
         }
@@ -48,7 +64,7 @@ mod tests {
 
     #[test]
     fn texts_that_differ_in_one_byte_or_in_length_stay_apart() {
-        let mut texts = Texts::default();
+        let mut texts = Texts::new();
         for length in 0..70 {
             for (filler, odd) in [('a', 'b'), ('\0', 'a')] {
                 for position in 0..=length {

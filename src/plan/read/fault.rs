@@ -40,6 +40,7 @@ impl From<Refusal> for Fault {
     fn from(refusal: Refusal) -> Self {
         match refusal {
             Refusal::Empty => Self::Empty,
+            Refusal::Gzip => Self::Gzip,
             Refusal::Binary => Self::Binary,
             Refusal::MixedEncodings => Self::MixedEncodings,
             Refusal::OverLimit(limit, what) => Self::OverLimit(limit, what),

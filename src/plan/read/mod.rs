@@ -33,8 +33,6 @@ use fault::Fault;
 pub use filters::Filters;
 
 const MAX_PLANS: usize = log::MAX_STACKS;
-/// The fewest resources that are worth a thread.
-const BATCH: usize = 256;
 
 /// What a file turned out to hold.
 pub enum Content {
@@ -53,7 +51,6 @@ pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filter
     match bytes {
         [b'P', b'K', 0..8, ..] => return only(saved::read(bytes, &filters)),
         [b't', b'f', b'p', b'l', b'a', b'n', 0..8, ..] => return only(PlanBuilder::faulty(Fault::LegacySaved)),
-        [0x1f, 0x8b, ..] => return only(PlanBuilder::faulty(Fault::Gzip)),
         _ => {}
     }
     let text = match log::decode(bytes) {

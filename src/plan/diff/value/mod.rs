@@ -105,7 +105,7 @@ pub fn lookup<'e, 'a>(entries: &'e [KeyValue<'a>], key: &str) -> Option<&'e Valu
 
 fn position(entries: &[KeyValue], key: &str) -> Option<usize> {
     if entries.len() <= FEW_ENTRIES {
-        return entries.iter().rposition(|(other, _)| *other == key);
+        return entries.iter().rposition(|(other, _)| other.bytes().next() == key.bytes().next() && *other == key);
     }
     entries.binary_search_by(|(other, _)| key_order(other, key)).ok()
 }

@@ -3,13 +3,23 @@
 use std::borrow::Cow;
 
 /// The string at the start of `text`, and what follows it.
+#[inline(always)]
 pub fn split(text: &str) -> Option<(Cow<'_, str>, &str)> {
-    let mut rest = text.strip_prefix('"')?;
+    let inside = text.strip_prefix('"')?;
+    let (plain, special) = inside.split_at(memchr::memchr2(b'"', b'\\', inside.as_bytes())?);
+    match special.strip_prefix('"') {
+        Some(after) => Some((plain.into(), after)),
+        None => split_escaped(inside).map(|(value, after)| (value.into(), after)),
+    }
+}
+
+/// The same after the opening quote of a string that has escapes.
+fn split_escaped(mut rest: &str) -> Option<(String, &str)> {
     let mut value = String::new();
     loop {
         let (plain, special) = rest.split_at(memchr::memchr2(b'"', b'\\', rest.as_bytes())?);
         if let Some(after) = special.strip_prefix('"') {
-            return Some((if value.is_empty() { plain.into() } else { (value + plain).into() }, after));
+            return Some((value + plain, after));
         }
         let mut chars = special[1..].chars();
         let letter = chars.next()?;

@@ -6,12 +6,15 @@ mod risks;
 use bumpalo::Bump;
 use rayon::prelude::*;
 
-use super::{BATCH, Filters, copies};
+use super::{Filters, copies};
 use crate::plan::Resource;
 use crate::plan::diff::{Differ, Value};
 use crate::plan::fingerprint::{self, Scope, Transcript};
 use crate::redact::Redactor;
 use crate::risk;
+
+/// How many resources a thread takes at a time.
+const BATCH: usize = 128;
 
 /// A resource's attributes before and after its change, with the engine's marks folded in.
 pub struct WholeValues<'a> {

@@ -26,7 +26,8 @@ pub fn find(plan: &Plan) -> Vec<Pair<'_>> {
     };
     let resources: Vec<&Resource> = plan.resources.par_iter().with_min_len(256).filter(movable).collect();
     // An object that keeps its name and only changes module can be told from others with the same settings.
-    let mut pairs = pair_within(&resources, last_step, 0);
+    let has_modules = resources.par_iter().with_min_len(256).any(|resource| resource.address.module_length() > 0);
+    let mut pairs = if has_modules { pair_within(&resources, last_step, 0) } else { Vec::new() };
     let paired: HashSet<_> = pairs.iter().flat_map(|(from, to)| [&from.address, &to.address]).collect();
     let rest: Vec<&Resource> =
         resources.iter().copied().filter(|resource| !paired.contains(&resource.address)).collect();
@@ -42,14 +43,12 @@ fn last_step(resource: &Resource) -> (&str, &str) {
 
 /// Pairs resources of one type and one `key` whose settings agree in at least `evidence` known values.
 fn pair_within<'a>(resources: &[&'a Resource], key: fn(&Resource) -> (&str, &str), evidence: usize) -> Vec<Pair<'a>> {
-    let keyed = resources.par_iter().with_min_len(256).map(|it| ((it.type_name.as_str(), key(it)), *it));
-    let keyed: Vec<_> = keyed.collect();
-    let mut groups: HashMap<_, Candidates> = HashMap::default();
-    for (key, resource) in keyed.iter().filter(|(_, resource)| resource.action == Action::Delete) {
-        groups.entry(key).or_default().deleted.push(resource);
+    let mut groups: HashMap<(&str, (&str, &str)), Candidates> = HashMap::default();
+    for resource in resources.iter().filter(|resource| resource.action == Action::Delete) {
+        groups.entry((&resource.type_name, key(resource))).or_default().deleted.push(resource);
     }
-    for (key, resource) in keyed.iter().filter(|(_, resource)| resource.action == Action::Create) {
-        if let Some(group) = groups.get_mut(key) {
+    for resource in resources.iter().filter(|resource| resource.action == Action::Create) {
+        if let Some(group) = groups.get_mut(&(&resource.type_name, key(resource))) {
             group.created.push(resource);
         }
     }

@@ -14,7 +14,7 @@ pub struct Keyed<'a> {
 }
 
 /// The edit that a line is marked with, the column where its text starts, and that text.
-#[inline]
+#[inline(always)]
 pub fn split_marker(line: &str) -> (Edit, usize, &str) {
     let bare = without_indent(line);
     let (edit, text) = match bare.as_bytes() {
@@ -33,7 +33,7 @@ fn without_indent(line: &str) -> &str {
     line[4 * fours.iter().take_while(|four| **four == *b"    ").count()..].trim_ascii_start()
 }
 
-#[inline]
+#[inline(always)]
 pub fn split_key(text: &str) -> Option<Keyed<'_>> {
     let (key, rest) = quoted::split(text).or_else(|| {
         let (key, rest) = text.split_at(text.bytes().position(|byte| byte == b' ')?);
@@ -58,9 +58,9 @@ pub fn after_closing(text: &str) -> Option<&str> {
 }
 
 /// The number in a line such as `# (3 unchanged attributes hidden)`.
-pub fn unchanged_count(comment: &str) -> Option<usize> {
+pub fn unchanged_count(comment: &str) -> Option<u32> {
     let (count, words) = comment.strip_prefix("# (")?.split_once(' ')?;
-    words.starts_with("unchanged").then(|| count.parse::<u32>().ok()).flatten().map(|count| count as usize)
+    words.starts_with("unchanged").then(|| count.parse().ok()).flatten()
 }
 
 /// Steps over commas and the engine's comments, and sets `forces` if one says that the value forces a replacement.

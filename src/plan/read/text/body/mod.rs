@@ -23,7 +23,7 @@ pub struct Body<'a> {
 pub struct Contents<'a> {
     pub items: &'a [Item<'a>],
     /// How many unchanged entries of an object the engine left out.
-    pub unchanged: usize,
+    pub unchanged: u32,
     /// The engine left out all of a block, because a part of it is sensitive.
     pub is_sensitive: bool,
 }

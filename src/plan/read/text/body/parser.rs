@@ -65,8 +65,8 @@ impl<'a> Parser<'a> {
             } else if text.starts_with('#') {
                 contents.is_sensitive |= text.starts_with("# At least one attribute in this block");
                 match unchanged_count(text) {
-                    Some(count) if has_keys => contents.unchanged += count,
-                    Some(count) => self.items.push(Item::new(Edit::NoOp, Term::Skipped(count))),
+                    Some(count) if has_keys => contents.unchanged = contents.unchanged.saturating_add(count),
+                    Some(count) => self.items.push(Item::new(Edit::NoOp, Term::Skipped(count as usize))),
                     None => {}
                 }
             } else if !text.is_empty() {

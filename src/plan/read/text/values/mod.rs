@@ -64,6 +64,8 @@ impl<'a> SideReader<'a> {
             Term::True => Value::True,
             Term::False => Value::False,
             Term::Number(digits) => Value::Number(digits),
+            // The text holds both sides, so only its marker says that they differ.
+            Term::Unread(_) if self.side == Side::Before && edit == Edit::Update => Value::Unknown,
             Term::String(text) | Term::Unread(text) => Value::String(text),
             Term::Heredoc([before, after]) => self.lines(if self.side == Side::Before { before } else { after }),
             Term::Unknown => Value::Unknown,
@@ -91,7 +93,7 @@ impl<'a> SideReader<'a> {
         let mut entries = ArenaVec::with_capacity_in(contents.items.len() + 1, self.arena);
         // In an object that comes or goes, the engine hides only empty strings.
         if stays && contents.unchanged > 0 {
-            entries.push((HIDDEN_KEY, self.number(contents.unchanged)));
+            entries.push((HIDDEN_KEY, self.number(contents.unchanged as usize)));
         }
         for run in contents.runs() {
             let value = match run {
