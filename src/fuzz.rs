@@ -50,7 +50,7 @@ pub fn json(bytes: &[u8]) {
     // serde_json gives a meaning to its private keys, and `to_json` to keys that start with a zero byte.
     if !text.contains("$serde_json") && !text.contains("\"\\u0000") {
         let arena = bumpalo::Bump::new();
-        assert_eq!(Value::parse(&text, &arena).as_ref().map(Value::to_json), serde_json::from_str(&text).ok());
+        assert_eq!(Value::parse(&text, &arena).map(Value::to_json), serde_json::from_str(&text).ok());
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads the JSON of a plan, which can be hundreds of megabytes. All other JSON goes through serde_json.
+//! Reads the JSON of a plan, which can be hundreds of megabytes. Reports, events and the like go through serde_json.
 //!
 //! Most of a plan is only stepped over, and the rest is needed as slices of the file. Made for those two things, this
 //! reader takes less than half of serde_json's time. It accepts the same texts, which a property test checks.

@@ -105,20 +105,6 @@ impl Shape {
     }
 }
 
-/// Brings these trees into the processor's cache, for a walk that follows.
-///
-/// The trees of a large plan have long left the cache, and a walk that goes depth first waits for memory at each node.
-/// Level by level, those waits overlap, which halves the time of the walk.
-pub fn prefetch<'a>(trees: impl Iterator<Item = &'a ValueChange>) {
-    let mut queue: Vec<&ValueChange> = trees.collect();
-    let mut next = 0;
-    while let Some(change) = queue.get(next) {
-        change.children().for_each(|child| queue.push(child));
-        next += 1;
-    }
-    std::hint::black_box(queue);
-}
-
 impl ValueChange {
     pub fn new(edit: Edit, shape: Shape) -> Self {
         Self { edit, forces_replacement: false, moved: false, shape }

@@ -16,11 +16,11 @@ mod fingerprint;
 pub mod read;
 mod redact;
 mod stored;
+mod walk;
 
 use std::collections::BTreeMap;
 use std::iter::Sum;
 
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,7 @@ pub use address_pattern::AddressPattern;
 pub use address_patterns::AddressPatterns;
 pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 pub use fingerprint::{Digest, VolatilePath};
+pub use walk::walk_trees;
 
 use crate::finding::Severity;
 use crate::risk::Risk;
@@ -289,19 +290,6 @@ impl Resource {
     pub fn holds_secret(&self) -> bool {
         self.attributes.iter().any(|(_, change)| change.holds_secret())
     }
-}
-
-/// Maps each item on several threads. `walk` goes through the trees of the item's `resource`, which are fetched first.
-pub fn walk_trees<Item: Sync, Output: Send>(
-    items: &[Item],
-    resource: impl Fn(&Item) -> Option<&Resource> + Sync,
-    walk: impl Fn(&Item) -> Output + Sync,
-) -> Vec<Output> {
-    let batches = items.par_chunks(32).with_min_len(4).flat_map_iter(|batch| {
-        change::prefetch(batch.iter().filter_map(&resource).flat_map(|it| &it.attributes).map(|(_, tree)| tree));
-        batch.iter().map(&walk)
-    });
-    batches.collect()
 }
 
 impl<'a> Sum<&'a Resource> for Totals {

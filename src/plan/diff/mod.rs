@@ -9,6 +9,7 @@
 //! | `align.rs` | Which items of two lists, or lines of two texts, stand for each other |
 //! | `identity.rs` | Which entries name an item of a list, and so stay as context |
 //! | `strings.rs`, `encoded.rs` | Whether a string is compared as JSON, as base64 text, by line or whole |
+//! | `one_sided.rs` | What is shown of a value that only comes or only goes |
 //! | `replace_paths.rs` | Which nodes force a replacement |
 //! | `texts.rs` | Which keys and values are stored once |
 //! | `blank.rs` | Which changes say nothing in any form |
@@ -19,6 +20,7 @@ mod blank;
 mod drift;
 mod encoded;
 pub mod identity;
+mod one_sided;
 mod replace_paths;
 mod strings;
 mod texts;
@@ -122,7 +124,7 @@ impl<'a> Differ<'a> {
         if let (Some(value), None) | (None, Some(value)) = (before, after)
             && position.replace_paths.is_empty()
         {
-            return self.whole(value, edit_between(before, after), position.depth, position.origin);
+            return self.one_sided(value, edit_between(before, after), position.depth, position.origin);
         }
         let edit = edit_between(before, after);
         let mut change = ValueChange::new(edit, self.shape(before, after, edit, position));
@@ -131,42 +133,6 @@ impl<'a> Differ<'a> {
             change.forces_replacement = position.replace_paths.end_here() || !change.forces();
         }
         change
-    }
-
-    /// The tree for a value that comes or goes as a whole. Most of a plan is such values, and they need no comparing.
-    #[inline(always)]
-    fn whole(&mut self, value: &Value, edit: Edit, depth: usize, origin: Origin) -> ValueChange {
-        let shape = match value {
-            Value::Sensitive(_) => Shape::Sensitive,
-            _ if depth >= MAX_DEPTH || is_too_long(value) => Shape::Hidden,
-            Value::Unknown => Shape::Unknown { before: None },
-            Value::Object(entries) => {
-                Shape::Object { entries: self.whole_entries(entries, edit, depth + 1, origin), unchanged: 0 }
-            }
-            Value::List(items) => Shape::List(self.whole_items(items, edit, depth + 1, origin)),
-            Value::String(text) if strings::is_plain(text) => {
-                return ValueChange::scalar(edit, Scalar::String(self.text(text)));
-            }
-            Value::String(text) => {
-                let position = TreePosition { depth, origin, ..TreePosition::default() };
-                self.strings((edit == Edit::Delete).then_some(text), (edit == Edit::Create).then_some(text), position)
-            }
-            _ => return ValueChange::scalar(edit, self.scalar(value).unwrap_or(Scalar::Null)),
-        };
-        ValueChange::new(edit, shape)
-    }
-
-    fn whole_entries(&mut self, entries: &[KeyValue], edit: Edit, depth: usize, origin: Origin) -> Attributes {
-        let set = entries.iter().filter(|(_, value)| origin.in_json || !matches!(value, Value::Null));
-        let mut changes = Attributes::with_capacity(set.clone().count());
-        for (key, value) in set {
-            changes.push((self.text(key), self.whole(value, edit, depth, origin)));
-        }
-        changes
-    }
-
-    fn whole_items(&mut self, items: &[Value], edit: Edit, depth: usize, origin: Origin) -> Vec<ValueChange> {
-        items.iter().map(|item| self.whole(item, edit, depth, origin)).collect()
     }
 
     fn shape(&mut self, before: Option<&Value>, after: Option<&Value>, edit: Edit, position: TreePosition) -> Shape {

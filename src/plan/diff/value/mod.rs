@@ -69,12 +69,12 @@ impl<'a> Value<'a> {
     }
 
     /// The value as plain JSON, without the keys that only a printed plan has. Those start with a zero byte.
-    pub fn to_json(&self) -> serde_json::Value {
-        match *self {
-            Self::True | Self::False => (*self == Self::True).into(),
+    pub fn to_json(self) -> serde_json::Value {
+        match self {
+            Self::True | Self::False => (self == Self::True).into(),
             Self::Number(digits) => digits.parse().map_or(serde_json::Value::Null, serde_json::Value::Number),
             Self::String(text) => text.into(),
-            Self::List(items) => items.iter().map(Self::to_json).collect(),
+            Self::List(items) => items.iter().map(|item| item.to_json()).collect(),
             Self::Object([(key, inner)]) if key.starts_with('\0') => inner.to_json(),
             Self::Object(entries) => {
                 let written = entries.iter().filter(|(key, _)| !key.starts_with('\0'));

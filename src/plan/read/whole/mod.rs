@@ -53,6 +53,7 @@ pub fn read_all<Entry: Send>(
     let mut risks = assessments.into_iter().map(|assessment| assessment.map(|it| it.risks).unwrap_or_default());
     // Collected in this way, the list keeps its allocation, which is large for a large plan.
     let with_risks = |resource: Option<Resource>| {
+        // An entry that is not listed has its place in `risks` too.
         let risks = risks.next()?;
         Some(Resource { risks, ..resource? })
     };
