@@ -227,7 +227,9 @@ fn mark_failures(resources: &mut [AppliedResource], running: &HashSet<String>, r
             resource.result = ResourceResult::Failed;
         }
     }
-    let is_stop = |error: &Diagnostic| ["halted", "cancel", "panic: "].iter().any(|word| error.summary.contains(word));
+    let is_stop = |error: &Diagnostic| {
+        ["halted", "cancel", "panic: ", " crashed!"].iter().any(|word| error.summary.contains(word))
+    };
     let nameless = errors().filter(|error| error.addresses.is_empty()).count();
     let is_running = |resource: &AppliedResource| {
         running.contains(resource.address.as_str()) && resource.result == ResourceResult::Unfinished

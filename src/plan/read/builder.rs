@@ -50,6 +50,11 @@ impl PlanBuilder {
         self.plan.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
+    /// Whether the plan is cut short, damaged or otherwise unreadable.
+    pub fn has_fault(&self) -> bool {
+        self.fault.is_some()
+    }
+
     /// Whether nothing so far speaks against the plan.
     pub fn is_sound(&self) -> bool {
         !self.failed && self.fault.is_none()

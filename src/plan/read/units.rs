@@ -65,7 +65,12 @@ fn read_unit(log: &Log, unit: &Unit, filters: &Filters) -> UnitStacks<Plan> {
     let (mut builders, mut runs) = (json.plans, json.runs);
     // A job often prints its plan, and then the same plan as JSON.
     let mut repeats: Vec<usize> = (0..builders.len()).collect();
-    for builder in text.plans {
+    // The secrets of a JSON plan that cannot be read are not known, and the text may show copies of them.
+    let lacks_secrets = builders.iter().any(|(builder, _)| builder.has_fault());
+    for mut builder in text.plans {
+        if lacks_secrets {
+            builder.plan.hide_values();
+        }
         match repeats.iter().position(|index| builder.is_same_plan(&builders[*index].0)) {
             Some(repeat) => builders[repeats.remove(repeat)].0.absorb(builder),
             None => {

@@ -87,7 +87,7 @@ impl Serialize for Node<'_> {
             Shape::Unknown { .. } => (Kind::Unknown, 0),
             Shape::Sensitive => (Kind::Sensitive, 0),
             Shape::Hidden => (Kind::Hidden, 0),
-            Shape::Object { unchanged, .. } => (Kind::Object, unchanged as usize),
+            Shape::Object { unchanged, .. } => (Kind::Object, unchanged),
             Shape::List(_) => (Kind::List, 0),
             Shape::Lines(_) => (Kind::Lines, 0),
             Shape::Json(_) => (Kind::Json, 0),
@@ -177,7 +177,7 @@ fn scalar<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Scalar>, 
 impl From<Stored> for ValueChange {
     fn from(stored: Stored) -> Self {
         let Stored { action, before, after, forces_replacement, moved, items, .. } = stored;
-        let unchanged = stored.unchanged;
+        let unchanged = stored.unchanged as usize;
         let changes = |items: Vec<Stored>| items.into_iter().map(Self::from);
         let shape = match (stored.diff, stored.kind.unwrap_or(Kind::Scalar)) {
             _ if stored.sensitive => Shape::Sensitive,
@@ -205,7 +205,7 @@ impl From<Stored> for ValueChange {
             (None, Kind::Retyped) => {
                 changes(items).collect::<Vec<_>>().try_into().map_or(Shape::Hidden, Shape::Retyped)
             }
-            (None, Kind::Skipped) => Shape::Skipped(unchanged as usize),
+            (None, Kind::Skipped) => Shape::Skipped(unchanged),
         };
         Self { edit: action, forces_replacement, moved, shape }
     }

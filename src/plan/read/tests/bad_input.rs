@@ -158,3 +158,14 @@ fn a_report_is_told_from_a_plan_even_when_cut() {
         assert!(matches!(content, Content::Report(report) if report == text));
     }
 }
+
+#[test]
+fn a_crash_fails_the_plan_even_if_its_json_follows() {
+    for engine in ["Terraform", "OpenTofu"] {
+        let notice = format!("\n!!!!!! CRASH !!!!!!\n\n{engine} crashed! A bug.\n\nbad value hunter2\ngoroutine 23:\n");
+        let plan = read_one(format!("{notice}{}\n", json_plan(json!({}))));
+        assert_eq!((plan.status, plan.resources.len()), (Status::Failed, 1));
+        let [error] = &plan.diagnostics[..] else { panic!("{:?}", plan.diagnostics) };
+        assert_eq!((&error.summary, &error.detail), (&format!("{engine} crashed!"), &None));
+    }
+}

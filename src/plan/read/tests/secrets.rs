@@ -147,3 +147,12 @@ fn hiding_values_leaves_names_and_causes() {
     assert_eq!(attributes(&plan), expected);
     assert_eq!((plan.diagnostics[0].summary.as_str(), &plan.diagnostics[0].detail), ("creating bucket…", &None));
 }
+
+#[test]
+fn a_printed_plan_shows_no_values_if_its_json_is_cut_short() {
+    let change = json!({"after": {"a": "hunter2", "copy": "x hunter2"}, "after_sensitive": {"a": true}});
+    let log = text_plan("+ a = (sensitive value)\n+ copy = \"x hunter2\"") + &json_plan(change).to_string();
+    for cut in [0, 5, 60] {
+        assert!(!stored(&read_all(&log[..log.len() - cut])).contains("hunter2"), "{cut}");
+    }
+}

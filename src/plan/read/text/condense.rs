@@ -25,7 +25,7 @@ pub fn output(change: &mut ValueChange) {
 }
 
 /// Returns how many unchanged entries it leaves out.
-fn entries(entries: &mut Attributes, parent: Edit, place: TreePosition) -> u32 {
+fn entries(entries: &mut Attributes, parent: Edit, place: TreePosition) -> usize {
     let mut unchanged = 0;
     let context = if parent == Edit::Update && place.depth > 0 {
         identity::context_keys(place.in_list, |key| pair::held(entries, key, Edit::NoOp))
@@ -60,8 +60,7 @@ fn tree(change: &mut ValueChange, place: TreePosition) {
     match &mut change.shape {
         Shape::Object { entries: printed, unchanged } => {
             let dropped = entries(printed, change.edit, place);
-            *unchanged =
-                if matches!(change.edit, Edit::Create | Edit::Delete) { 0 } else { unchanged.saturating_add(dropped) };
+            *unchanged = if matches!(change.edit, Edit::Create | Edit::Delete) { 0 } else { *unchanged + dropped };
         }
         Shape::List(items) => {
             pair::join_alike(items);

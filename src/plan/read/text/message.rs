@@ -5,6 +5,8 @@ use crate::plan::Diagnostic;
 
 /// Before 0.12 some errors have no colon: `Error refreshing state: …`, `Error loading modules: …`.
 const OLDER_ERRORS: [&str; 4] = ["Error refreshing state", "Error loading ", "Error running ", "Error locking state"];
+/// The first sentence of the notice that an engine prints when it panics.
+const CRASHES: [&str; 2] = ["Terraform crashed!", "OpenTofu crashed!"];
 /// The engine wraps its prose at 78 columns, less the box.
 pub const WRAP: usize = 74;
 /// A bare message has no end mark, so this bounds what is taken from the log after it.
@@ -17,6 +19,7 @@ pub fn title(line: &str) -> Option<(Severity, &str)> {
     error
         .or(line.strip_prefix("Warning:").map(|summary| (Severity::Warning, summary.trim())))
         .or(is_untitled.then(|| (Severity::Error, line.trim())))
+        .or_else(|| CRASHES.into_iter().find(|crash| line.starts_with(crash)).map(|crash| (Severity::Error, crash)))
 }
 
 pub fn is_older_error(line: &str) -> bool {
@@ -34,6 +37,10 @@ impl Message {
     pub fn parse(lines: &[&str]) -> Option<Self> {
         let (severity, mut summary) = title(lines.first()?)?;
         let mut lines = &lines[1..lines.len().min(1 + MAX_DETAIL_LINES)];
+        // A stack trace follows, and a message that can quote any value.
+        if CRASHES.contains(&summary) {
+            lines = &[];
+        }
         // Windows PowerShell can break a line right after `Error:`.
         if let ("", [wrapped, rest @ ..]) = (summary, lines) {
             (summary, lines) = (wrapped.trim(), rest);

@@ -91,7 +91,7 @@ impl Builder<'_, '_> {
             Term::Object(inside) | Term::List(inside) | Term::Json(inside) if inside.is_sensitive => Shape::Sensitive,
             Term::Object(inside) | Term::List(inside) if inside.items.len() > MAX_ITEMS => Shape::Hidden,
             Term::Object(inside) => {
-                Shape::Object { entries: self.entries(inside, edit, depth + 1), unchanged: inside.unchanged }
+                Shape::Object { entries: self.entries(inside, edit, depth + 1), unchanged: inside.unchanged as usize }
             }
             Term::List(inside) => Shape::List(inside.items.iter().map(|item| self.change(item, depth + 1)).collect()),
             Term::Json(inside) => inside.items.last().map_or(Shape::Hidden, |argument| {
