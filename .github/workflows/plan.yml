@@ -165,3 +165,9 @@ jobs:
           title: tfcheck ${{ env.SCOPE }}
           expect: ${{ needs.list.outputs.names }}
           plan: .tfcheck-${{ github.run_id }}/plan/*.json
+      # An engine can fail without an error in its log, as when it is killed. Its report may then look whole.
+      - name: Fail if a plan job did
+        if: needs.plan.result == 'failure'
+        run: |
+          echo "::error::A plan job failed, though its report shows no error. See that job's log."
+          exit 1
