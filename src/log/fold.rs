@@ -34,6 +34,7 @@ pub fn count(folded: &str) -> usize {
 
 /// The lines of a [`Unit`](super::Unit), with each folded one as the lines that it stands for.
 pub fn unfold<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    // Counting also brings the text into the processor's cache, which is quicker in one go than line by line.
     let mut unfolded = Vec::with_capacity(lines.iter().map(|folded| count(folded)).sum());
     for folded in lines {
         let mut start = 0;

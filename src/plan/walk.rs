@@ -23,7 +23,7 @@ pub fn walk_trees<Item: Sync, Output: Send>(
 /// Brings these trees into the processor's cache, for a walk that follows.
 ///
 /// The trees of a large plan have long left the cache, and a walk that goes depth first waits for memory at each node.
-/// Level by level, those waits overlap, which halves the time of the walk.
+/// Level by level, those waits overlap.
 fn prefetch<'a>(trees: impl Iterator<Item = &'a ValueChange>) {
     let mut queue: Vec<&ValueChange> = trees.collect();
     let mut next = 0;

@@ -31,8 +31,7 @@ use std::cmp::Ordering;
 pub use align::{MAX_PAIRS, hunks, keep_context};
 pub use blank::drop_blanks;
 pub use replace_paths::Path;
-pub use strings::is_plain;
-pub use value::{KeyValue, Value, key_order};
+pub use value::{KeyValue, Value, in_arena, key_order};
 
 use super::change::MAX_DEPTH;
 use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
@@ -121,12 +120,12 @@ impl<'a> Differ<'a> {
 
     /// The tree for one value. A side is `None` where the value comes or goes.
     pub fn change(&mut self, before: Option<&Value>, after: Option<&Value>, position: TreePosition) -> ValueChange {
+        let edit = edit_between(before, after);
         if let (Some(value), None) | (None, Some(value)) = (before, after)
             && position.replace_paths.is_empty()
         {
-            return self.one_sided(value, edit_between(before, after), position.depth, position.origin);
+            return self.one_sided(value, edit, position.depth, position.origin);
         }
-        let edit = edit_between(before, after);
         let mut change = ValueChange::new(edit, self.shape(before, after, edit, position));
         // A path that leads into a set or to an unchanged part ends at the nearest node.
         if !position.replace_paths.is_empty() {

@@ -1,6 +1,6 @@
 //! Builds the tree of a value that only comes or only goes. Most of a plan is such values, and they need no comparing.
 
-use super::{Differ, KeyValue, Origin, TreePosition, Value, is_too_long, strings};
+use super::{Differ, KeyValue, Origin, TreePosition, Value, is_too_long};
 use crate::plan::change::MAX_DEPTH;
 use crate::plan::{Attributes, Edit, Scalar, Shape, ValueChange};
 
@@ -16,9 +16,6 @@ impl Differ<'_> {
                 Shape::Object { entries: self.one_sided_entries(entries, edit, depth + 1, origin), unchanged: 0 }
             }
             Value::List(items) => Shape::List(self.one_sided_items(items, edit, depth + 1, origin)),
-            Value::String(text) if strings::is_plain(text) => {
-                return ValueChange::scalar(edit, Scalar::String(self.text(text)));
-            }
             Value::String(text) => {
                 let position = TreePosition { depth, origin, ..TreePosition::default() };
                 self.strings((edit == Edit::Delete).then_some(text), (edit == Edit::Create).then_some(text), position)

@@ -12,18 +12,26 @@ const CONTEXT_LINES: usize = 2;
 
 impl Differ<'_> {
     /// The shape that shows best how the strings differ. A side is `None` where the value comes or goes.
+    #[inline(always)]
     pub fn strings(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Shape {
-        if position.depth < MAX_DEPTH
-            && let Some(shape) = self.json(before, after, position).or_else(|| self.base64(before, after, position))
-        {
+        let are_plain = before.is_none_or(is_plain) && after.is_none_or(is_plain);
+        if !are_plain && let Some(shape) = self.taken_apart(before, after, position) {
             return shape;
-        }
-        if before.into_iter().chain(after).any(|text| text.contains('\n')) {
-            return self.lines(before, after);
         }
         Shape::Scalar { before: self.string(before.filter(|_| before != after)), after: self.string(after) }
     }
 
+    /// `None` unless the strings hold JSON, base64 text or several lines.
+    fn taken_apart(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Option<Shape> {
+        if position.depth < MAX_DEPTH
+            && let Some(shape) = self.json(before, after, position).or_else(|| self.base64(before, after, position))
+        {
+            return Some(shape);
+        }
+        before.into_iter().chain(after).any(|text| text.contains('\n')).then(|| self.lines(before, after))
+    }
+
+    #[inline]
     fn string(&mut self, text: Option<&str>) -> Option<Scalar> {
         text.map(|text| Scalar::String(self.text(text)))
     }
@@ -108,7 +116,7 @@ impl Differ<'_> {
 
 /// Whether a string is sure to be shown as it is: it has one line, and holds neither JSON nor base64.
 #[inline]
-pub fn is_plain(text: &str) -> bool {
+fn is_plain(text: &str) -> bool {
     !Value::may_be_embedded(text) && !encoded::may_be_encoded(text) && !text.bytes().any(|byte| byte == b'\n')
 }
 

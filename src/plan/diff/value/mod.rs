@@ -6,6 +6,7 @@
 mod marks;
 mod parse;
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use bumpalo::Bump;
@@ -95,6 +96,15 @@ impl<'a> Value<'a> {
             Self::Number(_) => Held::Number,
             _ => Held::Nothing,
         }
+    }
+}
+
+/// Gives a text that had escapes the lifetime of those that are slices of the file.
+#[inline(always)]
+pub fn in_arena<'a>(text: Cow<'a, str>, arena: &'a Bump) -> &'a str {
+    match text {
+        Cow::Borrowed(text) => text,
+        Cow::Owned(text) => arena.alloc_str(&text),
     }
 }
 

@@ -1,10 +1,8 @@
 //! Reads a value from JSON.
 
-use std::borrow::Cow;
-
 use bumpalo::Bump;
 
-use super::{KeyValue, Value};
+use super::{KeyValue, Value, in_arena};
 use crate::json::{self, Collection, Quoted, Scanner, Token};
 
 /// The most items or entries that there is room for at first.
@@ -86,9 +84,6 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn string(&self, quoted: Quoted<'a>) -> json::Result<&'a str> {
-        Ok(match quoted.unescaped()? {
-            Cow::Borrowed(text) => text,
-            Cow::Owned(text) => self.arena.alloc_str(&text),
-        })
+        Ok(in_arena(quoted.unescaped()?, self.arena))
     }
 }

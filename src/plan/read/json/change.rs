@@ -40,19 +40,6 @@ impl Sides<'_> {
         }
         Some((before, after))
     }
-
-    fn action(&self) -> Action {
-        match self.verbs()[..] {
-            ["no-op"] => Action::NoOp,
-            ["create"] => Action::Create,
-            ["read"] => Action::Read,
-            ["update"] => Action::Update,
-            ["delete"] => Action::Delete,
-            ["forget"] => Action::Forget,
-            ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Action::Replace,
-            _ => Action::Unknown,
-        }
-    }
 }
 
 /// Marks the sensitive parts of a resource's value, and their copies. An output has an empty `type_name`.
@@ -95,7 +82,17 @@ pub fn resource<'a>(
 
 /// Takes the address and the actions out of the entry.
 fn without_values(entry: &mut ResourceChange) -> Resource {
-    let (verbs, action) = (entry.change.verbs(), entry.change.action());
+    let verbs = entry.change.verbs();
+    let action = match verbs[..] {
+        ["no-op"] => Action::NoOp,
+        ["create"] => Action::Create,
+        ["read"] => Action::Read,
+        ["update"] => Action::Update,
+        ["delete"] => Action::Delete,
+        ["forget"] => Action::Forget,
+        ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Action::Replace,
+        _ => Action::Unknown,
+    };
     let deposed = entry.deposed.clone().filter(|key| !key.is_empty());
     let previous = entry.previous_address.as_deref().filter(|it| !it.is_empty() && *it != entry.address);
     let reason = entry.action_reason.as_ref().and_then(|name| reason::from_name(&name.0));

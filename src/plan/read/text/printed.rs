@@ -101,14 +101,18 @@ fn with_attributes<'a>(
         Action::Delete => Edit::Delete,
         Action::Update | Action::Replace | Action::Unknown | Action::NoOp | Action::Forget => Edit::Update,
     };
+    let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
     let (values, printed) = match lines {
         BodyLines::Nested(lines) => {
             let contents = body::parse(lines, edit, arena).contents;
-            (values::nested(&contents, edit, &resource.type_name, arena), tree::attributes(&contents, edit, differ))
+            let printed = has_attributes.then(|| tree::attributes(&contents, edit, differ));
+            (values::nested(&contents, edit, &resource.type_name, arena), printed)
         }
-        BodyLines::Flat(lines) => (values::flat(lines, arena), legacy::attributes(lines, resource.action, differ)),
+        BodyLines::Flat(lines) => {
+            (values::flat(lines, arena), has_attributes.then(|| legacy::attributes(lines, resource.action, differ)))
+        }
     };
-    if !matches!(resource.action, Action::NoOp | Action::Forget) {
+    if let Some(printed) = printed {
         resource.attributes = condense::attributes(printed, &resource);
     }
     (resource, values)

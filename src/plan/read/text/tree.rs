@@ -2,7 +2,7 @@
 
 use super::body::{Contents, Item, Term};
 use crate::plan::change::MAX_DEPTH;
-use crate::plan::diff::{self, Differ, MAX_ITEMS, TreePosition};
+use crate::plan::diff::{Differ, MAX_ITEMS, TreePosition};
 use crate::plan::{Attributes, Edit, Scalar, Shape, ValueChange};
 
 struct Builder<'d, 's> {
@@ -77,7 +77,6 @@ impl Builder<'_, '_> {
             Term::True => scalar(Scalar::Bool(true)),
             Term::False => scalar(Scalar::Bool(false)),
             Term::Number(digits) => scalar(Scalar::Number(self.differ.text(digits))),
-            Term::String(text) if diff::is_plain(text) => scalar(Scalar::String(self.differ.text(text))),
             Term::String(text) => self.strings(text, text, edit, depth),
             Term::Heredoc([before, after]) => self.strings(before, after, edit, depth),
             Term::Unknown => Shape::Unknown { before: None },
@@ -102,6 +101,7 @@ impl Builder<'_, '_> {
         }
     }
 
+    #[inline(always)]
     fn strings(&mut self, before: &str, after: &str, edit: Edit, depth: usize) -> Shape {
         let (before, after) = ((edit != Edit::Create).then_some(before), (edit != Edit::Delete).then_some(after));
         self.differ.strings(before, after, TreePosition::printed_at(depth))

@@ -1,7 +1,5 @@
 //! Nests the lines of a resource's attributes by their brackets.
 
-use std::borrow::Cow;
-
 use bumpalo::Bump;
 
 use super::line::{Keyed, after_closing, skip_remarks, split_key, split_marker, unchanged_count};
@@ -9,6 +7,7 @@ use super::{Body, Contents, Item, Term};
 use crate::json::{self, RawJson};
 use crate::log;
 use crate::plan::Edit;
+use crate::plan::diff::in_arena;
 use crate::plan::read::text::quoted;
 
 /// A deeper collection is kept as text.
@@ -87,7 +86,7 @@ impl<'a> Parser<'a> {
             return;
         };
         self.rest = rest;
-        let key = self.keep(key);
+        let key = in_arena(key, self.arena);
         let label = if is_block { self.string() } else { None };
         if label.is_some() {
             self.rest = self.rest.trim_start();
@@ -137,7 +136,7 @@ impl<'a> Parser<'a> {
     fn string(&mut self) -> Option<&'a str> {
         let (string, rest) = quoted::split(self.rest)?;
         self.rest = rest;
-        Some(self.keep(string))
+        Some(in_arena(string, self.arena))
     }
 
     /// Reads words in parentheses that stand in place of a value.
@@ -234,14 +233,5 @@ impl<'a> Parser<'a> {
         self.is_whole &= end.is_some();
         self.rest = end.unwrap_or("");
         Some(Term::Heredoc(self.arena.alloc(sides.map(|side| &*self.arena.alloc_str(&side)))))
-    }
-
-    /// Gives a text that had escapes the lifetime of the others.
-    #[inline]
-    fn keep(&self, text: Cow<'a, str>) -> &'a str {
-        match text {
-            Cow::Borrowed(text) => text,
-            Cow::Owned(text) => self.arena.alloc_str(&text),
-        }
     }
 }

@@ -6,14 +6,14 @@ use bumpalo::Bump;
 
 use super::{NEW_SECRET, OLD_SECRET, sorted};
 use crate::plan::Shape;
-use crate::plan::diff::{KeyValue, Value};
+use crate::plan::diff::{KeyValue, Value, in_arena};
 use crate::plan::read::text::legacy;
 use crate::plan::read::whole::WholeValues;
 
 /// The values of a resource as Terraform 0.11 prints it: `tags.Name: "a" => "b"`.
 pub fn flat<'a>(lines: &[&'a str], arena: &'a Bump) -> WholeValues<'a> {
-    let value = |side: Result<Cow<str>, Shape>, secret| match side {
-        Ok(text) => Value::String(arena.alloc_str(&text)),
+    let value = |side: Result<Cow<'a, str>, Shape>, secret| match side {
+        Ok(text) => Value::String(in_arena(text, arena)),
         Err(Shape::Sensitive) => secret,
         Err(_) => Value::Unknown,
     };
