@@ -28,7 +28,7 @@ fn goes_on(bytes: &[u8; BLOCK + INDENT.len()]) -> bool {
 }
 
 /// How many lines a folded one stands for.
-pub fn count(folded: &str) -> usize {
+fn count(folded: &str) -> usize {
     1 + memchr::memchr_iter(b'\n', folded.as_bytes()).count()
 }
 

@@ -48,6 +48,9 @@ impl<'a> Sorter<'a> {
     /// Takes every line of `text`.
     pub fn run(text: &'a str, terramate_stacks: Stacks, opens_resource: fn(&str) -> bool) -> Result<Self, Refusal> {
         let ending = if text.contains('\n') { b'\n' } else { b'\r' };
+        if text.len() > MAX_LINES && memchr::memchr_iter(ending, text.as_bytes()).count() > MAX_LINES {
+            return Err(Refusal::OverLimit(MAX_LINES, "lines"));
+        }
         let mut sorter = Self {
             terramate: terramate::Progress::default(),
             terramate_stacks,
@@ -59,22 +62,17 @@ impl<'a> Sorter<'a> {
             saw_exit_for_changes: false,
             saw_exit_for_error: false,
         };
-        let (mut rest, mut lines) = (Some(text), 0);
+        let mut rest = Some(text);
         while let Some(text) = rest {
             let end = memchr::memchr(ending, text.as_bytes()).unwrap_or(text.len());
             let line = text[..end].trim_end_matches('\r');
             rest = text.get(end + 1..);
             sorter.take(line);
-            lines += 1;
             if let Some(below) = rest.filter(|_| ending == b'\n' && sorter.block.is_none() && opens_resource(line))
                 && let Some(folded) = fold::fold(below)
             {
                 sorter.push(folded);
-                lines += fold::count(folded);
                 rest = below.get(folded.len() + 1..);
-            }
-            if lines > MAX_LINES {
-                return Err(Refusal::OverLimit(MAX_LINES, "lines"));
             }
             if sorter.places.units.len() > MAX_STACKS || sorter.places.announced.len() > MAX_STACKS {
                 return Err(Refusal::OverLimit(MAX_STACKS, "stacks"));
