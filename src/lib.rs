@@ -6,6 +6,7 @@
 mod affected;
 mod apply;
 mod base;
+mod block;
 mod check;
 mod cli;
 mod compat;

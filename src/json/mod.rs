@@ -1,11 +1,12 @@
 //! Reads the JSON of a plan, which can be hundreds of megabytes. Reports, events and the like go through serde_json.
 //!
 //! Most of a plan is only stepped over, and the rest is needed as slices of the file. Made for those two things, this
-//! reader takes less than half of serde_json's time. It accepts the same texts, which a property test checks.
+//! reader takes less than half of serde_json's time. It accepts the same texts, which property tests check.
 //!
-//! A [`Scanner`] goes from token to token. It is also a serde `Deserializer`, so structs can derive their readers, and
-//! a field of the type [`RawJson`] keeps its value as text.
+//! A [`Scanner`] goes from token to token, and `compact.rs` steps over whole collections for it. The scanner is also a
+//! serde `Deserializer`, so structs can derive their readers, and a field of the type [`RawJson`] keeps its value as text.
 
+mod compact;
 mod deserializer;
 mod quoted;
 mod scanner;

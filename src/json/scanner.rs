@@ -3,7 +3,7 @@
 //! Most tokens are a few bytes long, so a call for each would cost more than reading it. That is why the small methods
 //! are always inlined.
 
-use super::{Error, MAX_DEPTH, Quoted, Result};
+use super::{Error, MAX_DEPTH, Quoted, Result, compact};
 
 /// A position in a JSON text.
 pub struct Scanner<'a> {
@@ -11,8 +11,6 @@ pub struct Scanner<'a> {
     offset: usize,
     /// How many collections have been entered and not left.
     depth: usize,
-    /// The collections that are open while `skip` runs. It is kept between calls for its allocation.
-    skipping: Vec<Collection>,
 }
 
 /// A whole scalar, or the opening bracket of a collection.
@@ -35,7 +33,12 @@ pub enum Collection {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, offset: 0, depth: 0, skipping: Vec::new() }
+        Self::at(text, 0)
+    }
+
+    /// A scanner that starts within the text.
+    pub fn at(text: &'a str, offset: usize) -> Self {
+        Self { text, offset, depth: 0 }
     }
 
     /// How many bytes have been read. After an error, the last of them is the one at fault.
@@ -99,25 +102,30 @@ impl<'a> Scanner<'a> {
 
     /// Steps over the next value, and returns its text.
     pub fn skip(&mut self) -> Result<&'a str> {
-        self.peek_symbol()?;
+        let is_collection = matches!(self.peek_symbol()?, b'{' | b'[');
         let start = self.offset;
-        let mut innermost = None;
-        self.skipping.clear();
+        match is_collection.then(|| compact::length(self.slice(start, self.text.len()))).flatten() {
+            Some(length) => self.offset += length,
+            None => self.skip_by_tokens()?,
+        }
+        Ok(self.slice(start, self.offset))
+    }
+
+    fn skip_by_tokens(&mut self) -> Result<()> {
+        let (mut innermost, mut outer) = (None, Vec::new());
         loop {
             let mut is_first = false;
             if let Token::Open(collection) = self.token()? {
-                if let Some(outer) = innermost.replace(collection) {
-                    self.skipping.push(outer);
-                }
+                outer.extend(innermost.replace(collection));
                 is_first = true;
             }
             while let Some(collection) = innermost
                 && !self.has_more(collection, is_first)?
             {
-                (innermost, is_first) = (self.skipping.pop(), false);
+                (innermost, is_first) = (outer.pop(), false);
             }
             match innermost {
-                None => return Ok(self.slice(start, self.offset)),
+                None => return Ok(()),
                 Some(Collection::Object) => _ = self.key()?,
                 Some(Collection::List) => {}
             }
@@ -214,7 +222,7 @@ impl<'a> Scanner<'a> {
 
     /// Checks what follows a backslash.
     #[inline(always)]
-    fn escape(&mut self) -> Result<()> {
+    pub(super) fn escape(&mut self) -> Result<()> {
         let hex_digits = match self.next_byte()? {
             b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't' => 0,
             b'u' => 4,

@@ -3,45 +3,57 @@
 //! They are nearly all the lines of a large plan, and none of them can be a runner's. Folded, they cost the one thread
 //! that sorts a log little, and are split by the many that read its resources.
 
+use crate::block::{self, Block, positions};
+
 /// An attribute is indented further than the brace that closes its resource.
-const INDENT: &[u8] = b"     ";
-/// How many bytes are tested at once.
-const BLOCK: usize = 64;
+const INDENT: &str = "     ";
+/// The blocks overlap, so that each holds the indents after the line breaks in its first so many bytes.
+const STRIDE: usize = block::BYTES - INDENT.len();
+/// Few attributes have shorter lines, on average.
+const SHORT_LINE_BYTES: usize = 20;
 
 /// The lines at the start of `text` that are indented as attributes, without the last line break.
 pub fn fold(text: &str) -> Option<&str> {
-    let bytes = Some(text.as_bytes()).filter(|bytes| bytes.starts_with(INDENT))?;
-    let mut start = 0;
-    while bytes[start..].first_chunk().is_some_and(goes_on) {
-        start += BLOCK;
-    }
-    let mut ends = memchr::memchr_iter(b'\n', &bytes[start..]).map(|end| start + end);
-    Some(&text[..ends.find(|end| !bytes[end + 1..].starts_with(INDENT)).unwrap_or(text.len())])
-}
-
-/// Whether the indent follows each line break in the block. Having no branch, it compiles to vector instructions.
-fn goes_on(bytes: &[u8; BLOCK + INDENT.len()]) -> bool {
-    (0..BLOCK).fold(true, |so_far, at| {
-        let is_indented = (1..=INDENT.len()).fold(true, |so_far, column| so_far & (bytes[at + column] == b' '));
-        so_far & ((bytes[at] != b'\n') | is_indented)
-    })
-}
-
-/// How many lines a folded one stands for.
-fn count(folded: &str) -> usize {
-    1 + memchr::memchr_iter(b'\n', folded.as_bytes()).count()
+    let bytes = text.starts_with(INDENT).then_some(text.as_bytes())?;
+    let end = (0..bytes.len()).step_by(STRIDE).find_map(|start| {
+        let block = Block::new(&bytes[start..]);
+        let blanks = block.find(b' ');
+        let before_indent = (1..=INDENT.len()).fold(!0, |so_far, column| so_far & blanks >> column);
+        positions(block.find(b'\n') & !before_indent).next().filter(|at| *at < STRIDE).map(|at| start + at)
+    });
+    Some(&text[..end.unwrap_or(text.len())])
 }
 
 /// The lines of a [`Unit`](super::Unit), with each folded one as the lines that it stands for.
 pub fn unfold<'a>(lines: &[&'a str]) -> Vec<&'a str> {
-    // Counting also brings the text into the processor's cache, which is quicker in one go than line by line.
-    let mut unfolded = Vec::with_capacity(lines.iter().map(|folded| count(folded)).sum());
+    let mut unfolded = Vec::with_capacity(lines.iter().map(|folded| 1 + folded.len() / SHORT_LINE_BYTES).sum());
+    let mut add = |line: &'a str| unfolded.push(if line.ends_with('\r') { line.trim_end_matches('\r') } else { line });
     for folded in lines {
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', folded.as_bytes()).chain([folded.len()]) {
-            let line = &folded[std::mem::replace(&mut start, end + 1)..end];
-            unfolded.push(if line.ends_with('\r') { line.trim_end_matches('\r') } else { line });
+        for offset in (0..folded.len()).step_by(block::BYTES) {
+            for at in positions(Block::new(&folded.as_bytes()[offset..]).find(b'\n')) {
+                add(&folded[start..offset + at]);
+                start = offset + at + 1;
+            }
         }
+        add(&folded[start..]);
     }
     unfolded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folding_ends_at_the_first_line_that_is_not_indented_wherever_it_falls_in_a_block() {
+        for length in 0..3 * block::BYTES {
+            let lines = [format!("{INDENT}{}", "x".repeat(length)), INDENT.to_owned(), format!("{INDENT}é")];
+            let attributes = lines.join("\n");
+            for rest in ["", "\n", "\n    }\n      a", "\n\n      a"] {
+                assert_eq!(fold(&format!("{attributes}{rest}")), Some(&*attributes));
+            }
+            assert_eq!(unfold(&[&attributes]), lines);
+        }
+    }
 }

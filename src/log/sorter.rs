@@ -1,5 +1,7 @@
 //! Goes through a log line by line, and gives each line to its unit.
 
+use rayon::prelude::*;
+
 use super::failures::{self, Item};
 use super::fold;
 use super::places::{Places, UNNAMED};
@@ -48,7 +50,8 @@ impl<'a> Sorter<'a> {
     /// Takes every line of `text`.
     pub fn run(text: &'a str, terramate_stacks: Stacks, opens_resource: fn(&str) -> bool) -> Result<Self, Refusal> {
         let ending = if text.contains('\n') { b'\n' } else { b'\r' };
-        if text.len() > MAX_LINES && memchr::memchr_iter(ending, text.as_bytes()).count() > MAX_LINES {
+        let endings = text.as_bytes().par_chunks(1 << 20).map(|piece| memchr::memchr_iter(ending, piece).count());
+        if text.len() > MAX_LINES && endings.sum::<usize>() > MAX_LINES {
             return Err(Refusal::OverLimit(MAX_LINES, "lines"));
         }
         let mut sorter = Self {

@@ -61,6 +61,10 @@ pub fn lines(old: &[&str], new: &[&str]) -> Vec<Pair> {
 /// Items are also paired where they have one identity, where one takes the other's place, or where they are alike.
 pub fn items(old: &[Value], new: &[Value]) -> Vec<Pair> {
     let hunks = hunks(old, new);
+    // In most lists that change, one item takes the place of another.
+    if matches!(&hunks[..], [hunk] if hunk.old.len() == 1 && hunk.new.len() == 1) {
+        return (0..old.len()).map(|index| Pair { old: Some(index), new: Some(index), moved: false }).collect();
+    }
     let mut partners = Partners::default();
     if old.len() > 1 || new.len() > 1 {
         partners.match_identities(old, new, &hunks);

@@ -11,7 +11,7 @@
 //! | `strings.rs`, `encoded.rs` | Whether a string is compared as JSON, as base64 text, by line or whole |
 //! | `one_sided.rs` | What is shown of a value that only comes or only goes |
 //! | `replace_paths.rs` | Which nodes force a replacement |
-//! | `texts.rs` | Which keys and values are stored once |
+//! | `texts.rs`, `short_text.rs` | Which keys and values are stored once, and whether two are equal |
 //! | `blank.rs` | Which changes say nothing in any form |
 //! | `drift.rs` | Which drift bears on the plan |
 
@@ -22,6 +22,7 @@ mod encoded;
 pub mod identity;
 mod one_sided;
 mod replace_paths;
+mod short_text;
 mod strings;
 mod texts;
 mod value;
@@ -31,7 +32,8 @@ use std::cmp::Ordering;
 pub use align::{MAX_PAIRS, hunks, keep_context};
 pub use blank::drop_blanks;
 pub use replace_paths::Path;
-pub use value::{KeyValue, Value, in_arena, key_order};
+pub use short_text::{key_order, same_text};
+pub use value::{KeyValue, Value, in_arena};
 
 use super::change::MAX_DEPTH;
 use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
@@ -111,8 +113,9 @@ impl<'a> Differ<'a> {
         for (name, old, new) in join(before.entries(), after.entries()) {
             let (old, new) = (old.filter(|it| **it != Value::Null), new.filter(|it| **it != Value::Null));
             let child = position.child(Step::Key(name));
-            if old != new || (new.is_some() && !child.replace_paths.is_empty()) {
-                attributes.push((self.text(name), self.change(old, new, child)));
+            let edit = edit_between(old, new);
+            if (old.or(new).is_some() && edit != Edit::NoOp) || (new.is_some() && !child.replace_paths.is_empty()) {
+                attributes.push((self.text(name), self.edited(old, new, edit, child)));
             }
         }
         attributes
@@ -120,7 +123,17 @@ impl<'a> Differ<'a> {
 
     /// The tree for one value. A side is `None` where the value comes or goes.
     pub fn change(&mut self, before: Option<&Value>, after: Option<&Value>, position: TreePosition) -> ValueChange {
-        let edit = edit_between(before, after);
+        self.edited(before, after, edit_between(before, after), position)
+    }
+
+    /// As [`Self::change`], for a caller that has compared the sides.
+    fn edited(
+        &mut self,
+        before: Option<&Value>,
+        after: Option<&Value>,
+        edit: Edit,
+        position: TreePosition,
+    ) -> ValueChange {
         if let (Some(value), None) | (None, Some(value)) = (before, after)
             && position.replace_paths.is_empty()
         {
@@ -183,11 +196,12 @@ impl<'a> Differ<'a> {
                 (None, None) => continue,
                 sides => sides,
             };
-            if old == new && !context.contains(&key) {
+            let edit = edit_between(old, new);
+            if edit == Edit::NoOp && !context.contains(&key) {
                 unchanged += 1;
                 continue;
             }
-            entries.push((self.text(key), self.change(old, new, position.child(Step::Key(key)))));
+            entries.push((self.text(key), self.edited(old, new, edit, position.child(Step::Key(key)))));
         }
         entries.shrink_to_fit();
         Shape::Object { entries, unchanged }
@@ -196,10 +210,11 @@ impl<'a> Differ<'a> {
     fn list(&mut self, old: &[Value], new: &[Value], position: TreePosition) -> Shape {
         let mut item = |from: Option<usize>, to: Option<usize>| {
             let (before, after) = (from.map(|index| &old[index]), to.map(|index| &new[index]));
-            if before == after && matches!(after, Some(Value::Object(_) | Value::List(_))) {
+            let edit = edit_between(before, after);
+            if edit == Edit::NoOp && matches!(after, Some(Value::Object(_) | Value::List(_))) {
                 return ValueChange::skipped(1);
             }
-            self.change(before, after, position.child(Step::Index(to.or(from).unwrap_or_default())))
+            self.edited(before, after, edit, position.child(Step::Index(to.or(from).unwrap_or_default())))
         };
         Shape::List(match (old, new) {
             ([], _) => (0..new.len()).map(|index| item(None, Some(index))).collect(),

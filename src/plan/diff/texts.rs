@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::short_text::ends;
 use crate::plan::Text;
 
 /// A longer text seldom repeats.
@@ -27,7 +28,7 @@ impl Texts {
 
     /// `text` as a [`Text`], which is mostly shared with earlier equal ones.
     pub fn get(&mut self, text: &str) -> Text {
-        let Some((start, end)) = ends(text.as_bytes()) else { return self.get_longer(text) };
+        let Some((start, end)) = ends(text) else { return self.get_longer(text) };
         let key = (start, end, text.len());
         let spread = (start.wrapping_mul(SPREAD) ^ end).wrapping_mul(SPREAD);
         match &mut self.short[(spread >> (u64::BITS - SLOTS.ilog2())) as usize] {
@@ -46,16 +47,6 @@ impl Texts {
             shared
         })
     }
-}
-
-/// The start and the end of a text as numbers, if together they cover all of it. They may overlap.
-fn ends(bytes: &[u8]) -> Option<(u64, u64)> {
-    Some(match bytes.len() {
-        17.. => return None,
-        8.. => (u64::from_ne_bytes(*bytes.first_chunk()?), u64::from_ne_bytes(*bytes.last_chunk()?)),
-        4.. => (u32::from_ne_bytes(*bytes.first_chunk()?).into(), u32::from_ne_bytes(*bytes.last_chunk()?).into()),
-        _ => (bytes.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)), 0),
-    })
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use super::writer::{Piece, Writer};
 use super::{failures, inline};
 use crate::plan::Plan;
 use crate::prose::{self, count};
-use crate::render::change_group::{self, ChangeGroup, Kind};
+use crate::render::change_group::{ChangeGroup, Kind};
 use crate::render::diff::Diff;
 use crate::render::summary;
 use crate::report::Report;
@@ -63,14 +63,14 @@ struct Item<'a> {
 impl<'a> Changes<'a> {
     /// `order` has the riskiest stack first. If the addresses of the losses cannot all fit anyway, the largest crowd
     /// of each kind goes before them.
-    pub fn new(report: &'a Report, order: &[usize], losses_overflow: bool) -> Self {
+    pub fn new(report: &'a Report, groups: Vec<ChangeGroup<'a>>, order: &[usize], losses_overflow: bool) -> Self {
         let mut places = vec![0; order.len()];
         for (place, stack) in order.iter().enumerate() {
             places[*stack] = place;
         }
         let mut shared = Vec::new();
         let mut by_stack: Vec<Vec<Item>> = order.iter().map(|_| Vec::new()).collect();
-        for item in items(&report.plans, &places, losses_overflow) {
+        for item in items(groups, &places, losses_overflow) {
             match item.group.only_stack() {
                 Some(stack) => by_stack[places[stack]].push(item),
                 None => shared.push(item),
@@ -160,9 +160,8 @@ impl<'a> Changes<'a> {
 }
 
 /// Every distinct change, in the order to read them. `places` gives each stack's place among the stacks.
-fn items<'a>(plans: &'a [Plan], places: &[usize], losses_overflow: bool) -> Vec<Item<'a>> {
+fn items<'a>(mut groups: Vec<ChangeGroup<'a>>, places: &[usize], losses_overflow: bool) -> Vec<Item<'a>> {
     let class = |group: &ChangeGroup| (!group.marks.is_risky(), !group.marks.is_fresh(), group.kind);
-    let mut groups = change_group::groups(plans);
     // Within a class, a change that stands for many comes first.
     groups.sort_by_key(|group| (class(group), Reverse(group.members.len()), places[group.members[0].stack]));
     let mut turns: Vec<(usize, usize)> = Vec::with_capacity(groups.len());

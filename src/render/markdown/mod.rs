@@ -35,7 +35,7 @@ use self::stacks::Stacks;
 use self::writer::{Piece, Writer};
 use super::Listing;
 use super::headline::Headline;
-use super::summary;
+use super::{change_group, summary};
 use crate::plan::Plan;
 use crate::prose::{self, printable, shortened};
 use crate::report::{RedactedReport, Report};
@@ -79,8 +79,9 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
     }
     let order = summary::riskiest_first(report);
     let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), Modules::new(report));
-    let (losses, stacks) = (LossSection::new(report, &order), Stacks::new(report, &order));
-    let changes = Changes::new(report, &order, losses.bytes() > page.budget);
+    let stacks = Stacks::new(report, &order);
+    let (losses, groups) = rayon::join(|| LossSection::new(report, &order), || change_group::groups(&report.plans));
+    let changes = Changes::new(report, groups, &order, losses.bytes() > page.budget);
     let drift = OtherDrift::new(&report.plans);
     let headline = Headline::of(report, page.is_after_merge);
     let heading = page.heading(headline.icon, &headline.text);

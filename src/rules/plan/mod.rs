@@ -14,7 +14,9 @@ pub mod review_required;
 pub mod safeguard_removed;
 pub mod stateful_destroy;
 
-use super::{Check, RULES};
+use rayon::prelude::*;
+
+use super::{Check, RULES, Rule};
 use crate::config::Policy;
 use crate::finding::{Finding, RuleId};
 use crate::plan::Plan;
@@ -35,13 +37,13 @@ pub struct PlanFacts<'a> {
 
 /// The findings of every rule about plans, at their configured severity.
 pub fn judge(facts: &PlanFacts) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for rule in RULES {
-        if let (Check::Plan(check), Some(severity)) = (rule.check, rule.severity(facts.policy)) {
-            let graded = check(facts).into_iter().map(|finding| finding.softened(severity));
-            findings.extend(graded.map(|finding| finding.in_plan(&facts.plan.name)));
+    let findings_of = |rule: &&Rule| match (rule.check, rule.severity(facts.policy)) {
+        (Check::Plan(check), Some(severity)) => {
+            check(facts).into_iter().map(|finding| finding.softened(severity).in_plan(&facts.plan.name)).collect()
         }
-    }
+        _ => Vec::new(),
+    };
+    let mut findings = RULES.par_iter().flat_map_iter(findings_of).collect();
     stateful_destroy::drop_repeats(&mut findings);
     findings
 }

@@ -7,17 +7,20 @@ mod marks;
 mod parse;
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
+use std::mem::discriminant;
+use std::slice;
 
 use bumpalo::Bump;
 
 use super::identity::Held;
+use super::{key_order, same_text};
 
 /// Among so few entries, trying each is faster than a binary search.
 const FEW_ENTRIES: usize = 16;
 
 /// A JSON value, in which parts can also be unknown or sensitive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq, Hash)]
+#[allow(clippy::derived_hash_with_manual_eq, reason = "`eq` gives the answers of the derived one")]
 pub enum Value<'a> {
     Null,
     /// Two variants, since a `bool` inside would make every copy of a value slower.
@@ -36,6 +39,28 @@ pub enum Value<'a> {
 
 /// One entry of an object.
 pub type KeyValue<'a> = (&'a str, Value<'a>);
+
+impl PartialEq for Value<'_> {
+    /// Small enough to be inlined, so that only collections cost a call.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Number(a), Self::Number(b)) | (Self::String(a), Self::String(b)) => same_text(a, b),
+            (Self::List(a), Self::List(b)) => same_items(a, b),
+            (Self::Object(a), Self::Object(b)) => same_entries(a, b),
+            (Self::Sensitive(a), Self::Sensitive(b)) => same_items(slice::from_ref(a), slice::from_ref(b)),
+            _ => discriminant(self) == discriminant(other),
+        }
+    }
+}
+
+fn same_items(a: &[Value], b: &[Value]) -> bool {
+    a == b
+}
+
+fn same_entries(a: &[KeyValue], b: &[KeyValue]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_text(a.0, b.0) && a.1 == b.1)
+}
 
 impl<'a> Value<'a> {
     /// The object with these entries. Of a repeated key the last value wins, as in Go.
@@ -115,12 +140,7 @@ pub fn lookup<'e, 'a>(entries: &'e [KeyValue<'a>], key: &str) -> Option<&'e Valu
 
 fn position(entries: &[KeyValue], key: &str) -> Option<usize> {
     if entries.len() <= FEW_ENTRIES {
-        return entries.iter().rposition(|(other, _)| other.bytes().next() == key.bytes().next() && *other == key);
+        return entries.iter().rposition(|(other, _)| same_text(other, key));
     }
     entries.binary_search_by(|(other, _)| key_order(other, key)).ok()
-}
-
-/// The usual order of strings. Most keys differ in their first byte, which is quicker to compare than to call `memcmp`.
-pub fn key_order(a: &str, b: &str) -> Ordering {
-    a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
 }

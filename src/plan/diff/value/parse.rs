@@ -1,6 +1,7 @@
 //! Reads a value from JSON.
 
 use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
 
 use super::{KeyValue, Value, in_arena};
 use crate::json::{self, Collection, Quoted, Scanner, Token};
@@ -12,9 +13,9 @@ struct Parser<'a> {
     scanner: Scanner<'a>,
     arena: &'a Bump,
     /// The items of every open list, outermost first. A list moves to the arena once its length is known.
-    items: Vec<Value<'a>>,
+    items: ArenaVec<'a, Value<'a>>,
     /// The same for objects.
-    entries: Vec<KeyValue<'a>>,
+    entries: ArenaVec<'a, KeyValue<'a>>,
 }
 
 impl<'a> Value<'a> {
@@ -22,7 +23,7 @@ impl<'a> Value<'a> {
     pub fn parse(text: &'a str, arena: &'a Bump) -> Option<Self> {
         // Counting also brings the text into the processor's cache, which is quicker in one go than token by token.
         let room = memchr::memchr_iter(b',', text.as_bytes()).count().min(USUAL_ROOM) + 1;
-        let (items, entries) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let (items, entries) = (ArenaVec::with_capacity_in(room, arena), ArenaVec::with_capacity_in(room, arena));
         let mut parser = Parser { scanner: Scanner::new(text), arena, items, entries };
         let value = parser.value().ok()?;
         parser.scanner.expect_end().ok()?;

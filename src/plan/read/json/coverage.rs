@@ -12,7 +12,7 @@ pub fn partial(document: &Document) -> Option<Partial> {
     let state = document.prior_state.values.root_module.all_resources();
     let managed = state.iter().filter(|it| it.mode.as_ref().is_some_and(|mode| mode.0 == "managed")).count();
     let entries = document.resource_changes.len();
-    let is_stored = |entry: &&ResourceChange| {
+    let is_stored = |entry: &ResourceChange| {
         entry.change.before.is_some() && Address::new(&*entry.address).mode_and_type().0.is_none()
     };
     match document.complete {
@@ -27,7 +27,9 @@ pub fn partial(document: &Document) -> Option<Partial> {
             Some(Partial::RefreshOnly)
         }
         None if entries == 0 && managed > 0 && !document.resource_drift.is_empty() => Some(Partial::RefreshOnly),
-        None if document.resource_changes.iter().filter(is_stored).count() < managed => Some(Partial::Incomplete),
+        None if document.resource_changes.iter().filter(|entry| is_stored(entry)).count() < managed => {
+            Some(Partial::Incomplete)
+        }
         None if hides_failure(document)
             && lacks_resource(&document.configuration.root_module, "", &addresses(document)) =>
         {

@@ -13,6 +13,9 @@ use crate::json::RawJson;
 /// A value that is left as text until it is needed.
 pub type Raw<'a> = Option<RawJson<'a>>;
 
+/// A list of changes. Each is boxed, so that the lists of several threads are quick to join.
+pub type Changes<'a> = Vec<Box<ResourceChange<'a>>>;
+
 /// A string that is borrowed unless it has escapes.
 #[derive(Deserialize)]
 #[serde(transparent)]
@@ -26,8 +29,8 @@ pub struct Document<'a> {
     pub format_version: Option<String>,
     pub terraform_version: Option<String>,
     pub variables: Raw<'a>,
-    pub resource_changes: Vec<ResourceChange<'a>>,
-    pub resource_drift: Vec<ResourceChange<'a>>,
+    pub resource_changes: Changes<'a>,
+    pub resource_drift: Changes<'a>,
     pub output_changes: BTreeMap<String, Sides<'a>>,
     pub prior_state: State<'a>,
     pub configuration: Configuration<'a>,

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::document::{Document, ResourceChange};
-use super::sections::{Section, Sections};
+use super::document::{Changes, Document};
+use super::sections::Sections;
 use crate::json::{self, Collection, Scanner, Token};
 use crate::plan::read::builder::MAX_RESOURCES;
 
@@ -55,8 +55,8 @@ impl<'a> Document<'a> {
             "terraform_version" => self.terraform_version = next(scanner)?,
             "variables" => self.variables = next(scanner)?,
             "planned_values" => _ = sections.planned_values.take(scanner).map_or_else(|| next(scanner), Ok)?,
-            "resource_changes" => append(&mut self.resource_changes, scanner, &mut sections.changes)?,
-            "resource_drift" => append(&mut self.resource_drift, scanner, &mut [])?,
+            "resource_changes" => append(&mut self.resource_changes, scanner, sections)?,
+            "resource_drift" => append(&mut self.resource_drift, scanner, sections)?,
             "output_changes" => self.output_changes.append(&mut next(scanner)?),
             "prior_state" => self.prior_state = sections.prior_state.take(scanner).map_or_else(|| next(scanner), Ok)?,
             "configuration" => self.configuration = next(scanner)?,
@@ -81,11 +81,7 @@ fn next<'a, T: Deserialize<'a> + Default>(scanner: &mut Scanner<'a>) -> json::Re
 }
 
 /// Reads an array, or null, into a list that outlives an error.
-fn append<'a>(
-    entries: &mut Vec<ResourceChange<'a>>,
-    scanner: &mut Scanner<'a>,
-    sections: &mut [Section<Vec<ResourceChange<'a>>>],
-) -> json::Result<()> {
+fn append<'a>(entries: &mut Changes<'a>, scanner: &mut Scanner<'a>, sections: &mut Sections<'a>) -> json::Result<()> {
     match scanner.token()? {
         Token::Null => return Ok(()),
         Token::Open(Collection::List) => {}
@@ -93,10 +89,9 @@ fn append<'a>(
     }
     let mut is_first = true;
     while scanner.has_more(Collection::List, std::mem::take(&mut is_first))? {
-        match sections.iter_mut().find_map(|section| section.take(scanner)) {
-            Some(section) if entries.is_empty() => *entries = section,
-            Some(section) => entries.extend(section),
-            None => entries.push(ResourceChange::deserialize(&mut *scanner)?),
+        match sections.take_changes(scanner) {
+            Some(piece) => entries.extend(piece),
+            None => entries.push(Deserialize::deserialize(&mut *scanner)?),
         }
         if entries.len() > MAX_RESOURCES {
             return Err(json::Error::Unexpected);

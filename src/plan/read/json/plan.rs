@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::coverage::{hides_failure, partial};
-use super::document::{ConfigModule, Document, ResourceChange};
+use super::document::{Changes, ConfigModule, Document};
 use super::{change, secrets};
 use crate::finding::Severity;
 use crate::plan::diff::Differ;
@@ -65,7 +65,7 @@ pub fn read<'m>(document: &mut Document, fault: Option<Fault>, filters: &'m Filt
     (builder, redactor)
 }
 
-fn resources(entries: &mut [ResourceChange], filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+fn resources(entries: &mut Changes, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
     whole::read_all(entries, filters, redactor, |entry, differ, arena| change::resource(entry, differ, arena))
 }
 

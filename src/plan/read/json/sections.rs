@@ -1,26 +1,25 @@
-//! Reads the long stretches of a large document beforehand, on two threads.
+//! Reads the long stretches of a large document beforehand, on several threads.
 //!
 //! A stretch is found by a search for the text in front of it. That text may also stand inside a resource's values, so
 //! a stretch is only a guess: `parse.rs` uses it if it arrives at the very same offset, and otherwise reads for itself.
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::document::{ResourceChange, State};
+use super::document::{Changes, State};
 use crate::json::{self, Collection, Scanner};
 use crate::plan::read::builder::MAX_RESOURCES;
 
-/// A shorter text is not worth a second thread.
-const MIN_BYTES: usize = 1 << 20;
-/// Few entries of `resource_changes` are shorter.
-const SHORT_ENTRY_BYTES: usize = 500;
+/// How much of `resource_changes` one thread reads at a time. A shorter text is not worth a second thread.
+const PIECE_BYTES: usize = 1 << 20;
 
 /// The stretches that are nearly all of a plan, in the order in which the engine writes them.
 #[derive(Default)]
 pub struct Sections<'a> {
     pub planned_values: Section<IgnoredAny>,
-    /// The entries of `resource_changes` up to the middle of the text, and those after it.
-    pub changes: [Section<Vec<ResourceChange<'a>>>; 2],
+    /// The entries of `resource_changes`, in pieces.
+    changes: Vec<Section<Changes<'a>>>,
     pub prior_state: Section<State<'a>>,
 }
 
@@ -35,36 +34,37 @@ pub struct Section<T> {
 impl<'a> Sections<'a> {
     /// Searches all of `text`, so it is for the first document of a text alone.
     pub fn of(text: &'a str) -> Self {
-        if text.len() < MIN_BYTES {
+        if text.len() < PIECE_BYTES {
             return Self::default();
         }
-        let after = |from: usize, lead: &str| {
-            memchr::memmem::find(&text.as_bytes()[from..], lead.as_bytes()).map(|found| from + found + lead.len())
-        };
-        let Some(middle) = after(text.len() / 2, r#"},{"address":"#).map(|end| end - r#"{"address":"#.len()) else {
-            return Self::default();
-        };
-        let ((planned_values, earlier), (later, prior_state)) = rayon::join(
-            || {
-                let values = Section::read(text, after(0, r#""planned_values":"#), |it| IgnoredAny::deserialize(it));
-                let first = after(values.end, r#""resource_changes":["#);
-                (values, Section::read(text, first, |scanner| entries(scanner, middle - 1)))
-            },
-            || {
-                let later = Section::read(text, Some(middle), |scanner| entries(scanner, text.len()));
-                let state = after(later.end, r#""prior_state":"#);
-                (later, Section::read(text, state, |scanner| State::deserialize(scanner)))
-            },
+        // The state is seldom longer than all that comes before it.
+        let (first_change, state) = rayon::join(
+            || after(text, 0, r#""resource_changes":["#),
+            || after(text, text.len() / 2, r#""prior_state":"#),
         );
-        Self { planned_values, changes: [earlier, later], prior_state }
+        let ((planned_values, prior_state), changes) = rayon::join(
+            || {
+                rayon::join(
+                    || Section::read(text, after(text, 0, r#""planned_values":"#), |it| IgnoredAny::deserialize(it)),
+                    || Section::read(text, state, |it| State::deserialize(it)),
+                )
+            },
+            || pieces(&text[..state.unwrap_or(text.len())], first_change),
+        );
+        Self { planned_values, changes, prior_state }
+    }
+
+    /// The entries of `resource_changes` in the piece that starts where `scanner` stands, if one does.
+    pub fn take_changes(&mut self, scanner: &mut Scanner) -> Option<Changes<'a>> {
+        let index = self.changes.binary_search_by_key(&scanner.offset(), |piece| piece.start).ok()?;
+        self.changes[index].take(scanner)
     }
 }
 
 impl<T: Default> Section<T> {
     fn read<'a>(text: &'a str, start: Option<usize>, read: impl FnOnce(&mut Scanner<'a>) -> json::Result<T>) -> Self {
         let Some(start) = start else { return Self::default() };
-        let mut scanner = Scanner::new(text);
-        scanner.jump_to(start);
+        let mut scanner = Scanner::at(text, start);
         let value = read(&mut scanner).ok();
         Self { start, end: scanner.offset(), value }
     }
@@ -77,13 +77,28 @@ impl<T: Default> Section<T> {
     }
 }
 
-/// Reads one entry of a list and those that follow it, until one ends at `last_end` or later.
-fn entries<'a>(scanner: &mut Scanner<'a>, last_end: usize) -> json::Result<Vec<ResourceChange<'a>>> {
-    // Room that is not used costs nothing, whereas a list that grows is copied.
-    let mut entries = Vec::with_capacity((last_end / SHORT_ENTRY_BYTES).min(MAX_RESOURCES));
+/// Where the first `lead` at or after `from` ends.
+fn after(text: &str, from: usize, lead: &str) -> Option<usize> {
+    memchr::memmem::find(text.as_bytes().get(from..)?, lead.as_bytes()).map(|found| from + found + lead.len())
+}
+
+/// Reads the entries from the `first` on in pieces, each of which starts where an entry seems to.
+fn pieces(text: &str, first: Option<usize>) -> Vec<Section<Changes<'_>>> {
+    let next = |start: &usize| Some(after(text, start + PIECE_BYTES, r#"},{"address":"#)? - r#"{"address":"#.len());
+    let starts: Vec<usize> = std::iter::successors(first, next).collect();
+    let read = |(index, start): (usize, &usize)| {
+        let end = starts.get(index + 1).map_or(text.len(), |next| next - ",".len());
+        Section::read(&text[..end], Some(*start), |scanner| entries(scanner, end))
+    };
+    starts.par_iter().with_max_len(1).enumerate().map(read).collect()
+}
+
+/// Reads one entry of a list and those that follow it, up to `end` or the end of the list.
+fn entries<'a>(scanner: &mut Scanner<'a>, end: usize) -> json::Result<Changes<'a>> {
+    let mut entries = Changes::new();
     loop {
-        entries.push(ResourceChange::deserialize(&mut *scanner)?);
-        if scanner.offset() >= last_end || entries.len() > MAX_RESOURCES || scanner.peek_symbol()? != b',' {
+        entries.push(Deserialize::deserialize(&mut *scanner)?);
+        if scanner.offset() == end || entries.len() > MAX_RESOURCES || scanner.peek_symbol()? != b',' {
             return Ok(entries);
         }
         scanner.has_more(Collection::List, false)?;

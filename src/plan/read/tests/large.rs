@@ -3,10 +3,10 @@
 use super::*;
 use crate::plan::Status;
 
-/// A plan of over a megabyte, in the engine's order of keys. Each resource has `values` beside its own number.
+/// A plan of several megabytes, in the engine's order of keys. Each resource has `values` beside its own number.
 fn large_json(values: &Value) -> String {
     let entries = (0..600).map(|number| {
-        let after = json!({"number": number, "padding": "x".repeat(2_000), "values": values});
+        let after = json!({"number": number, "padding": "x".repeat(4_000), "values": values});
         json!({"address": format!("a_b.c[{number}]"), "change": {"actions": ["create"], "after": after}})
     });
     let stored = json!({"mode": "data", "values": {"key": "a-secret-of-the-state"}, "sensitive_values": {"key": true}});

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::plan::diff::MAX_PAIRS;
 use crate::plan::diff::identity::{self, Held};
+use crate::plan::diff::{MAX_PAIRS, same_text};
 use crate::plan::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 
 /// A deleted and a created item of a list that may be one item.
@@ -55,7 +55,7 @@ pub fn held<'a>(entries: &'a [(Text, ValueChange)], key: &str, edit: Edit) -> He
 }
 
 fn entry<'a>(entries: &'a [(Text, ValueChange)], key: &str) -> Option<&'a ValueChange> {
-    entries.iter().find(|(other, _)| **other == *key).map(|(_, entry)| entry)
+    entries.iter().find(|(other, _)| same_text(other, key)).map(|(_, entry)| entry)
 }
 
 /// `None` unless the two items look like one object.

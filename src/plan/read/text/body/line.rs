@@ -26,11 +26,19 @@ pub fn split_marker(line: &str) -> (Edit, usize, &str) {
     (edit, line.len() - text.len(), text.trim_ascii())
 }
 
-/// More than half of a printed plan is indentation.
-#[inline]
-fn without_indent(line: &str) -> &str {
-    let (fours, _) = line.as_bytes().as_chunks::<4>();
-    line[4 * fours.iter().take_while(|four| **four == *b"    ").count()..].trim_ascii_start()
+/// The text without the white space at its start. More than half of a printed plan is indentation and alignment, so
+/// this takes eight blanks at a time.
+#[inline(always)]
+fn without_indent(text: &str) -> &str {
+    let mut blanks = 0;
+    for eight in text.as_bytes().as_chunks().0 {
+        let others = u64::from_le_bytes(*eight) ^ u64::from_le_bytes([b' '; 8]);
+        blanks += others.trailing_zeros() as usize / 8;
+        if others != 0 {
+            break;
+        }
+    }
+    text[blanks..].trim_ascii_start()
 }
 
 #[inline(always)]
@@ -39,7 +47,7 @@ pub fn split_key(text: &str) -> Option<Keyed<'_>> {
         let (key, rest) = text.split_at(text.bytes().position(|byte| byte == b' ')?);
         Some((key.into(), rest))
     })?;
-    let rest = rest.trim_ascii_start();
+    let rest = without_indent(rest);
     if let Some(value) = rest.strip_prefix("= ") {
         Some(Keyed { key, is_block: false, rest: value.trim_ascii_start() })
     } else if rest.starts_with(['{', '"', '(']) && !rest.contains(" = ") {

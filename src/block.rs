@@ -1,0 +1,68 @@
+//! Looks at 64 bytes at once, with the processor's vector instructions.
+//!
+//! Where matches lie only a few bytes apart, as the brackets of JSON or the line breaks of a plan do, this is several
+//! times faster than a search for each.
+
+use wide::u8x64;
+
+/// How many bytes a block has.
+pub const BYTES: usize = 64;
+
+/// One bit for each byte of a block, the first byte in the lowest bit.
+pub type Mask = u64;
+
+/// A stretch of [`BYTES`] bytes.
+#[derive(Clone, Copy)]
+pub struct Block(u8x64);
+
+impl Block {
+    /// The start of `bytes`. If they are too few, zeros fill the block.
+    #[inline(always)]
+    pub fn new(bytes: &[u8]) -> Self {
+        Self(u8x64::from_array(bytes.first_chunk().copied().unwrap_or_else(|| {
+            let mut filled = [0; BYTES];
+            filled[..bytes.len()].copy_from_slice(bytes);
+            filled
+        })))
+    }
+
+    /// The bytes that equal `byte`.
+    #[inline(always)]
+    pub fn find(self, byte: u8) -> Mask {
+        self.0.simd_eq(u8x64::splat(byte)).to_bitmask()
+    }
+
+    /// The bytes that equal `byte` in all but the `ignored` bits.
+    #[inline(always)]
+    pub fn find_ignoring(self, byte: u8, ignored: u8) -> Mask {
+        Self(self.0 | u8x64::splat(ignored)).find(byte | ignored)
+    }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub fn positions(mut mask: Mask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = std::num::NonZero::new(mask)?.trailing_zeros() as usize;
+        mask &= mask - 1;
+        Some(lowest)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_are_found_in_a_block_of_any_length() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in 0..2 * BYTES {
+            let bytes: Vec<u8> = (0..length).map(|_| b"{[a\xfb"[random.usize(..4)]).collect();
+            let among =
+                |wanted: &[u8]| Vec::from_iter((0..length.min(BYTES)).filter(|at| wanted.contains(&bytes[*at])));
+            let block = Block::new(&bytes);
+            assert_eq!(Vec::from_iter(positions(block.find(b'{'))), among(b"{"));
+            assert_eq!(Vec::from_iter(positions(block.find_ignoring(b'{', 0x20))), among(b"{["));
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Finds the end of a collection that has no white space, as the engines write it, and checks its syntax.
+//!
+//! It goes a [`Block`] at a time. Each kind of byte is a mask, so that one operation checks a rule of the grammar at
+//! all 64 places:
+//!
+//! ```text
+//! bytes     {"a":[1,"b"]}
+//! strings   .11.....11...
+//! starts    11...11.1....
+//! ```
+//!
+//! It only ever says yes. Whatever it does not accept, the [`Scanner`] reads token by token, and says what is wrong.
+
+use super::Scanner;
+use crate::block::{self, Block, Mask, positions};
+
+/// A curly bracket has this bit, and otherwise equals the square one.
+const CURLY: u8 = 0x20;
+/// The control characters are the bytes that have no other bits than these.
+const CONTROL: u8 = 0x1f;
+/// The value of [`Check::open`] outside any collection.
+const NONE_OPEN: u64 = 1;
+
+/// The length of the collection at the start of `text`, if it is valid, compact and fewer than 64 levels deep.
+pub fn length(text: &str) -> Option<usize> {
+    // The collection itself stands where a value is due.
+    let mut check = Check { text, open: NONE_OPEN, after_separator: Shift(1), ..Check::default() };
+    loop {
+        if let Progress::Ends(length) = check.next_block()? {
+            return Some(length);
+        }
+    }
+}
+
+/// How far the collection reaches, after a block that is valid.
+enum Progress {
+    GoesOn,
+    /// With its length.
+    Ends(usize),
+}
+
+/// What one block hands on to the next.
+#[derive(Default)]
+struct Check<'a> {
+    text: &'a str,
+    /// Where the block starts.
+    offset: usize,
+    /// Below a leading one, a bit for each open collection, the innermost lowest. It is set for an object.
+    open: u64,
+    in_escape: bool,
+    in_string: bool,
+    in_key: bool,
+    after_opening: Shift,
+    after_separator: Shift,
+    after_scalar: Shift,
+    before_key: Shift,
+    after_key: Shift,
+}
+
+/// Moves a mask on by one byte, from block to block.
+#[derive(Default)]
+struct Shift(Mask);
+
+/// What the brackets of a block make of it.
+struct Nesting {
+    /// The bytes whose innermost collection is an object. An opening bracket counts as inside its own.
+    in_object: Mask,
+    /// The bytes up to the bracket that closes the outermost collection.
+    reach: Mask,
+}
+
+impl Check<'_> {
+    /// `None` at a fault. The zeros that fill a block past the end of the text are one, unless the collection has ended.
+    #[inline(always)]
+    fn next_block(&mut self) -> Option<Progress> {
+        let block = Block::new(self.text.as_bytes().get(self.offset..)?);
+        let quotes = block.find(b'"') & !self.escaped(block.find(b'\\'))?;
+        // A string's bits run from its opening quote to the byte before its closing one.
+        let strings = running_parity(quotes) ^ all_if(self.in_string);
+        self.in_string = strings >> (block::BYTES - 1) == 1;
+        let outside = !(strings | quotes);
+        let openings = block.find_ignoring(b'[', CURLY) & outside;
+        let closings = block.find_ignoring(b']', CURLY) & outside;
+        let (colons, commas) = (block.find(b':') & outside, block.find(b',') & outside);
+        let scalars = outside & !(openings | closings | colons | commas);
+        let controls = block.find_ignoring(0, CONTROL);
+        let Nesting { in_object, reach } = self.nest(openings, closings)?;
+
+        // Something starts after each colon, comma and opening bracket, and nowhere else. Only a collection is empty.
+        let scalar_starts = scalars & !self.after_scalar.next(scalars);
+        let starts = openings | (quotes & strings) | scalar_starts;
+        let due = self.after_separator.next(colons | commas) | (self.after_opening.next(openings) & !closings);
+        // In an object, what starts after the bracket or a comma is a string. Colons follow those, and nothing else.
+        let keys = self.before_key.next((openings | commas) & in_object) & due;
+        let key_ends = self.key_ends(keys, strings);
+        let faults = (starts ^ due) | (keys & !quotes) | (colons ^ self.after_key.next(key_ends)) | controls;
+        if faults & reach != 0 {
+            return None;
+        }
+        for at in positions(scalar_starts & reach) {
+            self.scalar(self.offset + at)?;
+        }
+        let length = self.offset + reach.trailing_ones() as usize;
+        self.offset += block::BYTES;
+        Some(if self.open == NONE_OPEN { Progress::Ends(length) } else { Progress::GoesOn })
+    }
+
+    /// The bytes that a backslash escapes. `None` if JSON lacks such an escape.
+    #[inline(always)]
+    fn escaped(&mut self, backslashes: Mask) -> Option<Mask> {
+        let mut escaped = Mask::from(std::mem::take(&mut self.in_escape));
+        for at in positions(backslashes) {
+            if escaped >> at & 1 == 0 {
+                let mut scanner = Scanner::at(self.text, self.offset + at + 1);
+                scanner.escape().ok()?;
+                escaped |= 2 << at;
+                self.in_escape = at == block::BYTES - 1;
+            }
+        }
+        Some(escaped)
+    }
+
+    /// Follows the brackets. `None` if one closes the wrong kind of collection, or they nest too deeply.
+    #[inline(always)]
+    fn nest(&mut self, openings: Mask, closings: Mask) -> Option<Nesting> {
+        // The places at which the innermost collection turns from an object into a list, or back.
+        let mut turns = self.open & 1;
+        for at in positions(openings | closings) {
+            let is_curly = u64::from(self.text.as_bytes().get(self.offset + at)? & CURLY != 0);
+            let before = self.open;
+            if openings >> at & 1 == 1 {
+                self.open = before.checked_mul(2)? | is_curly;
+            } else if before & 1 == is_curly {
+                self.open = before >> 1;
+            } else {
+                return None;
+            }
+            if self.open <= NONE_OPEN {
+                return Some(Nesting { in_object: running_parity(turns), reach: Mask::MAX >> (block::BYTES - 1 - at) });
+            }
+            turns ^= ((before ^ self.open) & 1) << at;
+        }
+        Some(Nesting { in_object: running_parity(turns), reach: Mask::MAX })
+    }
+
+    /// The closing quotes of the keys. Adding a key's first bit to its run of bits carries over to the next byte.
+    #[inline(always)]
+    fn key_ends(&mut self, keys: Mask, strings: Mask) -> Mask {
+        let (sum, carries) = strings.carrying_add(keys, self.in_key);
+        self.in_key = carries;
+        sum & !strings
+    }
+
+    /// `None` unless a number, `true`, `false` or `null` stands at `start`, with nothing stuck to its end.
+    #[inline(always)]
+    fn scalar(&self, start: usize) -> Option<()> {
+        let mut scanner = Scanner::at(self.text, start);
+        scanner.token().ok()?;
+        matches!(self.text.as_bytes().get(scanner.offset())?, b',' | b']' | b'}').then_some(())
+    }
+}
+
+impl Shift {
+    /// The bytes that follow those of `mask`.
+    #[inline(always)]
+    fn next(&mut self, mask: Mask) -> Mask {
+        mask << 1 | std::mem::replace(&mut self.0, mask >> (block::BYTES - 1))
+    }
+}
+
+fn all_if(condition: bool) -> Mask {
+    if condition { Mask::MAX } else { 0 }
+}
+
+/// Sets each bit that has an odd number of set bits at or below it.
+fn running_parity(mask: Mask) -> Mask {
+    [1, 2, 4, 8, 16, 32].into_iter().fold(mask, |mask, distance| mask ^ mask << distance)
+}
