@@ -39,6 +39,13 @@ impl Block {
     }
 }
 
+/// Where `byte`, which is not zero, stands in `text`.
+#[inline(always)]
+pub fn find_all(text: &str, byte: u8) -> impl Iterator<Item = usize> {
+    let blocks = text.as_bytes().chunks(BYTES).enumerate();
+    blocks.flat_map(move |(index, bytes)| positions(Block::new(bytes).find(byte)).map(move |at| index * BYTES + at))
+}
+
 /// The positions of the set bits, lowest first.
 #[inline(always)]
 pub fn positions(mut mask: Mask) -> impl Iterator<Item = usize> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Error, Result};
+use crate::block;
 
 /// What stands between the quotes of a string. The scanner has checked the form of its escapes.
 #[derive(Clone, Copy)]
@@ -23,42 +24,27 @@ impl<'a> Quoted<'a> {
     }
 }
 
-/// Goes byte by byte, since the stretches between the escapes of a policy or a script are short.
 fn unescape(text: &str) -> Option<String> {
-    // No escape is shorter than what it stands for.
-    let mut plain = vec![0; text.len()];
-    let (mut bytes, mut room) = (text.as_bytes().iter(), plain.iter_mut());
-    while let Some(&byte) = bytes.next() {
-        if byte != b'\\' {
-            *room.next()? = byte;
+    let (mut plain, mut start) = (String::with_capacity(text.len()), 0);
+    for backslash in block::find_all(text, b'\\') {
+        // It is a part of the last escape.
+        if backslash < start {
             continue;
         }
-        match *bytes.next()? {
-            b'u' => {
-                let mut chars = text.get(text.len() - bytes.len()..)?.chars();
-                for byte in take_code(&mut chars)?.encode_utf8(&mut [0; 4]).bytes() {
-                    *room.next()? = byte;
-                }
-                bytes = chars.as_str().as_bytes().iter();
-            }
-            letter => *room.next()? = meaning(letter),
-        }
+        plain.push_str(&text[start..backslash]);
+        let mut chars = text[backslash + 1..].chars();
+        plain.push(match chars.next()? {
+            'b' => '\u{8}',
+            'f' => '\u{c}',
+            'n' => '\n',
+            'r' => '\r',
+            't' => '\t',
+            'u' => take_code(&mut chars)?,
+            itself => itself,
+        });
+        start = text.len() - chars.as_str().len();
     }
-    let length = text.len() - room.len();
-    plain.truncate(length);
-    String::from_utf8(plain).ok()
-}
-
-/// What a backslash and this letter stand for.
-fn meaning(letter: u8) -> u8 {
-    match letter {
-        b'b' => 0x08,
-        b'f' => 0x0c,
-        b'n' => b'\n',
-        b'r' => b'\r',
-        b't' => b'\t',
-        itself => itself,
-    }
+    Some(plain + &text[start..])
 }
 
 /// Reads what follows `\u`: a character as four hexadecimal digits, or as two such escapes in UTF-16.

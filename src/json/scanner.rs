@@ -3,6 +3,8 @@
 //! Most tokens are a few bytes long, so a call for each would cost more than reading it. That is why the small methods
 //! are always inlined.
 
+use wide::u8x16;
+
 use super::{Error, MAX_DEPTH, Quoted, Result, compact};
 
 /// A position in a JSON text.
@@ -199,24 +201,20 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Goes on, eight bytes at a time, to the first quote, backslash or control character. It leaves the last seven
-    /// bytes of the text to the caller.
+    /// Goes on, 16 bytes at a time, to the first quote, backslash or control character. It leaves the last 15 bytes of
+    /// the text to the caller.
     #[inline(always)]
     fn skip_plain_text(&mut self) {
-        const fn each(byte: u8) -> u64 {
-            u64::from_le_bytes([byte; 8])
-        }
-        // Subtracting sets the high bit of the first byte that is below the bound.
-        let below = |bytes: u64, bound: u8| bytes.wrapping_sub(each(bound)) & !bytes;
         while let Some(bytes) = self.text.as_bytes().get(self.offset..).and_then(<[u8]>::first_chunk) {
-            let bytes = u64::from_le_bytes(*bytes);
-            // Flipping one bit makes the quote the byte after the control characters, so one test finds both.
-            let stops = (below(bytes ^ each(2), b' ' + 1) | below(bytes ^ each(b'\\'), 1)) & each(0x80);
+            let bytes = u8x16::from_array(*bytes);
+            let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
+            let is_control = bytes.min(u8x16::splat(b' ' - 1)).simd_eq(bytes);
+            let stops = (is(b'"') | is(b'\\') | is_control).to_bitmask();
             if stops != 0 {
-                self.offset += stops.trailing_zeros() as usize / 8;
+                self.offset += stops.trailing_zeros() as usize;
                 return;
             }
-            self.offset += 8;
+            self.offset += 16;
         }
     }
 

@@ -30,12 +30,7 @@ pub fn unfold<'a>(lines: &[&'a str]) -> Vec<&'a str> {
     let mut add = |line: &'a str| unfolded.push(if line.ends_with('\r') { line.trim_end_matches('\r') } else { line });
     for folded in lines {
         let mut start = 0;
-        for offset in (0..folded.len()).step_by(block::BYTES) {
-            for at in positions(Block::new(&folded.as_bytes()[offset..]).find(b'\n')) {
-                add(&folded[start..offset + at]);
-                start = offset + at + 1;
-            }
-        }
+        block::find_all(folded, b'\n').for_each(|end| add(&folded[std::mem::replace(&mut start, end + 1)..end]));
         add(&folded[start..]);
     }
     unfolded

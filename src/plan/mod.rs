@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 pub use address::Address;
 pub use address_pattern::AddressPattern;
 pub use address_patterns::AddressPatterns;
-pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
+pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange, with_entries};
 pub use fingerprint::{Digest, VolatilePath};
 pub use walk::walk_trees;
 

@@ -2,7 +2,7 @@
 //! the empty string at will, and JSON has an empty list for each block that is absent.
 
 use super::{CONTEXT_ITEMS, keep_context};
-use crate::plan::{Action, Attributes, Edit, Scalar, Shape, ValueChange};
+use crate::plan::{Action, Attributes, Edit, Scalar, Shape, ValueChange, with_entries};
 
 /// Also drops the attributes that do not change, unless they force the replacement.
 pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
@@ -46,13 +46,15 @@ fn prune(change: &mut ValueChange) {
         // Blocks in a plan's text have no known positions, and a count of skipped ones would suggest some.
         let has_positions = items.iter().any(|item| item.edit == Edit::NoOp);
         let mut is_thinned = false;
-        for item in items.iter_mut().filter(|item| matches!(item.shape, Shape::Object { .. }) && !item.forces()) {
-            if item.edit == Edit::Update && !has_substance(item) && item.children().any(is_blank) {
+        let holds_blank = |item: &ValueChange| item.entries().iter().any(|(_, entry)| is_blank(entry));
+        for item in items.iter_mut().filter(|item| holds_blank(item) && !item.forces()) {
+            if item.edit == Edit::Update && !has_substance(item) {
                 (*item, is_thinned) = (ValueChange::skipped(1), true);
             } else if let Shape::Object { entries, .. } = &mut item.shape {
-                entries.retain(|(_, entry)| {
+                let stays = |entry: &ValueChange| {
                     !is_blank(entry) || (item.edit == Edit::Update && !is_lost_empty_string(entry))
-                });
+                };
+                with_entries(entries, |entries| entries.retain(|(_, entry)| stays(entry)));
             }
         }
         if is_thinned && has_positions {

@@ -4,7 +4,7 @@
 
 use foldhash::HashMap;
 
-use crate::plan::{Action, Address, Attributes, Edit, Partial, Plan, Resource, Shape, ValueChange};
+use crate::plan::{Action, Address, Edit, Partial, Plan, Resource, Shape, Text, ValueChange};
 use crate::risk::RiskKind;
 
 /// A plan's drift, in the order of the plan.
@@ -39,7 +39,7 @@ fn changes_back(planned: &Resource, drift: &Resource) -> bool {
     drift.attributes.is_empty() || entries_overlap(&planned.attributes, &drift.attributes)
 }
 
-fn entries_overlap(planned: &Attributes, drifted: &Attributes) -> bool {
+fn entries_overlap(planned: &[(Text, ValueChange)], drifted: &[(Text, ValueChange)]) -> bool {
     let planned: HashMap<&str, &ValueChange> = planned.iter().map(|(key, change)| (&**key, change)).collect();
     drifted.iter().any(|(key, drifted)| planned.get(&**key).is_some_and(|planned| overlap(planned, drifted)))
 }

@@ -203,8 +203,7 @@ impl<'a> Differ<'a> {
             }
             entries.push((self.text(key), self.edited(old, new, edit, position.child(Step::Key(key)))));
         }
-        entries.shrink_to_fit();
-        Shape::Object { entries, unchanged }
+        Shape::Object { entries: entries.into(), unchanged }
     }
 
     fn list(&mut self, old: &[Value], new: &[Value], position: TreePosition) -> Shape {

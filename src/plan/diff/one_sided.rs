@@ -1,7 +1,7 @@
 //! Builds the tree of a value that only comes or only goes. Most of a plan is such values, and they need no comparing.
 
 use super::{Differ, KeyValue, Origin, TreePosition, Value, is_too_long};
-use crate::plan::change::MAX_DEPTH;
+use crate::plan::change::{Entries, MAX_DEPTH};
 use crate::plan::{Attributes, Edit, Scalar, Shape, ValueChange};
 
 impl Differ<'_> {
@@ -25,13 +25,13 @@ impl Differ<'_> {
         ValueChange::new(edit, shape)
     }
 
-    fn one_sided_entries(&mut self, entries: &[KeyValue], edit: Edit, depth: usize, origin: Origin) -> Attributes {
+    fn one_sided_entries(&mut self, entries: &[KeyValue], edit: Edit, depth: usize, origin: Origin) -> Entries {
         let set = entries.iter().filter(|(_, value)| origin.in_json || !matches!(value, Value::Null));
         let mut changes = Attributes::with_capacity(set.clone().count());
         for (key, value) in set {
             changes.push((self.text(key), self.one_sided(value, edit, depth, origin)));
         }
-        changes
+        changes.into()
     }
 
     fn one_sided_items(&mut self, items: &[Value], edit: Edit, depth: usize, origin: Origin) -> Vec<ValueChange> {

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::plan::{Attributes, Edit, Plan, Scalar, Shape, Text, ValueChange};
+use crate::plan::{Edit, Plan, Scalar, Shape, Text, ValueChange};
 use crate::redact::{Mask, PLACEHOLDER, Redactor, Secrets};
 
 /// Redacts each old text that a copy of a secret replaces, and that text wherever else it is an old value.
@@ -76,7 +76,7 @@ impl Search<'_> {
     }
 
     /// A key that goes may be the former version of one that comes.
-    fn visit_keys(&mut self, entries: &mut Attributes) {
+    fn visit_keys(&mut self, entries: &mut [(Text, ValueChange)]) {
         if !entries.iter().any(|(_, entry)| entry.edit == Edit::Delete) {
             return;
         }

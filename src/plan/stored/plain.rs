@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::plan::{Edit, Scalar, Shape, Text, ValueChange};
+use crate::plan::{Edit, Scalar, Shape, Text, ValueChange, with_entries};
 use crate::redact::PLACEHOLDER;
 
 /// The old or the new side of a change.
@@ -44,7 +44,7 @@ fn has_further_context(change: &ValueChange) -> bool {
 
 fn drop_further_context(change: &mut ValueChange) {
     if let Shape::Object { entries, .. } = &mut change.shape {
-        entries.retain(|entry| !is_further_context(entry));
+        with_entries(entries, |entries| entries.retain(|entry| !is_further_context(entry)));
     }
     change.children_mut().for_each(drop_further_context);
 }

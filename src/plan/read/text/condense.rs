@@ -4,7 +4,7 @@ use super::pair;
 use crate::plan::change::MAX_DEPTH;
 use crate::plan::diff::{self, CONTEXT_ITEMS, identity};
 use crate::plan::read::copies;
-use crate::plan::{Attributes, Edit, Resource, Scalar, Shape, ValueChange};
+use crate::plan::{Attributes, Edit, Resource, Scalar, Shape, ValueChange, with_entries};
 
 #[derive(Clone, Copy, Default)]
 struct TreePosition {
@@ -48,7 +48,6 @@ fn entries(entries: &mut Attributes, parent: Edit, place: TreePosition) -> usize
     });
     // Blocks are printed after attributes.
     entries.sort_by(|a, b| diff::key_order(&a.0, &b.0));
-    entries.shrink_to_fit();
     unchanged
 }
 
@@ -59,7 +58,7 @@ fn tree(change: &mut ValueChange, place: TreePosition) {
     }
     match &mut change.shape {
         Shape::Object { entries: printed, unchanged } => {
-            let dropped = entries(printed, change.edit, place);
+            let dropped = with_entries(printed, |printed| entries(printed, change.edit, place));
             *unchanged = if matches!(change.edit, Edit::Create | Edit::Delete) { 0 } else { *unchanged + dropped };
         }
         Shape::List(items) => {

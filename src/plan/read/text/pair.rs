@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use crate::plan::change::Entries;
 use crate::plan::diff::identity::{self, Held};
 use crate::plan::diff::{MAX_PAIRS, same_text};
-use crate::plan::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
+use crate::plan::{Edit, Scalar, Shape, Text, ValueChange};
 
 /// A deleted and a created item of a list that may be one item.
 struct Candidate {
@@ -126,7 +127,7 @@ fn join(old: ValueChange, new: ValueChange) -> ValueChange {
     joined
 }
 
-fn join_entries(before: Attributes, after: Attributes) -> Attributes {
+fn join_entries(before: Entries, after: Entries) -> Entries {
     let mut entries: BTreeMap<Text, ValueChange> = before.into_iter().collect();
     for (key, new) in after {
         let joined = match entries.remove(&key) {

@@ -83,15 +83,17 @@ impl Builder<'_, '_> {
             Term::Sensitive => Shape::Sensitive,
             Term::Withheld | Term::Unread(_) => Shape::Hidden,
             Term::Skipped(count) => Shape::Skipped(count),
-            Term::Labelled(block) => {
-                Shape::Object { entries: vec![(self.differ.text(block.key), self.change(block, depth))], unchanged: 0 }
-            }
+            Term::Labelled(block) => Shape::Object {
+                entries: [(self.differ.text(block.key), self.change(block, depth))].into(),
+                unchanged: 0,
+            },
             Term::Object(_) | Term::List(_) | Term::Json(_) if depth >= MAX_DEPTH => Shape::Hidden,
             Term::Object(inside) | Term::List(inside) | Term::Json(inside) if inside.is_sensitive => Shape::Sensitive,
             Term::Object(inside) | Term::List(inside) if inside.items.len() > MAX_ITEMS => Shape::Hidden,
-            Term::Object(inside) => {
-                Shape::Object { entries: self.entries(inside, edit, depth + 1), unchanged: inside.unchanged as usize }
-            }
+            Term::Object(inside) => Shape::Object {
+                entries: self.entries(inside, edit, depth + 1).into(),
+                unchanged: inside.unchanged as usize,
+            },
             Term::List(inside) => Shape::List(inside.items.iter().map(|item| self.change(item, depth + 1)).collect()),
             Term::Json(inside) => inside.items.last().map_or(Shape::Hidden, |argument| {
                 let mut inner = self.change(argument, depth + 1);

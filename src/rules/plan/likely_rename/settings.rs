@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use crate::plan::{Attributes, Resource, Scalar, Shape, ValueChange};
+use crate::plan::{Resource, Scalar, Shape, Text, ValueChange};
 
 /// The values of a resource as sorted hashes of path and value.
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -71,7 +71,7 @@ pub fn agree(deleted: &Resource, created: &Resource) -> bool {
     entries_agree(&deleted.attributes, &created.attributes)
 }
 
-fn entries_agree(old: &Attributes, new: &Attributes) -> bool {
+fn entries_agree(old: &[(Text, ValueChange)], new: &[(Text, ValueChange)]) -> bool {
     let mut old: HashMap<&str, &ValueChange> = old.iter().map(|(name, change)| (&**name, change)).collect();
     new.iter().all(|(name, new)| values_agree(old.remove(&**name), new)) && old.into_values().all(is_unset)
 }
