@@ -6,6 +6,8 @@ use super::{Resource, Shape, ValueChange};
 
 /// The trees of so many resources fit into the processor's cache together.
 const BATCH: usize = 32;
+/// Few resources have more nodes in their trees.
+const USUAL_NODES: usize = 64;
 
 /// Maps each item on several threads. `walk` goes through the trees of the item's `resource`, which are fetched first.
 pub fn walk_trees<Item: Sync, Output: Send>(
@@ -25,12 +27,14 @@ pub fn walk_trees<Item: Sync, Output: Send>(
 /// The trees of a large plan have long left the cache, and a walk that goes depth first waits for memory at each node.
 /// Level by level, those waits overlap.
 fn prefetch<'a>(trees: impl Iterator<Item = &'a ValueChange>) {
-    let mut queue: Vec<&ValueChange> = trees.collect();
+    let mut queue: Vec<&ValueChange> = Vec::with_capacity(BATCH * USUAL_NODES);
+    queue.extend(trees);
     let mut next = 0;
     while let Some(change) = queue.get(next) {
         // Few walks read the old value of what is known after apply.
-        if !matches!(change.shape, Shape::Unknown { .. }) {
-            change.children().for_each(|child| queue.push(child));
+        match &change.shape {
+            Shape::Scalar { .. } | Shape::Unknown { .. } => {}
+            _ => change.children().for_each(|child| queue.push(child)),
         }
         next += 1;
     }

@@ -121,7 +121,10 @@ fn is_plain(text: &str) -> bool {
 }
 
 fn split_lines(text: Option<&str>, keeps_ending: bool) -> Vec<&str> {
-    let mut lines: Vec<&str> = text.into_iter().flat_map(|text| text.split(['\n'])).collect();
+    let Some(text) = text else { return Vec::new() };
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    let mut lines: Vec<&str> = ends.map(|end| &text[std::mem::replace(&mut start, end + 1)..end]).collect();
     lines.pop_if(|last| last.is_empty() && !keeps_ending);
     lines
 }

@@ -16,6 +16,7 @@ pub enum Kind {
 
 const KINDS: [Kind; 5] = [Kind::Attribute, Kind::Key, Kind::String, Kind::Number, Kind::Word];
 
+#[inline(always)]
 pub fn push(bytes: &mut Vec<u8>, kind: Kind, text: &str) {
     bytes.push(kind as u8);
     // A plan file is far smaller than the largest length.

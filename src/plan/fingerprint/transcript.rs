@@ -171,10 +171,12 @@ impl Writer<'_> {
         differs
     }
 
+    #[inline(always)]
     fn word(&mut self, word: &str) -> bool {
         self.leaf(Kind::Word, word)
     }
 
+    #[inline(always)]
     fn leaf(&mut self, kind: Kind, text: &str) -> bool {
         token::push(&mut self.tokens, kind, text);
         true

@@ -24,7 +24,7 @@ pub fn of(type_name: &str) -> impl Iterator<Item = (&'static str, &'static str)>
 /// Gives each copy among a resource's `attributes` the sensitive marks that `marks` has for its original.
 pub fn mark<'a>(type_name: &str, mut attributes: Value<'a>, marks: Value<'a>, arena: &'a Bump) -> Value<'a> {
     for (original, copy) in of(type_name) {
-        if let Some(&marks) = marks.get(original) {
+        if let Some(&marks) = marks.get(original).filter(|marks| marks.holds_mark()) {
             let mark = |copy: Value<'a>| if copy == Value::Unknown { copy } else { copy.with_sensitive(marks, arena) };
             attributes = attributes.with_changed_entry(copy, arena, mark);
         }

@@ -72,8 +72,12 @@ pub fn unchanged_count(comment: &str) -> Option<u32> {
 }
 
 /// Steps over commas and the engine's comments, and sets `forces` if one says that the value forces a replacement.
-#[inline]
-pub fn skip_remarks<'a>(mut text: &'a str, forces: &mut bool) -> &'a str {
+#[inline(always)]
+pub fn skip_remarks<'a>(text: &'a str, forces: &mut bool) -> &'a str {
+    if matches!(text, "" | ",") { "" } else { skip_any_remarks(text, forces) }
+}
+
+fn skip_any_remarks<'a>(mut text: &'a str, forces: &mut bool) -> &'a str {
     loop {
         text = text.trim_ascii_start();
         text = text.strip_prefix(',').map_or(text, str::trim_ascii_start);
