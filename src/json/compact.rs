@@ -74,7 +74,9 @@ impl Check<'_> {
     #[inline(always)]
     fn next_block(&mut self) -> Option<Progress> {
         let block = Block::new(self.text.as_bytes().get(self.offset..)?);
-        let quotes = block.find(b'"') & !self.escaped(block.find(b'\\'))?;
+        let (all_quotes, backslashes) = (block.find(b'"'), block.find(b'\\'));
+        let escaped = self.escaped(backslashes);
+        let quotes = all_quotes & !escaped;
         // A string's bits run from its opening quote to the byte before its closing one.
         let strings = running_parity(quotes) ^ all_if(self.in_string);
         self.in_string = strings >> (block::BYTES - 1) == 1;
@@ -100,24 +102,23 @@ impl Check<'_> {
         for at in positions(scalar_starts & reach) {
             self.scalar(self.offset + at)?;
         }
+        for at in positions(escaped & !(all_quotes | backslashes) & reach) {
+            Scanner::at(self.text, self.offset + at).escape().ok()?;
+        }
         let length = self.offset + reach.trailing_ones() as usize;
         self.offset += block::BYTES;
         Some(if self.open == NONE_OPEN { Progress::Ends(length) } else { Progress::GoesOn })
     }
 
-    /// The bytes that a backslash escapes. `None` if JSON lacks such an escape.
+    /// The bytes that a backslash escapes.
     #[inline(always)]
-    fn escaped(&mut self, backslashes: Mask) -> Option<Mask> {
-        let mut escaped = Mask::from(std::mem::take(&mut self.in_escape));
+    fn escaped(&mut self, backslashes: Mask) -> Mask {
+        let mut escaped = Mask::from(self.in_escape);
         for at in positions(backslashes) {
-            if escaped >> at & 1 == 0 {
-                let mut scanner = Scanner::at(self.text, self.offset + at + 1);
-                scanner.escape().ok()?;
-                escaped |= 2 << at;
-                self.in_escape = at == block::BYTES - 1;
-            }
+            escaped |= (!escaped & 1 << at) << 1;
         }
-        Some(escaped)
+        self.in_escape = (backslashes & !escaped) >> (block::BYTES - 1) == 1;
+        escaped
     }
 
     /// Follows the brackets. `None` if one closes the wrong kind of collection, or they nest too deeply.

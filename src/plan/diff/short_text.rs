@@ -21,10 +21,10 @@ pub fn same_text(a: &str, b: &str) -> bool {
     a.len() == b.len() && ends(a).map_or_else(|| a == b, |ends_of_a| ends(b) == Some(ends_of_a))
 }
 
-/// The usual order of strings. Most keys differ in their first byte.
-#[inline]
+/// The same as `a.cmp(b)`. Most keys differ in their first few bytes.
+#[inline(always)]
 pub fn key_order(a: &str, b: &str) -> Ordering {
-    a.bytes().next().cmp(&b.bytes().next()).then_with(|| if same_text(a, b) { Ordering::Equal } else { a.cmp(b) })
+    a.bytes().cmp(b.bytes())
 }
 
 #[cfg(test)]

@@ -33,10 +33,11 @@ impl Texts {
         let spread = (start.wrapping_mul(SPREAD) ^ end).wrapping_mul(SPREAD);
         match &mut self.short[(spread >> (u64::BITS - SLOTS.ilog2())) as usize] {
             Some((held, shared)) if *held == key => shared.clone(),
-            slot => slot.insert((key, text.into())).1.clone(),
+            slot => fill(slot, key, text),
         }
     }
 
+    #[inline(never)]
     fn get_longer(&mut self, text: &str) -> Text {
         if text.len() > MAX_SHARED_BYTES {
             return text.into();
@@ -47,6 +48,11 @@ impl Texts {
             shared
         })
     }
+}
+
+#[cold]
+fn fill(slot: &mut Option<(ShortKey, Text)>, key: ShortKey, text: &str) -> Text {
+    slot.insert((key, text.into())).1.clone()
 }
 
 #[cfg(test)]

@@ -37,6 +37,9 @@ pub fn hide(type_name: &str, attributes: &mut Attributes) {
     for (original, copy) in of(type_name) {
         let position = |wanted: &str| attributes.iter().position(|(name, _)| **name == *wanted);
         let (original, Some(copy)) = (position(original), position(copy)) else { continue };
+        if attributes[copy].1.shape == (Shape::Unknown { before: None }) {
+            continue;
+        }
         if let Some(Ok([(_, original), (_, copy)])) = original.map(|it| attributes.get_disjoint_mut([it, copy])) {
             mirror(original, copy);
         }

@@ -134,13 +134,20 @@ pub fn in_arena<'a>(text: Cow<'a, str>, arena: &'a Bump) -> &'a str {
 }
 
 /// The value under `key` among sorted entries.
+#[inline(always)]
 pub fn lookup<'e, 'a>(entries: &'e [KeyValue<'a>], key: &str) -> Option<&'e Value<'a>> {
     position(entries, key).map(|index| &entries[index].1)
 }
 
+#[inline(always)]
 fn position(entries: &[KeyValue], key: &str) -> Option<usize> {
-    if entries.len() <= FEW_ENTRIES {
-        return entries.iter().rposition(|(other, _)| same_text(other, key));
+    if entries.len() > FEW_ENTRIES {
+        return position_among_many(entries, key);
     }
+    entries.iter().rposition(|(other, _)| same_text(other, key))
+}
+
+#[inline(never)]
+fn position_among_many(entries: &[KeyValue], key: &str) -> Option<usize> {
     entries.binary_search_by(|(other, _)| key_order(other, key)).ok()
 }

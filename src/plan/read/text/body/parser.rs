@@ -1,6 +1,7 @@
 //! Nests the lines of a resource's attributes by their brackets.
 
 use bumpalo::Bump;
+use bumpalo::collections::String as ArenaString;
 
 use super::line::{Keyed, after_closing, skip_remarks, split_key, split_marker, unchanged_count};
 use super::{Body, Contents, Item, Term};
@@ -213,7 +214,7 @@ impl<'a> Parser<'a> {
     /// A line's marker stands two columns right of the key, and its text four. So no text can pass for a marker.
     fn heredoc(&mut self, spot: Spot, forces: &mut bool) -> Option<Term<'a>> {
         skip_remarks(self.rest.strip_prefix("<<-EOT").or(self.rest.strip_prefix("<<~EOT"))?, forces);
-        let mut sides = [String::with_capacity(256), String::with_capacity(256)];
+        let mut sides = [(); 2].map(|()| ArenaString::with_capacity_in(128, self.arena));
         let mut end = None;
         for line in self.lines.by_ref().filter(|line| line.is_empty() || line.starts_with(' ')) {
             let bare = line.trim_ascii_start();
@@ -232,6 +233,6 @@ impl<'a> Parser<'a> {
         }
         self.is_whole &= end.is_some();
         self.rest = end.unwrap_or("");
-        Some(Term::Heredoc(self.arena.alloc(sides.map(|side| &*self.arena.alloc_str(&side)))))
+        Some(Term::Heredoc(self.arena.alloc(sides.map(ArenaString::into_bump_str))))
     }
 }

@@ -35,7 +35,11 @@ pub fn nested<'a>(contents: &Contents<'a>, edit: Edit, type_name: &str, arena: &
     // A mark on either side of an original covers both sides of its copy.
     for marked in sides {
         let originals = copies::of(type_name).filter_map(|(name, _)| Some((name, marks(marked.get(name)?, arena))));
-        let marks = Value::object(&originals.collect::<Vec<_>>(), arena);
+        let originals: Vec<KeyValue> = originals.filter(|(_, marks)| marks.holds_mark()).collect();
+        if originals.is_empty() {
+            continue;
+        }
+        let marks = Value::object(&originals, arena);
         sides = sides.map(|side| copies::mark(type_name, side, marks, arena));
     }
     let [before, after] = sides;
@@ -141,7 +145,8 @@ impl<'a> SideReader<'a> {
     }
 
     fn number(self, number: usize) -> Value<'a> {
-        Value::Number(self.arena.alloc_str(&number.to_string()))
+        // Nearly every count has one digit, which needs no room of its own.
+        Value::Number("0123456789".get(number..=number).unwrap_or_else(|| self.arena.alloc_str(&number.to_string())))
     }
 
     /// An object with one entry.
