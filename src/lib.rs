@@ -6,7 +6,6 @@
 mod affected;
 mod apply;
 mod base;
-mod block;
 mod check;
 mod cli;
 mod compat;
@@ -34,6 +33,7 @@ mod report;
 mod review;
 mod risk;
 mod rules;
+mod simd;
 mod terragrunt;
 mod verify;
 mod version;

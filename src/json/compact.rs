@@ -1,7 +1,7 @@
 //! Finds the end of a collection that has no white space, as the engines write it, and checks its syntax.
 //!
-//! It goes a [`Block`] at a time. Each kind of byte is a mask, so that one operation checks a rule of the grammar at
-//! all 64 places:
+//! It goes a [`Window`] at a time. Each kind of byte is a row of bits, so that one operation checks a rule of the
+//! grammar at all 64 places:
 //!
 //! ```text
 //! bytes     {"a":[1,"b"]}
@@ -12,7 +12,7 @@
 //! It only ever says yes. Whatever it does not accept, the [`Scanner`] reads token by token, and says what is wrong.
 
 use super::Scanner;
-use crate::block::{self, Block, Mask, positions};
+use crate::simd::{Bits, Window, positions};
 
 /// A curly bracket has this bit, and otherwise equals the square one.
 const CURLY: u8 = 0x20;
@@ -26,24 +26,24 @@ pub fn length(text: &str) -> Option<usize> {
     // The collection itself stands where a value is due.
     let mut check = Check { text, open: NONE_OPEN, after_separator: Shift(1), ..Check::default() };
     loop {
-        if let Progress::Ends(length) = check.next_block()? {
+        if let Progress::Ends(length) = check.next_window()? {
             return Some(length);
         }
     }
 }
 
-/// How far the collection reaches, after a block that is valid.
+/// How far the collection reaches, after a window that is valid.
 enum Progress {
     GoesOn,
     /// With its length.
     Ends(usize),
 }
 
-/// What one block hands on to the next.
+/// What one window hands on to the next.
 #[derive(Default)]
 struct Check<'a> {
     text: &'a str,
-    /// Where the block starts.
+    /// Where the window starts.
     offset: usize,
     /// Below a leading one, a bit for each open collection, the innermost lowest. It is set for an object.
     open: u64,
@@ -57,35 +57,35 @@ struct Check<'a> {
     after_key: Shift,
 }
 
-/// Moves a mask on by one byte, from block to block.
+/// Moves a row of bits on by one byte, from window to window.
 #[derive(Default)]
-struct Shift(Mask);
+struct Shift(Bits);
 
-/// What the brackets of a block make of it.
+/// What the brackets of a window make of it.
 struct Nesting {
     /// The bytes whose innermost collection is an object. An opening bracket counts as inside its own.
-    in_object: Mask,
+    in_object: Bits,
     /// The bytes up to the bracket that closes the outermost collection.
-    reach: Mask,
+    reach: Bits,
 }
 
 impl Check<'_> {
-    /// `None` at a fault. The zeros that fill a block past the end of the text are one, unless the collection has ended.
+    /// `None` at a fault. A text that ends too early has one too, in the zeros that fill its last window.
     #[inline(always)]
-    fn next_block(&mut self) -> Option<Progress> {
-        let block = Block::new(self.text.as_bytes().get(self.offset..)?);
-        let (all_quotes, backslashes) = (block.find(b'"'), block.find(b'\\'));
+    fn next_window(&mut self) -> Option<Progress> {
+        let window = Window::new(self.text.as_bytes().get(self.offset..)?);
+        let (all_quotes, backslashes) = (window.find(b'"'), window.find(b'\\'));
         let escaped = self.escaped(backslashes);
         let quotes = all_quotes & !escaped;
         // A string's bits run from its opening quote to the byte before its closing one.
         let strings = running_parity(quotes) ^ all_if(self.in_string);
-        self.in_string = strings >> (block::BYTES - 1) == 1;
+        self.in_string = strings >> (Window::BYTES - 1) == 1;
         let outside = !(strings | quotes);
-        let openings = block.find_ignoring(b'[', CURLY) & outside;
-        let closings = block.find_ignoring(b']', CURLY) & outside;
-        let (colons, commas) = (block.find(b':') & outside, block.find(b',') & outside);
+        let openings = window.find_ignoring(b'[', CURLY) & outside;
+        let closings = window.find_ignoring(b']', CURLY) & outside;
+        let (colons, commas) = (window.find(b':') & outside, window.find(b',') & outside);
         let scalars = outside & !(openings | closings | colons | commas);
-        let controls = block.find_ignoring(0, CONTROL);
+        let controls = window.find_ignoring(0, CONTROL);
         let Nesting { in_object, reach } = self.nest(openings, closings)?;
 
         // Something starts after each colon, comma and opening bracket, and nowhere else. Only a collection is empty.
@@ -106,24 +106,24 @@ impl Check<'_> {
             Scanner::at(self.text, self.offset + at).escape().ok()?;
         }
         let length = self.offset + reach.trailing_ones() as usize;
-        self.offset += block::BYTES;
+        self.offset += Window::BYTES;
         Some(if self.open == NONE_OPEN { Progress::Ends(length) } else { Progress::GoesOn })
     }
 
     /// The bytes that a backslash escapes.
     #[inline(always)]
-    fn escaped(&mut self, backslashes: Mask) -> Mask {
-        let mut escaped = Mask::from(self.in_escape);
+    fn escaped(&mut self, backslashes: Bits) -> Bits {
+        let mut escaped = Bits::from(self.in_escape);
         for at in positions(backslashes) {
             escaped |= (!escaped & 1 << at) << 1;
         }
-        self.in_escape = (backslashes & !escaped) >> (block::BYTES - 1) == 1;
+        self.in_escape = (backslashes & !escaped) >> (Window::BYTES - 1) == 1;
         escaped
     }
 
     /// Follows the brackets. `None` if one closes the wrong kind of collection, or they nest too deeply.
     #[inline(always)]
-    fn nest(&mut self, openings: Mask, closings: Mask) -> Option<Nesting> {
+    fn nest(&mut self, openings: Bits, closings: Bits) -> Option<Nesting> {
         // The places at which the innermost collection turns from an object into a list, or back.
         let mut turns = self.open & 1;
         for at in positions(openings | closings) {
@@ -137,16 +137,19 @@ impl Check<'_> {
                 return None;
             }
             if self.open <= NONE_OPEN {
-                return Some(Nesting { in_object: running_parity(turns), reach: Mask::MAX >> (block::BYTES - 1 - at) });
+                return Some(Nesting {
+                    in_object: running_parity(turns),
+                    reach: Bits::MAX >> (Window::BYTES - 1 - at),
+                });
             }
             turns ^= ((before ^ self.open) & 1) << at;
         }
-        Some(Nesting { in_object: running_parity(turns), reach: Mask::MAX })
+        Some(Nesting { in_object: running_parity(turns), reach: Bits::MAX })
     }
 
     /// The closing quotes of the keys. Adding a key's first bit to its run of bits carries over to the next byte.
     #[inline(always)]
-    fn key_ends(&mut self, keys: Mask, strings: Mask) -> Mask {
+    fn key_ends(&mut self, keys: Bits, strings: Bits) -> Bits {
         let (sum, carries) = strings.carrying_add(keys, self.in_key);
         self.in_key = carries;
         sum & !strings
@@ -162,18 +165,18 @@ impl Check<'_> {
 }
 
 impl Shift {
-    /// The bytes that follow those of `mask`.
+    /// The bytes that follow those of `bits`.
     #[inline(always)]
-    fn next(&mut self, mask: Mask) -> Mask {
-        mask << 1 | std::mem::replace(&mut self.0, mask >> (block::BYTES - 1))
+    fn next(&mut self, bits: Bits) -> Bits {
+        bits << 1 | std::mem::replace(&mut self.0, bits >> (Window::BYTES - 1))
     }
 }
 
-fn all_if(condition: bool) -> Mask {
-    if condition { Mask::MAX } else { 0 }
+fn all_if(condition: bool) -> Bits {
+    if condition { Bits::MAX } else { 0 }
 }
 
 /// Sets each bit that has an odd number of set bits at or below it.
-fn running_parity(mask: Mask) -> Mask {
-    [1, 2, 4, 8, 16, 32].into_iter().fold(mask, |mask, distance| mask ^ mask << distance)
+fn running_parity(bits: Bits) -> Bits {
+    [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, distance| bits ^ bits << distance)
 }

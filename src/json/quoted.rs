@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Error, Result};
-use crate::block;
+use crate::simd;
 
 /// What stands between the quotes of a string. The scanner has checked the form of its escapes.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl<'a> Quoted<'a> {
 
 fn unescape(text: &str) -> Option<String> {
     let (mut plain, mut start) = (String::with_capacity(text.len()), 0);
-    for backslash in block::find_all(text, b'\\') {
+    for backslash in simd::find_all(text, b'\\') {
         // It is a part of the last escape.
         if backslash < start {
             continue;

@@ -72,7 +72,7 @@ fn the_same_texts_are_accepted_as_by_serde_json() {
     assert!((5_000..35_000).contains(&accepted), "{accepted}");
 }
 
-/// A collection that spans a few blocks, with strings that are full of what looks like syntax.
+/// A collection that spans a few windows, with strings that are full of what looks like syntax.
 fn collection(random: &mut fastrand::Rng, depth: usize) -> serde_json::Value {
     let string = |random: &mut fastrand::Rng| -> String {
         (0..random.usize(..8)).map(|_| PIECES[random.usize(..PIECES.len())]).collect()
@@ -93,7 +93,7 @@ fn collection(random: &mut fastrand::Rng, depth: usize) -> serde_json::Value {
 }
 
 #[test]
-fn a_compact_collection_is_accepted_by_blocks_if_it_is_valid_and_never_otherwise() {
+fn a_compact_collection_is_accepted_by_windows_if_it_is_valid_and_never_otherwise() {
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..3_000 {
         let whole = collection(&mut random, 0).to_string();
@@ -107,7 +107,7 @@ fn a_compact_collection_is_accepted_by_blocks_if_it_is_valid_and_never_otherwise
 }
 
 #[test]
-fn each_short_row_of_tokens_gets_the_answer_of_serde_json_across_the_edge_of_a_block() {
+fn each_short_row_of_tokens_gets_the_answer_of_serde_json_across_the_edge_of_a_window() {
     let tokens = ["{", "}", "[", "]", ",", ":", "\"a\"", "1"];
     for number in 0..tokens.len().pow(5) {
         let row: String = (0..5).map(|place| tokens[number / tokens.len().pow(place) % tokens.len()]).collect();

@@ -3,12 +3,12 @@
 //! They are nearly all the lines of a large plan, and none of them can be a runner's. Folded, they cost the one thread
 //! that sorts a log little, and are split by the many that read its resources.
 
-use crate::block::{self, Block, positions};
+use crate::simd::{self, Window, positions};
 
 /// An attribute is indented further than the brace that closes its resource.
 const INDENT: &str = "     ";
-/// The blocks overlap, so that each holds the indents after the line breaks in its first so many bytes.
-const STRIDE: usize = block::BYTES - INDENT.len();
+/// The windows overlap, so that each holds the indents after the line breaks in its first so many bytes.
+const STRIDE: usize = Window::BYTES - INDENT.len();
 /// Few attributes have shorter lines, on average.
 const SHORT_LINE_BYTES: usize = 20;
 
@@ -16,10 +16,10 @@ const SHORT_LINE_BYTES: usize = 20;
 pub fn fold(text: &str) -> Option<&str> {
     let bytes = text.starts_with(INDENT).then_some(text.as_bytes())?;
     let end = (0..bytes.len()).step_by(STRIDE).find_map(|start| {
-        let block = Block::new(&bytes[start..]);
-        let blanks = block.find(b' ');
+        let window = Window::new(&bytes[start..]);
+        let blanks = window.find(b' ');
         let before_indent = (1..=INDENT.len()).fold(!0, |so_far, column| so_far & blanks >> column);
-        positions(block.find(b'\n') & !before_indent).next().filter(|at| *at < STRIDE).map(|at| start + at)
+        positions(window.find(b'\n') & !before_indent).next().filter(|at| *at < STRIDE).map(|at| start + at)
     });
     Some(&text[..end.unwrap_or(text.len())])
 }
@@ -30,7 +30,7 @@ pub fn unfold<'a>(lines: &[&'a str]) -> Vec<&'a str> {
     let mut add = |line: &'a str| unfolded.push(if line.ends_with('\r') { line.trim_end_matches('\r') } else { line });
     for folded in lines {
         let mut start = 0;
-        block::find_all(folded, b'\n').for_each(|end| add(&folded[std::mem::replace(&mut start, end + 1)..end]));
+        simd::find_all(folded, b'\n').for_each(|end| add(&folded[std::mem::replace(&mut start, end + 1)..end]));
         add(&folded[start..]);
     }
     unfolded
@@ -41,8 +41,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn folding_ends_at_the_first_line_that_is_not_indented_wherever_it_falls_in_a_block() {
-        for length in 0..3 * block::BYTES {
+    fn folding_ends_at_the_first_line_that_is_not_indented_wherever_it_falls_in_a_window() {
+        for length in 0..3 * Window::BYTES {
             let lines = [format!("{INDENT}{}", "x".repeat(length)), INDENT.to_owned(), format!("{INDENT}é")];
             let attributes = lines.join("\n");
             for rest in ["", "\n", "\n    }\n      a", "\n\n      a"] {

@@ -112,9 +112,11 @@ impl<'a> Differ<'a> {
         let mut attributes = Attributes::new();
         for (name, old, new) in join(before.entries(), after.entries()) {
             let (old, new) = (old.filter(|it| **it != Value::Null), new.filter(|it| **it != Value::Null));
-            let child = position.child(Step::Key(name));
-            let edit = edit_between(old, new);
-            if (old.or(new).is_some() && edit != Edit::NoOp) || (new.is_some() && !child.replace_paths.is_empty()) {
+            if old.is_none() && new.is_none() {
+                continue;
+            }
+            let (edit, child) = (edit_between(old, new), position.child(Step::Key(name)));
+            if edit != Edit::NoOp || !child.replace_paths.is_empty() {
                 attributes.push((self.text(name), self.edited(old, new, edit, child)));
             }
         }

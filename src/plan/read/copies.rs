@@ -37,6 +37,7 @@ pub fn hide(type_name: &str, attributes: &mut Attributes) {
     for (original, copy) in of(type_name) {
         let position = |wanted: &str| attributes.iter().position(|(name, _)| **name == *wanted);
         let (original, Some(copy)) = (position(original), position(copy)) else { continue };
+        // Such a copy shows nothing yet.
         if attributes[copy].1.shape == (Shape::Unknown { before: None }) {
             continue;
         }

@@ -49,7 +49,8 @@ impl PartialEq for Value<'_> {
             (Self::List(a), Self::List(b)) => same_items(a, b),
             (Self::Object(a), Self::Object(b)) => same_entries(a, b),
             (Self::Sensitive(a), Self::Sensitive(b)) => same_items(slice::from_ref(a), slice::from_ref(b)),
-            _ => discriminant(self) == discriminant(other),
+            (Self::Number(_) | Self::String(_) | Self::List(_) | Self::Object(_) | Self::Sensitive(_), _) => false,
+            (Self::Null | Self::True | Self::False | Self::Unknown, _) => discriminant(self) == discriminant(other),
         }
     }
 }

@@ -86,21 +86,36 @@ fn after(text: &str, from: usize, lead: &str) -> Option<usize> {
 fn pieces(text: &str, first: Option<usize>) -> Vec<Section<Changes<'_>>> {
     let next = |start: &usize| Some(after(text, start + PIECE_BYTES, r#"},{"address":"#)? - r#"{"address":"#.len());
     let starts: Vec<usize> = std::iter::successors(first, next).collect();
+    // Together the pieces stay within the limit, so that a plan past it is refused before much more is read.
+    let most = MAX_RESOURCES / starts.len().max(1);
     let read = |(index, start): (usize, &usize)| {
         let end = starts.get(index + 1).map_or(text.len(), |next| next - ",".len());
-        Section::read(&text[..end], Some(*start), |scanner| entries(scanner, end))
+        Section::read(&text[..end], Some(*start), |scanner| entries(scanner, end, most))
     };
     starts.par_iter().with_max_len(1).enumerate().map(read).collect()
 }
 
-/// Reads one entry of a list and those that follow it, up to `end` or the end of the list.
-fn entries<'a>(scanner: &mut Scanner<'a>, end: usize) -> json::Result<Changes<'a>> {
+/// Reads one entry of a list and those that follow it: up to the offset `end`, the end of the list, or `most` of them.
+fn entries<'a>(scanner: &mut Scanner<'a>, end: usize, most: usize) -> json::Result<Changes<'a>> {
     let mut entries = Changes::new();
     loop {
         entries.push(Deserialize::deserialize(&mut *scanner)?);
-        if scanner.offset() == end || entries.len() > MAX_RESOURCES || scanner.peek_symbol()? != b',' {
+        if scanner.offset() == end || entries.len() >= most || scanner.peek_symbol()? != b',' {
             return Ok(entries);
         }
         scanner.has_more(Collection::List, false)?;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_piece_with_too_many_entries_ends_after_the_last_one_that_it_takes() {
+        let text = r#"{"address":"a"},{"address":"b"},{"address":"c"}]"#;
+        let mut scanner = Scanner::new(text);
+        assert_eq!(entries(&mut scanner, text.len(), 2).unwrap().len(), 2);
+        assert_eq!(&text[scanner.offset()..], r#",{"address":"c"}]"#);
     }
 }

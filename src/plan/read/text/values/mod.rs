@@ -145,8 +145,7 @@ impl<'a> SideReader<'a> {
     }
 
     fn number(self, number: usize) -> Value<'a> {
-        // Nearly every count has one digit, which needs no room of its own.
-        Value::Number("0123456789".get(number..=number).unwrap_or_else(|| self.arena.alloc_str(&number.to_string())))
+        Value::Number(self.arena.alloc_str(&number.to_string()))
     }
 
     /// An object with one entry.
