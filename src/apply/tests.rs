@@ -39,6 +39,16 @@ fn no_log_that_is_cut_before_its_ending_reads_as_applied() {
 }
 
 #[test]
+fn a_compressed_log_is_named_as_such() {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, recorded("saved-ok.txt").as_bytes()).unwrap();
+    let log = super::read(&packed.finish().unwrap(), &Naming { given: None, fallback: "stack" }).remove(0);
+    let apply = log.finish(None, &Redactor::new(&Mask::default()));
+    assert_eq!(apply.status, ApplyStatus::Incomplete);
+    assert!(apply.fault.unwrap().contains("compressed with gzip"));
+}
+
+#[test]
 fn no_cut_makes_a_failed_log_applied() {
     let mut random = fastrand::Rng::with_seed(13);
     for name in ["lookalike-fail.txt", "lookalike-fail.jsonl", "terragrunt-failed.log", "terragrunt-failed-bare.log"] {

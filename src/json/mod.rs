@@ -4,7 +4,8 @@
 //! reader takes less than half of serde_json's time. It accepts the same texts, which property tests check.
 //!
 //! A [`Scanner`] goes from token to token, and `compact.rs` steps over whole collections for it. The scanner is also a
-//! serde `Deserializer`, so structs can derive their readers, and a field of the type [`RawJson`] keeps its value as text.
+//! serde `Deserializer`, so structs can derive their readers, and a field of the type [`RawJson`] keeps its value as
+//! text.
 
 mod compact;
 mod deserializer;
