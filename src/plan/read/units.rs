@@ -74,7 +74,9 @@ fn read_unit(log: &Log, unit: &Unit, filters: &Filters) -> UnitStacks<Plan> {
         match repeats.iter().position(|index| builder.is_same_plan(&builders[*index].0)) {
             Some(repeat) => builders[repeats.remove(repeat)].0.absorb(builder),
             None => {
-                builders.push((builder, redactor()));
+                // The JSON may be a later plan of the same stack, whose secrets the text then has copies of.
+                let of_json = repeats.first().map(|index| builders[*index].1.with_mask(&filters.mask));
+                builders.push((builder, of_json.unwrap_or_else(redactor)));
                 runs += 1;
             }
         }

@@ -112,8 +112,10 @@ impl<'m> JsonContent<'m> {
 
     fn add(&mut self, document: &mut Document, fault: Option<Fault>, filters: &'m Filters) {
         let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
+        // The objects in a plan have a `schema_version` too, which a stray brace can lift to the top.
+        let may_be_cut_report = fault.is_some() && document.format_version.is_none();
         let refusal = match fault {
-            _ if document.has("schema_version") && (document.has("plans") || fault.is_some()) => {
+            _ if document.has("schema_version") && (document.has("plans") || may_be_cut_report) => {
                 return self.is_report = true;
             }
             _ if is_plan => {

@@ -33,9 +33,20 @@ impl<'a> Document<'a> {
     pub fn parse(text: &'a str, sections: Sections<'a>) -> (Self, Result<usize, Stop>) {
         let mut document = Self::default();
         let mut scanner = Scanner::new(text);
-        let result = document.read_entries(&mut scanner, sections);
+        let result = document.read_entries(&mut scanner, sections).and_then(|()| document.expect_whole(&mut scanner));
         let offset = scanner.offset();
         (document, result.map(|()| offset).map_err(|error| Stop { error, offset }))
+    }
+
+    /// Fails if more of a plan follows its closing brace. That brace is then a stray one, and the rest would be missed.
+    fn expect_whole(&self, scanner: &mut Scanner) -> json::Result<()> {
+        let end = scanner.offset();
+        if self.format_version.is_some() && matches!(scanner.peek_symbol(), Ok(b',' | b':' | b'"' | b'}' | b']')) {
+            scanner.jump_to(scanner.offset() + 1);
+            return Err(json::Error::Unexpected);
+        }
+        scanner.jump_to(end);
+        Ok(())
     }
 
     fn read_entries(&mut self, scanner: &mut Scanner<'a>, mut sections: Sections<'a>) -> json::Result<()> {

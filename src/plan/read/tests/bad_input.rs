@@ -20,6 +20,22 @@ fn zipped(entry: &[u8]) -> Vec<u8> {
 }
 
 #[test]
+fn a_stray_brace_never_ends_a_plan_early() {
+    let compact = r#"{"format_version":"1.2","planned_values":{"root_module":{}},"resource_changes":[{"address":"a_b.c","change":{"actions":["delete"]}}],"errored":false}"#;
+    for document in [compact.to_owned(), compact.replace('{', "{\n  ").replace(',', ",\n  ")] {
+        for (comma, _) in document.match_indices(',') {
+            let (start, rest) = (&document[..comma], &document[comma + 1..]);
+            for damaged in [format!("{start}}},{rest}"), format!("{start}}}{rest}")] {
+                assert_eq!(read_one(&damaged).status, Status::Unreadable, "{damaged}");
+            }
+        }
+    }
+    assert_refused(compact.replacen(",\"resource", "},\"resource", 1), "damaged at line 1, column 61 ");
+    // On a line of its own, such text is another program's.
+    assert_eq!(read_one(format!("{compact}\n\"done\"\n")).status, Status::Changes);
+}
+
+#[test]
 fn each_mistake_is_named() {
     assert_refused(" \n", "is empty");
     assert_refused("Acquiring state lock.\n", "holds no plan");

@@ -156,3 +156,11 @@ fn a_printed_plan_shows_no_values_if_its_json_is_cut_short() {
         assert!(!stored(&read_all(&log[..log.len() - cut])).contains("hunter2"), "{cut}");
     }
 }
+
+#[test]
+fn a_printed_plan_loses_the_secrets_of_a_json_plan_that_differs_from_it() {
+    let change = json!({"actions": ["create"], "after": {"a": "hunter2"}, "after_sensitive": {"a": true}});
+    let plans = read_all(text_plan("+ copy = \"x hunter2\"") + &json_plan(change).to_string());
+    assert_eq!(plans.len(), 2);
+    assert_eq!(attributes(&plans[1])["copy"]["after"], "x (sensitive)");
+}
