@@ -155,7 +155,8 @@ impl<'a> Cursor<'a> {
     /// Takes a name if one starts right here.
     pub fn name(&mut self) -> Option<&'a str> {
         let rest = self.rest();
-        let mut length = 0;
+        // Most of a name is small letters, which a loop of their own takes fastest.
+        let mut length = rest.iter().take_while(|byte| matches!(byte, b'a'..=b'z' | b'_')).count();
         while let Some(&byte) = rest.get(length) {
             length += match byte {
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' => 1,

@@ -82,7 +82,7 @@ impl Schema {
                 _ => self.children.entry(name.to_owned()).or_default().add(rest, state, releases),
             };
         }
-        let form = state.trim_end_matches(",deprecated");
+        let form = state.strip_suffix(",deprecated").unwrap_or(state);
         self.present |= releases;
         if form != state {
             self.deprecated |= releases;
