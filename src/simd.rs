@@ -47,6 +47,17 @@ pub fn find_all(text: &str, byte: u8) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Hands over each part that `text.split('\n')` gives.
+#[inline(always)]
+pub fn each_line<'a>(text: &'a str, mut take: impl FnMut(&'a str)) {
+    let mut start = 0;
+    find_all(text, b'\n').for_each(|end| {
+        take(&text[start..end]);
+        start = end + 1;
+    });
+    take(&text[start..]);
+}
+
 /// The positions of the set bits, lowest first.
 #[inline(always)]
 pub fn positions(mut bits: Bits) -> impl Iterator<Item = usize> {

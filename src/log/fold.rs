@@ -29,9 +29,7 @@ pub fn unfold<'a>(lines: &[&'a str]) -> Vec<&'a str> {
     let mut unfolded = Vec::with_capacity(lines.iter().map(|folded| 1 + folded.len() / SHORT_LINE_BYTES).sum());
     let mut add = |line: &'a str| unfolded.push(if line.ends_with('\r') { line.trim_end_matches('\r') } else { line });
     for folded in lines {
-        let mut start = 0;
-        simd::find_all(folded, b'\n').for_each(|end| add(&folded[std::mem::replace(&mut start, end + 1)..end]));
-        add(&folded[start..]);
+        simd::each_line(folded, &mut add);
     }
     unfolded
 }

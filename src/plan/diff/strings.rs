@@ -7,6 +7,7 @@ use bumpalo::Bump;
 use super::{Differ, MAX_ITEMS, Origin, TreePosition, Value, align, edit_between, encoded, keep_context};
 use crate::plan::change::{Base64Change, MAX_DEPTH};
 use crate::plan::{Edit, Scalar, Shape, ValueChange};
+use crate::simd;
 
 const CONTEXT_LINES: usize = 2;
 
@@ -122,9 +123,8 @@ fn is_plain(text: &str) -> bool {
 
 fn split_lines(text: Option<&str>, keeps_ending: bool) -> Vec<&str> {
     let Some(text) = text else { return Vec::new() };
-    let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
-    let mut lines: Vec<&str> = ends.map(|end| &text[std::mem::replace(&mut start, end + 1)..end]).collect();
+    let mut lines = Vec::new();
+    simd::each_line(text, |line| lines.push(line));
     lines.pop_if(|last| last.is_empty() && !keeps_ending);
     lines
 }

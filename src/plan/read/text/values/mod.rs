@@ -35,11 +35,7 @@ pub fn nested<'a>(contents: &Contents<'a>, edit: Edit, type_name: &str, arena: &
     // A mark on either side of an original covers both sides of its copy.
     for marked in sides {
         let originals = copies::of(type_name).filter_map(|(name, _)| Some((name, marks(marked.get(name)?, arena))));
-        let originals: Vec<KeyValue> = originals.filter(|(_, marks)| marks.holds_mark()).collect();
-        if originals.is_empty() {
-            continue;
-        }
-        let marks = Value::object(&originals, arena);
+        let marks = Value::object(&originals.collect::<Vec<_>>(), arena);
         sides = sides.map(|side| copies::mark(type_name, side, marks, arena));
     }
     let [before, after] = sides;
