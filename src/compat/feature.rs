@@ -58,7 +58,8 @@ pub type Items = HashMap<&'static str, Item>;
 struct Index {
     ids: HashMap<&'static str, &'static Feature>,
     functions: HashMap<&'static str, &'static Feature>,
-    references: HashMap<(&'static str, &'static str), &'static Feature>,
+    /// By the first name of a reference, and then its second.
+    references: HashMap<&'static str, HashMap<&'static str, &'static Feature>>,
     /// By the path of a block, such as `resource.lifecycle`. Every path that leads to another is here too.
     bodies: HashMap<&'static str, Items>,
 }
@@ -99,7 +100,8 @@ impl Feature {
     }
 
     pub fn reference(root: &str, name: &str) -> Option<&'static Self> {
-        INDEX.references.get(&(root, name)).or_else(|| INDEX.references.get(&(root, "*"))).copied()
+        let names = INDEX.references.get(root)?;
+        names.get(name).or_else(|| names.get("*")).copied()
     }
 
     /// `None` if nothing in the block at `path`, or nested in it, depends on the release.
@@ -161,8 +163,8 @@ impl Index {
             self.item(path).as_block.push(feature);
         } else if let Some(name) = shape.strip_suffix("()") {
             self.functions.insert(name, feature);
-        } else if let Some(names) = shape.strip_prefix('&').and_then(|reference| reference.split_once('.')) {
-            self.references.insert(names, feature);
+        } else if let Some((root, name)) = shape.strip_prefix('&').and_then(|reference| reference.split_once('.')) {
+            self.references.entry(root).or_default().insert(name, feature);
         }
     }
 

@@ -70,11 +70,14 @@ impl Versions {
     }
 
     pub fn and(&self, other: &Self) -> Self {
-        let overlaps = self.0.iter().flat_map(|range| {
-            let later = other.0.iter().skip(other.0.partition_point(|it| it.end <= range.start));
-            later.take_while(|it| it.start < range.end).map(|it| it.start.max(range.start)..it.end.min(range.end))
-        });
-        Self(overlaps.collect())
+        let mut overlaps = Vec::with_capacity(self.0.len().min(other.0.len()));
+        for range in &self.0 {
+            let later = &other.0[other.0.partition_point(|it| it.end <= range.start)..];
+            for it in later.iter().take_while(|it| it.start < range.end) {
+                overlaps.push(it.start.max(range.start)..it.end.min(range.end));
+            }
+        }
+        Self(overlaps)
     }
 
     pub fn without(&self, other: &Self) -> Self {

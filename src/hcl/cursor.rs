@@ -117,11 +117,12 @@ impl<'a> Cursor<'a> {
 
     /// Skips spaces and comments, and line breaks where they are blanks.
     pub fn blanks(&mut self) -> Result<()> {
-        // Most calls stand at a token already.
-        if self.peek().is_some_and(|byte| byte > b' ' && byte != b'#' && byte != b'/') {
-            return Ok(());
+        // Most calls stand at a token already, or at the end of an argument.
+        match self.peek() {
+            Some(byte) if byte > b' ' && byte != b'#' && byte != b'/' => Ok(()),
+            Some(b'\n') if self.breaks == Breaks::EndItems => Ok(()),
+            _ => self.skip(self.breaks),
         }
-        self.skip(self.breaks)
     }
 
     pub fn blank_lines(&mut self) -> Result<()> {
@@ -130,9 +131,9 @@ impl<'a> Cursor<'a> {
 
     fn skip(&mut self, breaks: Breaks) -> Result<()> {
         loop {
+            self.position += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
             let rest = self.rest();
             self.position += match rest {
-                [b' ' | b'\t', ..] => rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count(),
                 [b'\n', ..] | [b'\r', b'\n', ..] if breaks == Breaks::AreBlanks => 1,
                 [b'#', ..] | [b'/', b'/', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
                 [b'/', b'*', comment @ ..] => match memchr::memmem::find(comment, b"*/") {

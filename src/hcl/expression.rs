@@ -104,7 +104,8 @@ impl<'a> Cursor<'a> {
     }
 
     fn arguments(&mut self) -> Result<Vec<Expr<'a>>> {
-        let mut arguments = Vec::new();
+        // Most calls have one or two arguments.
+        let mut arguments = Vec::with_capacity(2);
         while !self.eat(")")? {
             arguments.push(self.expression()?);
             if (!self.is_legacy() && self.eat("...")?) || !self.eat(",")? {

@@ -15,7 +15,8 @@ impl Interface {
             Self { is_complete: !config.files.is_empty() && config.files.iter().all(is_read), ..Self::default() };
         for file in config.files.iter().filter(|file| file.name.purpose == Purpose::Primary) {
             for block in &file.body.blocks {
-                interface.add(Declaration { config, block, place: file.source.at(block.span.start) });
+                let parts = config.parts((block.name, block.label(0), block.label(1)));
+                interface.add(Declaration { config, block, parts, place: file.source.at(block.span.start) });
             }
         }
         if !interface.calls.is_empty() {
@@ -64,16 +65,14 @@ impl Interface {
 struct Declaration<'c, 'a> {
     config: &'c Config<'a>,
     block: &'a Block<'a>,
+    /// The block, then those that override it.
+    parts: &'c [(&'a File<'a>, &'a Block<'a>)],
     place: Location,
 }
 
 impl<'a> Declaration<'_, 'a> {
-    fn header(&self) -> (&'a str, &'a str, &'a str) {
-        (self.block.name, self.block.label(0), self.block.label(1))
-    }
-
     fn argument(&self, name: &'a str) -> Option<(&'a File<'a>, &'a Attribute<'a>)> {
-        self.config.argument(self.header(), name)
+        self.config.argument_in(self.parts, name)
     }
 
     /// The place of the argument, or of the block if it has none.
@@ -143,7 +142,7 @@ impl<'a> Declaration<'_, 'a> {
     fn call_site(&self) -> CallSite {
         let mut site =
             CallSite { place: self.place.clone(), arguments: Default::default(), outputs_read: Default::default() };
-        for (file, part) in self.config.parts(self.header()) {
+        for (file, part) in self.parts {
             // A `_` block holds the inputs whose names a call reserves.
             let escaped = part.body.blocks_named("_").flat_map(|block| &block.body.attributes);
             let attributes = part.body.attributes.iter().chain(escaped).map(|it| (it.name, it.span));

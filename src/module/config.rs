@@ -60,10 +60,19 @@ impl<'a> Config<'a> {
 
     /// The argument that holds once overrides are applied.
     pub fn argument(&self, header: Header<'a>, name: &'a str) -> Option<(&'a File<'a>, &'a Attribute<'a>)> {
-        let parts = self.parts(header);
-        let (file, block) = match self.overridden.get(&(header, name)) {
+        self.argument_in(self.parts(header), name)
+    }
+
+    /// The same, for a caller that has the header's `parts` at hand.
+    pub fn argument_in(
+        &self,
+        parts: &[(&'a File<'a>, &'a Block<'a>)],
+        name: &'a str,
+    ) -> Option<(&'a File<'a>, &'a Attribute<'a>)> {
+        let first = parts.first()?;
+        let (file, block) = match self.overridden.get(&(header(first.1), name)) {
             Some(last) => parts.iter().rfind(|(_, block)| std::ptr::eq(*block, *last))?,
-            None => parts.first()?,
+            None => first,
         };
         Some((file, block.body.attribute(name)?))
     }

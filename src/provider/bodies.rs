@@ -1,7 +1,7 @@
 //! Checks the arguments and nested blocks of a resource or a provider block against every recorded release at once.
 
 use super::construct::{Reach, Reception, Verb};
-use super::table::Schema;
+use super::schema::Schema;
 use super::{Construct, ReleaseSet};
 use crate::hcl::{Block, Body, Expr, Kind};
 use crate::module::{Config, File, Syntax};
@@ -79,27 +79,27 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
         for item in items {
             self.item(*item, schema, reach);
         }
-        for (name, child) in schema.children.iter().filter(|(_, child)| child.required.overlaps(reach.open)) {
+        for (name, required) in schema.required_children().into_iter().filter(|(_, it)| it.overlaps(reach.open)) {
             // Inside a JSON object, `dynamic` is a plain key, which may stand for any block.
             let supplies = |item: &Item<'a>| match item.form {
                 Form::Argument(value) => item.name == "dynamic" || item.name == name && !self.is_null(value),
                 Form::Block(_) | Form::Dynamic(_) => item.name == name,
             };
             if !items.iter().any(supplies) {
-                let reception = reach.receive(reach.open - child.required, ReleaseSet::default());
+                let reception = reach.receive(reach.open - required, ReleaseSet::default());
                 self.note(start, Verb::Omits, Some(name), reception);
             }
         }
     }
 
     fn item(&mut self, item: Item<'a>, parent: &Schema, reach: Reach) {
-        let Some(schema) = parent.children.get(item.name) else { return };
+        let Some(schema) = parent.child(item.name) else { return };
         let (file, _) = item.start;
         // JSON and the syntax of 0.11 write a block like an argument.
         let is_ambiguous = file.name.is_json || matches!(file.syntax, Syntax::Legacy(_));
         let read_only = schema.present - schema.argument - schema.block;
         // An attribute that is a list of objects may be written as blocks, unless the schema describes its keys.
-        let as_blocks = |attribute: ReleaseSet| attribute - schema.described;
+        let as_blocks = |attribute: ReleaseSet| attribute - schema.described();
         let (verb, accepting) = match item.form {
             Form::Argument(value) => {
                 let mut accepting = schema.argument;
@@ -123,7 +123,7 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
         let inside = reach.enter(accepting, schema.block);
         if !inside.open.is_empty() {
             self.path.push(item.name);
-            self.content(item, schema, inside);
+            self.content(item, &schema, inside);
             self.path.pop();
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! The binary carries a table of what real releases of the main providers say about their own schemas (`table.rs`).
 //! A [`Recording`] is one provider's part of it, and a [`ReleaseSet`] is a set of that provider's recorded releases.
+//! `schema.rs` answers what those releases say about one type.
 //!
 //! The work has two steps:
 //! 1. [`ProviderUse::of`] reads one module. It keeps the module's constraints (`requirements.rs`), and each
@@ -24,6 +25,7 @@ mod reads;
 mod recording;
 mod release_set;
 mod requirements;
+mod schema;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -4,12 +4,10 @@
 //! anything, as far as the reference has only names and literal keys. So `try(aws_eip.a[0].arn, null)` fails on a
 //! release without `arn`, and `try(aws_eip.a[*].arn, null)` does not.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 
 use super::construct::{Reach, Verb};
-use super::table::Schema;
+use super::schema::Schema;
 use super::{Construct, Recording};
 use crate::hcl::{Attribute, Block, Call, Expr, For, Kind, Span, Step};
 use crate::module::{Config, File};
@@ -20,7 +18,7 @@ pub type Resources<'a> = HashMap<(&'a str, &'a str, &'a str), Resource<'a>>;
 /// A resource, data source or ephemeral resource whose type the table has.
 pub struct Resource<'a> {
     pub recording: &'static Recording,
-    pub schema: Arc<Schema>,
+    pub schema: Schema,
     /// The type as a reference spells it, such as `data` and `aws_eip`.
     pub path: Vec<&'a str>,
     pub instances: Instances,
@@ -188,18 +186,18 @@ impl<'a, 'r> Finder<'a, 'r> {
 
     /// Checks each name against the schema, as far as the table describes the path.
     fn follow(&mut self, resource: &Resource<'a>, names: impl Iterator<Item = &'a str>, verb: Verb, span: Span) {
-        let mut schema = &*resource.schema;
+        let mut schema = resource.schema;
         let mut reach = Reach::new(resource.recording.all()).enter(schema.present, schema.present);
         let mut path = resource.path.clone();
         for name in names {
-            let Some(child) = schema.children.get(name) else { return };
+            let Some(child) = schema.child(name) else { return };
             path.push(name);
             let deprecated = if verb == Verb::Reads { child.deprecated } else { Default::default() };
             if let Some(reception) = reach.receive(child.present, deprecated) {
                 let construct = Construct::new(self.file.source.spanning(span), verb, path.join("."), reception);
                 self.found.push((resource.recording, construct));
             }
-            reach = reach.enter(child.present, child.described);
+            reach = reach.enter(child.present, child.described());
             schema = child;
         }
     }

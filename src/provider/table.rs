@@ -1,16 +1,16 @@
-//! Loads one type's schema from the table that `scripts/record-provider` writes.
+//! Loads one type's rows from the table that `scripts/record-provider` writes.
 //!
 //! The rows are sorted, and packed as a series of small gzip members that never split a type. The index names the
 //! first type of each member. So a run inflates only the members that hold the types it meets, each type once.
 
-use std::collections::BTreeMap;
 use std::io::Read;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use flate2::bufread::GzDecoder;
 use foldhash::HashMap;
 
 use super::{Recording, ReleaseSet};
+use crate::simd;
 
 static PACKED: &[u8] = include_bytes!("../../data/providers/schemas.tsv.gz");
 
@@ -23,79 +23,71 @@ static INDEX: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
 /// How much of a member is inflated before looking whether that was enough.
 const CHUNK_BYTES: u64 = 4 << 10;
 
-/// A type that was asked for. It is filled once, with `None` if the table lacks the type.
-type Slot = Arc<OnceLock<Option<Arc<Schema>>>>;
+/// The rows of a type that was asked for. It is filled once, and kept until the process ends.
+type Slot = &'static OnceLock<Vec<Row>>;
 
 static LOADED: LazyLock<Mutex<HashMap<String, Slot>>> = LazyLock::new(Mutex::default);
 
-/// What each recorded release says about a type, or about one path inside it.
-#[derive(Debug, Default)]
-pub struct Schema {
-    /// The releases that have it in any form, even as an attribute that can only be read.
-    pub present: ReleaseSet,
-    /// The releases in which it is an argument.
-    pub argument: ReleaseSet,
-    /// The releases in which it is a block.
-    pub block: ReleaseSet,
-    pub required: ReleaseSet,
-    pub deprecated: ReleaseSet,
-    /// The releases for which the table lists what is inside it.
-    pub described: ReleaseSet,
-    /// Boxed, since a map keeps room for eleven values and most have only a few.
-    pub children: BTreeMap<String, Box<Schema>>,
+/// What some releases say about one path inside a type. A path has a row for each state that it has been in.
+pub struct Row {
+    /// The names that lead to it, joined by dots. It is empty for the type itself.
+    pub path: Box<str>,
+    pub form: Form,
+    pub is_required: bool,
+    pub is_deprecated: bool,
+    pub releases: ReleaseSet,
 }
 
-impl Schema {
-    /// `kind` is `resource`, `data`, `ephemeral`, `provider` or `function`.
-    pub fn of(recording: &Recording, kind: &str, name: &str) -> Option<Arc<Self>> {
-        let key = [recording.source, kind, name].join("\t");
-        let slot = Arc::clone(LOADED.lock().unwrap_or_else(PoisonError::into_inner).entry(key.clone()).or_default());
-        slot.get_or_init(|| Self::load(recording, &key).map(Arc::new)).clone()
-    }
+/// How code may use a path.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Argument,
+    Block,
+    ReadOnly,
+}
 
-    fn load(recording: &Recording, key: &str) -> Option<Self> {
-        let member = INDEX.partition_point(|(first, _)| *first <= key).checked_sub(1)?;
-        let offset: usize = INDEX[member].1.parse().ok()?;
-        let prefix = format!("{key}\t");
-        let rows = rows_starting_with(&prefix, PACKED.get(offset..)?)?;
-        let mut schema = Self::default();
-        // Neighbouring rows mostly list the same releases.
-        let mut last_set = ("", ReleaseSet::default());
-        for row in rows.lines().map_while(|line| line.strip_prefix(&prefix)) {
-            let (path, rest) = row.split_once('\t')?;
-            let (state, runs) = rest.split_once('\t')?;
-            if runs != last_set.0 {
-                last_set = (runs, recording.parse_set(runs)?);
-            }
-            schema.add(path, state, last_set.1);
-        }
-        Some(schema)
-    }
+/// The rows of a type, sorted by path. There are none if the table lacks the type.
+pub fn rows(recording: &Recording, kind: &str, name: &str) -> &'static [Row] {
+    let key = [recording.source, kind, name].join("\t");
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    let slot = *loaded.entry(key.clone()).or_insert_with(|| Box::leak(Box::default()));
+    // Other threads may load other types meanwhile.
+    drop(loaded);
+    slot.get_or_init(|| load(recording, &key).unwrap_or_default())
+}
 
-    fn add(&mut self, path: &str, state: &str, releases: ReleaseSet) {
-        if !path.is_empty() {
-            let (name, rest) = path.split_once('.').unwrap_or((path, ""));
-            self.described |= releases;
-            // The rows are sorted, so a row is nearly always about the last child or a new one.
-            return match self.children.last_entry() {
-                Some(last) if last.key() == name => last.into_mut().add(rest, state, releases),
-                _ => self.children.entry(name.to_owned()).or_default().add(rest, state, releases),
-            };
+fn load(recording: &Recording, key: &str) -> Option<Vec<Row>> {
+    let member = INDEX.partition_point(|(first, _)| *first <= key).checked_sub(1)?;
+    let offset: usize = INDEX[member].1.parse().ok()?;
+    let prefix = format!("{key}\t");
+    let text = rows_starting_with(&prefix, PACKED.get(offset..)?)?;
+    let mut lines = Vec::new();
+    simd::each_line(&text, |line| lines.extend(line.strip_prefix(&prefix)));
+    let mut rows = Vec::with_capacity(lines.len());
+    // Neighbouring rows mostly list the same releases.
+    let mut last_set = ("", ReleaseSet::default());
+    for line in lines {
+        let mut tabs = memchr::memchr_iter(b'\t', line.as_bytes());
+        let (first, second) = (tabs.next()?, tabs.next()?);
+        let (path, state, runs) = (&line[..first], &line[first + 1..second], &line[second + 1..]);
+        if runs != last_set.0 {
+            last_set = (runs, recording.parse_set(runs)?);
         }
-        let form = state.strip_suffix(",deprecated").unwrap_or(state);
-        self.present |= releases;
-        if form != state {
-            self.deprecated |= releases;
-        }
-        if matches!(form, "required" | "optional") {
-            self.argument |= releases;
-        }
-        if matches!(form, "required-block" | "block") {
-            self.block |= releases;
-        }
-        if matches!(form, "required" | "required-block") {
-            self.required |= releases;
-        }
+        rows.push(Row::new(path, state, last_set.1));
+    }
+    Some(rows)
+}
+
+impl Row {
+    fn new(path: &str, state: &str, releases: ReleaseSet) -> Self {
+        let usage = state.strip_suffix(",deprecated").unwrap_or(state);
+        let form = match usage {
+            "required" | "optional" => Form::Argument,
+            "required-block" | "block" => Form::Block,
+            _ => Form::ReadOnly,
+        };
+        let is_required = matches!(usage, "required" | "required-block");
+        Self { path: path.into(), form, is_required, is_deprecated: usage != state, releases }
     }
 }
 
@@ -122,7 +114,7 @@ mod tests {
         for (key, _) in INDEX.iter().step_by(10) {
             let recording = Recording::of(key.split('\t').next().unwrap()).unwrap();
             assert!(recording.all().len() < ReleaseSet::CAPACITY, "{key}: make `ReleaseSet` wider");
-            assert!(!Schema::load(recording, key).unwrap().present.is_empty(), "{key}");
+            assert!(!load(recording, key).unwrap()[0].releases.is_empty(), "{key}");
         }
     }
 
@@ -136,15 +128,6 @@ mod tests {
                 let text = rows_starting_with(&prefix(rows[0]), member).unwrap();
                 assert!(text.starts_with(&(rows.join("\n") + "\n")), "{}", rows[0]);
             }
-        }
-    }
-
-    #[test]
-    fn a_name_that_only_starts_like_a_type_is_unknown() {
-        let aws = Recording::of("hashicorp/aws").unwrap();
-        assert!(Schema::of(aws, "resource", "aws_eip").unwrap().children.contains_key("domain"));
-        for name in ["aws_ei", "", "aaa", "zzz"] {
-            assert!(Schema::of(aws, "resource", name).is_none(), "{name}");
         }
     }
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::bodies::{BodyChecker, Part};
 use super::reads::{self, Instances, Resource, Resources};
 use super::requirements::{Requirements, source_address, type_name};
-use super::table::Schema;
+use super::schema::Schema;
 use super::{Construct, Declared, Recording};
 use crate::hcl::Expr;
 use crate::module::{Config, Purpose};

@@ -1,5 +1,7 @@
 //! The engine versions that a team wants its modules to work on.
 
+use std::sync::Arc;
+
 use serde_json::value::RawValue;
 
 use super::number::excerpt;
@@ -15,7 +17,8 @@ pub struct Matrix {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MatrixEntry {
     /// Every release in the entry, oldest first and never none. Any one of them satisfies a root module.
-    pub releases: Vec<Release>,
+    /// The policies of all modules share the list.
+    pub releases: Arc<[Release]>,
     /// Written as `latest`, so it moves without anyone asking.
     pub is_latest: bool,
 }
@@ -126,7 +129,7 @@ impl MatrixEntry {
         if releases.is_empty() {
             return Err(MatrixError::NoRelease(excerpt(text), engine));
         }
-        Ok(Self { releases, is_latest: false })
+        Ok(Self { releases: releases.into(), is_latest: false })
     }
 }
 

@@ -12,7 +12,8 @@ pub struct Version {
     /// As many as were written, because `~>` depends on the count.
     segments: Vec<u64>,
     prerelease: Prerelease,
-    text: String,
+    /// It is `None` for a version that nobody typed.
+    text: Option<String>,
 }
 
 /// Why a text is not a version.
@@ -26,8 +27,7 @@ pub enum VersionError {
 
 impl Version {
     pub fn new(major: u64, minor: u64, patch: u64) -> Self {
-        let text = format!("{major}.{minor}.{patch}");
-        Self { segments: vec![major, minor, patch], prerelease: Prerelease::EMPTY, text }
+        Self { segments: vec![major, minor, patch], prerelease: Prerelease::EMPTY, text: None }
     }
 
     /// The segment at `index`; one that was not written is zero.
@@ -69,7 +69,7 @@ impl FromStr for Version {
             .map_err(|_| VersionError::TooLarge(excerpt(text)))?;
         let prerelease =
             if suffix.is_empty() { Prerelease::EMPTY } else { prerelease(suffix).ok_or_else(malformed)? };
-        Ok(Self { segments, prerelease, text: text.to_owned() })
+        Ok(Self { segments, prerelease, text: Some(text.to_owned()) })
     }
 }
 
@@ -121,7 +121,10 @@ impl Eq for Version {}
 /// Prints the version as it was typed.
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.text)
+        match &self.text {
+            Some(text) => f.write_str(text),
+            None => write!(f, "{}.{}.{}", self.segment(0), self.segment(1), self.segment(2)),
+        }
     }
 }
 

@@ -93,7 +93,8 @@ impl<'a> Detector<'a> {
             return Vec::new();
         }
         let (name, label) = (block.name, block.label(0));
-        let mut names = vec![name.to_owned()];
+        let mut names = Vec::with_capacity(3);
+        names.push(name.to_owned());
         if !label.is_empty() {
             names.push([name, "[", label, "]"].concat());
             names.extend(label.split_once('_').map(|(provider, _)| [name, "[", provider, "_*]"].concat()));
@@ -114,8 +115,9 @@ impl<'a> Detector<'a> {
             }
             // These two are the same wherever they stand.
             let restarts = path.is_empty() || matches!(name, "provisioner" | "connection") && is_provisioned(path);
-            let inner =
-                |name: &String| if restarts { Feature::body(name) } else { Feature::body(&format!("{path}.{name}")) };
+            let inner = |name: &String| {
+                if restarts { Feature::body(name) } else { Feature::body(&[path, ".", name.as_str()].concat()) }
+            };
             paths.extend(names.iter().filter_map(inner));
         }
         paths

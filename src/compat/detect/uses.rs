@@ -72,6 +72,9 @@ impl Uses {
 
     /// Leaves the releases that lack a block, whose uses lie between the marks, out of the uses inside it.
     pub fn excuse(&mut self, block: usize, inside: usize) {
+        if self.mark() <= inside {
+            return;
+        }
         let own = self.since(block).take(inside - block).filter(|it| it.applies == Applies::Always);
         let lacking: Versions = own.map(|it| it.fails.clone()).collect();
         if !lacking.is_empty() {

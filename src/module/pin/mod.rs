@@ -24,7 +24,7 @@ const MAX_FILE_BYTES: usize = 1 << 20;
 #[derive(Clone, Debug)]
 pub struct Pin {
     /// One exact version, or every patch of a minor.
-    pub releases: Vec<Release>,
+    pub releases: Arc<[Release]>,
     /// The version as it is written.
     pub text: String,
     pub place: Location,
@@ -51,15 +51,18 @@ pub struct Pins {
 
 impl Pins {
     /// Looks in each module's folder and above it, up to the top of the repository that holds `dir`.
-    pub fn read<'a>(files: Files, dir: &Path, modules: impl Iterator<Item = &'a Path>) -> Self {
+    pub fn read<'a>(files: Files, dir: &Path, modules: impl Iterator<Item = &'a Path> + Send) -> Self {
         let top = crate::file::repository_root(dir).unwrap_or(dir);
-        let mut managed = HashMap::default();
-        for folder in modules.flat_map(|module| module.ancestors().take_while(|folder| folder.starts_with(top))) {
-            if !managed.contains_key(folder) {
-                managed.insert(folder.to_owned(), manager::settings(files, folder));
+        let read_managed = || {
+            let mut managed = HashMap::default();
+            for folder in modules.flat_map(|module| module.ancestors().take_while(|folder| folder.starts_with(top))) {
+                if !managed.contains_key(folder) {
+                    managed.insert(folder.to_owned(), manager::settings(files, folder));
+                }
             }
-        }
-        let mut in_workflows = workflow::pins(files, top);
+            managed
+        };
+        let (managed, mut in_workflows) = rayon::join(read_managed, || workflow::pins(files, top));
         // A job that does not say where it works may be for a part of the repository that is not checked.
         in_workflows.retain(|pin| pin.reach != Reach::Unknown || top == dir);
         Self { managed, in_workflows }

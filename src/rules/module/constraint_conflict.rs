@@ -127,7 +127,7 @@ fn culprits<'t, 'g>(traces: &'t [Trace<'g>]) -> Option<Vec<&'t Trace<'g>>> {
 
 fn unreleased(facts: &ModuleFacts, engine: Engine) -> Option<ModuleFinding> {
     let admitted = Versions::of(engine).without(&facts.compatibility.refused);
-    let in_matrix = facts.policy.matrix.entries.iter().flat_map(|entry| &entry.releases);
+    let in_matrix = facts.policy.matrix.entries.iter().flat_map(|entry| entry.releases.iter());
     if admitted.listed().next().is_some() || in_matrix.copied().any(|release| admitted.contains(release)) {
         return None;
     }

@@ -128,8 +128,13 @@ impl<'a> ModuleFacts<'a> {
             Require::All => entries.flat_map(MatrixEntry::targets).collect(),
             Require::Any => {
                 let minors = entries.flat_map(|entry| entry.releases.chunk_by(|a, b| a.same_minor(*b)));
-                let rank = |release: &Release| (!self.is_shut_out(*release), self.compatibility.supports(*release));
-                minors.filter_map(|minor| minor.iter().copied().max_by_key(rank)).collect()
+                let shut_out = self.shut_out();
+                let rank = |release: &Release| (!shut_out.contains(*release), self.compatibility.supports(*release));
+                let best = |minor: &[Release]| {
+                    let newest = minor.last().filter(|newest| rank(newest) == (true, true));
+                    newest.or_else(|| minor.iter().max_by_key(|release| rank(release))).copied()
+                };
+                minors.filter_map(best).collect()
             }
         };
         candidates.sort();
@@ -137,17 +142,21 @@ impl<'a> ModuleFacts<'a> {
         candidates
     }
 
-    /// A root is pinned by its constraint, so a second engine that only ignores the constraint is no way to run it.
-    fn is_shut_out(&self, release: Release) -> bool {
-        self.compatibility.refused.contains(release)
-            || (self.require() == Require::Any
-                && self.compatibility.ignored.contains(release)
-                && self.engines().count() > 1)
+    /// The releases that a constraint keeps out. A root is pinned by its constraint, so a second engine that only
+    /// ignores the constraint is no way to run it.
+    fn shut_out(&self) -> Versions {
+        if self.require() == Require::Any && self.engines().count() > 1 {
+            self.compatibility.excluded()
+        } else {
+            self.compatibility.refused.clone()
+        }
     }
 
     /// The releases that keep the module from meeting its matrix.
     pub fn shortfall(&self) -> Shortfall {
-        let (refused, admitted): (Vec<_>, Vec<_>) = self.candidates().into_iter().partition(|it| self.is_shut_out(*it));
+        let shut_out = self.shut_out();
+        let (refused, admitted): (Vec<_>, Vec<_>) =
+            self.candidates().into_iter().partition(|it| shut_out.contains(*it));
         let failing: Vec<_> = admitted.iter().copied().filter(|it| !self.compatibility.supports(*it)).collect();
         let (refused, failing) = match self.require() {
             Require::All => (refused, failing),

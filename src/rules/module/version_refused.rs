@@ -1,7 +1,7 @@
 //! `version-refused`: the matrix is not met because of a constraint.
 
 use super::{ModuleFacts, ModuleFinding, constraint_conflict, remedy, wording};
-use crate::compat::{Trace, Versions};
+use crate::compat::Trace;
 use crate::config::Require;
 use crate::finding::{RuleId, Severity};
 use crate::rules::{Check, Example, Page, Rule};
@@ -52,7 +52,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         return Vec::new();
     }
     let chosen = facts.policy.matrix.entries.iter().filter(|entry| !entry.is_latest);
-    let chosen: Versions = chosen.flat_map(|entry| entry.releases.iter().copied()).collect();
+    let chosen = chosen.flat_map(|entry| entry.releases.iter());
     let finding = |trace: &Trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
         let (releases, cause) = (wording::releases(&trace.releases), wording::cause(facts, trace));
@@ -74,7 +74,8 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         let fix = remedy::widen(facts, trace.cause, &cleared);
         let finding = ModuleFinding::traced(facts, RuleId::VersionRefused, trace, message).with_fixes(fix);
         // `latest` moves without anyone asking, so a new release alone blocks no merge.
-        if trace.releases.and(&chosen).is_empty() { finding.softened(Severity::Warning) } else { finding }
+        let is_chosen = chosen.clone().any(|release| trace.releases.contains(*release));
+        if is_chosen { finding } else { finding.softened(Severity::Warning) }
     };
     // These count as refused although they ignore the constraint.
     let ignoring = facts.compatibility.ignored.without(&facts.compatibility.refused);
