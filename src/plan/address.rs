@@ -46,6 +46,14 @@ impl Address {
         self.unmasked().as_str().contains(PLACEHOLDER)
     }
 
+    /// The address with a placeholder for each character that could not be decoded, as in a plan that was saved in
+    /// Windows-1252. It is `None` if there is no such character.
+    pub fn with_undecoded_as_unknown(&self) -> Option<Self> {
+        let text = self.unmasked().as_str();
+        let undecoded = char::REPLACEMENT_CHARACTER;
+        text.contains(undecoded).then(|| Self::new(text.replace(undecoded, PLACEHOLDER)))
+    }
+
     /// Redacts the text, and keeps the original for matching.
     pub fn redact(&mut self, redactor: &Redactor) {
         if let Cow::Owned(redacted) = redactor.redact_address(&self.text) {

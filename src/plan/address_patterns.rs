@@ -28,7 +28,9 @@ struct Index {
 impl AddressPatterns {
     /// Whether a pattern may match the resource at its address, or at the one that it is moved from.
     pub fn may_match(&self, resource: &Resource) -> bool {
-        !self.0.patterns.is_empty() && addresses(resource).any(|address| self.may_match_address(address))
+        let may_match =
+            |address: &Address| self.may_match_address(address.with_undecoded_as_unknown().as_ref().unwrap_or(address));
+        !self.0.patterns.is_empty() && addresses(resource).any(may_match)
     }
 
     /// For a key that makes the check laxer: both addresses must match, and one that a report holds only in part

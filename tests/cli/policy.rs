@@ -38,6 +38,17 @@ fn protection_follows_a_move_covers_a_forget_and_only_warns_of_a_deposed_object(
 }
 
 #[test]
+fn protection_holds_in_a_plan_that_was_saved_in_windows_1252() {
+    let text = plan(vec![replace(r#"null_resource.main["café"]"#)]).to_string();
+    let bytes: Vec<u8> = text.chars().map(|character| u8::try_from(character).unwrap()).collect();
+    for (key, verdict) in [("café", "fail"), ("thé", "pass")] {
+        let repo = Repo::new();
+        repo.write(".tfcheck.yml", format!("protect: null_resource.main[\"{key}\"]")).write("plan.json", &bytes);
+        assert_eq!(repo.report(&["plan", "plan.json"])["verdict"], verdict, "{key}");
+    }
+}
+
+#[test]
 fn max_destroy_counts_replacements() {
     let changes = || vec![replace("null_resource.a"), delete("null_resource.b", json!({}))];
     assert_eq!(findings(&judged("max-destroy: 1", changes(), &[])), ["error max-destroy"]);
