@@ -33,20 +33,20 @@ impl<'a> Document<'a> {
     pub fn parse(text: &'a str, sections: Sections<'a>) -> (Self, Result<usize, Stop>) {
         let mut document = Self::default();
         let mut scanner = Scanner::new(text);
-        let result = document.read_entries(&mut scanner, sections).and_then(|()| document.expect_whole(&mut scanner));
-        let offset = scanner.offset();
-        (document, result.map(|()| offset).map_err(|error| Stop { error, offset }))
+        let end = match document.read_entries(&mut scanner, sections) {
+            Ok(()) => document.expect_whole(text, scanner.offset()),
+            Err(error) => Err(Stop { error, offset: scanner.offset() }),
+        };
+        (document, end)
     }
 
     /// Fails if more of a plan follows its closing brace. That brace is then a stray one, and the rest would be missed.
-    fn expect_whole(&self, scanner: &mut Scanner) -> json::Result<()> {
-        let end = scanner.offset();
-        if self.format_version.is_some() && matches!(scanner.peek_symbol(), Ok(b',' | b':' | b'"' | b'}' | b']')) {
-            scanner.jump_to(scanner.offset() + 1);
-            return Err(json::Error::Unexpected);
+    fn expect_whole(&self, text: &str, end: usize) -> Result<usize, Stop> {
+        let mut rest = Scanner::at(text, end);
+        if self.format_version.is_some() && matches!(rest.peek_symbol(), Ok(b',' | b':' | b'"' | b'}' | b']')) {
+            return Err(Stop { error: json::Error::Unexpected, offset: rest.offset() + 1 });
         }
-        scanner.jump_to(end);
-        Ok(())
+        Ok(end)
     }
 
     fn read_entries(&mut self, scanner: &mut Scanner<'a>, mut sections: Sections<'a>) -> json::Result<()> {
