@@ -1,5 +1,6 @@
 //! A plan while it is being read, and the one place that decides whether it is whole.
 
+use super::conditions::{self, FailedCondition};
 use super::fault::Fault;
 use super::messages::{self, MAX_DIAGNOSTICS};
 use super::rotated;
@@ -21,6 +22,7 @@ pub struct PlanBuilder {
     /// The engine says that there is something to apply, whatever it lists.
     pub applyable: bool,
     fault: Option<Fault>,
+    failed_conditions: Vec<FailedCondition>,
 }
 
 /// What the engine says that it has listed.
@@ -47,7 +49,8 @@ impl PlanBuilder {
 
     /// Whether the plan holds the text of an error, which a plan that failed can lack.
     pub fn has_error(&self) -> bool {
-        self.plan.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+        !self.failed_conditions.is_empty()
+            || self.plan.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
     /// Whether the plan is cut short, damaged or otherwise unreadable.
@@ -99,6 +102,11 @@ impl PlanBuilder {
             self.plan.failed_checks.push(FailedCheck { address, message, file, line });
         }
         self.plan.diagnostics.push(diagnostic);
+    }
+
+    pub fn fail_condition(&mut self, condition: FailedCondition) {
+        self.failed = true;
+        self.failed_conditions.push(condition);
     }
 
     /// Whether both are whole, and do the same to the same objects.
@@ -156,7 +164,7 @@ impl PlanBuilder {
     /// Decides the status, and takes out the secrets.
     pub fn finish(self, redactor: &Redactor) -> Plan {
         let is_empty = self.is_empty();
-        let Self { mut plan, failed, applyable, fault, .. } = self;
+        let Self { mut plan, failed, applyable, fault, failed_conditions } = self;
         let records_drift = plan.partial.contains(&Partial::RefreshOnly)
             && plan.drift.iter().any(|resource| resource.action != Action::NoOp);
         plan.status = match fault {
@@ -168,7 +176,7 @@ impl PlanBuilder {
             None if is_empty && !applyable && !records_drift => Status::NoChanges,
             None => Status::Changes,
         };
-        plan.diagnostics = messages::tidy(plan.diagnostics);
+        plan.diagnostics = messages::tidy(conditions::with_errors(failed_conditions, plan.diagnostics));
         rotated::redact(&mut plan, redactor);
         plan.redact(redactor);
         messages::shorten(plan.diagnostics.iter_mut().flat_map(|it| it.detail.iter_mut().chain([&mut it.summary])));

@@ -21,9 +21,15 @@ const MISSING_FILE: &str = "no file exists at ";
 /// The words after which the engine quotes a value: a repeated key of a `for` expression, a key of a value that has
 /// the wrong type, and the values of a provider that broke its plan.
 const QUOTES: [&str; 3] = ["produced the key", ": element", "cty.StringVal("];
+/// How `init` announces the errors that follow, in an error of its own.
+const INIT_PREFACE: &str = "Terraform encountered problems during initiali";
 
 /// Takes out quoted values, and makes one error of those that differ only in their address.
-pub fn tidy(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+pub fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let is_preface = |diagnostic: &Diagnostic| diagnostic.summary.starts_with(INIT_PREFACE);
+    if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error && !is_preface(diagnostic)) {
+        diagnostics.retain(|diagnostic| !is_preface(diagnostic));
+    }
     let mut distinct: IndexMap<_, Diagnostic> = IndexMap::new();
     for (position, mut diagnostic) in diagnostics.into_iter().enumerate() {
         diagnostic.summary = without_values(&diagnostic.summary);

@@ -8,6 +8,7 @@
 //! why a plan is not whole. `parts.rs` is what the reader of apply logs may use.
 
 mod builder;
+mod conditions;
 mod copies;
 mod fault;
 mod filters;

@@ -5,13 +5,13 @@ use foldhash::HashMap;
 use super::coverage::{hides_failure, partial};
 use super::document::{Changes, ConfigModule, Document};
 use super::{change, secrets};
-use crate::finding::Severity;
 use crate::plan::diff::Differ;
 use crate::plan::read::builder::PlanBuilder;
+use crate::plan::read::conditions::FailedCondition;
 use crate::plan::read::fault::Fault;
 use crate::plan::read::filters::{Filters, Form};
 use crate::plan::read::{engine_of_provider, predates, whole};
-use crate::plan::{Action, Diagnostic, Edit, FailedCheck, ModuleSource, Partial, Resource, Shape, Text, ValueChange};
+use crate::plan::{Action, Edit, FailedCheck, ModuleSource, Partial, Resource, Shape, Text, ValueChange};
 use crate::redact::Redactor;
 use crate::risk::Risk;
 
@@ -126,12 +126,7 @@ fn add_checks(document: &Document, builder: &mut PlanBuilder) {
             if check.address.kind == "check" {
                 builder.plan.failed_checks.push(FailedCheck { address, message, file: None, line: None });
             } else if document.errored || hides_failure(document) {
-                let summary = format!("A condition of {} failed", address.as_deref().unwrap_or("an object"));
-                let severity = Severity::Error;
-                builder.report(
-                    Diagnostic { severity, summary, detail: message, file: None, line: None, addresses: Vec::new() },
-                    None,
-                );
+                builder.fail_condition(FailedCondition { address, message });
             }
         }
     }

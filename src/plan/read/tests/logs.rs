@@ -118,3 +118,35 @@ fn drift_may_be_followed_by_outputs_alone() {
     let plan = read_one(log);
     assert_eq!((plan.status, plan.resources.len(), plan.drift.len(), plan.outputs.len()), (Status::Changes, 0, 1, 1));
 }
+
+fn errors(log: &str) -> Vec<String> {
+    let plan = read_one(log);
+    assert_eq!(plan.status, Status::Failed);
+    plan.diagnostics
+        .iter()
+        .map(|error| format!("{} {:?} {}", error.summary, error.line, error.addresses.len()))
+        .collect()
+}
+
+#[test]
+fn a_failed_condition_is_one_error_with_the_line_from_the_log_and_the_objects_from_the_json() {
+    let log = recorded_text("../logs/precondition.log");
+    let (text, json) = log.split_at(log.find("{\"format_version\"").unwrap());
+    assert_eq!(errors(&log), ["Resource precondition failed Some(7) 2"]);
+    assert_eq!(errors(text), ["Resource precondition failed Some(7) 0"]);
+    assert_eq!(errors(json)[0], r#"A condition of terraform_data.node["a"] failed None 0"#);
+    // Where two conditions have one message, it is not known which object failed which.
+    let two_places = log.replacen("main.tf line 7", "main.tf line 9", 1);
+    assert_eq!(
+        errors(&two_places),
+        ["Resource precondition failed Some(9) 0", "Resource precondition failed Some(7) 0"]
+    );
+    assert_eq!(errors(&(text.replace("quorum", "leader") + json)).len(), 3);
+}
+
+#[test]
+fn the_error_by_which_init_announces_others_stays_only_if_it_is_alone() {
+    let log = recorded_text("../logs/init-syntax-error.txt");
+    assert_eq!(errors(&log), ["Invalid expression Some(2) 0"]);
+    assert_eq!(errors(&log[..log.rfind("Error: ").unwrap()]).len(), 1);
+}
