@@ -141,9 +141,9 @@ impl Publisher<'_> {
             let applies = report.iter().flat_map(|report| &report.applies);
             review.publish_apply(&news, &applies.map(applied_stack).collect::<Vec<_>>())
         } else if self.session.follows_review() {
-            let mut findings = report.iter().flat_map(|report| &report.findings);
-            let differs = findings.any(|finding| finding.rule == RuleId::PlanDiffers);
-            review.publish_differences(&News { needs_attention: differs, ..news })
+            let differs = |report: &Report| report.findings.iter().any(|finding| finding.rule == RuleId::PlanDiffers);
+            let needs_attention = report.is_some_and(|report| differs(report) || report.fails());
+            review.publish_differences(&News { needs_attention, ..news })
         } else {
             review.publish(&news)
         };

@@ -24,11 +24,13 @@ impl Headline {
         let counted = || report.findings.iter().filter(|finding| !finding.waived && !is_aside(finding, report));
         let number = |severity| counted().filter(|finding| finding.severity == severity).count();
         let (errors, warnings) = (number(Severity::Error), number(Severity::Warning));
+        let is_compared_with_review =
+            report.since.is_some() || counted().any(|finding| finding.rule == RuleId::PlanDiffers);
         let blocking = |number, noun| {
             let verb = if number == 1 { "blocks" } else { "block" };
             let effect = match is_after_merge {
                 false => format!("{verb} this merge"),
-                true if counted().any(|finding| finding.rule == RuleId::PlanDiffers) => format!("{verb} this apply"),
+                true if is_compared_with_review => format!("{verb} this apply"),
                 true => "found".to_owned(),
             };
             Self { icon: "❌", text: format!("{} {effect}", count(number, noun)) }

@@ -50,7 +50,7 @@ pub fn since(report: &Report, stress: fn(String) -> String) -> Option<String> {
     }
     parts.insert(0, if fresh.is_empty() { "nothing new".to_owned() } else { stress(fresh.join(", ")) });
     let caveat = if since.ignores_values {
-        " Values were not compared where a plan's form, `mask`, `values` or `volatile` has changed."
+        " Values were not compared where a plan's form, `mask`, `values` or `volatile` has changed, or its apply has failed."
     } else {
         ""
     };

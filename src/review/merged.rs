@@ -27,7 +27,7 @@ impl Review<'_> {
         Reviewed { shown: self.shown_for_last_commit(), failed_applies: self.failed_applies(), only_warns }
     }
 
-    /// Shows the plans that differ from the review, and updates that comment once they no longer do.
+    /// Shows the plans that differ from the review or are refused, and updates that comment once they no longer are.
     pub fn publish_differences(&self, news: &News) -> Published {
         self.write_comment(&format!("{} (before the apply)", self.job.name), news, news.needs_attention, |_| {})
     }

@@ -49,6 +49,14 @@ fn protection_holds_in_a_plan_that_was_saved_in_windows_1252() {
 }
 
 #[test]
+fn an_error_in_a_variable_from_the_environment_points_at_no_file() {
+    let log = "Error: Extra characters after expression\n\n  on <value for var.size> line 1:\n  (source code not available)\n";
+    let report = Repo::new().write("plan.txt", log).report(&["plan", "plan.txt"]);
+    assert_eq!(report["plans"][0]["diagnostics"][0]["file"], "<value for var.size>");
+    assert_eq!((&report["findings"][0]["rule"], &report["findings"][0]["file"]), (&json!("plan-failed"), &Value::Null));
+}
+
+#[test]
 fn max_destroy_counts_replacements() {
     let changes = || vec![replace("null_resource.a"), delete("null_resource.b", json!({}))];
     assert_eq!(findings(&judged("max-destroy: 1", changes(), &[])), ["error max-destroy"]);

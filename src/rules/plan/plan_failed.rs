@@ -84,5 +84,9 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
         others => format!(" and {}. Fix them and plan again.", count(others, "other error")),
     };
     let finding = Finding::new(RuleId::PlanFailed, format!("{subject} failed with {}{advice}", code(&first.summary)));
+    // A variable from the environment stands in the made-up file `<value for var.x>`.
+    if first.file.as_ref().is_some_and(|file| file.starts_with('<')) {
+        return vec![finding];
+    }
     vec![Finding { file: first.file.clone(), line: first.line, ..finding }]
 }

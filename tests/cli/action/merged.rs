@@ -82,6 +82,16 @@ fn the_merged_pull_request_is_found_from_any_event_of_its_commit() {
 }
 
 #[test]
+fn a_pull_request_that_was_merged_while_blocked_is_told_why_it_is_not_applied() {
+    let mut job = Job::new(&["delete db.a id=1"]);
+    job.run().exits(1);
+    let merged = job.merge_for_apply();
+    assert_eq!(findings(&job.on(&merged).exits(1).report), ["error protected-resource"]);
+    let [_, refusal] = job.github.bodies().try_into().unwrap();
+    assert!(refusal.contains("db.a") && refusal.contains("blocks this apply"), "{refusal}");
+}
+
+#[test]
 fn the_approval_is_found_by_stack_name() {
     let mut job = Job::new(&["delete db.a id=1"]);
     job.input("name", "infra").run().exits(1);
