@@ -68,7 +68,8 @@ on:
 permissions: {}
 
 # There is no concurrency group, since GitHub drops a run that waits in one, and with it the stacks that only its merge
-# affects. Jobs wait for the state's lock, and the engine refuses a plan whose state has changed since.
+# affects. Jobs wait for the state's lock, and the engine refuses a plan whose state has changed since. A run that comes
+# after that of a later commit is stopped by the step that plans the newest commit.
 
 jobs:
   list:
@@ -141,6 +142,23 @@ jobs:
           name: ${{ needs.list.outputs.artifacts }}-plan-${{ matrix.id }}
           path: ${{ steps.tfcheck.outputs.report }}
           overwrite: true
+      - uses: actions/checkout@v7
+        name: Check out the newest commit
+        id: newest
+        if: steps.tfcheck.outputs.has-changes != 'false'
+        with:
+          ref: ${{ github.ref }}
+          path: .tfcheck-newest
+          persist-credentials: false
+      - name: Refuse to undo a later commit
+        if: steps.newest.outcome == 'success' && steps.newest.outputs.commit != github.sha
+        run: bash "$SCRIPTS/refuse-stale.sh"
+        env:
+          SCRIPTS: ${{ steps.plan.outputs.scripts }}
+          NEWEST: ${{ github.workspace }}/.tfcheck-newest/${{ inputs.directory }}
+      # A stack at the top of the repository may pack its whole folder during the apply.
+      - name: Remove the newest commit
+        run: rm -rf .tfcheck-newest
       # The last job learns from this which applies began, even if this runner is lost. A refused plan is no failed apply.
       - name: Record the start
         uses: actions/upload-artifact@v7

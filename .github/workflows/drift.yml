@@ -161,3 +161,4 @@ jobs:
           expect: ${{ needs.list.outputs.names }}
           plan: .tfcheck-${{ github.run_id }}/plan/*.json
           issue: true
+          note: To keep something that drifted, put it in the code. To undo it, merge a pull request that touches the stack.

@@ -28,7 +28,7 @@ outputs:
     description: A file with that array, under a name that no other batch's has.
     value: ${{ steps.prepare.outputs.names-file }}
   scripts:
-    description: The folder that holds apply.sh.
+    description: The folder that holds apply.sh and refuse-stale.sh.
     value: ${{ steps.prepare.outputs.scripts }}
 
 runs:

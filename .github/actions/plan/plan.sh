@@ -4,6 +4,18 @@ set -uo pipefail
 
 if [[ $LOCKS_STATE == true ]]; then lock=-lock-timeout=10m; else lock=-lock=false; fi
 
+# Prints a JSON plan. In it, each variable that was passed as a secret is sensitive, even if the code does not say so.
+with_secrets_marked() {
+  if [[ -z ${TFCHECK_SECRET_VARIABLES:-} ]]; then
+    cat "$1"
+    return
+  fi
+  jq --compact-output --arg names "$TFCHECK_SECRET_VARIABLES" '
+    reduce ($names | split(" ")[]) as $name (.;
+      if .configuration.root_module.variables[$name] then .configuration.root_module.variables[$name].sensitive = true else . end
+    )' "$1"
+}
+
 # Leaves the log in $1.out, followed by the plan as JSON where the backend gives it. Only the log has the warnings.
 plan() {
   "$TFCHECK_ENGINE" init -input=false "$lock" 2>&1 | tee "$1.out" || return
@@ -16,7 +28,7 @@ plan() {
   fi
   # A plan that fails is often saved too, and its JSON names the secrets that its errors may quote.
   if [[ $failed == 0 || -f $1.tfplan ]] && "$TFCHECK_ENGINE" show -json "$1.tfplan" >"$1.json"; then
-    cat "$1.json" >>"$1.out"
+    with_secrets_marked "$1.json" >>"$1.out" || failed=1
   fi
   return "$failed"
 }

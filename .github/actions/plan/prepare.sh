@@ -16,6 +16,13 @@ set_lines() {
   echo TFCHECK_END
 }
 
+# Ends the job. The error also becomes each stack's log, so that the comment shows it.
+fail() {
+  echo "::error::$1"
+  for number in $(jq 'keys[]' <<<"$STACKS"); do echo "Error: $1" >"$top/.tfcheck-run/$number.out"; done
+  exit 1
+}
+
 top=$GITHUB_WORKSPACE/$(setting directory)
 rm -rf "$top/.tfcheck-run"
 mkdir -p "$top/.tfcheck-run" "$RUNNER_TEMP/providers"
@@ -33,7 +40,7 @@ jq --compact-output 'map(.name)' <<<"$STACKS" >"$names_file"
 case $(setting engine | tr '[:upper:]' '[:lower:]') in
 terraform) set_variable TFCHECK_ENGINE terraform ;;
 opentofu | tofu) set_variable TFCHECK_ENGINE tofu ;;
-*) echo "::error::the input engine must be terraform or opentofu" && exit 1 ;;
+*) fail "the input engine must be terraform or opentofu" ;;
 esac
 set_variable TFCHECK_FILES "$top/.tfcheck-run"
 set_variable TF_IN_AUTOMATION true
@@ -48,12 +55,15 @@ if [[ $(setting azure-client-id) ]]; then
   set_variable ARM_SUBSCRIPTION_ID "$(setting azure-subscription-id)"
 fi
 
+secret_variables=''
 while read -r line; do
   if [[ $line =~ ^([A-Za-z_][A-Za-z0-9_]*)=(.*)$ ]]; then
     name=${BASH_REMATCH[1]} value=${BASH_REMATCH[2]}
     if [[ $value ]]; then echo "::add-mask::${value//%/%25}"; fi
     set_variable "$name" "$value"
+    if [[ $name == TF_VAR_* ]]; then secret_variables+=" ${name#TF_VAR_}"; fi
   elif [[ $line ]]; then
-    echo "::error::each line of the secret variables must be NAME=VALUE" && exit 1
+    fail "each line of the secret variables must be NAME=VALUE, so pass a value of several lines in base64"
   fi
 done <<<"${VARIABLES//$'\r'/}"
+set_variable TFCHECK_SECRET_VARIABLES "$secret_variables"
