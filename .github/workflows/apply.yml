@@ -69,7 +69,7 @@ permissions: {}
 
 # There is no concurrency group, since GitHub drops a run that waits in one, and with it the stacks that only its merge
 # affects. Jobs wait for the state's lock, and the engine refuses a plan whose state has changed since. A run that comes
-# after that of a later commit is stopped by the step that plans the newest commit.
+# after that of a later commit is stopped by a comparison with the newest commit's plan.
 
 jobs:
   list:
@@ -150,12 +150,31 @@ jobs:
           ref: ${{ github.ref }}
           path: .tfcheck-newest
           persist-credentials: false
-      - name: Refuse to undo a later commit
+      - name: Plan the newest commit
+        id: plan-newest
         if: steps.newest.outcome == 'success' && steps.newest.outputs.commit != github.sha
-        run: bash "$SCRIPTS/refuse-stale.sh"
+        run: bash "$SCRIPTS/plan-newest.sh"
         env:
           SCRIPTS: ${{ steps.plan.outputs.scripts }}
           NEWEST: ${{ github.workspace }}/.tfcheck-newest/${{ inputs.directory }}
+      - uses: org/tfcheck@v1
+        name: Read the newest commit's plans
+        id: read-newest
+        if: steps.plan-newest.outcome == 'success'
+        with:
+          directory: ${{ inputs.directory }}
+          name: newest batch ${{ matrix.id }}
+          title: The newest commit, for comparison only
+          plan: ${{ steps.plan.outputs.newest-plans }}
+          comment: never
+          fail-on: never
+      - name: Refuse to undo a later commit
+        if: steps.plan-newest.outcome == 'success'
+        run: bash "$SCRIPTS/refuse-stale.sh"
+        env:
+          SCRIPTS: ${{ steps.plan.outputs.scripts }}
+          OWN_REPORT: ${{ steps.tfcheck.outputs.report }}
+          NEWEST_REPORT: ${{ steps.read-newest.outputs.report }}
       # A stack at the top of the repository may pack its whole folder during the apply.
       - name: Remove the newest commit
         run: rm -rf .tfcheck-newest

@@ -21,6 +21,9 @@ outputs:
   logs:
     description: The same for the logs that apply.sh writes.
     value: ${{ steps.prepare.outputs.logs }}
+  newest-plans:
+    description: The same for the plans that plan-newest.sh makes.
+    value: ${{ steps.prepare.outputs.newest-plans }}
   names:
     description: The stacks' names, as a JSON array.
     value: ${{ steps.prepare.outputs.names }}
@@ -28,7 +31,7 @@ outputs:
     description: A file with that array, under a name that no other batch's has.
     value: ${{ steps.prepare.outputs.names-file }}
   scripts:
-    description: The folder that holds apply.sh and refuse-stale.sh.
+    description: The folder that holds apply.sh and the other scripts.
     value: ${{ steps.prepare.outputs.scripts }}
 
 runs:

@@ -32,6 +32,7 @@ jq --compact-output 'map(.name)' <<<"$STACKS" >"$names_file"
 {
   set_lines plans out
   set_lines logs log
+  set_lines newest-plans newest
   echo "names=$(<"$names_file")"
   echo "names-file=$names_file"
   echo "scripts=$GITHUB_ACTION_PATH"

@@ -1,33 +1,25 @@
 #!/usr/bin/env bash
-# Fails if a plan that plan.sh saved could undo a later commit. $NEWEST is the checked folder in a checkout of the
-# branch's newest commit.
+# Fails unless the report $NEWEST_REPORT, of the branch's newest commit, holds each change of the report $OWN_REPORT.
 #
-# The review cannot tell, since the plan sets the very values that were reviewed. The newest code can: while this commit
-# is still to be applied, that code changes all that this commit does. Once a later one is applied, it no longer does.
+# A run that comes after that of a later commit puts the older values back. The review cannot tell, since those are the
+# very values that were reviewed. But a change that the newest commit would make too undoes nothing.
 set -euo pipefail
 
-here=$(dirname "$0")
-newest_files=$NEWEST/.tfcheck-run
-rm -rf "$newest_files"
-mkdir -p "$newest_files"
-cp "$TFCHECK_FILES/folders" "$newest_files"
-# A stack that the newest code cannot plan vouches for no change, which the comparison below then finds.
-TFCHECK_FILES=$newest_files LOCKS_STATE=false bash "$here/plan.sh" || true
+stale=$(jq --null-input --raw-output --slurpfile own "$OWN_REPORT" --slurpfile newest "$NEWEST_REPORT" '
+  def changes:
+    .plans[]
+    | {stack: .name} + (
+      (.resources[] | select(.action != "read") | {address, action, fingerprint}),
+      (.invocations[]? | {address: .}),
+      (.outputs // {} | keys[] | {address: "output.\(.)"})
+    );
 
-status=0 number=0
-while IFS= read -r -d '' folder; do
-  touch "$newest_files/$number.json"
-  stale=$(jq --null-input --raw-output --from-file "$here/stale-changes.jq" \
-    --slurpfile own "$TFCHECK_FILES/$number.json" --slurpfile newest "$newest_files/$number.json")
-  if [[ $stale ]]; then
-    echo "In $folder, the newest commit does not plan these changes:"
-    echo "$stale"
-    status=1
-  fi
-  number=$((number + 1))
-done <"$TFCHECK_FILES/folders"
-if ((status)); then
-  echo "::error::This job applies nothing, since it could undo a later commit of the branch. The log lists the changes" \
-    "that the newest commit does not plan. If anything is still to be applied, open a pull request that touches the stack."
+  (reduce ($newest[0] | changes | tojson) as $change ({}; .[$change] = true)) as $wanted
+  | $own[0] | changes | select($wanted[tojson] | not) | "- \(.stack): \(.address)"')
+
+if [[ $stale ]]; then
+  printf 'The newest commit does not make these changes, or makes them differently:\n%s\n' "$stale"
+  echo "::error::This job applies nothing, since it could undo a later commit of the branch. Let that commit's Apply" \
+    "run. If anything is then left to apply, open a pull request that touches the stack."
+  exit 1
 fi
-exit "$status"
