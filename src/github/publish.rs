@@ -142,8 +142,8 @@ impl Publisher<'_> {
             review.publish_apply(&news, &applies.map(applied_stack).collect::<Vec<_>>())
         } else if self.session.follows_review() {
             let differs = |report: &Report| report.findings.iter().any(|finding| finding.rule == RuleId::PlanDiffers);
-            let needs_attention = report.is_some_and(|report| differs(report) || report.fails());
-            review.publish_differences(&News { needs_attention, ..news })
+            let differs_or_fails = report.is_some_and(|report| differs(report) || report.fails());
+            review.publish_differences(&News { needs_attention: differs_or_fails, ..news })
         } else {
             review.publish(&news)
         };

@@ -43,6 +43,11 @@ impl Matrix {
         self.entries.is_empty()
     }
 
+    /// Every release of every entry.
+    pub fn releases(&self) -> impl Iterator<Item = Release> {
+        self.entries.iter().flat_map(|entry| entry.releases.iter().copied())
+    }
+
     /// Whether the two have the same entries, in whatever order.
     pub fn asks_same_as(&self, other: &Self) -> bool {
         let is_within = |a: &Self, b: &Self| a.entries.iter().all(|entry| b.entries.contains(entry));

@@ -127,8 +127,7 @@ fn culprits<'t, 'g>(traces: &'t [Trace<'g>]) -> Option<Vec<&'t Trace<'g>>> {
 
 fn unreleased(facts: &ModuleFacts, engine: Engine) -> Option<ModuleFinding> {
     let admitted = Versions::of(engine).without(&facts.compatibility.refused);
-    let in_matrix = facts.policy.matrix.entries.iter().flat_map(|entry| entry.releases.iter());
-    if admitted.listed().next().is_some() || in_matrix.copied().any(|release| admitted.contains(release)) {
+    if admitted.listed().next().is_some() || facts.policy.matrix.releases().any(|release| admitted.contains(release)) {
         return None;
     }
     let traces = facts.trace_all(&Versions::of(engine), |compatibility| compatibility.refused.clone());

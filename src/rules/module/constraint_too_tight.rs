@@ -97,8 +97,7 @@ fn below_reasoned_floor(facts: &ModuleFacts) -> Versions {
 /// Releases before the team's oldest, or before 1.0 without a matrix, need no reason to be shut out.
 fn wanted(facts: &ModuleFacts) -> Versions {
     let from = |engine: Engine| {
-        let in_matrix = facts.policy.matrix.entries.iter().flat_map(|entry| entry.releases.iter());
-        let oldest = in_matrix.copied().filter(|release| release.engine == engine).min();
+        let oldest = facts.policy.matrix.releases().filter(|release| release.engine == engine).min();
         Versions::between(engine, oldest.or(Some(Release { engine, major: 1, minor: 0, patch: 0 })), None)
     };
     facts.engines().map(from).collect()
