@@ -6,11 +6,11 @@ use serde_json::json;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::hcl::{self, Dialect};
-use crate::plan::read::{self, Content, Filters, Naming};
-use crate::plan::{Plan, Status, Totals};
+use crate::basics::version::{Constraint, Engine, MatrixEntry, Version};
+use crate::modules::hcl::{self, Dialect};
+use crate::plans::read::{self, Content, Filters, Naming};
+use crate::plans::{Plan, Status, Totals};
 use crate::review::ReviewState;
-use crate::version::{Constraint, Engine, MatrixEntry, Version};
 
 /// HCL in every syntax: an error points into the source.
 pub fn hcl(source: &[u8]) {
@@ -37,20 +37,23 @@ pub fn constraint(bytes: &[u8]) {
     let entries = MatrixEntry::parse_list(Engine::OpenTofu, &text).unwrap_or_default();
     assert!(entries.iter().all(|entry| entry.targets().next().is_some()));
     let matrix = crate::config::ProviderMatrix::from_lines(&[format!("aws={text}")]).unwrap_or_default();
-    let aws = crate::provider::Recording::of("hashicorp/aws");
+    let aws = crate::modules::provider::Recording::of("hashicorp/aws");
     assert!(matrix.entries_for("hashicorp/aws").all(|entry| !entry.resolve(aws, &Default::default()).is_empty()));
 }
 
 /// The reader of a plan's JSON: it accepts what serde_json accepts, and reads the same values.
 pub fn json(bytes: &[u8]) {
-    use crate::plan::diff::Value;
+    use crate::plans::diff::MarkedValue;
     use serde::de::IgnoredAny;
     let text = String::from_utf8_lossy(bytes);
-    assert_eq!(crate::json::from_str::<IgnoredAny>(&text).is_ok(), serde_json::from_str::<IgnoredAny>(&text).is_ok());
+    assert_eq!(
+        crate::plans::json::from_str::<IgnoredAny>(&text).is_ok(),
+        serde_json::from_str::<IgnoredAny>(&text).is_ok()
+    );
     // serde_json gives a meaning to its private keys, and `to_json` to keys that start with a zero byte.
     if !text.contains("$serde_json") && !text.contains("\"\\u0000") {
         let arena = bumpalo::Bump::new();
-        assert_eq!(Value::parse(&text, &arena).map(Value::to_json), serde_json::from_str(&text).ok());
+        assert_eq!(MarkedValue::parse(&text, &arena).map(MarkedValue::to_json), serde_json::from_str(&text).ok());
     }
 }
 
@@ -83,24 +86,24 @@ pub fn terragrunt(source: &[u8]) {
         Some(ending) if ending != "json" => Ok(source.to_vec()),
         _ => Err(std::io::ErrorKind::NotFound.into()),
     };
-    let unit = crate::terragrunt::Unit::read("/live/unit".as_ref(), &read).expect("the folder has a unit");
+    let unit = crate::modules::terragrunt::Unit::read("/live/unit".as_ref(), &read).expect("the folder has a unit");
     assert!(unit.doubts.iter().all(|doubt| doubt.place.start <= source.len()));
 }
 
 /// Workflows and `mise.toml`: a pin names a release, and points into its file.
 pub fn pins(bytes: &[u8]) {
-    for pin in crate::module::Pin::in_any_format(bytes) {
+    for pin in crate::modules::module::Pin::in_any_format(bytes) {
         assert!(!pin.releases.is_empty() && pin.place.offset <= pin.place.source.bytes.len());
     }
 }
 
 /// Apply logs: an apply that reads as applied has an ending and no error, and any other says why.
 pub fn apply_log(bytes: &[u8]) {
-    use crate::apply::{self, ApplyStatus};
+    use crate::plans::apply::{self, ApplyStatus};
     let logs = apply::read(bytes, &Naming { given: None, fallback: "fuzz" });
     assert!(!logs.is_empty());
     for log in logs {
-        let apply = log.finish(None, &crate::redact::Redactor::new(&Default::default()));
+        let apply = log.finish(None, &crate::basics::redact::Redactor::new(&Default::default()));
         assert_eq!(apply.status == ApplyStatus::Failed, apply.errors().next().is_some());
         assert_eq!(apply.status == ApplyStatus::Incomplete, apply.fault.is_some());
         assert!(apply.status != ApplyStatus::Applied || apply.left_destroyed().next().is_none());
@@ -109,8 +112,8 @@ pub fn apply_log(bytes: &[u8]) {
 
 /// Lock files: a damaged one locks nothing, and every place is inside the file.
 pub fn lock_file(bytes: &[u8]) {
-    let source = crate::module::SourceFile::new("/lock".into(), None, bytes.to_vec());
-    let lock = crate::provider::Lock::parse(&source);
+    let source = crate::modules::module::SourceFile::new("/lock".into(), None, bytes.to_vec());
+    let lock = crate::modules::provider::Lock::parse(&source);
     assert!(lock.fault.is_none() || lock.providers.is_empty());
     assert!(lock.fault.iter().all(|(location, _)| location.offset <= bytes.len()));
     for locked in lock.providers.values() {

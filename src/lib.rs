@@ -3,40 +3,21 @@
 //!
 //! Data goes one way, read → judge → render → publish. `ARCHITECTURE.md` has the map and the glossary.
 
-mod affected;
-mod apply;
-mod base;
+mod basics;
 mod check;
 mod cli;
-mod compat;
 mod config;
-mod fetch;
-mod file;
-mod finding;
-mod fix;
 #[doc(hidden)]
 pub mod fuzz;
 mod github;
-mod hcl;
-mod https;
-mod interface;
-mod json;
-mod log;
-mod module;
-mod plan;
-mod prose;
-mod provider;
-mod ranges;
-mod redact;
+mod modules;
+mod plans;
 mod render;
 mod report;
 mod review;
-mod risk;
 mod rules;
-mod simd;
-mod terragrunt;
-mod verify;
-mod version;
+mod run;
+mod stacks;
 
 #[doc(hidden)]
 pub use cli::run;

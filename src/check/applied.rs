@@ -9,16 +9,17 @@ use rayon::prelude::*;
 
 use super::plans::{self, MAX_PLAN_BYTES};
 use super::{Context, locate, plan_files};
-use crate::apply::{self, Apply, LoggedApply};
+use crate::basics::file;
+use crate::basics::finding::Verdict;
+use crate::basics::prose::code;
+use crate::basics::redact::{Mask, Redactor, Secrets};
 use crate::config::{PlanLine, Policies, Settings, Values};
-use crate::finding::Verdict;
-use crate::log::{self, Naming, Stack};
-use crate::plan::read::parts;
-use crate::plan::{Plan, Status};
-use crate::prose::code;
-use crate::redact::{Mask, Redactor, Secrets};
+use crate::plans::apply::{self, Apply, LoggedApply};
+use crate::plans::log::{self, Naming, Stack};
+use crate::plans::read::parts;
+use crate::plans::{Plan, Status};
 use crate::report::{RedactedReport, Report};
-use crate::{file, rules};
+use crate::rules;
 
 const STANDARD_INPUT: &str = "-";
 /// The words in a file's name that say what it holds, and not which stack it is of.

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use crate::basics::file;
+use crate::basics::finding::Finding;
 use crate::config::Settings;
-use crate::file;
-use crate::finding::Finding;
-use crate::module::{Call, Config, Files, Folder, Location, Purpose, Target};
-use crate::plan::Address;
+use crate::modules::module::{Call, Config, Files, Folder, Location, Purpose, Target};
+use crate::plans::Address;
 
 /// Points each finding at its resource's block. `file_folders` has the folder of each plan's file, by the plan's name.
 pub fn in_checkout(

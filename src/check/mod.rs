@@ -4,7 +4,6 @@
 //! (`modules/`), has the rules judge both, and redacts the result. It knows nothing of GitHub or of output formats.
 
 pub mod applied;
-pub mod fixes;
 mod locate;
 mod modules;
 pub mod plan_files;
@@ -19,11 +18,13 @@ use rayon::prelude::*;
 
 pub use modules::{ModuleSelection, Modules, load_graph};
 
-use crate::base::Baseline;
+use crate::basics::base::Baseline;
+use crate::basics::finding::{Finding, Verdict};
+use crate::basics::fix;
+use crate::basics::redact::Redactor;
 use crate::config::{Policies, Policy, Settings};
-use crate::fetch::Fetcher;
-use crate::finding::{Finding, Verdict};
-use crate::plan::{Action, Plan};
+use crate::modules::fetch::Fetcher;
+use crate::plans::{Action, Plan};
 use crate::report::{RedactedReport, Report};
 use crate::review::Approval;
 use crate::review::changes::{Reviewed, ShownChanges};
@@ -50,12 +51,24 @@ pub struct Context {
 /// Checks the plans and modules that `settings` name.
 pub fn run(settings: &Settings, context: &Context) -> Result<RedactedReport> {
     let mut policies = Policies::new(settings, &context.base);
-    policies.follow_moves(crate::affected::untraced_moves(&policies, &context.base));
+    policies.follow_moves(crate::stacks::untraced_moves(&policies, &context.base));
     Ok(judge(&policies, context)?.redacted(&policies))
 }
 
+/// Applies the safe fixes of the modules' findings, and calls `tell` with a redacted sentence about each edit.
+pub fn fix(settings: &Settings, context: &Context, tell: &dyn Fn(&str)) -> Result<()> {
+    let policies = Policies::new(settings, &context.base);
+    let planned = plans::folders(&policies)?;
+    let find_fixes = || {
+        let findings = modules::check(&policies, context, &planned)?.findings;
+        Ok(findings.into_iter().flat_map(|finding| finding.fixes).collect())
+    };
+    let tell_redacted = |folder: &str, sentence: &str| tell(&Redactor::new(&policies.of(folder).mask).redact(sentence));
+    fix::apply_all(&settings.dir, &find_fixes, &tell_redacted)
+}
+
 fn judge(policies: &Policies, context: &Context) -> Result<Report> {
-    let plans::Loaded { mut plans, folders, file_folders, reported_findings, modules: reported } =
+    let plans::LoadedPlans { mut plans, folders, file_folders, reported_findings, modules: reported } =
         plans::load(policies, context)?;
     let Modules { modules, findings: module_findings, out_of_scope, upgrades, removed_stacks, verified } =
         match context.modules {

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use globset::GlobBuilder;
 use ignore::WalkBuilder;
 
+use crate::basics::file;
 use crate::config::PlanLine;
-use crate::file;
 
 /// The files that `glob` matches, sorted. `dir` is absolute, and so are they.
 pub fn find(dir: &Path, glob: &str) -> Result<Vec<PathBuf>> {

@@ -8,13 +8,13 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::{Context, Modules, plan_files, reports};
+use crate::basics::file;
+use crate::basics::finding::Finding;
+use crate::basics::prose::code;
+use crate::basics::redact::{PLACEHOLDER, Redactor};
 use crate::config::{PlanLine, Policies};
-use crate::file;
-use crate::finding::Finding;
-use crate::plan::Plan;
-use crate::plan::read::{self, Content, Naming};
-use crate::prose::code;
-use crate::redact::{PLACEHOLDER, Redactor};
+use crate::plans::Plan;
+use crate::plans::read::{self, Content, Naming};
 use crate::report::Report;
 
 /// The largest plan, log or report that is read.
@@ -24,7 +24,7 @@ const HOW_TO_PLAN: &str = "`terraform plan -out=tfplan`, then `terraform show -j
 
 /// All that the plan lines of a run give.
 #[derive(Default)]
-pub struct Loaded {
+pub struct LoadedPlans {
     pub plans: Vec<Plan>,
     /// The absolute folders that have a plan.
     pub folders: Vec<PathBuf>,
@@ -50,7 +50,7 @@ enum Read {
     Report(Box<Report>),
 }
 
-pub fn load(policies: &Policies, context: &Context) -> Result<Loaded> {
+pub fn load(policies: &Policies, context: &Context) -> Result<LoadedPlans> {
     let (sources, unmatched) = find_sources(policies)?;
     let contents: Vec<Read> = sources.par_iter().map(|source| source.read(policies)).collect();
     // The files are freed by now. Giving their memory back to the system takes a while, which the exit would wait for.
@@ -58,7 +58,7 @@ pub fn load(policies: &Policies, context: &Context) -> Result<Loaded> {
         rayon::spawn(|| mimalloc::collect(true));
     }
 
-    let mut loaded = Loaded::default();
+    let mut loaded = LoadedPlans::default();
     let mut origins: HashMap<String, String> = HashMap::new();
     // With no commit of its own, a run at least insists that its reports agree on one.
     let mut commit = context.commit.clone();

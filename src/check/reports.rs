@@ -1,12 +1,12 @@
 //! Takes the plans and modules of an earlier run's report, which may come from a fork and is not trusted.
 
 use super::Modules;
+use crate::basics::finding::{Finding, Severity};
+use crate::basics::prose::{code, shortened};
+use crate::basics::redact::Redactor;
 use crate::config::Policies;
-use crate::finding::{Finding, Severity};
-use crate::plan::read::Naming;
-use crate::plan::{Plan, Status};
-use crate::prose::{code, shortened};
-use crate::redact::Redactor;
+use crate::plans::read::Naming;
+use crate::plans::{Plan, Status};
 use crate::report::Report;
 use crate::rules::{self, Check};
 

@@ -1,7 +1,7 @@
 //! Compares the plans of a run with what was shown before: the last push, or the review.
 
 use super::Context;
-use crate::plan::{Plan, Status};
+use crate::plans::{Plan, Status};
 use crate::report::Since;
 use crate::review::changes::{self, Comparison};
 

@@ -7,11 +7,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::options::print;
-use crate::base::Baseline;
+use crate::basics::base::Baseline;
+use crate::basics::file::Boundary;
+use crate::basics::prose::{code, inert, printable};
 use crate::config::{Flags, Policies, Settings};
-use crate::file::Boundary;
-use crate::prose::{code, inert, printable};
-use crate::{affected, fetch};
+use crate::stacks;
 
 /// The arguments of `tfcheck affected`.
 #[derive(clap::Args)]
@@ -50,8 +50,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Some(base) => read_base(base, &settings)?,
         None => Baseline::None,
     };
-    let reasons = affected::reasons(&settings, &baseline);
-    for stack in affected::removed(&Policies::new(&settings, &baseline), &baseline) {
+    let reasons = stacks::reasons(&settings, &baseline);
+    for stack in stacks::removed(&Policies::new(&settings, &baseline), &baseline) {
         tracing::warn!("the stack {} is gone, and nothing will destroy what it made", code(stack));
     }
     print(|out| {
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 /// before a branch's first push. Any other base that cannot be read is a mistake.
 fn read_base(base: &str, settings: &Settings) -> Result<Baseline> {
     let is_commit = matches!(base.len(), 40 | 64) && base.bytes().all(|byte| byte.is_ascii_hexdigit());
-    match fetch::base::read(base, settings) {
+    match settings.read_base(base) {
         Ok(base) => Ok(Baseline::Known(base)),
         Err(_) if is_commit && !Path::new(base).exists() => {
             tracing::warn!("the commit {base} is not in this clone, so every stack is listed");

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::options::Format;
+use crate::basics::file::Boundary;
 use crate::check::{self, Context};
 use crate::config::{FailOn, Flags, PlanLine, Settings};
-use crate::file::Boundary;
 use crate::render::Listing;
 
 /// The arguments of `tfcheck applied`.

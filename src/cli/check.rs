@@ -7,11 +7,10 @@ use anyhow::Result;
 
 use super::options::{ModuleOptions, Options};
 use super::reviewed::ReviewedOption;
-use crate::base::Baseline;
+use crate::basics::base::Baseline;
+use crate::basics::file::Boundary;
 use crate::check::{self, Context};
 use crate::config::{Flags, Settings};
-use crate::fetch;
-use crate::file::Boundary;
 
 /// The arguments of `tfcheck check`.
 #[derive(clap::Args)]
@@ -45,7 +44,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let flags = Flags { plans: args.plans, expect: args.expect, providers, ..args.options.flags() };
     let settings = Settings::load(&args.dir, &flags, Boundary::Anywhere)?;
     let read_base = || match &args.base {
-        Some(base) => fetch::base::read(base, &settings).map(Baseline::Known),
+        Some(base) => settings.read_base(base).map(Baseline::Known),
         None => Ok(Baseline::None),
     };
     let mut context = Context {
@@ -56,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ..Context::default()
     };
     if args.fix {
-        check::fixes::apply(&settings, &context, &|sentence| tracing::info!("{sentence}"))?;
+        check::fix(&settings, &context, &|sentence| tracing::info!("{sentence}"))?;
         // The fixes are now part of the change.
         context.base = read_base()?;
     }

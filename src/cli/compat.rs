@@ -7,12 +7,13 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::options::{ModuleOptions, Options};
-use crate::base::{Base, Baseline};
+use crate::basics::base::{Base, Baseline, local};
+use crate::basics::file::{self, Boundary};
 use crate::check::{self, Context, ModuleSelection};
 use crate::config::{Flags, Policies, Settings};
-use crate::file::{self, Boundary};
+use crate::modules::{fetch, module};
 use crate::report::{RedactedReport, Verification};
-use crate::{fetch, verify};
+use crate::run::verify;
 
 /// The arguments of `tfcheck compat`.
 #[derive(clap::Args)]
@@ -80,7 +81,7 @@ fn verify(inferred: &RedactedReport, settings: &Settings, timeout: Duration) -> 
     let status = |release| module?.engines.get(&release).or(module?.by_release.get(&release)).copied();
     let sources = verify::Sources::list(&check::load_graph(&settings.dir, &settings.boundary)?, &settings.boundary);
     let policy = Policies::new(settings, &Baseline::None).of(".");
-    verify::Job { sources, inferred: &status, timeout }.run(&policy.matrix)
+    verify::VerifyJob { sources, inferred: &status, timeout }.run(&policy.matrix)
 }
 
 /// What differs between the module and `base`, which is a folder, another source, or a ref or version of `source`.
@@ -90,7 +91,7 @@ fn read_base(base: &str, source: &str, settings: &Settings) -> Result<Base> {
     }
     let base_source = if Path::new(source).is_dir() {
         // `origin/release/v1` is both a branch and a registry address, so git is asked first.
-        match fetch::base::read(base, settings) {
+        match settings.read_base(base) {
             Err(_) if is_source(base) => base.to_owned(),
             by_git => return by_git,
         }
@@ -107,12 +108,12 @@ fn read_base(base: &str, source: &str, settings: &Settings) -> Result<Base> {
 fn against_folder(old_module: &Path, old_boundary: &Boundary, module: &Path) -> Result<Base> {
     let old_graph = check::load_graph(old_module, old_boundary)?;
     ensure!(old_graph.nodes[0].outline.head.is_some(), "the base holds no module: it has no .tf or .tofu file");
-    let mut base = fetch::base::between(old_module, module)?;
+    let mut base = local::from_folder(old_module, module, &module::needs_base_content)?;
     for id in old_graph.local_closure([0], |edge| !edge.from_test) {
         let old_child = &old_graph.nodes[id].dir;
         let child = file::tidy(&module.join(file::relative(old_child, old_module)));
         if !old_child.starts_with(old_module) && child != *old_child {
-            base.files.extend(fetch::base::between(old_child, &child)?.files);
+            base.files.extend(local::from_folder(old_child, &child, &module::needs_base_content)?.files);
         }
     }
     Ok(base)

@@ -7,7 +7,7 @@ use tracing_subscriber::fmt::FmtContext;
 use tracing_subscriber::fmt::format::{FormatEvent, FormatFields, Writer};
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::prose::printable;
+use crate::basics::prose::printable;
 
 pub fn start() {
     let is_debug = std::env::var_os("RUNNER_DEBUG").is_some_and(|value| !value.is_empty());

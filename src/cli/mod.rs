@@ -52,7 +52,7 @@ enum Command {
     #[command(subcommand)]
     Versions(versions::Command),
     /// Print the JSON Schema of the configuration or of the report
-    Schema { of: schema::Format },
+    Schema { of: schema::SchemaName },
     /// Print a script that completes tfcheck's commands in a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use crate::basics::file;
 use crate::config::{FailOn, Flags, Settings};
-use crate::fetch::Fetcher;
-use crate::file;
+use crate::modules::fetch::Fetcher;
 use crate::render::markdown::{self, Page};
 use crate::render::{Listing, json, sarif, terminal};
 use crate::report::RedactedReport;

@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use super::options::Options;
 use super::reviewed::ReviewedOption;
+use crate::basics::file::Boundary;
 use crate::check::{self, Context, ModuleSelection};
 use crate::config::{Flags, Settings};
-use crate::file::Boundary;
 
 /// The arguments of `tfcheck plan`.
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 
+use crate::basics::file::Boundary;
 use crate::check::plans::MAX_PLAN_BYTES;
-use crate::file::Boundary;
 use crate::report::Report;
 use crate::review::changes::{Reviewed, ShownChanges};
 

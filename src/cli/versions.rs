@@ -9,10 +9,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::options::{MatrixOptions, print};
-use crate::base::Baseline;
+use crate::basics::base::Baseline;
+use crate::basics::file::{self, Boundary};
+use crate::basics::version::{Constraint, Version};
 use crate::config::{Flags, Policies, Settings};
-use crate::file::{self, Boundary};
-use crate::version::{Constraint, Version};
 
 const MAX_INPUT_BYTES: u64 = 16 << 20;
 

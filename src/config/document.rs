@@ -11,9 +11,9 @@ use serde::{Deserialize, Deserializer};
 use super::ProviderMatrix;
 use super::pattern::{PathPattern, PlanLine};
 use super::yaml::{self, List};
-use crate::finding::{RuleId, Severity, Verdict};
-use crate::plan::{AddressPattern, AddressPatterns, VolatilePath};
-use crate::version::{Engine, MatrixEntry, MatrixError};
+use crate::basics::finding::{RuleId, Severity, Verdict};
+use crate::basics::version::{Engine, MatrixEntry, MatrixError};
+use crate::plans::{AddressPattern, AddressPatterns, VolatilePath};
 
 /// The configuration of tfcheck. Every key is optional.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -201,7 +201,7 @@ impl FromStr for OpenTofuEntries {
 
 /// One regular expression of the key `mask`.
 #[derive(Debug)]
-pub struct MaskPattern(pub crate::redact::Pattern);
+pub struct MaskPattern(pub crate::basics::redact::Pattern);
 
 impl FromStr for MaskPattern {
     type Err = String;

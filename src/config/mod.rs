@@ -22,9 +22,10 @@ pub use policies::Policies;
 pub use policy::Policy;
 pub use providers::ProviderMatrix;
 
-use crate::base::Base;
-use crate::file::{self, Boundary};
-use crate::version::{Engine, MatrixEntry};
+use crate::basics::base::{self, Base};
+use crate::basics::file::{self, Boundary};
+use crate::basics::version::{Engine, MatrixEntry};
+use crate::modules::module;
 
 const FILE_NAMES: [&str; 2] = [".tfcheck.yml", ".tfcheck.yaml"];
 
@@ -137,6 +138,12 @@ impl Settings {
 
     pub fn excludes(&self, module_path: &str) -> bool {
         self.head.excludes(module_path)
+    }
+
+    /// What differs between the checked folder and `base`, which is a folder or a git ref.
+    pub fn read_base(&self, base: &str) -> Result<Base> {
+        let is_config = |path: &Path| self.config_paths.iter().any(|config| config.file_name() == path.file_name());
+        base::local::read(base, &self.dir, &|path| module::needs_base_content(path) || is_config(path))
     }
 
     /// Where the configuration may have been before the change: where it is now, and wherever the change moved it or

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
-use crate::file;
+use crate::basics::file;
 
 /// One line of `plans`, `--plan` or the input `plan`: `[NAME=]GLOB`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use super::document::{Document, FailOn, Override, Values};
 use super::{Policy, Settings, yaml};
-use crate::base::{Base, Baseline, Before};
-use crate::file;
-use crate::redact::PLACEHOLDER;
+use crate::basics::base::{Base, Baseline, Before};
+use crate::basics::file;
+use crate::basics::redact::PLACEHOLDER;
 
 const DEFAULT_APPROVE_LABEL: &str = "tfcheck:allow-destroy";
 

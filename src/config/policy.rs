@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::document::{Document, Level, Override, Require, Scope, Values};
 use super::pattern::PathPattern;
 use super::{Matrices, ProviderMatrix};
-use crate::finding::{RuleId, Severity};
-use crate::plan::read::Filters;
-use crate::plan::{AddressPatterns, VolatilePath};
-use crate::redact::Mask;
-use crate::version::{Engine, Matrix};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::redact::Mask;
+use crate::basics::version::{Engine, Matrix};
+use crate::plans::read::Filters;
+use crate::plans::{AddressPatterns, VolatilePath};
 
 /// What the configuration asks of one stack or module. Each field is the key of the same name in `.tfcheck.yml`.
 #[derive(Clone, Debug)]

@@ -10,8 +10,8 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
 use super::yaml::List;
-use crate::prose::{code, shortened};
-use crate::provider::{ProviderEntry, ProviderName};
+use crate::basics::prose::{code, shortened};
+use crate::modules::provider::{ProviderEntry, ProviderName};
 
 /// For each provider, the releases to support.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

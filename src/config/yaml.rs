@@ -12,7 +12,7 @@ use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Visitor
 use serde::{Deserialize, Deserializer};
 
 use super::Document;
-use crate::prose::{self, code};
+use crate::basics::prose::{self, code};
 
 pub const MAX_BYTES: u64 = 128 << 10;
 const MAX_EXPANDED_BYTES: usize = 1 << 20;

@@ -15,8 +15,8 @@ use tokio::runtime::Runtime;
 
 use super::environment::Environment;
 use super::url;
-use crate::https;
-use crate::prose::{code, shortened};
+use crate::basics::https;
+use crate::basics::prose::{code, shortened};
 
 /// The pauses before the second and the third try.
 const BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];

@@ -4,12 +4,12 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::environment::Environment;
-use crate::plan::Digest;
+use crate::basics::digest::Digest;
 
 /// What tfcheck needs of an event's payload. A re-run replays an old one, so nothing here says how things stand now.
 #[derive(Debug, Default)]
 pub struct Event {
-    pub target: Target,
+    pub target: PullLookup,
     /// The commit under check, where the event names it.
     pub commit: Option<String>,
     /// The commit that the change is merged onto, or that a push replaces, where the event names it.
@@ -26,7 +26,7 @@ pub struct Event {
 
 /// How the event's pull request is found.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub enum Target {
+pub enum PullLookup {
     Pull(u64),
     /// A merge queue's commit, with the number of the pull request that it adds.
     Queue(Option<u64>),
@@ -53,20 +53,20 @@ impl Event {
 
     /// Has an event with no pull request of its own, such as a manual run, look for the one that merged its commit.
     pub fn look_for_merge(&mut self, sha: Option<&str>) {
-        if matches!(self.target, Target::Nothing | Target::Branch(_)) && !self.is_for_review {
+        if matches!(self.target, PullLookup::Nothing | PullLookup::Branch(_)) && !self.is_for_review {
             self.commit = self.commit.take().or(sha.map(str::to_owned));
             if self.commit.is_some() {
-                self.target = Target::Push;
+                self.target = PullLookup::Push;
             }
         }
     }
 
     fn of(name: &str, payload: &Value) -> Self {
         let text = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
-        let pull = |pointer: &str| payload.pointer(pointer).and_then(Value::as_u64).map(Target::Pull);
+        let pull = |pointer: &str| payload.pointer(pointer).and_then(Value::as_u64).map(PullLookup::Pull);
         match name {
             "merge_group" => Self {
-                target: Target::Queue(text("/merge_group/head_ref").as_deref().and_then(queued_number)),
+                target: PullLookup::Queue(text("/merge_group/head_ref").as_deref().and_then(queued_number)),
                 commit: text("/merge_group/head_sha"),
                 base: text("/merge_group/base_sha"),
                 checks_out_change: true,
@@ -74,7 +74,7 @@ impl Event {
                 ..Self::default()
             },
             "push" => Self {
-                target: Target::Push,
+                target: PullLookup::Push,
                 commit: text("/after"),
                 // The first push of a branch names a commit of zeros.
                 base: text("/before").filter(|sha| sha.bytes().any(|digit| digit != b'0')),
@@ -111,7 +111,7 @@ fn queued_number(head_ref: &str) -> Option<u64> {
 
 /// `pull_requests` is empty for a fork. It can also list pull requests into other repositories, and those of other
 /// branches, each as it is now.
-fn target_of_run(payload: &Value) -> Option<Target> {
+fn target_of_run(payload: &Value) -> Option<PullLookup> {
     let run = &payload["workflow_run"];
     let repository_id = payload.pointer("/repository/id").or(run.pointer("/repository/id"));
     let is_own = |pull: &&Value| {
@@ -126,12 +126,12 @@ fn target_of_run(payload: &Value) -> Option<Target> {
     let at_commit = pulls.iter().find(|pull| pull["head"]["sha"] == run["head_sha"]);
     let on_branch = pulls.iter().find(|pull| pull["head"]["ref"].is_string());
     if let Some(pull) = at_commit.or(on_branch) {
-        return pull["number"].as_u64().map(Target::Pull);
+        return pull["number"].as_u64().map(PullLookup::Pull);
     }
     let repository = &run["head_repository"];
     let owner = repository["full_name"].as_str().and_then(|name| name.split('/').next());
     let owner = owner.or(repository["owner"]["login"].as_str())?;
-    Some(Target::Branch(format!("{owner}:{}", run["head_branch"].as_str()?)))
+    Some(PullLookup::Branch(format!("{owner}:{}", run["head_branch"].as_str()?)))
 }
 
 #[cfg(test)]

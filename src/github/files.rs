@@ -7,8 +7,8 @@ use serde::Deserialize;
 use super::client::{Client, Error, PAGE_SIZE, Result};
 use super::pull::{Commit, Pull};
 use super::url;
-use crate::base::Before;
-use crate::review::base::{ChangedFile, FileList};
+use crate::basics::base::Before;
+use crate::basics::base::forge::{ChangedFile, FileList};
 
 /// GitHub ends its lists here, without saying so.
 const MAX_PULL_FILES: usize = 3_000;

@@ -7,14 +7,15 @@ use serde_json::json;
 use super::client::{Client, Result};
 use super::pull::{Label, Pull, User};
 use super::url;
+use crate::basics::base::forge::Answer;
 use crate::review::MARKER_START;
-use crate::review::forge::{Answer, Forge, LabelEvent, Post, PullRequest, is_same_name};
+use crate::review::forge::{Forge, LabelEvent, Post, PullRequest, is_same_name};
 
 const PERMISSION: &str = "pull-requests";
 
 /// A comment as the API gives it.
 #[derive(Deserialize)]
-pub struct Comment {
+pub struct ApiComment {
     id: u64,
     body: Option<String>,
     html_url: Option<String>,
@@ -39,7 +40,7 @@ impl Forge for Client {
 
     fn own_comments(&self, number: u64) -> Answer<Vec<Post>> {
         let comments = own_comments(self, number).map_err(|error| error.to_string())?;
-        let post = |Comment { id, body, html_url, updated_at, user: _ }| Post {
+        let post = |ApiComment { id, body, html_url, updated_at, user: _ }| Post {
             id,
             body: body.unwrap_or_default(),
             url: html_url,
@@ -84,7 +85,7 @@ impl Forge for Client {
 
 /// Comments on an issue or a pull request, and gives the comment's URL. `body` must start with a marker.
 pub fn create_comment(client: &Client, number: u64, body: &str) -> Result<Option<String>> {
-    let is_stored = |comment: &Comment| comment.body.as_deref().map(str::trim) == Some(body.trim());
+    let is_stored = |comment: &ApiComment| comment.body.as_deref().map(str::trim) == Some(body.trim());
     let find = || Ok(own_comments(client, number)?.into_iter().rfind(is_stored));
     Ok(client.create(&format!("issues/{number}/comments"), &json!({"body": body}), find)?.html_url)
 }
@@ -99,9 +100,9 @@ pub fn is_own(client: &Client, body: Option<&str>, author: Option<&User>) -> Res
     }
 }
 
-fn own_comments(client: &Client, number: u64) -> Result<Vec<Comment>> {
+fn own_comments(client: &Client, number: u64) -> Result<Vec<ApiComment>> {
     let mut own = Vec::new();
-    for comment in client.list::<Comment>(&format!("issues/{number}/comments"))? {
+    for comment in client.list::<ApiComment>(&format!("issues/{number}/comments"))? {
         if is_own(client, comment.body.as_deref(), comment.user.as_ref())? {
             own.push(comment);
         }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::environment::Environment;
+use crate::basics::digest::Digest;
+use crate::basics::prose::{code, shortened};
 use crate::config::{FailOn, Flags};
-use crate::plan::Digest;
-use crate::prose::{code, shortened};
 use crate::review::CommentMode;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::client::{Client, Result};
 use super::pull::User;
 use super::{forge, url};
-use crate::prose::shortened;
+use crate::basics::prose::shortened;
 use crate::review::forge::Post;
-use crate::review::issue::{self, Step};
+use crate::review::issue::{self, IssueAction};
 use crate::review::{Job, MARKER_START, News};
 
 /// GitHub refuses a title of more than 256 characters.
@@ -38,14 +38,14 @@ pub fn keep(client: &Client, job: &Job, news: &News, subject: &str, run_url: Opt
     let edit =
         |issue: &Post, fields: Value| client.write(&Method::PATCH, &format!("issues/{}", issue.id), Some(&fields));
     match issue::next_step(job, open, news) {
-        Step::Nothing => Ok(None),
-        Step::Open { body } => {
+        IssueAction::Nothing => Ok(None),
+        IssueAction::Open { body } => {
             let title = format!("{}: a plan has changes or fails", shortened(subject, MAX_SUBJECT_CHARS));
             let is_stored = |issue: &Issue| issue.body.as_deref().map(str::trim) == Some(body.trim());
             let find = || Ok(own_open_issues(client)?.into_iter().find(is_stored));
             Ok(client.create("issues", &json!({"title": title, "body": body}), find)?.html_url)
         }
-        Step::Update { issue, body, is_news } => {
+        IssueAction::Update { issue, body, is_news } => {
             // The edit records that people were told, so it comes second.
             if is_news {
                 let run = run_url.map(|url| format!(", from [this run]({url})")).unwrap_or_default();
@@ -58,7 +58,7 @@ pub fn keep(client: &Client, job: &Job, news: &News, subject: &str, run_url: Opt
             }
             Ok(issue.url)
         }
-        Step::Close { issue, body } => {
+        IssueAction::Close { issue, body } => {
             edit(&issue, json!({"body": body, "state": "closed", "state_reason": "completed"}))?;
             Ok(issue.url)
         }

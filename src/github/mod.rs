@@ -7,8 +7,8 @@
 //! `client.rs` makes each request. On top of it, `forge.rs` answers what a review asks, `pull.rs` finds the pull
 //! request, `files.rs` reads changed files, and `issues.rs` keeps the issue of a scheduled run.
 
-mod baseline;
 mod client;
+mod commits;
 mod environment;
 mod event;
 mod files;

@@ -6,17 +6,17 @@ use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
 use super::runner::Runner;
 use super::session::Session;
-use super::{baseline, workspace};
-use crate::affected;
-use crate::base::Baseline;
+use super::{commits, workspace};
+use crate::basics::base::Baseline;
+use crate::basics::base::forge::FetchedBase;
+use crate::basics::finding::Severity;
+use crate::basics::prose::code;
+use crate::basics::redact::Redactor;
 use crate::check::{Context, ModuleSelection};
 use crate::config::{PlanLine, Policies, Settings};
-use crate::fetch::{Fetcher, GitHubAccess};
-use crate::finding::Severity;
-use crate::prose::code;
-use crate::redact::Redactor;
-use crate::review::base::FetchedBase;
-use crate::review::{LabelRules, Outcome};
+use crate::modules::fetch::{Fetcher, GitHubAccess};
+use crate::review::{LabelRules, PlanOutcome};
+use crate::stacks;
 
 /// All that is known before the pull request's comments are read.
 pub struct Prepared {
@@ -70,7 +70,7 @@ impl Prepared {
         }
         let reports_merged_apply = !logs.is_empty() && session.is_plain_push();
         let needs_base = (has_change || is_unknown) && !reports_merged_apply;
-        let fetched = if needs_base { baseline::fetch(session, &root, &settings) } else { Ok(None) };
+        let fetched = if needs_base { commits::fetch(session, &root, &settings) } else { Ok(None) };
         let knows_files = matches!(&fetched, Ok(Some(fetched)) if fetched.knows_files);
         let base = baseline_of(fetched, session, runner);
 
@@ -79,7 +79,7 @@ impl Prepared {
         Redactor::new(&policies.default_policy().mask).rewrite_all(&mut note);
         let rules = label_rules(&policies, session)?;
         let rules = Some(rules).filter(|_| !matches!(base, Baseline::Unknown(_)));
-        let affected = affected::names(&settings, if knows_files { &base } else { &Baseline::None });
+        let affected = stacks::names(&settings, if knows_files { &base } else { &Baseline::None });
         let context = Context {
             commit: session.commit(),
             base,
@@ -131,7 +131,7 @@ fn baseline_of(fetched: Result<Option<FetchedBase>, String>, session: &Session, 
 fn label_rules(policies: &Policies, session: &Session) -> Result<LabelRules> {
     let label = policies.approve_label();
     ensure!(
-        !session.inputs.label_prefix.as_ref().is_some_and(|prefix| Outcome::is_label(label, prefix)),
+        !session.inputs.label_prefix.as_ref().is_some_and(|prefix| PlanOutcome::is_label(label, prefix)),
         "the approve label {} is also an outcome label, so tfcheck would approve by itself; rename one of them",
         code(label)
     );

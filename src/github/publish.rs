@@ -4,15 +4,15 @@ use std::io;
 use std::path::Path;
 
 use super::environment::Environment;
-use super::event::Target;
+use super::event::PullLookup;
 use super::prepare::Prepared;
 use super::runner::{Runner, SUMMARY_BYTES};
 use super::session::Session;
 use super::{issues, url};
-use crate::apply::{Apply, ApplyStatus, ResourceResult};
-use crate::file::from_root;
-use crate::finding::{RuleId, Severity, Verdict};
-use crate::plan::{Plan, Status};
+use crate::basics::file::from_root;
+use crate::basics::finding::{RuleId, Severity, Verdict};
+use crate::plans::apply::{Apply, ApplyStatus, ResourceResult};
+use crate::plans::{Plan, Status};
 use crate::render::markdown::{self, COMMENT_BYTES, Page};
 use crate::render::{Listing, annotations, json, sarif, terminal};
 use crate::report::{RedactedReport, Report};
@@ -162,9 +162,9 @@ impl Publisher<'_> {
     fn keeps_issue(&self) -> bool {
         let session = self.session;
         let is_outside_pull = match session.event.target {
-            Target::Nothing => true,
-            Target::Push | Target::Branch(_) => session.pull.is_ok() && !session.is_at_head(),
-            Target::Pull(_) | Target::Queue(_) => false,
+            PullLookup::Nothing => true,
+            PullLookup::Push | PullLookup::Branch(_) => session.pull.is_ok() && !session.is_at_head(),
+            PullLookup::Pull(_) | PullLookup::Queue(_) => false,
         };
         session.inputs.keeps_issue && is_outside_pull && !session.event.is_for_review && !session.follows_review()
     }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::client::{Client, Error, Result};
-use super::event::{Event, Target};
+use super::event::{Event, PullLookup};
 use super::url;
 use crate::review::forge::PullRequest;
 
@@ -53,10 +53,10 @@ impl Pull {
     pub fn find(client: &Client, event: &Event) -> Result<Option<Self>> {
         let commit = event.commit.as_deref().unwrap_or_default();
         let pulls: Vec<Self> = match &event.target {
-            Target::Pull(number) | Target::Queue(Some(number)) => return Self::get(client, *number).map(Some),
-            Target::Queue(None) | Target::Nothing => return Ok(None),
-            Target::Push => client.list(&format!("commits/{}/pulls", url::part(commit)))?,
-            Target::Branch(head) => client.list(&format!("pulls?state=open&head={}", url::part(head)))?,
+            PullLookup::Pull(number) | PullLookup::Queue(Some(number)) => return Self::get(client, *number).map(Some),
+            PullLookup::Queue(None) | PullLookup::Nothing => return Ok(None),
+            PullLookup::Push => client.list(&format!("commits/{}/pulls", url::part(commit)))?,
+            PullLookup::Branch(head) => client.list(&format!("pulls?state=open&head={}", url::part(head)))?,
         };
         let is_its_merge = |pull: &&Self| !pull.is_open() && pull.merge_commit_sha.as_deref() == Some(commit);
         match pulls.iter().filter(is_its_merge).collect::<Vec<_>>()[..] {

@@ -10,8 +10,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::environment::Environment;
-use crate::finding::Severity;
-use crate::prose::printable;
+use crate::basics::finding::Severity;
+use crate::basics::prose::printable;
 use crate::render::annotations::Annotation;
 
 /// The runner drops a step's whole summary if it is any longer.

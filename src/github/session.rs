@@ -5,11 +5,11 @@ use reqwest::Certificate;
 
 use super::client::{self, Client, Error};
 use super::environment::Environment;
-use super::event::{Event, Target};
+use super::event::{Event, PullLookup};
 use super::inputs::{Inputs, ReviewedMode};
 use super::pull::Pull;
 use super::workspace::Workspace;
-use crate::https;
+use crate::basics::https;
 use crate::review::changes::Reviewed;
 use crate::review::{Approval, Job, LabelRules, Review, RunIdentity, Stage};
 
@@ -49,7 +49,7 @@ impl<'a> Session<'a> {
             None => Err("the input `token` is empty".to_owned()),
         };
         let pull = match &client {
-            _ if event.target == Target::Nothing => Ok(None),
+            _ if event.target == PullLookup::Nothing => Ok(None),
             Ok(client) => Pull::find(client, &event),
             Err(fault) => Err(Error::Unavailable(fault.clone())),
         };
@@ -75,7 +75,7 @@ impl<'a> Session<'a> {
         let (client, pull) = (self.client.as_ref().ok()?, self.known_pull()?);
         let stage = if self.follows_review() || self.is_plain_push() {
             Stage::Applying
-        } else if matches!(self.event.target, Target::Queue(_)) {
+        } else if matches!(self.event.target, PullLookup::Queue(_)) {
             Stage::Queued
         } else if self.is_at_head() {
             Stage::Head
@@ -102,7 +102,7 @@ impl<'a> Session<'a> {
             (Err(error), _) => format!("the pull request cannot be read: {error}"),
             // A command in a comment can apply a pull request before its merge.
             (Ok(Some(pull)), Some(review))
-                if pull.is_merged() || (pull.is_open() && self.event.target != Target::Push) =>
+                if pull.is_merged() || (pull.is_open() && self.event.target != PullLookup::Push) =>
             {
                 return Some(review.reviewed(only_warns));
             }
@@ -123,14 +123,14 @@ impl<'a> Session<'a> {
 
     /// Whether the run is about a pushed commit that is not the head of an open pull request.
     pub fn is_plain_push(&self) -> bool {
-        self.event.target == Target::Push && !self.is_at_head()
+        self.event.target == PullLookup::Push && !self.is_at_head()
     }
 
     /// Whether the run is about the pull request as it is now: not an older commit, the queue's or the merged one.
     pub fn is_at_head(&self) -> bool {
         self.known_pull().is_some_and(|pull| match self.event.target {
-            Target::Queue(_) => false,
-            Target::Push if !pull.is_open() => false,
+            PullLookup::Queue(_) => false,
+            PullLookup::Push if !pull.is_open() => false,
             _ => self.event.commit.as_ref().is_none_or(|commit| *commit == pull.head.sha),
         })
     }

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 use super::environment::Environment;
+use crate::basics::file::{self, Boundary};
+use crate::basics::prose::code;
 use crate::config::{Flags, PlanLine, Settings};
-use crate::file::{self, Boundary};
-use crate::prose::code;
 
 /// The folders that the action may read and write.
 pub struct Workspace {

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::finding::{RuleId, Severity};
-use crate::prose::{printable, shortened};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::prose::{printable, shortened};
 use crate::report::RedactedReport;
 
 /// The runner cuts a message at 4,096 characters.

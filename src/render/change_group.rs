@@ -7,15 +7,15 @@ use indexmap::IndexMap;
 
 use super::diff::{Diff, NamedChange, View};
 use super::signature::hash_entries;
-use crate::plan::{self, Action, Novelty, Plan, Resource};
-use crate::prose::{count, printable, shortened};
-use crate::risk::RiskKind;
+use crate::basics::prose::{count, printable, shortened};
+use crate::plans::risk::RiskKind;
+use crate::plans::{self, Action, Novelty, Plan, Resource};
 
 const LIST_LINE_BYTES: usize = 100;
 
 /// What a change does, riskiest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum GroupKind {
     Unknown,
     Replace,
     Delete,
@@ -44,7 +44,7 @@ pub struct Marks {
 
 /// The instances, in one stack or in several, that make the same change.
 pub struct ChangeGroup<'a> {
-    pub kind: Kind,
+    pub kind: GroupKind,
     pub marks: Marks,
     /// Never empty, and in the order of the plans.
     pub members: Vec<Member<'a>>,
@@ -67,12 +67,12 @@ enum ChangedItem<'a> {
 
 /// Risky changes come first, then the others by kind, and otherwise the order is that of the plans.
 pub fn groups(plans: &[Plan]) -> Vec<ChangeGroup<'_>> {
-    let members: Vec<(Kind, Member)> = plans.iter().enumerate().flat_map(members).collect();
+    let members: Vec<(GroupKind, Member)> = plans.iter().enumerate().flat_map(members).collect();
     // A random seed, so that no plan can be made to hide one change behind another.
     let seed = RandomState::default();
     let signatures: Vec<u64> =
-        plan::walk_trees(&members, |(_, member)| member.resource(), |(_, member)| member.signature(&seed));
-    let mut alike: IndexMap<(Kind, Marks, u64), Vec<Member>, RandomState> = IndexMap::default();
+        plans::walk_trees(&members, |(_, member)| member.resource(), |(_, member)| member.signature(&seed));
+    let mut alike: IndexMap<(GroupKind, Marks, u64), Vec<Member>, RandomState> = IndexMap::default();
     for ((kind, member), signature) in members.into_iter().zip(signatures) {
         alike.entry((kind, member.marks(), signature)).or_default().push(member);
     }
@@ -82,14 +82,15 @@ pub fn groups(plans: &[Plan]) -> Vec<ChangeGroup<'_>> {
     groups
 }
 
-fn members((stack, plan): (usize, &Plan)) -> impl Iterator<Item = (Kind, Member<'_>)> {
+fn members((stack, plan): (usize, &Plan)) -> impl Iterator<Item = (GroupKind, Member<'_>)> {
     let resources = plan.resources.iter().map(|resource| {
-        let kind = if resource.routine { Kind::Routine } else { Kind::of(resource.action) };
+        let kind = if resource.routine { GroupKind::Routine } else { GroupKind::of(resource.action) };
         (kind, ChangedItem::Resource(resource))
     });
-    let invocations = plan.invocations.iter().map(|address| (Kind::Invoke, ChangedItem::Invocation(address)));
-    let outputs = (!plan.outputs.is_empty()).then_some((Kind::Outputs, ChangedItem::Outputs(plan)));
-    let drift = plan.sorted_drift().notable.into_iter().map(|resource| (Kind::Drift, ChangedItem::Resource(resource)));
+    let invocations = plan.invocations.iter().map(|address| (GroupKind::Invoke, ChangedItem::Invocation(address)));
+    let outputs = (!plan.outputs.is_empty()).then_some((GroupKind::Outputs, ChangedItem::Outputs(plan)));
+    let drift =
+        plan.sorted_drift().notable.into_iter().map(|resource| (GroupKind::Drift, ChangedItem::Resource(resource)));
     resources.chain(invocations).chain(outputs).chain(drift).map(move |(kind, item)| (kind, Member { stack, item }))
 }
 
@@ -117,7 +118,7 @@ impl Marks {
     }
 }
 
-impl Kind {
+impl GroupKind {
     pub fn of(action: Action) -> Self {
         match action {
             Action::Create => Self::Create,
@@ -154,8 +155,8 @@ impl ChangeGroup<'_> {
         };
         let subject = if self.is_one_address() { label } else { count(self.members.len(), "resource") };
         let predicate = match (self.kind, resource.action) {
-            (Kind::Drift, Action::Delete) => "vanished outside Terraform",
-            (Kind::Drift, _) => "changed outside Terraform",
+            (GroupKind::Drift, Action::Delete) => "vanished outside Terraform",
+            (GroupKind::Drift, _) => "changed outside Terraform",
             (_, Action::Create) => "will be created",
             (_, Action::Update) if resource.importing => "will be imported and updated",
             (_, Action::Update) => "will be updated",
@@ -171,7 +172,7 @@ impl ChangeGroup<'_> {
             (_, Action::Unknown) => "will take an unknown action",
         };
         let reason = resource.reason.as_ref().map(|reason| format!(" ({})", printable(&shortened(reason, 200))));
-        let routine = if self.kind == Kind::Routine { " · routine" } else { "" };
+        let routine = if self.kind == GroupKind::Routine { " · routine" } else { "" };
         format!("{subject} {predicate}{}{routine}{}", reason.unwrap_or_default(), self.marks.text(earlier))
     }
 
@@ -212,10 +213,10 @@ impl ChangeGroup<'_> {
     pub fn diff(&self, limit: usize) -> Diff {
         let first = self.members[0];
         let view = match self.kind {
-            Kind::Update => View::Update,
-            Kind::Replace | Kind::Routine => View::Replacement,
-            Kind::Outputs => View::Outputs,
-            Kind::Drift => View::Drift,
+            GroupKind::Update => View::Update,
+            GroupKind::Replace | GroupKind::Routine => View::Replacement,
+            GroupKind::Outputs => View::Outputs,
+            GroupKind::Drift => View::Drift,
             _ => View::Whole,
         };
         Diff::new(limit, self.members.len() == 1).print(first.entries(), view)

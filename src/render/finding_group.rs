@@ -3,8 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::Listing;
-use crate::finding::{Finding, Fix, Severity, Snippet};
-use crate::prose::{self, code};
+use crate::basics::finding::{Finding, Severity};
+use crate::basics::fix::{Fix, Snippet};
+use crate::basics::prose::{self, code};
 
 /// How many places a group names in its own sentence.
 pub const NAMED_PLACES: usize = 3;

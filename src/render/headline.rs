@@ -1,11 +1,11 @@
 //! The one line that gives a run's result. It never claims more than was checked.
 
 use super::summary::is_aside;
-use crate::apply::wording;
+use crate::basics::finding::{RuleId, Severity, Verdict};
+use crate::basics::prose::{self, count};
 use crate::config::FailOn;
-use crate::finding::{RuleId, Severity, Verdict};
-use crate::plan::{Action, Resource, Status};
-use crate::prose::{self, count};
+use crate::plans::apply::wording;
+use crate::plans::{Action, Resource, Status};
 use crate::report::Report;
 
 /// A result in words, with the icon that the comment puts before them.

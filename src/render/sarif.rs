@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::rule_page;
-use crate::finding::{Finding, Fix, Severity, TextEdit};
-use crate::plan::Digest;
-use crate::prose::{printable, shortened};
+use crate::basics::digest::Digest;
+use crate::basics::finding::{Finding, Severity};
+use crate::basics::fix::{Fix, TextEdit};
+use crate::basics::prose::{printable, shortened};
 use crate::render::url_path;
 use crate::report::RedactedReport;
 use crate::rules::{RULES, Rule};

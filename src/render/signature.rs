@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use super::diff::{self, NamedChange};
-use crate::plan::{Edit, Scalar, Shape, ValueChange};
+use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
 /// An unchanged entry counts too, since it says which object changes.
 pub fn hash_entries<'a>(entries: impl Iterator<Item = NamedChange<'a>>, hasher: &mut impl Hasher) {

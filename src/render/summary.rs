@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use crate::basics::finding::{Finding, Severity};
+use crate::basics::prose::{self, code, count};
 use crate::config::FailOn;
-use crate::finding::{Finding, Severity};
-use crate::plan::{Action, Diagnostic, Plan, Status, Totals};
-use crate::prose::{self, code, count};
+use crate::plans::{Action, Diagnostic, Plan, Status, Totals};
 use crate::report::Report;
 
 /// Whether a finding is advice about code that the change did not touch, and does not block the merge either.

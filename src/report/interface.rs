@@ -6,16 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Module, Report};
-use crate::redact::Redactor;
-
-/// The part of a module's version number that a change must raise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Bump {
-    Patch,
-    Minor,
-    Major,
-}
+use crate::basics::redact::Redactor;
+use crate::modules::interface::{Bump, ChangeKind};
 
 /// One thing that a change does to a module's callers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -33,49 +25,6 @@ pub struct InterfaceChange {
     /// The code is gone, so `file` and `line` say where it stood in the base.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_base: bool,
-}
-
-/// The sorts of change to an interface. An object is a resource or a module call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ChangeKind {
-    ModuleAdded,
-    InputAdded,
-    InputRemoved,
-    /// Callers must now pass an input, or a provider configuration.
-    InputRequired,
-    /// An input takes fewer values.
-    InputNarrowed,
-    /// An input takes more values, or may be left out.
-    InputWidened,
-    /// An input takes the values that it took, but the module gets something else from them.
-    InputRetyped,
-    DefaultChanged,
-    OutputAdded,
-    OutputRemoved,
-    /// An output has become sensitive or ephemeral.
-    OutputRestricted,
-    ObjectAdded,
-    /// A `moved` or `removed` block accounts for an object.
-    ObjectMoved,
-    /// An object's instances get keys of another kind.
-    ObjectRekeyed,
-    ObjectDestroyed,
-    EngineFloorRaised,
-    ProviderFloorRaised,
-    /// A kind that a newer tfcheck wrote.
-    #[serde(other)]
-    Other,
-}
-
-impl Bump {
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::Patch => "patch",
-            Self::Minor => "minor",
-            Self::Major => "major",
-        }
-    }
 }
 
 impl InterfaceChange {

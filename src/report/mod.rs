@@ -9,16 +9,16 @@ mod verification;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use interface::{Bump, ChangeKind, InterfaceChange};
+pub use interface::InterfaceChange;
 pub use module::{Floor, Limit, Module, Support};
 pub use provider::{ProviderFloor, ProviderRange, Upgrade, UpgradeKind};
 pub use redact::RedactedReport;
 pub use verification::{Doubt, Outcome, Verification};
 
-use crate::apply::Apply;
+use crate::basics::finding::{Finding, Verdict};
 use crate::config::FailOn;
-use crate::finding::{Finding, Verdict};
-use crate::plan::{Plan, Status, Totals};
+use crate::plans::apply::Apply;
+use crate::plans::{Plan, Status, Totals};
 use crate::review::ApprovalStatus;
 
 pub const SCHEMA_VERSION: u32 = 1;

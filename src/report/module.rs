@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Bump, InterfaceChange, ProviderRange};
-use crate::redact::Redactor;
-use crate::version::{Engine, Release};
+use super::{InterfaceChange, ProviderRange};
+use crate::basics::redact::Redactor;
+use crate::basics::version::{Engine, Release};
+use crate::modules::interface::Bump;
 
 /// What a report says about one module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

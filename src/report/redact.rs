@@ -6,9 +6,10 @@
 use std::ops::Deref;
 
 use super::{Report, Since};
+use crate::basics::finding::Finding;
+use crate::basics::fix::{Fix, Snippet, TextEdit};
+use crate::basics::redact::{Mask, Redactor};
 use crate::config::{Policies, Values};
-use crate::finding::{Finding, Fix, Snippet, TextEdit};
-use crate::redact::{Mask, Redactor};
 
 /// A report that holds no match of a `mask`, and no value that `values: hide` covers. It cannot be changed.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Report;
-use crate::redact::Mask;
+use crate::basics::redact::Mask;
 use crate::render::markdown::{self, Page};
 use crate::render::{Listing, annotations, json, sarif, terminal};
 

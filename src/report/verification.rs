@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Support;
-use crate::prose::code;
-use crate::redact::Redactor;
-use crate::version::Release;
+use crate::basics::prose::code;
+use crate::basics::redact::Redactor;
+use crate::basics::version::Release;
 
 /// The result of running one release on a copy of the module.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

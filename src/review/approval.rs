@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::changes::ShownChanges;
 use super::digests::{Closeness, Digests};
 use super::forge::is_same_name;
-use crate::plan::{Plan, Resource};
-use crate::prose::code;
+use crate::basics::prose::code;
+use crate::plans::{Plan, Resource};
 
 const MAX_NAMED_APPROVERS: usize = 5;
 

@@ -1,8 +1,9 @@
 //! A comment of tfcheck's: a marker with its name, a line of state, and then what people read.
 
-use super::forge::{Answer, Forge, Post};
+use super::forge::{Forge, Post};
 use super::state::ReviewState;
-use crate::plan::Plan;
+use crate::basics::base::forge::Answer;
+use crate::plans::Plan;
 
 /// How every comment and issue of tfcheck's starts.
 pub const MARKER_START: &str = "<!-- tfcheck:";

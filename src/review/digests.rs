@@ -9,7 +9,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Action, Digest, Plan, Resource};
+use crate::basics::digest::Digest;
+use crate::plans::{Action, Plan, Resource};
 
 /// These two keep a set within 10 kB of the comment.
 const MAX_LOSS_DIGESTS: usize = 600;
@@ -233,7 +234,7 @@ impl TryFrom<String> for Digests {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plan::Address;
+    use crate::plans::Address;
 
     /// Each change is `ACTION ADDRESS`, or `ACTION ADDRESS ID`.
     fn stack<T: AsRef<str>>(name: &str, changes: impl IntoIterator<Item = T>) -> Plan {

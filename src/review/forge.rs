@@ -1,7 +1,6 @@
 //! What a review asks of the site that hosts the pull request.
 
-/// A forge's answer, or why there is none, as a clause.
-pub type Answer<T> = Result<T, String>;
+use crate::basics::base::forge::Answer;
 
 /// The requests of a review. GitHub implements them, and so does the model that the tests play against.
 pub trait Forge {

@@ -3,11 +3,11 @@
 use super::comment::{Comment, News};
 use super::forge::Post;
 use super::job::Job;
-use super::outcome::Outcome;
+use super::outcome::PlanOutcome;
 use super::state::ReviewState;
 
 /// What a run has to do about its issue.
-pub enum Step {
+pub enum IssueAction {
     Nothing,
     Open {
         body: String,
@@ -25,9 +25,9 @@ pub enum Step {
 }
 
 /// `open` holds the open issues that tfcheck wrote, oldest first.
-pub fn next_step(job: &Job, open: Vec<Post>, news: &News) -> Step {
+pub fn next_step(job: &Job, open: Vec<Post>, news: &News) -> IssueAction {
     // A run that checked no plan has not shown that all is clean.
-    let Some(outcome) = Outcome::of(news.plans) else { return Step::Nothing };
+    let Some(outcome) = PlanOutcome::of(news.plans) else { return IssueAction::Nothing };
     let mut mark = job.mark(news.plans);
     (mark.commit, mark.run, mark.attempt) = (None, None, None);
     // Two callers of one reusable workflow have one default name, and the clean one must not close the other's issue.
@@ -43,10 +43,10 @@ pub fn next_step(job: &Job, open: Vec<Post>, news: &News) -> Step {
     state.writer = Some(mark.clone());
     let body = || news.body(&job.name, &state);
     match (own, outcome) {
-        (None, Outcome::NoChanges) => Step::Nothing,
-        (None, _) => Step::Open { body: body() },
-        (Some(issue), Outcome::NoChanges) => Step::Close { issue: issue.post, body: body() },
-        (Some(issue), _) => Step::Update {
+        (None, PlanOutcome::NoChanges) => IssueAction::Nothing,
+        (None, _) => IssueAction::Open { body: body() },
+        (Some(issue), PlanOutcome::NoChanges) => IssueAction::Close { issue: issue.post, body: body() },
+        (Some(issue), _) => IssueAction::Update {
             is_news: issue.state.writer.as_ref().is_none_or(|other| other.changes != mark.changes),
             body: Some(body()).filter(|body| !issue.is_up_to_date(&state, body)),
             issue: issue.post,

@@ -7,8 +7,9 @@
 use super::comment::Comment;
 use super::digests::{self, Digests};
 use super::state::WriterMark;
-use crate::finding::Severity;
-use crate::plan::{Digest, Plan, Status};
+use crate::basics::digest::Digest;
+use crate::basics::finding::Severity;
+use crate::plans::{Plan, Status};
 
 /// What a job is, and what it wants published.
 #[derive(Clone, Debug)]

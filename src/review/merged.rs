@@ -9,7 +9,7 @@ use super::comment::News;
 use super::job::CommentMode;
 use super::pull::{Published, Review};
 use super::state::FailedApply;
-use crate::prose::{code, shortened};
+use crate::basics::prose::{code, shortened};
 
 /// The room for the names of failed stacks in the comment's state. A stack that does not fit is compared strictly.
 const MAX_FAILED_BYTES: usize = 16_000;

@@ -19,7 +19,6 @@
 //! | `outcome.rs` | The label that tells the outcome of the plans |
 
 mod approval;
-pub mod base;
 pub mod changes;
 mod comment;
 mod digests;
@@ -37,6 +36,6 @@ pub use approval::{Approval, ApprovalStatus, Decision, LabelRules};
 pub use comment::{MARKER_START, News};
 pub use job::{CommentMode, Job, RunIdentity};
 pub use merged::AppliedStack;
-pub use outcome::Outcome;
+pub use outcome::PlanOutcome;
 pub use pull::{History, Published, Review, Stage};
 pub use state::ReviewState;

@@ -1,18 +1,19 @@
 //! The one label on a pull request that tells the outcome of its plans.
 
-use super::forge::{Answer, Forge, PullRequest, is_same_name};
-use crate::plan::{Plan, Resource, Status};
+use super::forge::{Forge, PullRequest, is_same_name};
+use crate::basics::base::forge::Answer;
+use crate::plans::{Plan, Resource, Status};
 
 /// What the plans of a run come to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum PlanOutcome {
     NoChanges,
     Changes,
     Destroys,
     Failed,
 }
 
-impl Outcome {
+impl PlanOutcome {
     const ALL: [Self; 4] = [Self::NoChanges, Self::Changes, Self::Destroys, Self::Failed];
 
     /// `plans` is `None` after an error. A run without plans has no outcome.
@@ -50,8 +51,8 @@ impl Outcome {
 }
 
 /// Leaves the label of `outcome` as the only outcome label on the pull request.
-pub fn set_label(forge: &dyn Forge, pull: &PullRequest, prefix: &str, outcome: Option<Outcome>) -> Answer<()> {
-    let others = Outcome::ALL.into_iter().filter(|other| Some(*other) != outcome).map(|other| other.label(prefix));
+pub fn set_label(forge: &dyn Forge, pull: &PullRequest, prefix: &str, outcome: Option<PlanOutcome>) -> Answer<()> {
+    let others = PlanOutcome::ALL.into_iter().filter(|other| Some(*other) != outcome).map(|other| other.label(prefix));
     for stale in others.filter(|label| pull.has_label(label)) {
         forge.remove_label(pull.number, &stale)?;
     }

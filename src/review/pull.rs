@@ -3,12 +3,13 @@
 use super::approval::{Approval, ApprovedInComment, LabelApproval, LabelRules, LabelState};
 use super::changes::ShownChanges;
 use super::comment::{self, Comment, News};
-use super::forge::{Answer, Forge, LabelEvent, PullRequest, is_same_name};
+use super::forge::{Forge, LabelEvent, PullRequest, is_same_name};
 use super::job::{CommentMode, Job, Seat};
-use super::outcome::{self, Outcome};
+use super::outcome::{self, PlanOutcome};
 use super::state::ReviewState;
-use crate::plan::Plan;
-use crate::prose::code;
+use crate::basics::base::forge::Answer;
+use crate::basics::prose::code;
+use crate::plans::Plan;
 
 /// A run stops judging again after this many tries, however busy the pull request is.
 const MAX_CHECKS: usize = 3;
@@ -107,7 +108,8 @@ impl<'a> Review<'a> {
             }
         });
         if let Some(prefix) = &self.job.label_prefix {
-            published.label_fault = outcome::set_label(self.forge, &self.pull, prefix, Outcome::of(news.plans)).err();
+            published.label_fault =
+                outcome::set_label(self.forge, &self.pull, prefix, PlanOutcome::of(news.plans)).err();
         }
         published
     }

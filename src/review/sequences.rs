@@ -8,9 +8,11 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::forge::{Answer, Forge, LabelEvent, Post, PullRequest};
+use super::forge::{Forge, LabelEvent, Post, PullRequest};
 use super::{ApprovalStatus, CommentMode, Decision, Job, LabelRules, News, Review, RunIdentity, Stage};
-use crate::plan::{Action, Address, Digest, Plan, Resource, Status};
+use crate::basics::base::forge::Answer;
+use crate::basics::digest::Digest;
+use crate::plans::{Action, Address, Plan, Resource, Status};
 
 const LABEL: &str = "ok";
 const AUTHOR: &str = "ana";

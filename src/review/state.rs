@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::changes::ShownChanges;
 use super::digests::Digests;
 use super::forge::LabelEvent;
-use crate::plan::{Digest, Plan, Status};
+use crate::basics::digest::Digest;
+use crate::plans::{Plan, Status};
 
 const START: &str = "<!-- tfcheck-state v2 ";
 const FIRST_RELEASE_START: &str = "<!-- tfcheck-approval v1 ";

@@ -6,9 +6,9 @@
 
 mod rule;
 
-pub use rule::{Check, Example, Page, Rule};
+pub use rule::{Check, Example, Rule, RulePage};
 
-use crate::finding::RuleId;
+use crate::basics::finding::RuleId;
 
 pub mod apply;
 pub mod module;

@@ -3,9 +3,9 @@
 use super::module::{ModuleFacts, ModuleFinding};
 use super::plan::PlanFacts;
 use super::run::RunFacts;
-use crate::apply::Apply;
+use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::config::Policy;
-use crate::finding::{Finding, RuleId, Severity};
+use crate::plans::apply::Apply;
 
 /// One rule: all that the pipeline, `tfcheck explain`, SARIF and `docs/rules.md` know about it.
 pub struct Rule {
@@ -13,7 +13,7 @@ pub struct Rule {
     /// A new rule defaults to an error only if it cannot fire without a new key, flag or input.
     pub default: Severity,
     pub check: Check,
-    pub page: Page,
+    pub page: RulePage,
 }
 
 /// A rule's logic, by what it looks at.
@@ -32,7 +32,7 @@ pub enum Check {
 }
 
 /// A rule's documentation, in Markdown. It is also read outside `docs/`, so it names other pages and links to none.
-pub struct Page {
+pub struct RulePage {
     /// Completes the sentence "The rule fires when …", without a full stop.
     pub summary: &'static str,
     /// Why it matters, and where the rule stays silent.

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use crate::compat::{AnalysedModule, Analyses, Cause, Compatibility, Link, Reason, Role, Versions};
-use crate::interface::{BumpReason, Comparison, Interface, ModuleChange, Tree};
-use crate::module::{FileName, Location, ModuleId};
-use crate::prose;
-use crate::provider::{Admitted, Member, ProviderTree};
-use crate::report::{Bump, ChangeKind, InterfaceChange};
+use crate::basics::prose;
+use crate::basics::version::{Engine, Release};
+use crate::modules::compat::{AnalysedModule, Analyses, Cause, CauseKind, Compatibility, Link, Role, Versions};
+use crate::modules::interface::{Bump, BumpReason, ChangeKind, Interface, ModuleChange, Tree, TreeComparison};
+use crate::modules::module::{FileName, Location, ModuleId};
+use crate::modules::provider::{Admitted, ProviderTree, TreeMember};
+use crate::report::InterfaceChange;
 use crate::rules::module::ModuleFacts;
-use crate::version::{Engine, Release};
 
 /// A module in a folder with such a name shows, tests or wraps another, and is not what that one is there for.
 const NO_REAL_CALLERS: [&str; 6] = ["example", "examples", "test", "tests", "fixtures", "wrappers"];
@@ -22,7 +22,7 @@ pub fn assign(modules: &mut [ModuleFacts], subject: Option<ModuleId>) {
     let mut graphs = modules.iter().filter_map(|facts| Some((facts.in_base?.graph, facts.graph)));
     let Some((old_graph, new_graph)) = graphs.next() else { return };
     let (old_tree, new_tree) = (Tree::of(old_graph, interface), Tree::of(new_graph, interface));
-    let mut comparison = Comparison::new(&old_tree, &new_tree);
+    let mut comparison = TreeComparison::new(&old_tree, &new_tree);
     for facts in modules {
         let is_edited = facts.is_edited || reads_changed_file(facts);
         let Some(old) = facts.in_base.filter(|_| is_edited || facts.is_affected) else { continue };
@@ -97,12 +97,12 @@ fn engine_floors(facts: &ModuleFacts, old: AnalysedModule) -> Vec<BumpReason> {
         let Some((lost, phrase)) = raised_floor(before, after, engine) else { continue };
         let excluding = |compatibility: &Compatibility| compatibility.supported().complement();
         let mut traces = facts.graph.trace(facts.id, Role::Either, &Versions::from_iter([lost]), excluding);
-        traces.retain(|trace| matches!(trace.cause.reason, Reason::Constraint(..) | Reason::Feature(..)));
+        traces.retain(|trace| matches!(trace.cause.reason, CauseKind::Constraint(..) | CauseKind::Feature(..)));
         if sees_more_calls(facts, old) {
             let local = facts.graph.local_closure([facts.id], |edge| !edge.from_test);
             traces.retain(|trace| trace.chain.last().is_none_or(|owner| local.contains(owner)));
         }
-        let constraint = traces.iter().find(|trace| matches!(trace.cause.reason, Reason::Constraint(..)));
+        let constraint = traces.iter().find(|trace| matches!(trace.cause.reason, CauseKind::Constraint(..)));
         let Some(cause) = constraint.or(traces.first()).map(|trace| trace.cause) else { continue };
         // A module that declares nothing has promised no floor for its code to keep.
         if constraint.is_none() && before.admitted() == Versions::all() {
@@ -166,7 +166,7 @@ fn by_constraint<'a>(
     source: &str,
     before: &ProviderTree,
     after: &ProviderTree,
-    members: &[Member<'a>],
+    members: &[TreeMember<'a>],
 ) -> Option<(&'a Location, String)> {
     let (from, to) = (before.admitted.from, after.admitted.from);
     let shut_out = before.recording.map(|recording| recording.admitted_by(&Admitted::between(from, to)));
@@ -184,7 +184,7 @@ fn by_code<'a>(
     source: &str,
     before: &ProviderTree,
     after: &ProviderTree,
-    members: &[Member<'a>],
+    members: &[TreeMember<'a>],
 ) -> Option<(&'a Location, String)> {
     let recording = before.recording.filter(|_| before.has_constraint)?;
     let oldest = |tree: &ProviderTree| (recording.admitted_by(&tree.admitted) - tree.rejecting).oldest();

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use crate::base::Base;
+use crate::basics::base::Base;
 use crate::check::Context;
-use crate::compat::{AnalysedGraph, Analyses};
 use crate::config::{Policies, Scope};
-use crate::module::{FileName, Files, Node, Purpose, Remote};
+use crate::modules::compat::{AnalysedGraph, Analyses};
+use crate::modules::module::{FileName, Files, Node, Purpose, Remote};
+use crate::modules::terragrunt;
 use crate::rules::module::ModuleFacts;
-use crate::terragrunt;
 
 /// The graph of the base beside that of the checkout.
 pub struct BaseComparison<'a> {
@@ -98,7 +98,7 @@ fn folders_of(path: &Path) -> Vec<PathBuf> {
         }
         Some(_) => Vec::from_iter(above(1)),
         None if terragrunt::FILE_NAMES.iter().any(|name| path.ends_with(name))
-            || path.ends_with(crate::module::LOCK_FILE) =>
+            || path.ends_with(crate::modules::module::LOCK_FILE) =>
         {
             Vec::from_iter(above(1))
         }

@@ -5,6 +5,7 @@
 
 mod bump;
 mod comparison;
+mod sight;
 mod summary;
 
 use std::collections::BTreeMap;
@@ -15,14 +16,14 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Context;
-use crate::compat::{AnalysedGraph, Cause, Compatibility, Feature, Reason, Role, Versions};
+use crate::basics::file;
+use crate::basics::finding::Finding;
+use crate::basics::version::Release;
 use crate::config::Policies;
-use crate::file;
-use crate::finding::Finding;
-use crate::module::{self, Files, ModuleId, Pins, Remote};
+use crate::modules::compat::{AnalysedGraph, Cause, CauseKind, Compatibility, Feature, Role, Versions};
+use crate::modules::module::{self, Files, ModuleId, Pins, Remote};
 use crate::report::{self, Support};
 use crate::rules::module::{self as rules, ModuleFacts};
-use crate::version::Release;
 use comparison::BaseComparison;
 
 /// Where the modules of a run come from.
@@ -61,7 +62,7 @@ pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Res
     let remote = fetch.as_ref().map(|fetch| fetch as Remote);
     match &context.modules {
         ModuleSelection::Tree => Ok(Modules {
-            removed_stacks: crate::affected::removed(policies, &context.base),
+            removed_stacks: crate::stacks::removed(policies, &context.base),
             ..tree(policies, context, remote, planned)
         }),
         ModuleSelection::Module(verdicts) => single(policies, context, remote, verdicts),
@@ -133,7 +134,7 @@ fn single(
     let files = Files::head(&policies.settings.boundary);
     let mut graph = AnalysedGraph::load(files, remote, std::slice::from_ref(&policies.settings.dir), &|_| None);
     ensure!(graph.nodes[TOP].outline.head.is_some(), "the folder holds no module: it has no .tf or .tofu file");
-    let verified = crate::verify::weigh_passes(verified, &graph, TOP);
+    let verified = sight::weigh_passes(verified, &graph, TOP);
     let result =
         |it: &report::Verification| Some((it.release, (it.outcome.support()?, it.error.clone().unwrap_or_default())));
     let verdicts: &EngineResults = &verified.iter().filter_map(result).collect();
@@ -251,7 +252,7 @@ fn overrule(graph: &mut AnalysedGraph, id: ModuleId, role: Role, verdicts: &Engi
             }
         };
         if let Some(place) = graph.nodes[id].outline.head.clone() {
-            graph.add_in_place(id, Cause::new(Reason::EngineError(error.clone()), place, compatibility.clone()));
+            graph.add_in_place(id, Cause::new(CauseKind::EngineError(error.clone()), place, compatibility.clone()));
         }
         parts.push(compatibility);
     }
@@ -262,7 +263,7 @@ fn overrule(graph: &mut AnalysedGraph, id: ModuleId, role: Role, verdicts: &Engi
 fn warn_of_unused_providers(policies: &Policies, modules: &[ModuleFacts]) {
     for name in policies.default_policy().providers.names() {
         if !modules.is_empty() && !modules.iter().any(|facts| facts.uses_provider(name)) {
-            let name = crate::prose::code(name.as_str());
+            let name = crate::basics::prose::code(name.as_str());
             tracing::warn!(
                 "no module here uses the provider {name}, so its releases were not checked; name a provider by its source, not by a local name"
             );

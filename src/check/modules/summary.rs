@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use crate::compat::{Compatibility, Reason, Versions, is_open};
+use crate::basics::version::{Engine, Release};
+use crate::modules::compat::{CauseKind, Compatibility, Versions, is_open};
 use crate::report::{Floor, Limit, Module, Support};
 use crate::rules::module::ModuleFacts;
-use crate::version::{Engine, Release};
 
 /// The entry that `check` gives every module.
 pub fn of(facts: &ModuleFacts) -> Module {
     let compatibility = &facts.compatibility;
     let declared = facts.constraints().filter_map(|cause| match &cause.reason {
-        Reason::Constraint("required_version" | "terraform_version_constraint", constraint) => {
+        CauseKind::Constraint("required_version" | "terraform_version_constraint", constraint) => {
             Some(constraint.to_string())
         }
         _ => None,

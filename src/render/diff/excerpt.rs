@@ -5,9 +5,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::literal::{cut, is_long};
-use crate::plan::diff::{MAX_PAIRS, hunks};
-use crate::plan::{Edit, Scalar, ValueChange};
-use crate::prose::count;
+use crate::basics::prose::count;
+use crate::plans::diff::{MAX_PAIRS, hunks};
+use crate::plans::{Edit, Scalar, ValueChange};
 
 /// How much unchanged text stands on each side of a difference, at most.
 const CONTEXT_BYTES: usize = 30;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::excerpt;
-use crate::plan::{Edit, Scalar, Shape, ValueChange};
+use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
 /// A value up to this long is shown whole.
 pub const MAX_VALUE_CHARS: usize = 300;

@@ -10,8 +10,8 @@ mod path;
 mod quiet;
 
 use self::literal::{bare, literal};
-use crate::plan::{Edit, Scalar, Shape, ValueChange};
-use crate::prose::{self, count, printable};
+use crate::basics::prose::{self, count, printable};
+use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
 pub use literal::is_exchanged;
 pub use path::position;
@@ -85,7 +85,7 @@ impl Diff {
 
     /// Prints what forces a replacement first.
     pub fn print(mut self, entries: Vec<NamedChange>, view: View) -> Self {
-        let quiet = quiet::Attributes::of(entries, view);
+        let quiet = quiet::ShownAttributes::of(entries, view);
         let mut entries: Vec<NamedChange> = quiet.entries.iter().map(|(name, change)| (*name, &**change)).collect();
         entries.sort_by_key(|(_, change)| !change.forces());
         let unknown: Vec<NamedChange> =
@@ -121,7 +121,7 @@ impl Diff {
         self.push(edit, frame.depth, || format!("{}{}{}{}", frame.label, value(), frame.end, frame.note));
     }
 
-    fn rows(&mut self, rows: Vec<path::Row>, depth: usize, trimmed_copies: &[quiet::TrimmedCopy]) {
+    fn rows(&mut self, rows: Vec<path::PathedValue>, depth: usize, trimmed_copies: &[quiet::TrimmedCopy]) {
         let widths = rows.iter().map(|row| row.path.chars().count());
         let width = widths.filter(|width| *width <= MAX_NAME_WIDTH).max().unwrap_or(0);
         for row in rows {

@@ -7,13 +7,13 @@ use foldhash::HashSet;
 
 use super::NamedChange;
 use super::literal::{key, literal};
-use crate::plan::diff::identity;
-use crate::plan::{Edit, Shape, Text, ValueChange};
+use crate::plans::diff::identity;
+use crate::plans::{Edit, Shape, Text, ValueChange};
 
 pub const MOVED: &str = "  # also changes position";
 
 /// A value with the path that leads to it.
-pub struct Row<'a> {
+pub struct PathedValue<'a> {
     pub path: String,
     pub change: &'a ValueChange,
     /// The value is an item of a list, and the path ends with what identifies it.
@@ -23,15 +23,15 @@ pub struct Row<'a> {
 }
 
 /// One row for each entry, or several where an entry is a list in which several named items change.
-pub fn rows(entries: Vec<NamedChange<'_>>) -> Vec<Row<'_>> {
+pub fn rows(entries: Vec<NamedChange<'_>>) -> Vec<PathedValue<'_>> {
     let mut rows = Vec::with_capacity(entries.len());
     for (name, change) in entries {
-        descend(Row { path: key(name).into_owned(), change, is_named: false, moved: false }, &mut rows);
+        descend(PathedValue { path: key(name).into_owned(), change, is_named: false, moved: false }, &mut rows);
     }
     rows
 }
 
-fn descend<'a>(row: Row<'a>, rows: &mut Vec<Row<'a>>) {
+fn descend<'a>(row: PathedValue<'a>, rows: &mut Vec<PathedValue<'a>>) {
     if !leads_on(row.change) {
         return rows.push(row);
     }
@@ -40,7 +40,7 @@ fn descend<'a>(row: Row<'a>, rows: &mut Vec<Row<'a>>) {
     {
         for (step, change) in steps {
             let moved = row.moved || has_moved(change);
-            descend(Row { path: format!("{}{step}", row.path), change, is_named: true, moved }, rows);
+            descend(PathedValue { path: format!("{}{step}", row.path), change, is_named: true, moved }, rows);
         }
         return;
     }
@@ -50,7 +50,7 @@ fn descend<'a>(row: Row<'a>, rows: &mut Vec<Row<'a>>) {
         (Some((name, change)), None)
             if row.is_named || matches!(change.shape, Shape::Object { .. } | Shape::List(_)) =>
         {
-            descend(Row { path: format!("{}.{}", row.path, key(name)), change, is_named: false, ..row }, rows);
+            descend(PathedValue { path: format!("{}.{}", row.path, key(name)), change, is_named: false, ..row }, rows);
         }
         _ => rows.push(row),
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 
 use super::{NamedChange, View};
-use crate::plan::{Edit, Scalar, Shape, Text, ValueChange, with_entries};
+use crate::plans::{Edit, Scalar, Shape, Text, ValueChange, with_entries};
 
 /// Attributes that a provider fills from another one and from its own defaults: each copy with its original.
 const COPIES: [(&str, &str); 4] = [
@@ -17,7 +17,7 @@ const COPIES: [(&str, &str); 4] = [
 
 /// The top-level entries of a change that are worth a line.
 #[derive(Default)]
-pub struct Attributes<'a> {
+pub struct ShownAttributes<'a> {
     pub entries: Vec<(&'a str, Cow<'a, ValueChange>)>,
     pub trimmed_copies: Vec<TrimmedCopy>,
     /// How many values that were empty, zero or false are left unset by a replacement.
@@ -30,7 +30,7 @@ pub struct TrimmedCopy {
     pub original: &'static str,
 }
 
-impl<'a> Attributes<'a> {
+impl<'a> ShownAttributes<'a> {
     pub fn of(entries: Vec<NamedChange<'a>>, view: View) -> Self {
         let mut attributes = Self::default();
         let has_more_than_swaps = entries.iter().any(|(_, change)| !change.swaps_null_and_empty());

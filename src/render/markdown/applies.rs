@@ -4,8 +4,8 @@ use super::budget::{Cut, Slot, Tier};
 use super::failures::write_diagnostics;
 use super::writer::{Piece, Writer};
 use super::{Page, footer, inline};
-use crate::apply::{AppliedResource, Apply, ApplyStatus, ResourceResult, wording};
-use crate::prose::{code, count};
+use crate::basics::prose::{code, count};
+use crate::plans::apply::{AppliedResource, Apply, ApplyStatus, ResourceResult, wording};
 use crate::report::Report;
 
 /// This many stacks, and this many items of each list, are kept before anything else.

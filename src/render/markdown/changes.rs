@@ -10,9 +10,9 @@ use std::collections::BTreeSet;
 use super::budget::{Slot, Tier, in_turns};
 use super::writer::{Piece, Writer};
 use super::{failures, inline};
-use crate::plan::Plan;
-use crate::prose::{self, count};
-use crate::render::change_group::{ChangeGroup, Kind};
+use crate::basics::prose::{self, count};
+use crate::plans::Plan;
+use crate::render::change_group::{ChangeGroup, GroupKind};
 use crate::render::diff::Diff;
 use crate::render::summary;
 use crate::report::Report;
@@ -32,7 +32,7 @@ const OPEN_LINES: usize = 120;
 const CROWD: usize = 100;
 
 /// The sections of diffs, in the order in which they are written.
-pub struct Changes<'a> {
+pub struct DiffSections<'a> {
     plans: &'a [Plan],
     /// What the marks "new" and "different" compare with.
     earlier: String,
@@ -60,7 +60,7 @@ struct Item<'a> {
     diff: OnceCell<Diff>,
 }
 
-impl<'a> Changes<'a> {
+impl<'a> DiffSections<'a> {
     /// `order` has the riskiest stack first. If the addresses of the losses cannot all fit anyway, the largest crowd
     /// of each kind goes before them.
     pub fn new(report: &'a Report, groups: Vec<ChangeGroup<'a>>, order: &[usize], losses_overflow: bool) -> Self {
@@ -213,9 +213,9 @@ impl<'a> Item<'a> {
             _ if group.marks.is_risky() && turn < MARKED_SAMPLES => (Tier::Risks, Tier::Risks),
             _ if turn < SAMPLES || (group.marks.is_fresh() && turn < MARKED_SAMPLES) => (Tier::Samples, Tier::Samples),
             _ if group.marks.is_risky() => (Tier::LossDetails, Tier::LossDetails),
-            Kind::Delete | Kind::Forget if turn >= EARLY_DELETES => (Tier::OtherDetails, Tier::OtherDetails),
+            GroupKind::Delete | GroupKind::Forget if turn >= EARLY_DELETES => (Tier::OtherDetails, Tier::OtherDetails),
             kind if kind.is_loss() => (Tier::LossDetails, Tier::LossDetails),
-            Kind::Invoke | Kind::Update | Kind::Routine => (Tier::UpdateHeadings, Tier::UpdateDetails),
+            GroupKind::Invoke | GroupKind::Update | GroupKind::Routine => (Tier::UpdateHeadings, Tier::UpdateDetails),
             _ => (Tier::OtherHeadings, Tier::OtherDetails),
         };
         let (heading_slot, diff_slot) = (Slot(heading, rank), Slot(diff, rank));

@@ -2,8 +2,8 @@
 
 use super::budget::{Slot, Tier};
 use super::writer::{Piece, Writer};
-use crate::plan::{Plan, Resource};
-use crate::prose::{self, code};
+use crate::basics::prose::{self, code};
+use crate::plans::{Plan, Resource};
 use crate::render::summary;
 
 /// The drifted objects that get no diff, by stack.

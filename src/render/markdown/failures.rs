@@ -4,8 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::budget::{Slot, Tier, in_turns};
 use super::writer::{Piece, Writer};
-use crate::plan::Diagnostic;
-use crate::prose::{self, code, printable, shortened};
+use crate::basics::prose::{self, code, printable, shortened};
+use crate::plans::Diagnostic;
 use crate::render::summary;
 use crate::report::Report;
 

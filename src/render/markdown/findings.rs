@@ -6,11 +6,10 @@ use indexmap::IndexMap;
 use super::budget::{Slot, Tier, in_turns};
 use super::writer::{Piece, Writer};
 use super::{Page, fixes, inline};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::prose::{code, count};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::{code, count};
 use crate::render::finding_group::{self, FindingGroup, NAMED_PLACES, Problem};
-use crate::render::url_path;
-use crate::render::{Listing, summary};
+use crate::render::{Listing, summary, url_path};
 use crate::report::Report;
 use crate::review::ApprovalStatus;
 

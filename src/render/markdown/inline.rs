@@ -1,6 +1,6 @@
 //! Outside text as inline Markdown or HTML that stays text.
 
-use crate::prose::{self, Span, code, printable, shortened};
+use crate::basics::prose::{self, MessagePart, code, printable, shortened};
 
 const MAX_MESSAGE_CHARS: usize = 2_000;
 
@@ -10,8 +10,8 @@ pub fn message(message: &str, link: impl Fn(&str) -> Option<String>) -> String {
     let mut out = String::new();
     for span in prose::spans(&shortened(message.trim(), MAX_MESSAGE_CHARS)) {
         match span {
-            Span::Text(text) => push_text(&mut out, text),
-            Span::Code(text) => match link(text) {
+            MessagePart::Text(text) => push_text(&mut out, text),
+            MessagePart::Code(text) => match link(text) {
                 Some(url) => out += &format!("[{}]({url})", code(text)),
                 None => push_code(&mut out, text),
             },

@@ -3,9 +3,10 @@
 use super::budget::{Slot, Tier};
 use super::writer::{Piece, Writer};
 use super::{Page, findings, inline};
-use crate::finding::RuleId;
-use crate::prose::{code, count};
-use crate::report::{Bump, InterfaceChange, Module, Report};
+use crate::basics::finding::RuleId;
+use crate::basics::prose::{code, count};
+use crate::modules::interface::Bump;
+use crate::report::{InterfaceChange, Module, Report};
 
 /// The section is open if callers elsewhere will break, and folded otherwise.
 pub fn write(report: &Report, page: &Page, writer: &mut Writer) {

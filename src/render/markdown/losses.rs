@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use super::budget::{Slot, Tier, in_turns};
 use super::inline;
 use super::writer::{Piece, Writer};
-use crate::finding::Severity;
-use crate::plan::{Action, Resource, walk_trees};
-use crate::prose::{self, code, count};
-use crate::render::change_group::Kind;
+use crate::basics::finding::Severity;
+use crate::basics::prose::{self, code, count};
+use crate::plans::{Action, Resource, walk_trees};
+use crate::render::change_group::GroupKind;
 use crate::report::Report;
 
 const GROUPS_IN_VIEW: usize = 15;
@@ -69,7 +69,7 @@ impl<'a> LossSection<'a> {
         for plan in order.iter().map(|index| &report.plans[*index]) {
             let mut lost: Vec<&Resource> = plan.resources.iter().filter(|resource| resource.is_loss()).collect();
             let severity = |resource: &Resource| flagged.get(&(plan.name.as_str(), resource.address.as_str())).copied();
-            lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), Kind::of(resource.action)));
+            lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), GroupKind::of(resource.action)));
             let mut by_cause: IndexMap<(Action, String), Vec<Loss>> = IndexMap::new();
             let causes: Vec<String> =
                 walk_trees(&lost, |it| (it.action == Action::Replace).then_some(it), |it| it.cause());

@@ -25,21 +25,20 @@ mod writer;
 use std::collections::BTreeSet;
 
 use self::budget::Cut;
-use self::changes::Changes;
+use self::changes::DiffSections;
 use self::drift::OtherDrift;
 use self::failures::Failures;
 use self::findings::Findings;
 use self::losses::LossSection;
-use self::modules::Modules;
-use self::stacks::Stacks;
+use self::modules::ModuleTable;
+use self::stacks::StackTable;
 use self::writer::{Piece, Writer};
-use super::Listing;
 use super::headline::Headline;
-use super::{change_group, summary};
-use crate::plan::Plan;
-use crate::prose::{self, printable, shortened};
+use super::{Listing, change_group, summary};
+use crate::basics::prose::{self, printable, shortened};
+use crate::basics::version::{Engine, Version};
+use crate::plans::Plan;
 use crate::report::{RedactedReport, Report};
-use crate::version::{Engine, Version};
 
 /// Safe under every reading of GitHub's limit on a comment.
 pub const COMMENT_BYTES: usize = 65_535;
@@ -78,10 +77,10 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
         return applies::render(report, page);
     }
     let order = summary::riskiest_first(report);
-    let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), Modules::new(report));
-    let stacks = Stacks::new(report, &order);
+    let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), ModuleTable::new(report));
+    let stacks = StackTable::new(report, &order);
     let (losses, groups) = rayon::join(|| LossSection::new(report, &order), || change_group::groups(&report.plans));
-    let changes = Changes::new(report, groups, &order, losses.bytes() > page.budget);
+    let changes = DiffSections::new(report, groups, &order, losses.bytes() > page.budget);
     let drift = OtherDrift::new(&report.plans);
     let headline = Headline::of(report, page.is_after_merge);
     let heading = page.heading(headline.icon, &headline.text);
@@ -197,7 +196,7 @@ impl Page {
     }
 }
 
-fn totals(report: &Report, modules: &Modules) -> String {
+fn totals(report: &Report, modules: &ModuleTable) -> String {
     let plans = match summary::plans(report) {
         (stressed, rest) if stressed.is_empty() => rest,
         (stressed, rest) => format!("**{stressed}**{rest}"),

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::budget::{Slot, Tier};
 use super::inline;
 use super::writer::{Piece, Writer};
-use crate::finding::Severity;
-use crate::prose::{self, code, count};
+use crate::basics::finding::Severity;
+use crate::basics::prose::{self, code, count};
+use crate::basics::version::{Engine, Release, Version};
 use crate::report::{Module, Report, Support};
-use crate::version::{Engine, Release, Version};
 
 const LEAD_ROWS: usize = 10;
 const MAX_UNCHECKED: usize = 5;
@@ -16,7 +16,7 @@ const MAX_UNCHECKED: usize = 5;
 const MAX_VERSION_COLUMNS: usize = 8;
 
 /// The modules of a report, sorted into those that need a look and the others.
-pub struct Modules<'a> {
+pub struct ModuleTable<'a> {
     in_scope: Vec<&'a Module>,
     flagged: Vec<&'a Module>,
     others: Vec<&'a Module>,
@@ -24,7 +24,7 @@ pub struct Modules<'a> {
     matrix: Vec<Release>,
 }
 
-impl<'a> Modules<'a> {
+impl<'a> ModuleTable<'a> {
     pub fn new(report: &'a Report) -> Self {
         let serious = report.findings.iter().filter(|finding| finding.severity > Severity::Notice);
         let named: BTreeSet<&str> = serious.filter_map(|finding| finding.module.as_deref()).collect();

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use super::budget::{Slot, Tier};
 use super::inline;
 use super::writer::Writer;
-use crate::finding::{RuleId, Severity};
-use crate::prose::{self, code, count, shortened};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::prose::{self, code, count, shortened};
 use crate::report::{ProviderRange, Report, Upgrade, UpgradeKind};
 
 const MAX_UPGRADES: usize = 8;

@@ -3,8 +3,8 @@
 use super::budget::{Slot, Tier};
 use super::inline;
 use super::writer::{Piece, Writer};
-use crate::plan::{Action, Plan, Status};
-use crate::prose::{self, code, count};
+use crate::basics::prose::{self, code, count};
+use crate::plans::{Action, Plan, Status};
 use crate::render::summary;
 use crate::report::Report;
 
@@ -17,13 +17,13 @@ const RISKY: std::ops::Range<usize> = 2..6;
 const ALWAYS_SHOWN: usize = 4;
 
 /// The counts of each stack, and the columns that any of them needs.
-pub struct Stacks<'a> {
+pub struct StackTable<'a> {
     rows: Vec<(&'a Plan, [usize; COLUMNS.len()])>,
     columns: Vec<usize>,
     unchanged: Vec<&'a str>,
 }
 
-impl<'a> Stacks<'a> {
+impl<'a> StackTable<'a> {
     pub fn new(report: &'a Report, order: &[usize]) -> Self {
         // The summary line says all there is to say of a single stack.
         let plans = order.iter().filter(|_| order.len() > 1).map(|index| &report.plans[*index]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::budget::{Cut, Slot};
-use crate::prose::{count, list};
+use crate::basics::prose::{count, list};
 
 /// What can be left out, as the closing note names it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,7 +102,7 @@ impl Writer {
         if line.trim_start().starts_with('`') && !line.starts_with("    ") {
             self.text += "    ";
         }
-        self.line(&crate::prose::inert(line));
+        self.line(&crate::basics::prose::inert(line));
     }
 
     /// Such as `3 findings and 120 diffs`; none if the writer is whole.

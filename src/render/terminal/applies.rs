@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{BOLD, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use crate::apply::{Apply, ResourceResult};
+use crate::plans::apply::{Apply, ResourceResult};
 use crate::render::summary;
 use crate::report::Report;
 

@@ -5,8 +5,9 @@ use std::io;
 use anstyle::Style;
 
 use super::{BOLD, DIM, GREEN, PLAIN, RED, Screen};
-use crate::prose::count;
-use crate::report::{Bump, Module, Report};
+use crate::basics::prose::count;
+use crate::modules::interface::Bump;
+use crate::report::{Module, Report};
 
 /// `check` lists every break, but only so many other changes of a module. `compat` lists all.
 const MAX_OTHER_CHANGES: usize = 10;

@@ -9,14 +9,14 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::Listing;
 use super::change_group::{self, ChangeGroup};
 use super::finding_group::{self, FindingGroup};
 use super::headline::Headline;
-use super::summary;
-use crate::finding::{Severity, Snippet, Verdict};
-use crate::plan::{Edit, Plan};
-use crate::prose::{count, inert, printable};
+use super::{Listing, summary};
+use crate::basics::finding::{Severity, Verdict};
+use crate::basics::fix::Snippet;
+use crate::basics::prose::{count, inert, printable};
+use crate::plans::{Edit, Plan};
 use crate::report::{RedactedReport, Report};
 
 const PLAIN: Style = Style::new();

@@ -7,10 +7,10 @@ use anstyle::Style;
 use indexmap::IndexMap;
 
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use crate::prose::{self, count, shortened};
+use crate::basics::prose::{self, count, shortened};
+use crate::basics::version::{Engine, Release};
 use crate::render::Listing;
 use crate::report::{Floor, Limit, Module, Outcome, Report, Support, Verification};
-use crate::version::{Engine, Release};
 
 /// A longer list of modules is grouped.
 const MAX_LINES: usize = 20;

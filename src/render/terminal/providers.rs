@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use crate::prose::{self, shortened};
+use crate::basics::prose::{self, shortened};
 use crate::report::{Module, Report};
 
 /// Writes what `compat` found out about the module's providers.

@@ -3,8 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Detail, Effect, Reviewed, ShownChange, ShownChanges, ShownStack, is_change, is_whole, name_digest};
-use crate::plan::{Digest, Novelty, Plan, Resource};
-use crate::prose::code;
+use crate::basics::digest::Digest;
+use crate::basics::prose::code;
+use crate::plans::{Novelty, Plan, Resource};
 
 /// How a plan, or several together, compare with a record.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 pub use compare::{Comparison, compare_with_earlier, compare_with_reviewed};
 
-use crate::plan::{Action, Digest, Plan, Resource, Status};
+use crate::basics::digest::Digest;
+use crate::plans::{Action, Plan, Resource, Status};
 
 /// The changes of some stacks at one commit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serializer};
 
 use super::{Detail, Effect, ShownChange, ShownStack, Summary};
-use crate::plan::Digest;
+use crate::basics::digest::Digest;
 
 const VERSION: u8 = 1;
 const NO_BASIS: Digest = Digest([0; 8]);

@@ -1,5 +1,5 @@
 use super::*;
-use crate::plan::{Address, Novelty};
+use crate::plans::{Address, Novelty};
 
 /// Each change is `ACTION ADDRESS VALUE`. The value `tainted` or `deposed` also marks the object so.
 fn stack<T: AsRef<str>>(name: &str, changes: impl IntoIterator<Item = T>) -> Plan {

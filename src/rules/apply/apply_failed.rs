@@ -1,15 +1,15 @@
 //! `apply-failed`: an apply failed, or its log has no ending.
 
-use crate::apply::{Apply, ApplyStatus};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::prose::{self, code, count, shortened};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::{self, code, count, shortened};
+use crate::plans::apply::{Apply, ApplyStatus};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ApplyFailed,
     default: Severity::Error,
     check: Check::Apply(check),
-    page: Page {
+    page: RulePage {
         summary: "an apply failed, or its log has no ending",
         why: "The engine undoes nothing, so the infrastructure is between the old code and the new. An object that was \
               to be replaced can be gone. The rule runs only under `tfcheck applied` and the input `applied`.",

@@ -3,9 +3,9 @@
 pub mod apply_failed;
 
 use super::{Check, RULES};
-use crate::apply::Apply;
+use crate::basics::finding::Finding;
 use crate::config::Policy;
-use crate::finding::Finding;
+use crate::plans::apply::Apply;
 
 /// The findings of every rule about applies, at their configured severity.
 pub fn judge(apply: &Apply, policy: &Policy) -> Vec<Finding> {

@@ -1,16 +1,16 @@
 //! `breaking-change`: the change breaks callers of a reusable module that nothing local calls.
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::finding::{Fix, RuleId, Severity, Snippet};
-use crate::interface::{BumpReason, Remedy};
-use crate::report::{Bump, ChangeKind};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::fix::{Fix, Snippet};
+use crate::modules::interface::{Bump, BumpReason, ChangeKind, Remedy};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::BreakingChange,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "the change breaks callers of a reusable module that nothing local calls",
         why: "The callers are in other repositories, and learn of the break when they upgrade. Examples, tests and \
               wrappers do not count as local callers. The rule needs a base. `docs/interface.md` lists what is a break.",

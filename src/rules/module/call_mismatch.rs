@@ -3,12 +3,13 @@
 use foldhash::HashSet;
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::compat::{AnalysedModule, Link};
-use crate::finding::{Fix, RuleId, Severity};
-use crate::interface::{Fault, Mismatch};
-use crate::module::{FileName, FileSet, Purpose};
-use crate::prose::{self, code};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::fix::Fix;
+use crate::basics::prose::{self, code};
+use crate::modules::compat::{AnalysedModule, Link};
+use crate::modules::interface::{CallFault, Mismatch};
+use crate::modules::module::{FileName, FileSet, Purpose};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 const MAX_NAMED_INPUTS: usize = 10;
 
@@ -16,7 +17,7 @@ pub static RULE: Rule = Rule {
     id: RuleId::CallMismatch,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a call passes an input that the child lacks, omits a required one, or reads a missing output",
         why: "`validate` or `plan` fails in the caller, which may be a stack that this pull request does not plan. The \
               rule needs no base. It is silent about an output inside `try` or `can`, and about a child that was not \
@@ -95,17 +96,17 @@ fn finding(facts: &ModuleFacts, link: Link, mismatch: &Mismatch) -> ModuleFindin
     let (caller, place) = (wording::subject(facts), wording::place(facts, mismatch.place));
     let (call, child) = (code(format!("module.{}", link.call.name)), child_name(facts, link));
     let (problem, kind, misnamed) = match &mismatch.fault {
-        Fault::UnknownInput { name, meant } => (
+        CallFault::UnknownInput { name, meant } => (
             format!("passes {} to {call} in {place}, but {child} has no such input", code(name)),
             format!("{child} has no input {}", code(name)),
             meant.map(|meant| (name, meant)),
         ),
-        Fault::UnknownOutput { name, meant } => (
+        CallFault::UnknownOutput { name, meant } => (
             format!("reads {} from {call} in {place}, but {child} has no such output", code(name)),
             format!("{child} has no output {}", code(name)),
             meant.map(|meant| (name, meant)),
         ),
-        Fault::MissingInputs(names) => {
+        CallFault::MissingInputs(names) => {
             let names = prose::list(names.iter().map(code), MAX_NAMED_INPUTS);
             let problem = format!("calls {call} in {place} without {names}, which {child} requires");
             (problem, format!("{child} requires {names}"), None)

@@ -1,18 +1,18 @@
 //! `constraint-conflict`: the constraints of a module and its children admit no version together or, more mildly, none that was released.
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::compat::{Compatibility, Feature, Reason, Role, Trace, Versions};
-use crate::finding::{RuleId, Severity};
-use crate::module::ModuleId;
-use crate::prose;
-use crate::rules::{Check, Example, Page, Rule};
-use crate::version::Engine;
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::prose;
+use crate::basics::version::Engine;
+use crate::modules::compat::{CauseKind, Compatibility, Feature, Role, Trace, Versions};
+use crate::modules::module::ModuleId;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ConstraintConflict,
     default: Severity::Error,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a module and its children admit no version together",
         why: "An engine must meet the constraints of every module that it loads. The rule only warns where the \
               constraints admit some number but no known release of an engine, as `>= 1.50` does.",
@@ -112,7 +112,7 @@ fn conflict(facts: &ModuleFacts) -> Option<ModuleFinding> {
 /// One or two constraints that exclude every number, if so few do, or else all of them.
 fn culprits<'t, 'g>(traces: &'t [Trace<'g>]) -> Option<Vec<&'t Trace<'g>>> {
     let excluded = traces.iter().filter_map(|trace| match &trace.cause.reason {
-        Reason::Constraint(_, constraint) => Some((trace, Versions::excluded_by(constraint))),
+        CauseKind::Constraint(_, constraint) => Some((trace, Versions::excluded_by(constraint))),
         _ => None,
     });
     let excluded: Vec<_> = excluded.collect();

@@ -1,15 +1,15 @@
 //! `constraint-invalid`: a `required_version` is malformed.
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::compat::{Reason, Trace, Versions};
-use crate::finding::{RuleId, Severity};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::modules::compat::{CauseKind, Trace, Versions};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ConstraintInvalid,
     default: Severity::Error,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a `required_version` is malformed",
         why: "Every engine stops at it before doing anything else. `^1.5`, `>= 1.0 < 2.0` and `var.version` are \
               all invalid.",
@@ -46,7 +46,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     // Some releases take a prerelease or `null`. That is fine for a matrix of only those.
     let targets: Versions = facts.policy.matrix.targets().into_iter().collect();
     let matters = |trace: &&Trace| {
-        matches!(trace.cause.reason, Reason::InvalidConstraint(_)) && !trace.releases.and(&targets).is_empty()
+        matches!(trace.cause.reason, CauseKind::InvalidConstraint(_)) && !trace.releases.and(&targets).is_empty()
     };
     let finding = |trace: &Trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));

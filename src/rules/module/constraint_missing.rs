@@ -1,18 +1,19 @@
 //! `constraint-missing`: a module that no local module calls declares no `required_version`.
 
 use super::{ModuleFacts, ModuleFinding, remedy, touched, wording};
-use crate::compat::{Reason, Versions};
-use crate::finding::{Fix, RuleId, Severity};
-use crate::module::FileName;
-use crate::prose;
-use crate::rules::{Check, Example, Page, Rule};
-use crate::version::Engine;
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::fix::Fix;
+use crate::basics::prose;
+use crate::basics::version::Engine;
+use crate::modules::compat::{CauseKind, Versions};
+use crate::modules::module::FileName;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ConstraintMissing,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a module that nothing local calls declares no constraint",
         why: "Nothing tells its users which versions to run it with.",
         fix: "Add the suggested block, which holds the inferred constraint. `tfcheck check --fix` adds it.",
@@ -52,7 +53,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let Some(head) = &facts.node().outline.head else { return Vec::new() };
     // The constraint may be in a file that could not be read.
     let is_unread =
-        facts.node().analysis.engines.causes.iter().any(|cause| matches!(cause.reason, Reason::Unreadable(_)));
+        facts.node().analysis.engines.causes.iter().any(|cause| matches!(cause.reason, CauseKind::Unreadable(_)));
     // A unit's constraint may be in its source, or in a file that only Terragrunt's run decides.
     let outline = &facts.node().outline;
     let is_elsewhere = !outline.doubts.is_empty() || outline.has_source();

@@ -1,17 +1,17 @@
 //! `constraint-too-loose`: the constraint admits releases, older or newer, that cannot run the code.
 
 use super::{ModuleFacts, ModuleFinding, remedy, touched, wording};
-use crate::compat::{Reason, Trace, Versions};
-use crate::finding::{RuleId, Severity};
-use crate::prose;
-use crate::rules::{Check, Example, Page, Rule};
-use crate::version::{Engine, Release};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::prose;
+use crate::basics::version::{Engine, Release};
+use crate::modules::compat::{CauseKind, Trace, Versions};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ConstraintTooLoose,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "the constraint admits releases that cannot run the code",
         why: "Users on those versions get an error about the code in place of one about their version. Newer \
               releases count too: `list()` went in 0.15.",
@@ -59,7 +59,7 @@ output "is_eu" {
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let declared = facts.constraints().filter_map(|cause| match &cause.reason {
-        Reason::Constraint(_, constraint) => Some(prose::code(constraint)),
+        CauseKind::Constraint(_, constraint) => Some(prose::code(constraint)),
         _ => None,
     });
     let declared = prose::list(declared, 3);

@@ -1,16 +1,16 @@
 //! `constraint-too-tight`: a reusable module shuts out releases, or OpenTofu, for no reason that its code shows.
 
 use super::{ModuleFacts, ModuleFinding, constraint_conflict, remedy, touched, wording};
-use crate::compat::{Feature, Trace, Versions};
-use crate::finding::{RuleId, Severity};
-use crate::rules::{Check, Example, Page, Rule};
-use crate::version::{Engine, Release};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::version::{Engine, Release};
+use crate::modules::compat::{Feature, Trace, Versions};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ConstraintTooTight,
     default: Severity::Notice,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a reusable module shuts out releases for no visible reason",
         why: "Every caller inherits the constraint, and cannot upgrade past it or move to OpenTofu. Releases \
               before the oldest in the matrix, or before 1.0 without one, are not counted, nor are single patches \

@@ -8,11 +8,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::ModuleFacts;
 use super::module_finding::MAX_NAMED;
-use crate::compat::{Compatibility, Versions};
-use crate::finding::Severity;
-use crate::module::{FileSet, ModuleId};
+use crate::basics::finding::Severity;
+use crate::basics::version::Release;
+use crate::modules::compat::{Compatibility, Versions};
+use crate::modules::module::{FileSet, ModuleId};
 use crate::rules::RULES;
-use crate::version::Release;
 
 /// A child with fewer causes and calls than this, its own children's included, is searched by every caller.
 const LARGE: usize = 16;

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::ModuleFacts;
-use crate::finding::{Fix, Snippet, TextEdit};
-use crate::module::{FileName, Location, ModuleId, Purpose};
-use crate::version::Engine;
+use crate::basics::fix::{Fix, Snippet, TextEdit};
+use crate::basics::version::Engine;
+use crate::modules::module::{FileName, Location, ModuleId, Purpose};
 
 /// A fix that puts `value` in place of a string. `location` is the string itself, or the name that it is assigned to,
 /// in native or JSON syntax. `None` if the value there is not a plain quoted string.

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use crate::base::Base;
-use crate::compat::{AnalysedGraph, AnalysedModule, Analyses, Cause, Compatibility, Role, Search, Trace, Versions};
+use crate::basics::base::Base;
+use crate::basics::file;
+use crate::basics::version::{Engine, MatrixEntry, Release};
 use crate::config::{Policy, Require};
-use crate::file;
-use crate::module::{ModuleId, Node, Pin};
-use crate::version::{Engine, MatrixEntry, Release};
+use crate::modules::compat::{
+    AnalysedGraph, AnalysedModule, Analyses, Cause, Compatibility, Role, Search, Trace, Versions,
+};
+use crate::modules::module::{ModuleId, Node, Pin};
 
 /// One module of the run, with its policy and all that was found out about it.
 pub struct ModuleFacts<'a> {
@@ -31,7 +33,7 @@ pub struct ModuleFacts<'a> {
     /// Whether the change edits the module or one that it calls.
     pub is_affected: bool,
     /// What the change does to the module's callers, if it gives the module a bump.
-    pub change: Option<crate::interface::ModuleChange>,
+    pub change: Option<crate::modules::interface::ModuleChange>,
     pub base: Option<&'a Base>,
     pub in_scope: bool,
     pub pins: Vec<&'a Pin>,

@@ -1,15 +1,15 @@
 //! `floor-raised`: the change drops versions that the base supported.
 
 use super::{ModuleFacts, ModuleFinding, remedy, wording};
-use crate::compat::{Compatibility, Reason, Trace, Versions};
-use crate::finding::{RuleId, Severity};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::modules::compat::{CauseKind, Compatibility, Trace, Versions};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::FloorRaised,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "the change drops versions that the base supported",
         why: "Callers on the lost versions break, even if none of them is in the matrix. The finding names the \
               versions lost, the line, and the callers that inherit it. The rule needs a base, which a pull \
@@ -86,7 +86,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
 }
 
 fn weight(trace: &Trace, lost: &Versions) -> (usize, bool) {
-    (trace.releases.and(lost).listed().count(), matches!(trace.cause.reason, Reason::Constraint(..)))
+    (trace.releases.and(lost).listed().count(), matches!(trace.cause.reason, CauseKind::Constraint(..)))
 }
 
 fn finding(facts: &ModuleFacts, trace: &Trace) -> ModuleFinding {

@@ -11,10 +11,11 @@ use indexmap::IndexMap;
 
 use super::crowd::Crowds;
 use super::{ModuleFacts, wording};
-use crate::compat::Trace;
-use crate::finding::{Finding, Fix, RuleId, Severity};
-use crate::module::{Location, ModuleId};
-use crate::prose;
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::fix::Fix;
+use crate::basics::prose;
+use crate::modules::compat::Trace;
+use crate::modules::module::{Location, ModuleId};
 
 /// How many other modules a merged finding names.
 pub const MAX_NAMED: usize = 5;

@@ -1,15 +1,15 @@
 //! `module-unreadable`: a file does not parse or cannot be read, or a local call leads nowhere or back to its caller.
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::compat::Reason;
-use crate::finding::{RuleId, Severity};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::modules::compat::CauseKind;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ModuleUnreadable,
     default: Severity::Error,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a file does not parse, or a local child is missing",
         why: "Code that was not read may use any feature, so the module cannot count as supported. The rule fires \
               when a file lacks a closing brace or is saved as UTF-16, a local `source` names no folder, or two \
@@ -56,7 +56,7 @@ module "network" {
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let faults = facts.malformed();
-    let findings = faults.iter().filter(|trace| matches!(trace.cause.reason, Reason::Unreadable(_))).map(|trace| {
+    let findings = faults.iter().filter(|trace| matches!(trace.cause.reason, CauseKind::Unreadable(_))).map(|trace| {
         let (module, through) = (wording::subject(facts), wording::through(facts, trace));
         let message = format!("{module} cannot be checked{through}: {}.", wording::cause(facts, trace));
         ModuleFinding::traced(facts, RuleId::ModuleUnreadable, trace, message)

@@ -1,17 +1,18 @@
 //! `pin-mismatch`: a version file or a workflow names a version that the module does not support.
 
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::compat::{Compatibility, Versions};
-use crate::finding::{Fix, RuleId, Severity};
-use crate::module::Pin;
-use crate::prose;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::fix::Fix;
+use crate::basics::prose;
+use crate::modules::compat::{Compatibility, Versions};
+use crate::modules::module::Pin;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::PinMismatch,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a pinned version is one that the module does not support",
         why: "Whoever follows the pin, at a desk or in CI, gets an engine that fails. `docs/compatibility.md` \
               lists the files that are read.",

@@ -2,17 +2,17 @@
 
 use super::provider_facts::{ProviderFacts, releases};
 use super::{ModuleFacts, ModuleFinding, wording};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::prose;
 use crate::config::Require;
-use crate::finding::{RuleId, Severity};
-use crate::prose;
-use crate::provider::{Answer, Construct, Wanted};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::modules::provider::{Construct, Objection, WantedRelease};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ProviderBroken,
     default: Severity::Error,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a release in the `providers` matrix rejects the code, or a constraint refuses it",
         why: "It answers \"what breaks if we move?\" before anyone runs `init -upgrade`. Each line that the release \
               rejects is an error, and each that it deprecates is a notice. A minor that was not recorded takes the \
@@ -56,13 +56,14 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     for provider in facts.each_provider() {
         let tree = provider.tree;
         let entries = facts.policy.providers.entries_for(provider.source);
-        let mut wanted: Vec<Wanted> = entries.flat_map(|entry| entry.resolve(tree.recording, &tree.admitted)).collect();
+        let mut wanted: Vec<WantedRelease> =
+            entries.flat_map(|entry| entry.resolve(tree.recording, &tree.admitted)).collect();
         wanted.sort_by_key(|wanted| wanted.versions.from);
         wanted.dedup_by(|a, b| a.label == b.label);
         if wanted.is_empty() {
             continue;
         }
-        let works = |wanted: &Wanted| {
+        let works = |wanted: &WantedRelease| {
             tree.admitted.overlaps(&wanted.versions)
                 && !wanted.witnesses.is_empty()
                 && !wanted.witnesses.overlaps(tree.rejecting)
@@ -79,13 +80,13 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
 }
 
 /// The labels of those that pass the test. It is `None` if none does.
-fn labels(wanted: &[Wanted], test: impl Fn(&Wanted) -> bool) -> Option<String> {
+fn labels(wanted: &[WantedRelease], test: impl Fn(&WantedRelease) -> bool) -> Option<String> {
     let labels = wanted.iter().filter(|wanted| test(wanted)).map(|wanted| &wanted.label);
     Some(prose::list(labels, MAX_LABELS)).filter(|list| !list.is_empty())
 }
 
 /// One finding for each constraint that refuses a wanted release.
-fn refusals(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
+fn refusals(provider: ProviderFacts, wanted: &[WantedRelease]) -> Vec<ModuleFinding> {
     if wanted.iter().all(|wanted| provider.tree.admitted.overlaps(&wanted.versions)) {
         return Vec::new();
     }
@@ -101,7 +102,7 @@ fn refusals(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
 }
 
 /// One finding for each line that wanted releases reject, may reject or deprecate.
-fn lines(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
+fn lines(provider: ProviderFacts, wanted: &[WantedRelease]) -> Vec<ModuleFinding> {
     let telling = provider.tree.rejecting | provider.tree.deprecating;
     if !wanted.iter().any(|wanted| wanted.witnesses.overlaps(telling)) {
         return Vec::new();
@@ -109,18 +110,18 @@ fn lines(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
     let (subject, name) = (wording::subject(provider.module), provider.name());
     let mut findings = Vec::new();
     for (member, construct) in provider.constructs() {
-        for answer in [Answer::Rejected, Answer::Unknown, Answer::Deprecated] {
+        for answer in [Objection::Rejected, Objection::Unknown, Objection::Deprecated] {
             let Some(labels) = labels(wanted, |wanted| construct.answer(wanted.witnesses) == Some(answer)) else {
                 continue;
             };
             let (severity, claim, ending) = match answer {
-                Answer::Rejected => (Severity::Error, format!("fails on {name} {labels}"), ""),
-                Answer::Unknown => (
+                Objection::Rejected => (Severity::Error, format!("fails on {name} {labels}"), ""),
+                Objection::Unknown => (
                     Severity::Warning,
                     format!("may fail on {name} {labels}"),
                     " That is not recorded, and the recorded releases on its two sides differ, so the answer is unknown.",
                 ),
-                Answer::Deprecated => (Severity::Notice, format!("uses what is deprecated in {name} {labels}"), ""),
+                Objection::Deprecated => (Severity::Notice, format!("uses what is deprecated in {name} {labels}"), ""),
             };
             let message =
                 format!("{subject} {claim}{}: {}.{ending}", provider.through(member), provider.cause(construct));
@@ -134,7 +135,7 @@ fn lines(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
 }
 
 /// A warning for each rejected line of a `provider` block that only a call which was not followed can use.
-fn idle_blocks(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding> {
+fn idle_blocks(provider: ProviderFacts, wanted: &[WantedRelease]) -> Vec<ModuleFinding> {
     let facts = provider.module;
     if facts.graph.unchecked(facts.id).is_empty() {
         return Vec::new();
@@ -151,7 +152,7 @@ fn idle_blocks(provider: ProviderFacts, wanted: &[Wanted]) -> Vec<ModuleFinding>
 }
 
 /// One warning, in the module that stands alone, if the table has no answer for some wanted release.
-fn unrecorded(provider: ProviderFacts, wanted: &[Wanted]) -> Option<ModuleFinding> {
+fn unrecorded(provider: ProviderFacts, wanted: &[WantedRelease]) -> Option<ModuleFinding> {
     let facts = provider.module;
     let labels =
         labels(wanted, |wanted| wanted.witnesses.is_empty() && provider.tree.admitted.overlaps(&wanted.versions))?;

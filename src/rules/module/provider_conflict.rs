@@ -2,16 +2,17 @@
 
 use super::provider_facts::{ProviderFacts, constraint};
 use super::{ModuleFacts, ModuleFinding, wording};
-use crate::finding::{Fix, RuleId, Severity};
-use crate::prose;
-use crate::provider::{Admitted, Answer, Declared, Locked, Member};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::fix::Fix;
+use crate::basics::prose;
+use crate::modules::provider::{Admitted, Declared, Locked, Objection, TreeMember};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ProviderConflict,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a tree's constraints admit no release together, or the locked one is refused or rejects the code",
         why: "A root module and all that it calls share one release of each provider, and `.terraform.lock.hcl` names \
               it. `init` fails if there is no such release, if a constraint refuses the locked one, or if the lock \
@@ -62,7 +63,7 @@ provider "registry.terraform.io/hashicorp/null" {
 const ID: RuleId = RuleId::ProviderConflict;
 
 /// A valid constraint, with the module that holds it and what it admits.
-type Demand<'f> = (Member<'f>, &'f Declared, &'f Admitted);
+type Demand<'f> = (TreeMember<'f>, &'f Declared, &'f Admitted);
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let mut findings = Vec::from_iter(damaged_lock(facts));
@@ -154,7 +155,8 @@ fn rejected_lines(provider: ProviderFacts, locked: &Locked) -> Vec<ModuleFinding
     }
     let (subject, name) = (wording::subject(provider.module), provider.name());
     let mut findings = Vec::new();
-    for (member, construct) in provider.constructs().filter(|(_, it)| it.answer(witnesses) == Some(Answer::Rejected)) {
+    for (member, construct) in provider.constructs().filter(|(_, it)| it.answer(witnesses) == Some(Objection::Rejected))
+    {
         let (through, cause) = (provider.through(member), provider.cause(construct));
         let message =
             format!("{subject} locks {name} at {}, which rejects the code{through}: {cause}.", prose::code(version));

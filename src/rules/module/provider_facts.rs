@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::{ModuleFacts, ModuleFinding, wording};
+use crate::basics::finding::RuleId;
+use crate::basics::prose::{self, code, shortened};
 use crate::config::ProviderMatrix;
-use crate::finding::RuleId;
-use crate::module::Location;
-use crate::prose::{self, code, shortened};
-use crate::provider::{Construct, Declared, Locked, Member, Move, ProviderTree, Recording, ReleaseSet};
+use crate::modules::module::Location;
+use crate::modules::provider::{
+    Construct, Declared, Locked, ProviderTree, Recording, ReleaseSet, TreeMember, VersionMove,
+};
 use crate::report::{Limit, ProviderFloor, ProviderRange, Upgrade, UpgradeKind};
 
 const MAX_RUNS: usize = 6;
@@ -44,7 +46,7 @@ impl ModuleFacts<'_> {
     }
 
     /// Whether the module, or one that it calls, uses this provider.
-    pub fn uses_provider(&self, name: &crate::provider::ProviderName) -> bool {
+    pub fn uses_provider(&self, name: &crate::modules::provider::ProviderName) -> bool {
         self.each_provider().any(|provider| name.matches(provider.source))
     }
 
@@ -59,29 +61,30 @@ impl ModuleFacts<'_> {
     /// The providers and remote modules whose version the change moves in this module's own files.
     pub fn upgrades(&self) -> Vec<Upgrade> {
         let Some(before) = self.in_base.filter(|_| self.is_edited) else { return Vec::new() };
-        let upgrade = |kind, moved: Move| {
+        let upgrade = |kind, moved: VersionMove| {
             let major = moved.is_new_major();
             Upgrade { module: self.path.clone(), kind, name: moved.name, from: moved.from, to: moved.to, major }
         };
-        let providers = Move::of_providers((&before.graph.providers, before.id), (&self.graph.providers, self.id));
-        let calls = Move::of_calls(before.calls(), self.module().calls());
+        let providers =
+            VersionMove::of_providers((&before.graph.providers, before.id), (&self.graph.providers, self.id));
+        let calls = VersionMove::of_calls(before.calls(), self.module().calls());
         let providers = providers.into_iter().map(|moved| upgrade(UpgradeKind::Provider, moved));
         providers.chain(calls.into_iter().map(|moved| upgrade(UpgradeKind::Module, moved))).collect()
     }
 }
 
 impl<'f> ProviderFacts<'f> {
-    pub fn members(self) -> Vec<Member<'f>> {
+    pub fn members(self) -> Vec<TreeMember<'f>> {
         self.module.graph.providers.members(self.module.id, self.source)
     }
 
     /// Whether other callers report what is wrong in `member` for this module too. See `crowd.rs`.
-    pub fn is_spoken_for(self, member: Member) -> bool {
+    pub fn is_spoken_for(self, member: TreeMember) -> bool {
         member.via.is_some_and(|child| self.module.skipped_children.contains(&child))
     }
 
     /// Each construct in the tree that is this module's to report, with the module that holds it, nearest first.
-    pub fn constructs(self) -> impl Iterator<Item = (Member<'f>, &'f Construct)> {
+    pub fn constructs(self) -> impl Iterator<Item = (TreeMember<'f>, &'f Construct)> {
         self.members()
             .into_iter()
             .filter(move |member| !self.is_spoken_for(*member))
@@ -89,7 +92,7 @@ impl<'f> ProviderFacts<'f> {
     }
 
     /// Each constraint in the tree, with the module that holds it, nearest first.
-    pub fn constraints(self) -> impl Iterator<Item = (Member<'f>, &'f Declared)> {
+    pub fn constraints(self) -> impl Iterator<Item = (TreeMember<'f>, &'f Declared)> {
         self.members().into_iter().flat_map(|member| member.constraints.iter().map(move |it| (member, it)))
     }
 
@@ -101,7 +104,7 @@ impl<'f> ProviderFacts<'f> {
     pub fn finding(
         self,
         rule: RuleId,
-        (member, place): (Member, &Location),
+        (member, place): (TreeMember, &Location),
         kind: &str,
         message: String,
     ) -> ModuleFinding {
@@ -119,7 +122,7 @@ impl<'f> ProviderFacts<'f> {
     }
 
     /// A member of the tree, to stand inside a sentence.
-    pub fn member_name(self, member: Member) -> String {
+    pub fn member_name(self, member: TreeMember) -> String {
         match self.module.relative(&self.module.graph.nodes[member.id].dir) {
             path if path == "." => "the top-level module".to_owned(),
             path => code(path),
@@ -127,7 +130,7 @@ impl<'f> ProviderFacts<'f> {
     }
 
     /// What goes before the colon when the cause is in a called module.
-    pub fn through(self, member: Member) -> String {
+    pub fn through(self, member: TreeMember) -> String {
         if member.distance == 0 { String::new() } else { format!(", through {}", self.member_name(member)) }
     }
 

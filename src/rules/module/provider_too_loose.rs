@@ -6,16 +6,17 @@ use indexmap::IndexMap;
 
 use super::provider_facts::{ProviderFacts, constraint, releases};
 use super::{ModuleFacts, ModuleFinding, edit, wording};
-use crate::finding::{Fix, RuleId, Severity};
-use crate::prose::{self, code};
-use crate::provider::{Construct, Member, Narrowing, Recording, ReleaseSet};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::fix::Fix;
+use crate::basics::prose::{self, code};
+use crate::modules::provider::{Construct, Narrowing, Recording, ReleaseSet, TreeMember};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ProviderTooLoose,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "a provider constraint admits recorded releases, older or newer, that reject the code",
         why: "Users of those releases get an error about the code in place of one about their version, and a new \
               major breaks a module that nobody has changed. Only releases whose schema tfcheck has recorded are \
@@ -73,7 +74,7 @@ resource "aws_eip" "nat" {
 };
 
 /// A construct, with the module that holds it.
-type Suspect<'f> = (Member<'f>, &'f Construct);
+type Suspect<'f> = (TreeMember<'f>, &'f Construct);
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let mut findings = Vec::new();
@@ -100,7 +101,7 @@ fn misled_in_base(provider: ProviderFacts) -> ReleaseSet {
 
 /// The constructs that `misled` releases reject, by the module whose constraint should keep those releases out. That
 /// is the nearest module at or above the code that has a constraint and is ours to edit, or else the root.
-fn by_owner<'f>(provider: ProviderFacts<'f>, misled: ReleaseSet) -> Vec<(Member<'f>, Vec<Suspect<'f>>)> {
+fn by_owner<'f>(provider: ProviderFacts<'f>, misled: ReleaseSet) -> Vec<(TreeMember<'f>, Vec<Suspect<'f>>)> {
     let facts = provider.module;
     let members = provider.members();
     let mut owners: Vec<Option<usize>> = Vec::new();
@@ -142,7 +143,13 @@ fn decisive<'f>(suspects: &[Suspect<'f>], misled: ReleaseSet) -> Vec<(Suspect<'f
     explained.into_iter().map(|(index, failing)| (suspects[index], failing)).collect()
 }
 
-fn finding(provider: ProviderFacts, owner: Member, suspect: Suspect, releases: &str, repeats: usize) -> ModuleFinding {
+fn finding(
+    provider: ProviderFacts,
+    owner: TreeMember,
+    suspect: Suspect,
+    releases: &str,
+    repeats: usize,
+) -> ModuleFinding {
     let facts = provider.module;
     let (member, construct) = suspect;
     let name = provider.name();
@@ -164,7 +171,7 @@ fn finding(provider: ProviderFacts, owner: Member, suspect: Suspect, releases: &
 }
 
 /// It depends on the owner's tree alone, so every finding about one constraint has the same edit.
-fn fix(provider: ProviderFacts, recording: &Recording, owner: Member) -> Fix {
+fn fix(provider: ProviderFacts, recording: &Recording, owner: TreeMember) -> Fix {
     let facts = provider.module;
     let tree = facts.graph.providers.of_module(owner.id).get(provider.source).unwrap_or(provider.tree);
     let Some(narrowing) = Narrowing::of(recording, &tree.admitted, tree.rejecting) else {

@@ -5,11 +5,11 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::{ModuleFacts, edit, wording};
-use crate::compat::{Cause, Feature, Reason, Role, Trace, Versions, is_open};
-use crate::finding::{Fix, Snippet};
-use crate::module::FileName;
-use crate::prose;
-use crate::version::{Constraint, Engine, Operator, Release};
+use crate::basics::fix::{Fix, Snippet};
+use crate::basics::prose;
+use crate::basics::version::{Comparator, Constraint, Engine, Release};
+use crate::modules::compat::{Cause, CauseKind, Feature, Role, Trace, Versions, is_open};
+use crate::modules::module::FileName;
 
 /// The features that are mistakes, although Terraform 0.11 lets them pass.
 const SLIPS: [&str; 3] = ["terraform-setting-misnamed", "terraform-setting-unknown", "terraform-block-label"];
@@ -106,8 +106,8 @@ fn has_caller_held_to(facts: &ModuleFacts, releases: &Versions) -> bool {
     false
 }
 
-fn holes(constraint: &Constraint) -> Vec<&crate::version::Version> {
-    constraint.terms().iter().filter(|(operator, _)| *operator == Operator::NotEqual).map(|(_, hole)| hole).collect()
+fn holes(constraint: &Constraint) -> Vec<&crate::basics::version::Version> {
+    constraint.terms().iter().filter(|(operator, _)| *operator == Comparator::NotEqual).map(|(_, hole)| hole).collect()
 }
 
 fn as_constraint(range: &Range<Release>) -> String {
@@ -157,7 +157,7 @@ fn safe_unless_a_caller_breaks(facts: &ModuleFacts, fix: Fix, constraint: &str) 
 /// As `replace`. The fix is safe if the new constraint admits only some of what the old one does.
 fn narrow(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Option<Fix> {
     let fix = replace(facts, cause, constraint, why)?;
-    let (Reason::Constraint(_, old), Ok(new)) = (&cause.reason, constraint.parse::<Constraint>()) else {
+    let (CauseKind::Constraint(_, old), Ok(new)) = (&cause.reason, constraint.parse::<Constraint>()) else {
         return Some(fix);
     };
     let is_narrower = Versions::excluded_by(old).without(&Versions::excluded_by(&new)).is_empty();
@@ -167,7 +167,7 @@ fn narrow(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Op
 
 /// Widens the constraint of `cause` to take in `wanted`.
 pub fn widen(facts: &ModuleFacts, cause: &Cause, wanted: &Versions) -> Option<Fix> {
-    let Reason::Constraint(_, constraint) = &cause.reason else { return None };
+    let CauseKind::Constraint(_, constraint) = &cause.reason else { return None };
     if is_downloaded(facts, cause) {
         return None;
     }
@@ -179,7 +179,7 @@ pub fn widen(facts: &ModuleFacts, cause: &Cause, wanted: &Versions) -> Option<Fi
     let first = admitted.without(&facts.compatibility.unfit).oldest(engine).map_or(oldest, |first| first.min(oldest));
     let end = admitted.ranges(engine).next_back().map(|range| range.end).filter(|end| *end >= newest);
     let widened = as_constraint(&Versions::between(engine, Some(first), end).spans(engine).next()?);
-    let is_shared = matches!(cause.reason, Reason::Constraint("required_version", _)) && !is_tofu(cause);
+    let is_shared = matches!(cause.reason, CauseKind::Constraint("required_version", _)) && !is_tofu(cause);
     if engine == Engine::OpenTofu && is_shared && cause_is_own(facts, cause) {
         for_opentofu(facts, &widened)
     } else {
@@ -189,7 +189,7 @@ pub fn widen(facts: &ModuleFacts, cause: &Cause, wanted: &Versions) -> Option<Fi
 
 /// Puts `constraint` in place of the one at `cause`. There is no fix if the two mean the same.
 fn replace(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Option<Fix> {
-    if let (Reason::Constraint(_, old), Ok(new)) = (&cause.reason, constraint.parse::<Constraint>())
+    if let (CauseKind::Constraint(_, old), Ok(new)) = (&cause.reason, constraint.parse::<Constraint>())
         && Versions::excluded_by(old) == Versions::excluded_by(&new)
     {
         return None;
@@ -218,7 +218,7 @@ fn for_opentofu(facts: &ModuleFacts, constraint: &str) -> Option<Fix> {
 /// The module's own constraint that Terraform reads last.
 fn own_constraint<'a>(facts: &ModuleFacts<'a>) -> Option<(&'a Cause, &'a Constraint)> {
     let valid = facts.constraints().filter(|cause| !is_tofu(cause)).filter_map(|cause| match &cause.reason {
-        Reason::Constraint(_, constraint) => Some((cause, constraint)),
+        CauseKind::Constraint(_, constraint) => Some((cause, constraint)),
         _ => None,
     });
     valid.last()
@@ -230,7 +230,7 @@ fn cause_is_own(facts: &ModuleFacts, cause: &Cause) -> bool {
 
 /// Whether the constraint is for OpenTofu alone.
 pub fn is_tofu(cause: &Cause) -> bool {
-    matches!(cause.reason, Reason::Constraint("opentofu", _))
+    matches!(cause.reason, CauseKind::Constraint("opentofu", _))
         || FileName::of(&cause.place.source.path).is_some_and(|name| name.is_tofu)
 }
 

@@ -1,16 +1,16 @@
 //! `version-broken`: the matrix is not met because of the code.
 
 use super::{ModuleFacts, ModuleFinding, remedy, wording};
-use crate::compat::{Trace, Versions};
-use crate::finding::{RuleId, Severity};
-use crate::prose;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::prose;
+use crate::modules::compat::{Trace, Versions};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::VersionBroken,
     default: Severity::Error,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "the matrix is not met because of the code",
         why: "The constraint lets the version in, and then the engine fails on the code. A version whose status is \
               `unknown` fails in the same way. With no matrix, the rule warns of code that no known release runs.",

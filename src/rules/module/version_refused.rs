@@ -1,16 +1,16 @@
 //! `version-refused`: the matrix is not met because of a constraint.
 
 use super::{ModuleFacts, ModuleFinding, constraint_conflict, remedy, wording};
-use crate::compat::Trace;
+use crate::basics::finding::{RuleId, Severity};
 use crate::config::Require;
-use crate::finding::{RuleId, Severity};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::modules::compat::Trace;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::VersionRefused,
     default: Severity::Error,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "the matrix is not met because of a constraint",
         why: "`init` fails for everyone on that version. The rule only warns if nothing but `latest` is refused, \
               since that entry moves by itself.",

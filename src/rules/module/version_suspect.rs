@@ -1,15 +1,15 @@
 //! `version-suspect`: code loads on a version of the matrix, but probably fails when it is planned there.
 
 use super::{ModuleFacts, ModuleFinding, remedy, wording};
-use crate::compat::{Trace, Versions};
-use crate::finding::{RuleId, Severity};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::modules::compat::{Trace, Versions};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::VersionSuspect,
     default: Severity::Warning,
     check: Check::Module(check),
-    page: Page {
+    page: RulePage {
         summary: "code loads, but probably fails at plan time",
         why: "`validate` passes, and the plan fails for the first caller who leaves the value out. Before 1.12, \
               Terraform works out both sides of `||` and `&&`. `docs/compatibility.md` lists the cases.",

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::ModuleFacts;
-use crate::compat::{Trace, Versions, is_open};
-use crate::module::Location;
-use crate::prose;
-use crate::version::{Engine, Release};
+use crate::basics::prose;
+use crate::basics::version::{Engine, Release};
+use crate::modules::compat::{Trace, Versions, is_open};
+use crate::modules::module::Location;
 
 /// The module, to start a sentence with.
 pub fn subject(facts: &ModuleFacts) -> String {

@@ -1,18 +1,18 @@
 //! `access-widened`: the change lets more of the world, or a wider role, in.
 
 use super::{NO_CHANGES, PlanFacts};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::{self, code};
 use crate::config::Values;
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::Action;
-use crate::prose::{self, code};
-use crate::risk::{Risk, RiskKind};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::plans::Action;
+use crate::plans::risk::{Risk, RiskKind};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::AccessWidened,
     default: Severity::Warning,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "the change lets more of the world, or a wider role, in",
         why: "One line of a long plan can open a port to the internet, trust every account, grant an administrator \
               role, remove a Deny or make storage public. The rule compares before and after, so it is silent about \

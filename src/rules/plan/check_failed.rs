@@ -1,17 +1,17 @@
 //! `check-failed`: an assertion of a `check` block does not hold.
 
 use super::{NO_CHANGES, PlanFacts};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::code;
 use crate::config::Values;
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::FailedCheck;
-use crate::prose::code;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::plans::FailedCheck;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::CheckFailed,
     default: Severity::Warning,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a `check` block's assertion failed",
         why: "The engine only warns, and the warning is easy to miss in a log.",
         fix: "Mend what the assertion is about, or the assertion.",

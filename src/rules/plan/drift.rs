@@ -1,17 +1,17 @@
 //! `drift`: something changed outside Terraform.
 
 use super::{NO_CHANGES, PlanFacts};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::Resource;
-use crate::prose::{self, code};
-use crate::risk::RiskKind;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::{self, code};
+use crate::plans::Resource;
+use crate::plans::risk::RiskKind;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::Drift,
     default: Severity::Notice,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "something that bears on the plan changed outside Terraform",
         why: "The apply may undo it, and the pull request's diff does not show that. Drift counts where the plan \
               changes it back or refers to it, where the object is gone, where it widens access, and in a \

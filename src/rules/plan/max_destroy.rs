@@ -1,16 +1,16 @@
 //! `max-destroy`: a stack destroys more than the limit.
 
 use super::{NO_CHANGES, PlanFacts};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::Totals;
-use crate::prose::count;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::count;
+use crate::plans::Totals;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::MaxDestroy,
     default: Severity::Error,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a stack destroys more than the limit",
         why: "A mass destroy is more often a slip than a plan. Replacements count, unless `routine` matches them.",
         fix: "Add `moved` blocks, split the change, or approve it with the label `tfcheck:allow-destroy` or \

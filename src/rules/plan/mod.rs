@@ -17,10 +17,10 @@ pub mod stateful_destroy;
 use rayon::prelude::*;
 
 use super::{Check, RULES, Rule};
+use crate::basics::finding::{Finding, RuleId};
+use crate::basics::prose::code;
 use crate::config::Policy;
-use crate::finding::{Finding, RuleId};
-use crate::plan::Plan;
-use crate::prose::code;
+use crate::plans::Plan;
 use crate::review::changes::{Comparison, Reviewed};
 use crate::review::{ApprovalStatus, Decision};
 

@@ -1,17 +1,18 @@
 //! `plan-differs`: what is about to be applied is not what was reviewed.
 
 use super::PlanFacts;
-use crate::finding::{Finding, Fix, RuleId, Severity};
-use crate::plan::{Novelty, Resource};
-use crate::prose::{code, count};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::fix::Fix;
+use crate::basics::prose::{code, count};
+use crate::plans::{Novelty, Resource};
 use crate::review::changes::Comparison;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::PlanDiffers,
     default: Severity::Error,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a change is new or different under `reviewed`, or its stack was never shown",
         why: "The plan that is applied after a merge is a new one, and other merges, drift or a new provider can make \
               it do what nobody saw. Fewer changes than were reviewed are fine. Secret, masked and hidden values are \

@@ -1,17 +1,17 @@
 //! `plan-failed`: the engine reported an error.
 
 use super::{NO_CHANGES, PlanFacts};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::{code, count};
 use crate::config::Values;
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::Status;
-use crate::prose::{code, count};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::plans::Status;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::PlanFailed,
     default: Severity::Error,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "the engine reported an error",
         why: "A plan that failed can still list changes and end with its totals, so it looks whole and is not. The rule \
               also fires where only Terragrunt's summary counts a failed unit, and for any event at the level `error` \

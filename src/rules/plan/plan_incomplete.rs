@@ -1,16 +1,16 @@
 //! `plan-incomplete`: a plan is missing, is not whole, or holds an action that tfcheck does not know.
 
 use super::{NO_CHANGES, PlanFacts};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::{Action, Status};
-use crate::prose::{self, code};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::{self, code};
+use crate::plans::{Action, Status};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::PlanIncomplete,
     default: Severity::Error,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a plan is missing, cut short or not a plan",
         why: "What cannot be read must not pass as \"no changes\". The rule fires when a stack's job never ran, a \
               file was cut short, a state file was passed, a plan disagrees with its own totals or holds an action \

@@ -1,15 +1,15 @@
 //! `plan-partial`: a plan does not show everything that an apply of the configuration would do.
 
 use super::{NO_CHANGES, PlanFacts};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::{Partial, Status};
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::plans::{Partial, Status};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::PlanPartial,
     default: Severity::Warning,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a plan is targeted, refresh-only or deferred, or rests on Terragrunt's mock outputs",
         why: "An apply of the whole configuration can do more than the reviewer saw. With mock outputs, the values in \
               the plan are not those that will be applied.",

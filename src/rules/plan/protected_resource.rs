@@ -1,16 +1,16 @@
 //! `protected-resource`: a `protect` match is destroyed, replaced or forgotten.
 
 use super::{NO_CHANGES, PlanFacts};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::{Action, Resource};
-use crate::prose::code;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::code;
+use crate::plans::{Action, Resource};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ProtectedResource,
     default: Severity::Error,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a `protect` match is destroyed, replaced or forgotten",
         why: "The team has said that this object must not go without a decision. For a deposed object the rule \
               only warns, as the current one stays.",

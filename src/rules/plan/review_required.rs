@@ -1,16 +1,16 @@
 //! `review-required`: a `review` match changes, and the label has not approved that change.
 
 use super::{NO_CHANGES, PlanFacts};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::{Action, Resource};
-use crate::prose::code;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::code;
+use crate::plans::{Action, Resource};
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::ReviewRequired,
     default: Severity::Error,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a `review` match changes, and the label has not approved that change",
         why: "The team has said that any change to this object needs a decision: a create, an update, a move or an \
               import as much as a destroy. An approval covers the change as it was shown, so a push that changes it \

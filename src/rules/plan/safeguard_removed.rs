@@ -2,15 +2,15 @@
 
 use super::access_widened::risk_findings;
 use super::{NO_CHANGES, PlanFacts};
-use crate::finding::{Finding, RuleId, Severity};
-use crate::risk::RiskKind;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::plans::risk::RiskKind;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::SafeguardRemoved,
     default: Severity::Warning,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "the change turns off or shortens something that guards data",
         why: "Turning off deletion protection, backups, versioning or encryption is an update in place, and looks as \
               harmless as a new tag. The loss comes later. The rule never fires on a create, or on a value that is \

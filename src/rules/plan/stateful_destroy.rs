@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::PlanFacts;
-use crate::finding::{Finding, RuleId, Severity};
-use crate::plan::Resource;
-use crate::prose::code;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::code;
+use crate::plans::Resource;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::StatefulDestroy,
     default: Severity::Warning,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a database, bucket, volume, key or the like is destroyed",
         why: "Terraform can create the object again, but not what it held. `data/stateful.tsv` lists the types for \
               AWS, Azure, Google Cloud and Kubernetes. Where `protected-resource` reports the same destroy as \

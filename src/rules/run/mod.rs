@@ -4,8 +4,8 @@ pub mod policy_changed;
 pub mod policy_unused;
 
 use super::{Check, RULES};
+use crate::basics::finding::Finding;
 use crate::config::Policies;
-use crate::finding::Finding;
 
 /// What a rule knows about the whole run.
 pub struct RunFacts<'a> {

@@ -1,17 +1,17 @@
 //! `policy-changed`: a change loosens the configuration that judges it.
 
 use super::RunFacts;
+use crate::basics::file;
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::{self, code};
 use crate::config::{Document, Policy};
-use crate::file;
-use crate::finding::{Finding, RuleId, Severity};
-use crate::prose::{self, code};
-use crate::rules::{Check, Example, Page, RULES, Rule};
+use crate::rules::{Check, Example, RULES, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::PolicyChanged,
     default: Severity::Warning,
     check: Check::Change(check),
-    page: Page {
+    page: RulePage {
         summary: "the change loosens `.tfcheck.yml`",
         why: "A change must not weaken the gate that judges it. So until it is merged, the stricter of the old and \
               the new settings hold.",

@@ -3,17 +3,17 @@
 use foldhash::HashSet;
 
 use super::RunFacts;
+use crate::basics::file;
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::prose::{self, code};
 use crate::config::{Document, Override, Policy};
-use crate::file;
-use crate::finding::{Finding, RuleId, Severity};
-use crate::prose::{self, code};
-use crate::rules::{Check, Example, Page, RULES, Rule};
+use crate::rules::{Check, Example, RULES, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::PolicyUnused,
     default: Severity::Notice,
     check: Check::Run(check),
-    page: Page {
+    page: RulePage {
         summary: "an override that tightens the gate matches nothing, or a `.tfcheck.yml` higher in the repository was \
             not read",
         why: "A setting that reaches no stack looks like a guard and is none. An override is not reported if it \
@@ -56,7 +56,7 @@ overrides:
 fn check(facts: &RunFacts) -> Vec<Finding> {
     let head = facts.policies.head();
     let expected = facts.policies.settings.expect.iter().chain(head.expect.iter()).map(String::as_str);
-    let reach = Reach {
+    let reach = MatchedOverrides {
         stacks: matched_by(head, facts.plans.iter().copied().chain(expected)),
         modules: matched_by(head, facts.modules.iter().copied()),
         names_plans_freely: facts
@@ -75,7 +75,7 @@ fn is_tighter(document: &Document, entry: &Override) -> bool {
 }
 
 /// Which overrides the names of this run match. An override is known by its address in memory.
-struct Reach {
+struct MatchedOverrides {
     stacks: HashSet<*const Override>,
     modules: HashSet<*const Override>,
     /// Some plan that no override matches is not named after a folder.
@@ -87,7 +87,7 @@ fn matched_by<'a>(document: &Document, names: impl Iterator<Item = &'a str>) -> 
 }
 
 /// A run may check only some stacks, so an override also counts as used if it matches one that is planned elsewhere.
-fn is_used(facts: &RunFacts, reach: &Reach, entry: &Override) -> bool {
+fn is_used(facts: &RunFacts, reach: &MatchedOverrides, entry: &Override) -> bool {
     if reach.stacks.contains(&std::ptr::from_ref(entry)) {
         return true;
     }

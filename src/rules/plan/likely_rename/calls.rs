@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use crate::basics::file;
+use crate::basics::prose::code;
 use crate::config::Settings;
-use crate::file;
-use crate::module::{Call, Config, Files, Folder, Purpose, Target};
-use crate::plan::Plan;
-use crate::prose::code;
+use crate::modules::module::{Call, Config, Files, Folder, Purpose, Target};
+use crate::plans::Plan;
 
 /// The calls of one module by name, each with its path if it is local.
 type Children = HashMap<String, Option<String>>;

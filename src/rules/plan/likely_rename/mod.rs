@@ -9,18 +9,19 @@ mod pairs;
 mod settings;
 
 use self::calls::Calls;
-use self::moves::Block;
+use self::moves::MovedBlock;
 use super::{NO_CHANGES, PlanFacts};
-use crate::finding::{Finding, Fix, RuleId, Severity, Snippet};
-use crate::prose::{code, count};
-use crate::redact::PLACEHOLDER;
-use crate::rules::{Check, Example, Page, Rule};
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::fix::{Fix, Snippet};
+use crate::basics::prose::{code, count};
+use crate::basics::redact::PLACEHOLDER;
+use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::LikelyRename,
     default: Severity::Warning,
     check: Check::Plan(check),
-    page: Page {
+    page: RulePage {
         summary: "a destroy and a create look like one object",
         why: "Without a `moved` block, a rename destroys the object. Unknown and sensitive values are not compared. \
               The rule says nothing when a destroy or a create has more than one match, or when the plan's form \
@@ -93,7 +94,7 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
     blocks.iter().map(|block| finding(facts, block)).collect()
 }
 
-fn finding(facts: &PlanFacts, block: &Block) -> Finding {
+fn finding(facts: &PlanFacts, block: &MovedBlock) -> Finding {
     let first = &block.moves[0];
     let (from, to) = (code(first.from), code(first.to));
     let mut pairs = block.moves.iter().flat_map(|it| &it.pairs);
@@ -123,7 +124,7 @@ fn finding(facts: &PlanFacts, block: &Block) -> Finding {
     Finding { statement: Some(statement), fixes: vec![fix(facts, block)], ..finding }
 }
 
-fn fix(facts: &PlanFacts, block: &Block) -> Fix {
+fn fix(facts: &PlanFacts, block: &MovedBlock) -> Fix {
     let module = match &block.module {
         Some(module) => module.clone(),
         None if facts.plan.name == "." => "the root module".to_owned(),

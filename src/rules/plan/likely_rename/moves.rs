@@ -4,28 +4,28 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::calls::Calls;
-use super::pairs::Pair;
-use crate::plan::{Action, Address, Plan};
+use super::pairs::RenamePair;
+use crate::plans::{Action, Address, Plan};
 
 /// An address in more modules than this is suggested as it is.
 const MAX_CALL_DEPTH: usize = 32;
 
 /// A resource or a module under its old and its new address, both from the root module.
-pub struct Move<'a> {
+pub struct AddressMove<'a> {
     pub from: &'a str,
     pub to: &'a str,
     pub is_module: bool,
     /// The resources that move with it. Never empty.
-    pub pairs: Vec<Pair<'a>>,
+    pub pairs: Vec<RenamePair<'a>>,
 }
 
 /// One `moved` block, with the moves that it makes in each instance of its module.
-pub struct Block<'a> {
+pub struct MovedBlock<'a> {
     /// The local module to put it in, as a message names it. `None` for the stack's root module.
     pub module: Option<String>,
     pub from: &'a str,
     pub to: &'a str,
-    pub moves: Vec<Move<'a>>,
+    pub moves: Vec<AddressMove<'a>>,
 }
 
 /// One module call in an address, such as `module.app["eu"]`.
@@ -46,8 +46,8 @@ struct Contents {
 }
 
 /// The blocks for all pairs, in their order.
-pub fn blocks<'a>(plan: &'a Plan, pairs: Vec<Pair<'a>>, calls: &mut Calls) -> Vec<Block<'a>> {
-    let placed: Vec<Block> = moves(plan, pairs, calls).into_iter().map(|it| place(it, calls)).collect();
+pub fn blocks<'a>(plan: &'a Plan, pairs: Vec<RenamePair<'a>>, calls: &mut Calls) -> Vec<MovedBlock<'a>> {
+    let placed: Vec<MovedBlock> = moves(plan, pairs, calls).into_iter().map(|it| place(it, calls)).collect();
     // Where the instances of a module disagree about a rename, only the root module can tell them apart.
     let distinct: HashSet<_> = placed.iter().map(|block| (block.module.clone(), block.from, block.to)).collect();
     let mut uses: HashMap<(Option<String>, &str, bool), usize> = HashMap::default();
@@ -55,20 +55,20 @@ pub fn blocks<'a>(plan: &'a Plan, pairs: Vec<Pair<'a>>, calls: &mut Calls) -> Ve
         *uses.entry((module.clone(), from, false)).or_default() += 1;
         *uses.entry((module, to, true)).or_default() += 1;
     }
-    let mut blocks: IndexMap<_, Vec<Move>> = IndexMap::new();
-    for Block { module, from, to, moves } in placed {
+    let mut blocks: IndexMap<_, Vec<AddressMove>> = IndexMap::new();
+    for MovedBlock { module, from, to, moves } in placed {
         let is_agreed = uses[&(module.clone(), from, false)] == 1 && uses[&(module.clone(), to, true)] == 1;
         for it in moves {
             let key = if is_agreed { (module.clone(), from, to) } else { (None, it.from, it.to) };
             blocks.entry(key).or_default().push(it);
         }
     }
-    blocks.into_iter().map(|((module, from, to), moves)| Block { module, from, to, moves }).collect()
+    blocks.into_iter().map(|((module, from, to), moves)| MovedBlock { module, from, to, moves }).collect()
 }
 
 /// One move for each renamed module, and one for each other pair.
-fn moves<'a>(plan: &'a Plan, pairs: Vec<Pair<'a>>, calls: &mut Calls) -> Vec<Move<'a>> {
-    let mut candidates: IndexMap<(&str, &str, bool), Vec<Pair>> = IndexMap::new();
+fn moves<'a>(plan: &'a Plan, pairs: Vec<RenamePair<'a>>, calls: &mut Calls) -> Vec<AddressMove<'a>> {
+    let mut candidates: IndexMap<(&str, &str, bool), Vec<RenamePair>> = IndexMap::new();
     for pair @ (from, to) in pairs {
         let key = match renamed_module(from.address.as_str(), to.address.as_str()) {
             Some((from, to)) => (from, to, true),
@@ -81,9 +81,9 @@ fn moves<'a>(plan: &'a Plan, pairs: Vec<Pair<'a>>, calls: &mut Calls) -> Vec<Mov
     let mut moves = Vec::new();
     for ((from, to, is_module), pairs) in candidates {
         if is_module && is_whole_module(from, to, pairs.len(), &contents, calls) {
-            moves.push(Move { from, to, is_module, pairs });
+            moves.push(AddressMove { from, to, is_module, pairs });
         } else {
-            moves.extend(pairs.into_iter().map(|pair @ (from, to)| Move {
+            moves.extend(pairs.into_iter().map(|pair @ (from, to)| AddressMove {
                 from: from.address.as_str(),
                 to: to.address.as_str(),
                 is_module: false,
@@ -142,7 +142,7 @@ fn contents(plan: &Plan) -> HashMap<&str, Contents> {
 }
 
 /// Puts a move into the innermost local module that holds both of its addresses.
-fn place<'a>(it: Move<'a>, calls: &mut Calls) -> Block<'a> {
+fn place<'a>(it: AddressMove<'a>, calls: &mut Calls) -> MovedBlock<'a> {
     let (old_steps, new_steps) = (call_steps(it.from), call_steps(it.to));
     let is_shared = |(old, new): &(&CallStep, &CallStep)| {
         (old.name, old.key) == (new.name, new.key) && old.end < it.from.len().min(it.to.len())
@@ -151,7 +151,7 @@ fn place<'a>(it: Move<'a>, calls: &mut Calls) -> Block<'a> {
     let inside = &old_steps[..calls.local_depth(&names(&old_steps[..shared]))];
     let start = inside.last().map_or(0, |step| step.end + ".".len());
     let module = (!inside.is_empty()).then(|| calls.describe(&names(inside)));
-    Block { module, from: &it.from[start..], to: &it.to[start..], moves: vec![it] }
+    MovedBlock { module, from: &it.from[start..], to: &it.to[start..], moves: vec![it] }
 }
 
 /// The module calls at the start of an address.

@@ -4,10 +4,10 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::settings::{self, Leaves};
-use crate::plan::{Action, Plan, Resource, walk_trees};
+use crate::plans::{Action, Plan, Resource, walk_trees};
 
 /// A resource that is destroyed, and the one that is created with its settings.
-pub type Pair<'a> = (&'a Resource, &'a Resource);
+pub type RenamePair<'a> = (&'a Resource, &'a Resource);
 
 #[derive(Default)]
 struct Candidates<'a> {
@@ -16,7 +16,7 @@ struct Candidates<'a> {
 }
 
 /// The pairs of a plan, in the order of their old addresses.
-pub fn find(plan: &Plan) -> Vec<Pair<'_>> {
+pub fn find(plan: &Plan) -> Vec<RenamePair<'_>> {
     let movable = |resource: &&Resource| {
         matches!(resource.action, Action::Delete | Action::Create)
             && resource.deposed.is_none()
@@ -42,7 +42,11 @@ fn last_step(resource: &Resource) -> (&str, &str) {
 }
 
 /// Pairs resources of one type and one `key` whose settings agree in at least `evidence` known values.
-fn pair_within<'a>(resources: &[&'a Resource], key: fn(&Resource) -> (&str, &str), evidence: usize) -> Vec<Pair<'a>> {
+fn pair_within<'a>(
+    resources: &[&'a Resource],
+    key: fn(&Resource) -> (&str, &str),
+    evidence: usize,
+) -> Vec<RenamePair<'a>> {
     let mut groups: HashMap<(&str, (&str, &str)), Candidates> = HashMap::default();
     for resource in resources.iter().filter(|resource| resource.action == Action::Delete) {
         groups.entry((&resource.type_name, key(resource))).or_default().deleted.push(resource);
@@ -57,7 +61,7 @@ fn pair_within<'a>(resources: &[&'a Resource], key: fn(&Resource) -> (&str, &str
 
 impl<'a> Candidates<'a> {
     /// Only a delete and a create that match each other and nothing else make a pair.
-    fn pairs(&self, evidence: usize) -> Vec<Pair<'a>> {
+    fn pairs(&self, evidence: usize) -> Vec<RenamePair<'a>> {
         let old: Vec<Leaves> =
             walk_trees(&self.deleted, |it| Some(it), |it| Leaves::of(it, &|_| true).unwrap_or_default());
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use crate::plan::{Resource, Scalar, Shape, Text, ValueChange};
+use crate::plans::{Resource, Scalar, Shape, Text, ValueChange};
 
 /// The values of a resource as sorted hashes of path and value.
 #[derive(Default, PartialEq, Eq, Hash)]

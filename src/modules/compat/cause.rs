@@ -1,0 +1,126 @@
+//! One place in a module that costs it releases.
+
+use super::feature::Feature;
+use super::{Compatibility, Versions};
+use crate::basics::prose;
+use crate::basics::version::Constraint;
+use crate::modules::module::Location;
+
+/// One place in a module, with what it means for each release.
+#[derive(Clone, Debug)]
+pub struct Cause {
+    pub reason: CauseKind,
+    pub place: Location,
+    /// How many more places in the module have the same reason.
+    pub repeats: usize,
+    pub applies: Applies,
+    pub compatibility: Compatibility,
+}
+
+/// What the code at a cause's place does. Each text is written like a finding's message, and goes on from the place: "`main.tf:3` …".
+#[derive(Clone, Debug)]
+pub enum CauseKind {
+    /// A use of a feature, with the name that the code gives it.
+    Feature(&'static Feature, String),
+    /// A feature whose absence `try`, or a branch that may not be taken, hides until a plan needs the value.
+    HiddenFeature(&'static Feature, String),
+    /// A version constraint, with the name of its argument.
+    Constraint(&'static str, Constraint),
+    InvalidConstraint(String),
+    Unreadable(String),
+    /// An error in the files that an engine sees, such as a name that is declared twice.
+    Mistake(String),
+    /// The first error of a real engine.
+    EngineError(String),
+}
+
+/// The uses of a module for which a cause counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Applies {
+    Always,
+    AsRoot,
+    AsChild,
+    /// When Terragrunt runs the module's folder.
+    AsUnit,
+    /// Unless the module is known to be a child, since `validate` in its own folder takes it for a root.
+    UnlessCalled,
+    /// When an engine runs in the module's own folder, as for its tests. Callers never inherit it.
+    InPlace,
+}
+
+/// How a module is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Root,
+    /// A root that Terragrunt runs.
+    Unit,
+    Child,
+    /// Nothing shows how, so only what holds either way counts.
+    Either,
+}
+
+impl Applies {
+    pub fn to(self, role: Role) -> bool {
+        match self {
+            Self::Always | Self::InPlace => true,
+            Self::AsRoot => matches!(role, Role::Root | Role::Unit),
+            Self::AsUnit => role == Role::Unit,
+            Self::UnlessCalled => role != Role::Child,
+            Self::AsChild => role == Role::Child,
+        }
+    }
+}
+
+impl Cause {
+    pub fn new(reason: CauseKind, place: Location, compatibility: Compatibility) -> Self {
+        Self { reason, place, repeats: 0, applies: Applies::Always, compatibility }
+    }
+
+    /// Something that all of `releases` reject.
+    pub fn certain(reason: CauseKind, place: Location, releases: &Versions) -> Self {
+        Self::new(reason, place, Compatibility::of_code(releases.clone(), &Versions::default()))
+    }
+
+    /// Something that tfcheck could not look at, so it says nothing of any release.
+    pub fn unseen(why: String, place: Location, releases: &Versions) -> Self {
+        Self::new(CauseKind::Unreadable(why), place, Compatibility::of_code(releases.clone(), releases))
+    }
+
+    /// The cause as a part of the module's tests, which are no concern of its callers.
+    pub fn in_tests(self) -> Self {
+        Self {
+            applies: Applies::InPlace,
+            compatibility: Compatibility { unfit: Versions::default(), ..self.compatibility },
+            ..self
+        }
+    }
+
+    /// What the code at the place does, such as "calls `strcontains()`".
+    pub fn description(&self) -> String {
+        match &self.reason {
+            CauseKind::Feature(feature, name) | CauseKind::HiddenFeature(feature, name) => {
+                feature.description.replace("{}", &prose::code(name))
+            }
+            CauseKind::Constraint(_, constraint) => format!("requires {}", prose::code(constraint)),
+            CauseKind::InvalidConstraint(text) | CauseKind::Unreadable(text) | CauseKind::Mistake(text) => text.clone(),
+            CauseKind::EngineError(error) => format!("makes the engine say {}", prose::code(error)),
+        }
+    }
+
+    /// Whether the cause is a file or a constraint that cannot be read, which is wrong on any release.
+    pub fn is_malformed(&self) -> bool {
+        matches!(self.reason, CauseKind::Unreadable(_) | CauseKind::InvalidConstraint(_))
+    }
+
+    /// Whether the cause is a version constraint, valid or not.
+    pub fn is_constraint(&self) -> bool {
+        matches!(self.reason, CauseKind::Constraint(..) | CauseKind::InvalidConstraint(_))
+    }
+
+    pub fn feature(&self) -> Option<&'static Feature> {
+        match self.reason {
+            CauseKind::Feature(feature, _) | CauseKind::HiddenFeature(feature, _) => Some(feature),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What a module offers its callers, and what a change does to that.
+//!
+//! An [`Interface`] is what one module's own files declare: inputs, outputs, the objects that callers keep in their
+//! state, and its calls to other modules. `read.rs` and `reads.rs` make it while the syntax trees are at hand.
+//!
+//! Two questions are asked of it:
+//! - Does a call fit its child? `mismatch.rs` answers, for the rule `call-mismatch`.
+//! - What does a change do to callers? A [`TreeComparison`] of two [`Tree`]s lists each [`BumpReason`] with the bump it
+//!   needs. `inputs.rs`, `outputs.rs` and `objects.rs` each compare their part, `conversion.rs` compares types, and
+//!   `rename.rs` guesses renames. Engine and provider floors are added by `check/modules/bump.rs`.
+
+mod address;
+mod bump;
+mod change;
+mod conversion;
+mod inputs;
+mod mismatch;
+mod moves;
+mod objects;
+mod outputs;
+mod read;
+mod reads;
+mod rename;
+mod tree;
+mod types;
+mod value;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+pub use bump::{Bump, ChangeKind};
+pub use change::{BumpReason, ModuleChange, Remedy};
+pub use mismatch::{CallFault, Mismatch};
+pub use tree::{Tree, TreeComparison};
+
+use self::address::{InstanceKeys, MoveAddress};
+use self::types::Type;
+use self::value::Value;
+use crate::modules::module::Location;
+
+/// What one module's own files offer its callers, and ask of the modules that it calls.
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    /// The module has files, and all of them were read. Otherwise nothing is claimed about it.
+    is_complete: bool,
+    inputs: IndexMap<String, Input>,
+    /// The names of the inputs without a default, so that checking a call need not go through all inputs.
+    required: Vec<String>,
+    outputs: IndexMap<String, Output>,
+    /// The provider configurations that callers must pass, such as `aws.replica`.
+    aliases: IndexMap<String, Location>,
+    /// By address, such as `aws_vpc.main` or `module.subnets`.
+    objects: IndexMap<String, Object>,
+    /// The `moved` blocks, by their `from` without its keys.
+    moves: BTreeMap<String, Vec<Move>>,
+    /// The `removed` blocks, by their `from`.
+    removed: BTreeMap<String, Location>,
+    /// By the name of the call.
+    pub calls: IndexMap<String, CallSite>,
+}
+
+/// A `variable` block.
+#[derive(Clone, Debug)]
+struct Input {
+    place: Location,
+    /// `None` if the `type` is not one that tfcheck knows.
+    constraint: Option<Type>,
+    /// The type is written as Terraform 0.11 does.
+    has_quoted_type: bool,
+    type_place: Location,
+    /// `None` if the input is required.
+    default: Option<Value>,
+    is_nullable: bool,
+    is_ephemeral: bool,
+    description: Option<Code>,
+}
+
+/// An `output` block.
+#[derive(Clone, Debug)]
+struct Output {
+    place: Location,
+    is_sensitive: bool,
+    is_ephemeral: bool,
+    value: Option<Code>,
+    description: Option<Code>,
+}
+
+/// A resource or a call: something that has a place in the state of whoever uses the module.
+#[derive(Clone, Debug)]
+struct Object {
+    place: Location,
+    keys: InstanceKeys,
+    /// Its `count` may be above 1.
+    may_count_several: bool,
+    /// The `source` of a call.
+    source: Option<Code>,
+}
+
+/// A `moved` block.
+#[derive(Clone, Debug)]
+struct Move {
+    from_keys: InstanceKeys,
+    to: MoveAddress,
+}
+
+/// What a module asks of one module that it calls.
+#[derive(Clone, Debug)]
+pub struct CallSite {
+    place: Location,
+    /// Every name that the `module` block sets, be it an input or not.
+    arguments: IndexMap<String, Location>,
+    /// The outputs that the caller reads, each with the first place that does.
+    outputs_read: IndexMap<String, Location>,
+}
+
+/// An expression as it is written. It serves only to recognise a block under a new name.
+#[derive(Clone, Debug)]
+struct Code {
+    start: Location,
+    end: usize,
+}
+
+impl Code {
+    /// Whether both are there, say something, and are written the same.
+    fn are_same(a: &Option<Self>, b: &Option<Self>) -> bool {
+        let (Some(a), Some(b)) = (a, b) else { return false };
+        a.bytes() == b.bytes() && !matches!(a.bytes(), b"" | b"\"\"" | b"null")
+    }
+
+    fn bytes(&self) -> &[u8] {
+        self.start.source.bytes.get(self.start.offset..self.end).unwrap_or_default()
+    }
+}
+
+/// The names in `these` that `those` lacks, in their order.
+fn only_in<'a, A, B>(these: &'a IndexMap<String, A>, those: &IndexMap<String, B>) -> Vec<&'a str> {
+    these.keys().map(String::as_str).filter(|name| !those.contains_key(*name)).collect()
+}

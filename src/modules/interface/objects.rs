@@ -1,0 +1,234 @@
+//! Compares the resources and calls of a module with those of its base, since its callers have them in their state.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::address::InstanceKeys;
+use super::change::{BumpReason, Remedy};
+use super::moves::{self, Fate};
+use super::tree::InterfaceNode;
+use super::{Code, Object, rename};
+use crate::basics::prose::{self, code};
+use crate::modules::interface::{Bump, ChangeKind};
+use crate::modules::module::Location;
+
+/// Calls that fan out multiply what a child passes up, so a module takes over no more changes than this, breaks first.
+const MAX_INHERITED: usize = 100;
+
+/// What happens to one resource or call.
+#[derive(Clone)]
+pub struct ObjectChange {
+    /// From the compared module, such as `module.net.aws_vpc.main`.
+    path: String,
+    event: ObjectEvent,
+    place: Location,
+    /// The object is in a called module.
+    is_inherited: bool,
+}
+
+#[derive(Clone)]
+enum ObjectEvent {
+    Added,
+    Moved(Vec<String>),
+    /// A `removed` block names the object.
+    Removed,
+    /// The old keys and the new ones.
+    Rekeyed(InstanceKeys, InstanceKeys),
+    Destroyed,
+    /// The object is destroyed, and the one at this path is probably the same.
+    Renamed(String),
+}
+
+/// Compares the modules that an old call and a new call lead to.
+type CompareChildren<'c, 'a> = &'c mut dyn FnMut(InterfaceNode<'a>, InterfaceNode<'a>) -> Rc<[ObjectChange]>;
+
+pub fn compare<'a>(
+    old: InterfaceNode<'a>,
+    new: InterfaceNode<'a>,
+    compare_children: CompareChildren<'_, 'a>,
+) -> Vec<ObjectChange> {
+    let (mut changes, mut inherited) = (Vec::new(), Vec::new());
+    for (path, object) in &old.interface().objects {
+        let mut own = |event, place: &Location| changes.push(ObjectChange::new(path, event, place));
+        let new_path = match moves::fate(path, object, new) {
+            Fate::Stays => path.clone(),
+            Fate::Moves(paths) => {
+                let first = paths.first().cloned().unwrap_or_default();
+                // An object that moves into a child is shown at the call.
+                let outermost = first.splitn(3, '.').take(2).collect::<Vec<_>>().join(".");
+                let declared = new.interface().objects.get(&outermost);
+                own(ObjectEvent::Moved(paths), declared.map_or(&object.place, |object| &object.place));
+                first
+            }
+            Fate::Removed(place) => {
+                own(ObjectEvent::Removed, place);
+                continue;
+            }
+            Fate::Rekeyed(..) | Fate::Destroyed if new.interface().refactors_inside(path) => {
+                changes.extend(left_behind(path, old, new));
+                continue;
+            }
+            Fate::Rekeyed(keys, place) => {
+                own(ObjectEvent::Rekeyed(object.keys, keys), place);
+                continue;
+            }
+            Fate::Destroyed => {
+                own(ObjectEvent::Destroyed, &object.place);
+                continue;
+            }
+        };
+        if let (Some(old_child), Some(new_child)) = (old.child(path), new.child(&new_path)) {
+            let in_child = compare_children(old_child, new_child);
+            let passed_up = in_child.iter().filter(|change| change.bump() > Bump::Patch).take(MAX_INHERITED);
+            inherited.extend(passed_up.map(|change| change.inside(&new_path)));
+        }
+    }
+    let arrivals = arrivals(new, &changes);
+    inherited.retain(|change| !new.interface().refactors(&change.path) && !arrivals.contains(&change.path));
+    inherited.sort_by_key(|change| change.bump() != Bump::Major);
+    inherited.truncate(MAX_INHERITED);
+
+    for (path, object) in &new.interface().objects {
+        if !old.interface().objects.contains_key(path) && !arrivals.contains(path) && !is_filled(path, new, &arrivals) {
+            changes.push(ObjectChange::new(path, ObjectEvent::Added, &object.place));
+        }
+    }
+    pair_renames(&mut changes, old, new);
+    changes.extend(inherited);
+    changes.sort_by_key(|change| change.bump() != Bump::Major);
+    changes
+}
+
+/// The objects of a call that goes, or gets other keys, that no `moved` or `removed` block takes out of it.
+fn left_behind(call: &str, old: InterfaceNode, new: InterfaceNode) -> Vec<ObjectChange> {
+    let inside = old.child(call).into_iter().flat_map(|child| &child.interface().objects);
+    let lost = inside.map(|(path, object)| ObjectChange::new(path, ObjectEvent::Destroyed, &object.place).inside(call));
+    lost.filter(|it| !new.interface().refactors(&it.path) && !new.interface().refactors_inside(&it.path)).collect()
+}
+
+/// The paths that old objects move to: those of the module itself, and those of its children.
+fn arrivals(new: InterfaceNode, changes: &[ObjectChange]) -> BTreeSet<String> {
+    let mut arrivals = BTreeSet::new();
+    for change in changes {
+        if let ObjectEvent::Moved(paths) = &change.event {
+            arrivals.extend(paths.iter().cloned());
+        }
+    }
+    for (from, moves) in &new.interface().moves {
+        let is_from_child = from.starts_with("module.") && from.matches('.').count() > 1;
+        arrivals.extend(moves.iter().filter(|_| is_from_child).map(|step| step.to.path()));
+    }
+    arrivals
+}
+
+/// Whether a new call holds nothing but objects that moved into it.
+fn is_filled(call: &str, new: InterfaceNode, arrivals: &BTreeSet<String>) -> bool {
+    let Some(child) = new.child(call) else { return false };
+    let objects = &child.interface().objects;
+    !objects.is_empty() && objects.keys().all(|path| arrivals.contains(&format!("{call}.{path}")))
+}
+
+/// Makes one change of each destroyed object and the added one that probably takes its place.
+fn pair_renames(changes: &mut Vec<ObjectChange>, old: InterfaceNode, new: InterfaceNode) {
+    let own_paths = |is_wanted: fn(&ObjectEvent) -> bool| -> Vec<String> {
+        changes.iter().filter(|it| !it.is_inherited && is_wanted(&it.event)).map(|it| it.path.clone()).collect()
+    };
+    let gone = own_paths(|event| matches!(event, ObjectEvent::Destroyed));
+    let came = own_paths(|event| matches!(event, ObjectEvent::Added));
+    let [gone, came] = [&gone, &came].map(|paths| paths.iter().map(String::as_str).collect::<Vec<_>>());
+    let (old_objects, new_objects) = (&old.interface().objects, &new.interface().objects);
+    let renames = rename::likely(&gone, &came, |a, b| {
+        let alike = |a: &str, b: &str| are_alike((a, &old_objects[a]), (b, &new_objects[b]));
+        let is_only_pair = || {
+            gone.iter().filter(|a| alike(a, b)).nth(1).is_none() && came.iter().filter(|b| alike(a, b)).nth(1).is_none()
+        };
+        alike(a, b).then(|| usize::from(is_only_pair()))
+    });
+    let new_paths: BTreeSet<&str> = renames.values().copied().collect();
+    changes.retain(|change| !new_paths.contains(change.path.as_str()));
+    for change in changes {
+        if let Some(path) = renames.get(change.path.as_str()) {
+            change.event = ObjectEvent::Renamed((*path).to_owned());
+            change.place = new_objects[*path].place.clone();
+        }
+    }
+}
+
+/// Whether one plain `moved` block could join the two: they are resources of one type, or calls of one source.
+fn are_alike((old_path, old): (&str, &Object), (new_path, new): (&str, &Object)) -> bool {
+    let has_same_source = old.source.is_none() || Code::are_same(&old.source, &new.source);
+    old_path.split('.').next() == new_path.split('.').next() && old.keys == new.keys && has_same_source
+}
+
+impl ObjectChange {
+    fn new(path: &str, event: ObjectEvent, place: &Location) -> Self {
+        Self { path: path.to_owned(), event, place: place.clone(), is_inherited: false }
+    }
+
+    /// The change as the module sees it that reaches this one through `call`.
+    fn inside(&self, call: &str) -> Self {
+        let event = match &self.event {
+            ObjectEvent::Renamed(path) => ObjectEvent::Renamed(format!("{call}.{path}")),
+            event => event.clone(),
+        };
+        Self { path: format!("{call}.{}", self.path), event, place: self.place.clone(), is_inherited: true }
+    }
+
+    fn bump(&self) -> Bump {
+        match self.event {
+            ObjectEvent::Moved(_) | ObjectEvent::Removed => Bump::Patch,
+            ObjectEvent::Added => Bump::Minor,
+            ObjectEvent::Rekeyed(..) | ObjectEvent::Destroyed | ObjectEvent::Renamed(_) => Bump::Major,
+        }
+    }
+
+    pub fn described(&self) -> BumpReason {
+        let path = code(&self.path);
+        let change = |kind, description| BumpReason::new(self.bump(), kind, &self.path, &self.place, description);
+        match &self.event {
+            ObjectEvent::Added => change(ChangeKind::ObjectAdded, format!("adds {path}")),
+            ObjectEvent::Moved(paths) => {
+                change(ChangeKind::ObjectMoved, format!("moves {path} to {}", prose::list(paths.iter().map(code), 3)))
+            }
+            ObjectEvent::Removed => change(ChangeKind::ObjectMoved, format!("drops {path} with a `removed` block")),
+            ObjectEvent::Rekeyed(old, new) => {
+                let (old, new) = (phrase(*old), phrase(*new));
+                change(ChangeKind::ObjectRekeyed, format!("changes {path} from {old} to {new} with no `moved` block"))
+                    .advising(format!("Add a `moved` block for each instance of {path}, from its old key to its new."))
+            }
+            ObjectEvent::Destroyed => {
+                change(ChangeKind::ObjectDestroyed, format!("drops {path} with no `moved` or `removed` block"))
+                    .in_base()
+                    .advising(
+                        "Add a `moved` block for each object that lives on, or else a `removed` block.".to_owned(),
+                    )
+            }
+            ObjectEvent::Renamed(new_path) => {
+                let description =
+                    format!("drops {path}, probably renamed to {}, with no `moved` block", code(new_path));
+                BumpReason {
+                    remedy: Some(self.moved_block(new_path)),
+                    ..change(ChangeKind::ObjectDestroyed, description)
+                }
+            }
+        }
+    }
+
+    /// The block goes into the module that declares the object, so it has only the last two names of each path.
+    fn moved_block(&self, new_path: &str) -> Remedy {
+        let [from, to] = [&self.path, new_path].map(|path| {
+            let start = path.rmatch_indices('.').nth(1).map_or(0, |(dot, _)| dot + 1);
+            &path[start..]
+        });
+        let block = format!("moved {{\n  from = {from}\n  to   = {to}\n}}");
+        Remedy { advice: format!("If it is the same object, add this beside {}:", code(to)), block: Some(block) }
+    }
+}
+
+fn phrase(keys: InstanceKeys) -> &'static str {
+    match keys {
+        InstanceKeys::None => "one instance",
+        InstanceKeys::Count => "`count`",
+        InstanceKeys::ForEach => "`for_each`",
+    }
+}

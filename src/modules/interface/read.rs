@@ -1,0 +1,175 @@
+//! Reads an [`Interface`] from a module's blocks, with its override files applied.
+
+use super::address::{InstanceKeys, MoveAddress};
+use super::reads::outputs_read;
+use super::types::Type;
+use super::value::Value;
+use super::{CallSite, Code, Input, Interface, Move, Object, Output};
+use crate::modules::hcl::{Attribute, Block, Constant, Expr, ExpressionKind};
+use crate::modules::module::{Config, File, Location, Purpose, Syntax};
+
+impl Interface {
+    pub fn of(config: &Config) -> Self {
+        let is_read = |file: &&File| !matches!(file.syntax, Syntax::Invalid(_) | Syntax::Unread(_));
+        let mut interface =
+            Self { is_complete: !config.files.is_empty() && config.files.iter().all(is_read), ..Self::default() };
+        for file in config.files.iter().filter(|file| file.name.purpose == Purpose::Primary) {
+            for block in &file.body.blocks {
+                let parts = config.parts((block.name, block.label(0), block.label(1)));
+                interface.add(Declaration { config, block, parts, place: file.source.at(block.span.start) });
+            }
+        }
+        if !interface.calls.is_empty() {
+            for (call, output, place) in outputs_read(config, &interface.objects) {
+                if let Some(site) = interface.calls.get_mut(call) {
+                    site.outputs_read.entry(output.to_owned()).or_insert(place);
+                }
+            }
+        }
+        let required = interface.inputs.iter().filter(|(_, input)| input.default.is_none());
+        interface.required = required.map(|(name, _)| name.clone()).collect();
+        interface.aliases = aliases(config).into_iter().collect();
+        interface
+    }
+
+    fn add(&mut self, declaration: Declaration) {
+        let block = declaration.block;
+        let name = block.label(0);
+        let address = |argument| block.body.attribute(argument).and_then(|it| MoveAddress::read(&it.value));
+        match block.name {
+            "variable" => {
+                self.inputs.insert(name.to_owned(), declaration.input());
+            }
+            "output" => {
+                self.outputs.insert(name.to_owned(), declaration.output());
+            }
+            "resource" => {
+                self.objects.insert(format!("{name}.{}", block.label(1)), declaration.object());
+            }
+            "module" => {
+                self.objects.insert(format!("module.{name}"), declaration.object());
+                self.calls.insert(name.to_owned(), declaration.call_site());
+            }
+            "moved" => {
+                if let (Some(from), Some(to)) = (address("from"), address("to")) {
+                    self.moves.entry(from.path()).or_default().push(Move { from_keys: from.keys, to });
+                }
+            }
+            "removed" => self.removed.extend(address("from").map(|from| (from.path(), declaration.place))),
+            _ => {}
+        }
+    }
+}
+
+/// A top-level block outside the override files.
+struct Declaration<'c, 'a> {
+    config: &'c Config<'a>,
+    block: &'a Block<'a>,
+    /// The block, then those that override it.
+    parts: &'c [(&'a File<'a>, &'a Block<'a>)],
+    place: Location,
+}
+
+impl<'a> Declaration<'_, 'a> {
+    fn argument(&self, name: &'a str) -> Option<(&'a File<'a>, &'a Attribute<'a>)> {
+        self.config.argument_in(self.parts, name)
+    }
+
+    /// The place of the argument, or of the block if it has none.
+    fn place_of(&self, name: &'a str) -> Location {
+        self.argument(name).map_or_else(|| self.place.clone(), |(file, it)| file.source.at(it.span.start))
+    }
+
+    fn switch(&self, name: &'a str) -> Option<bool> {
+        Constant::of(&self.argument(name)?.1.value)?.into_text()?.parse().ok()
+    }
+
+    fn code(&self, name: &'a str) -> Option<Code> {
+        let (file, argument) = self.argument(name)?;
+        Some(Code { start: file.source.at(argument.value.span.start), end: argument.value.span.end })
+    }
+
+    fn input(&self) -> Input {
+        let written_type = self.argument("type").map(|(_, argument)| &argument.value);
+        // Terraform 0.11 also takes a map as a block.
+        let default_block = self.block.body.blocks_named("default").next().map(|block| {
+            let entries = block.body.attributes.iter().map(|it| (it.name.to_owned(), Value::read(&it.value)));
+            Value::Mapping(entries.collect())
+        });
+        Input {
+            place: self.place.clone(),
+            constraint: written_type.map_or(Some(Type::Any), Type::read),
+            has_quoted_type: written_type.is_some_and(|expr| matches!(expr.kind, ExpressionKind::Text(_))),
+            type_place: self.place_of("type"),
+            default: self.argument("default").map(|(_, it)| Value::read(&it.value)).or(default_block),
+            is_nullable: self.switch("nullable").unwrap_or(true),
+            is_ephemeral: self.switch("ephemeral").unwrap_or(false),
+            description: self.code("description"),
+        }
+    }
+
+    fn output(&self) -> Output {
+        Output {
+            place: self.place.clone(),
+            is_sensitive: self.switch("sensitive").unwrap_or(false),
+            is_ephemeral: self.switch("ephemeral").unwrap_or(false),
+            value: self.code("value"),
+            description: self.code("description"),
+        }
+    }
+
+    fn object(&self) -> Object {
+        let keys = match (self.argument("count"), self.argument("for_each")) {
+            (_, Some(_)) => InstanceKeys::ForEach,
+            (Some(_), None) => InstanceKeys::Count,
+            (None, None) => InstanceKeys::None,
+        };
+        let source = self.code("source").filter(|_| self.block.name == "module");
+        let may_count_several = self.argument("count").is_some_and(|(_, count)| !self.is_at_most_one(&count.value));
+        Object { place: self.place.clone(), keys, may_count_several, source }
+    }
+
+    /// Whether `count` is 0, 1, or a choice between those.
+    fn is_at_most_one(&self, count: &'a Expr<'a>) -> bool {
+        let is_zero_or_one = |expr: &Expr| matches!(expr.unwrapped().kind, ExpressionKind::Number("0" | "1"));
+        let count = self.config.resolve(count).unwrap_or(count).unwrapped();
+        match &count.kind {
+            ExpressionKind::Conditional(parts) => parts[1..].iter().all(is_zero_or_one),
+            _ => is_zero_or_one(count),
+        }
+    }
+
+    fn call_site(&self) -> CallSite {
+        let mut site =
+            CallSite { place: self.place.clone(), arguments: Default::default(), outputs_read: Default::default() };
+        for (file, part) in self.parts {
+            // A `_` block holds the inputs whose names a call reserves.
+            let escaped = part.body.blocks_named("_").flat_map(|block| &block.body.attributes);
+            let attributes = part.body.attributes.iter().chain(escaped).map(|it| (it.name, it.span));
+            // Terraform 0.11 also takes a map as a block.
+            let blocks = part.body.blocks.iter().map(|it| (it.name, it.span));
+            for (name, span) in attributes.chain(blocks) {
+                site.arguments.insert(name.to_owned(), file.source.at(span.start));
+            }
+        }
+        site
+    }
+}
+
+/// The provider configurations that `configuration_aliases` asks of callers, such as `aws.replica`.
+fn aliases(config: &Config) -> Vec<(String, Location)> {
+    let mut aliases = Vec::new();
+    for (file, terraform) in config.blocks("terraform") {
+        let providers = terraform.body.blocks_named("required_providers").flat_map(|block| &block.body.attributes);
+        for provider in providers {
+            let ExpressionKind::Object(settings) = &provider.value.kind else { continue };
+            let list = settings.iter().find(|(key, _)| key.as_text() == Some("configuration_aliases"));
+            let Some(ExpressionKind::Tuple(items)) = list.map(|(_, value)| &value.kind) else { continue };
+            for item in items {
+                let alias = item.as_text().map(str::to_owned).or_else(|| Some(MoveAddress::read(item)?.object));
+                aliases.extend(alias.map(|alias| (alias, file.source.at(item.span.start))));
+            }
+        }
+    }
+    aliases
+}

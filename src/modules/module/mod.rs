@@ -1,0 +1,49 @@
+//! Finds modules, reads them, and follows the calls between them.
+//!
+//! A `Folder` holds the bytes of one module's files, read through `Files`, which shows either the checkout or its base.
+//! A `Config` is those files parsed and put together as one engine sees them, with overrides applied. Syntax trees are
+//! large, so they live only while one folder is looked at. What outlasts them is the folder's `Node` in the `Graph`:
+//! its `Outline`, with its calls and the paths that it reads, and whatever the graph's user asked to have analysed.
+//!
+//! This folder knows nothing of releases, providers or interfaces. Those analyses import it.
+
+mod call;
+mod config;
+mod discover;
+mod files;
+mod folder;
+mod graph;
+mod installed;
+mod name;
+mod outline;
+mod pin;
+mod reads;
+mod schema;
+mod source_file;
+mod unit;
+
+use std::path::Path;
+
+pub use call::{Call, Target};
+pub use config::{Config, MODULE_PATH};
+pub use discover::discover;
+pub use files::Files;
+pub use folder::{File, FileSet, Folder, Syntax};
+pub use graph::{DeadEnd, Edge, Fetched, Graph, Loader, ModuleId, Node, Obstacle, Package, Remote};
+pub use name::{FileName, Purpose};
+pub use outline::{EngineView, Outline, Parsed};
+pub use pin::{Pin, Pins};
+pub use reads::PathRead;
+pub use source_file::{Location, SourceFile};
+pub use unit::{Overlay, UnitFiles};
+
+/// The file in which a root module locks its providers.
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
+
+/// Whether comparing a module with its past takes the old content of this changed file.
+pub fn needs_base_content(path: &Path) -> bool {
+    FileName::of(path).is_some()
+        || crate::modules::terragrunt::needs_base_content(path)
+        || path.ends_with(LOCK_FILE)
+        || path.extension().is_some_and(|end| end == "tftpl" || end == "tpl" || end == "tmpl")
+}

@@ -1,0 +1,82 @@
+//! The releases of each provider that the table has recorded.
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+use super::version::ProviderVersion;
+use super::{Admitted, ReleaseSet};
+
+static RECORDINGS: LazyLock<Vec<Recording>> = LazyLock::new(|| {
+    let rows = include_str!("../../../data/providers/releases.tsv").lines().skip(1);
+    rows.filter_map(|row| row.split_once('\t')).map(|(source, releases)| Recording::new(source, releases)).collect()
+});
+
+/// The recorded releases of one provider. There is about one for each minor, with gaps.
+#[derive(Debug)]
+pub struct Recording {
+    /// The source address, such as `hashicorp/aws`.
+    pub source: &'static str,
+    /// The oldest comes first.
+    releases: Vec<ProviderVersion>,
+    positions: HashMap<&'static str, usize>,
+}
+
+impl Recording {
+    /// It is `None` for a provider that the table has never seen.
+    pub fn of(source: &str) -> Option<&'static Self> {
+        RECORDINGS.iter().find(|recording| recording.source == source)
+    }
+
+    /// `releases` are separated by spaces.
+    pub(super) fn new(source: &'static str, releases: &'static str) -> Self {
+        let version = |text: &str| {
+            let mut numbers = text.split('.').map(|number| number.parse().unwrap_or_default());
+            let [major, minor, patch] = std::array::from_fn(|_| numbers.next().unwrap_or_default());
+            ProviderVersion { major, minor, patch }
+        };
+        let listed = releases.split(' ').take(ReleaseSet::CAPACITY);
+        Self { source, releases: listed.clone().map(version).collect(), positions: listed.zip(0..).collect() }
+    }
+
+    pub fn all(&self) -> ReleaseSet {
+        ReleaseSet::before(self.releases.len())
+    }
+
+    pub fn version(&self, position: usize) -> ProviderVersion {
+        self.releases[position]
+    }
+
+    pub fn admitted_by(&self, admitted: &Admitted) -> ReleaseSet {
+        (0..self.releases.len()).filter(|position| admitted.contains(self.releases[*position])).collect()
+    }
+
+    /// The releases that speak for `version`: itself if it is recorded, or else the one on each side. The set is empty
+    /// if the version lies past either end of the recording.
+    pub fn witnesses(&self, version: ProviderVersion) -> ReleaseSet {
+        match self.releases.binary_search(&version) {
+            Ok(position) => ReleaseSet::span(position..=position),
+            Err(next) if next > 0 && next < self.releases.len() => ReleaseSet::span(next - 1..=next),
+            Err(_) => ReleaseSet::default(),
+        }
+    }
+
+    /// Each run of the set, as `5.16.0 to 5.100.0` or as one version.
+    pub fn describe(&self, set: ReleaseSet) -> Vec<String> {
+        let describe = |first: usize, last: usize| match first == last {
+            true => self.releases[first].to_string(),
+            false => format!("{} to {}", self.releases[first], self.releases[last]),
+        };
+        set.runs().iter().map(|run| describe(*run.start(), *run.end())).collect()
+    }
+
+    /// Reads the table's spelling of a set, such as `3.0.0..4.67.0 5.16.0..5.100.0`.
+    pub(super) fn parse_set(&self, runs: &str) -> Option<ReleaseSet> {
+        let mut set = ReleaseSet::default();
+        for run in runs.split(' ') {
+            let (first, last) = run.split_once("..")?;
+            set |= ReleaseSet::span(*self.positions.get(first)?..=*self.positions.get(last)?);
+        }
+        Some(set)
+    }
+}

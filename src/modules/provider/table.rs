@@ -1,0 +1,133 @@
+//! Loads one type's rows from the table that `scripts/record-provider` writes.
+//!
+//! The rows are sorted, and packed as a series of small gzip members that never split a type. The index names the
+//! first type of each member. So a run inflates only the members that hold the types it meets, each type once.
+
+use std::io::Read;
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+
+use flate2::bufread::GzDecoder;
+use foldhash::HashMap;
+
+use super::{Recording, ReleaseSet};
+use crate::basics::simd;
+
+static PACKED: &[u8] = include_bytes!("../../../data/providers/schemas.tsv.gz");
+
+/// The key of each member's first type, and the member's offset.
+static INDEX: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    let rows = include_str!("../../../data/providers/index.tsv").lines().skip(1);
+    rows.filter_map(|row| row.rsplit_once('\t')).collect()
+});
+
+/// How much of a member is inflated before looking whether that was enough.
+const CHUNK_BYTES: u64 = 4 << 10;
+
+/// The rows of a type that was asked for. It is filled once, and kept until the process ends.
+type Slot = &'static OnceLock<Vec<SchemaRow>>;
+
+static LOADED: LazyLock<Mutex<HashMap<String, Slot>>> = LazyLock::new(Mutex::default);
+
+/// What some releases say about one path inside a type. A path has a row for each state that it has been in.
+pub struct SchemaRow {
+    /// The names that lead to it, joined by dots. It is empty for the type itself.
+    pub path: Box<str>,
+    pub form: PathUse,
+    pub is_required: bool,
+    pub is_deprecated: bool,
+    pub releases: ReleaseSet,
+}
+
+/// How code may use a path.
+#[derive(Clone, Copy)]
+pub enum PathUse {
+    Argument,
+    Block,
+    ReadOnly,
+}
+
+/// The rows of a type, sorted by path. There are none if the table lacks the type.
+pub fn rows(recording: &Recording, kind: &str, name: &str) -> &'static [SchemaRow] {
+    let key = [recording.source, kind, name].join("\t");
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    let slot = *loaded.entry(key.clone()).or_insert_with(|| Box::leak(Box::default()));
+    // Other threads may load other types meanwhile.
+    drop(loaded);
+    slot.get_or_init(|| load(recording, &key).unwrap_or_default())
+}
+
+fn load(recording: &Recording, key: &str) -> Option<Vec<SchemaRow>> {
+    let member = INDEX.partition_point(|(first, _)| *first <= key).checked_sub(1)?;
+    let offset: usize = INDEX[member].1.parse().ok()?;
+    let prefix = format!("{key}\t");
+    let text = rows_starting_with(&prefix, PACKED.get(offset..)?)?;
+    let mut lines = Vec::new();
+    simd::each_line(&text, |line| lines.extend(line.strip_prefix(&prefix)));
+    let mut rows = Vec::with_capacity(lines.len());
+    // Neighbouring rows mostly list the same releases.
+    let mut last_set = ("", ReleaseSet::default());
+    for line in lines {
+        let mut tabs = memchr::memchr_iter(b'\t', line.as_bytes());
+        let (first, second) = (tabs.next()?, tabs.next()?);
+        let (path, state, runs) = (&line[..first], &line[first + 1..second], &line[second + 1..]);
+        if runs != last_set.0 {
+            last_set = (runs, recording.parse_set(runs)?);
+        }
+        rows.push(SchemaRow::new(path, state, last_set.1));
+    }
+    Some(rows)
+}
+
+impl SchemaRow {
+    fn new(path: &str, state: &str, releases: ReleaseSet) -> Self {
+        let usage = state.strip_suffix(",deprecated").unwrap_or(state);
+        let form = match usage {
+            "required" | "optional" => PathUse::Argument,
+            "required-block" | "block" => PathUse::Block,
+            _ => PathUse::ReadOnly,
+        };
+        let is_required = matches!(usage, "required" | "required-block");
+        Self { path: path.into(), form, is_required, is_deprecated: usage != state, releases }
+    }
+}
+
+/// The text of a member from the first row that starts with `prefix`, to the last such row or a little past it.
+fn rows_starting_with(prefix: &str, member: &[u8]) -> Option<String> {
+    let (mut member, mut text) = (GzDecoder::new(member), Vec::with_capacity(32 << 10));
+    while member.by_ref().take(CHUNK_BYTES).read_to_end(&mut text).ok()? > 0 {
+        let last_whole_row = text.rsplit(|byte| *byte == b'\n').nth(1).unwrap_or_default();
+        if last_whole_row > prefix.as_bytes() && !last_whole_row.starts_with(prefix.as_bytes()) {
+            break;
+        }
+    }
+    let start = memchr::memmem::find(&text, prefix.as_bytes())?;
+    String::from_utf8(text.split_off(start)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_member_starts_with_the_type_that_the_index_names() {
+        assert!(INDEX.is_sorted());
+        for (key, _) in INDEX.iter().step_by(10) {
+            let recording = Recording::of(key.split('\t').next().unwrap()).unwrap();
+            assert!(recording.all().len() < ReleaseSet::CAPACITY, "{key}: make `ReleaseSet` wider");
+            assert!(!load(recording, key).unwrap()[0].releases.is_empty(), "{key}");
+        }
+    }
+
+    #[test]
+    fn inflating_part_of_a_member_loses_no_row_of_a_type() {
+        for (_, offset) in INDEX.iter().step_by(25) {
+            let member = &PACKED[offset.parse().unwrap()..];
+            let whole = std::io::read_to_string(GzDecoder::new(member)).unwrap();
+            let prefix = |row: &str| row.split_inclusive('\t').take(3).collect::<String>();
+            for rows in whole.lines().collect::<Vec<_>>().chunk_by(|a, b| prefix(a) == prefix(b)) {
+                let text = rows_starting_with(&prefix(rows[0]), member).unwrap();
+                assert!(text.starts_with(&(rows.join("\n") + "\n")), "{}", rows[0]);
+            }
+        }
+    }
+}

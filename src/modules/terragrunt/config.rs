@@ -1,0 +1,292 @@
+//! Reads a Terragrunt file with those that it includes, and notes each file and unit that this touches.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::expression::Scope;
+use super::{DoubtKind, FILE_NAMES, ReadFile, UnitDoubt, UnitPosition, UnitSetting, Value};
+use crate::basics::file::tidy;
+use crate::modules::hcl::json::{self, PropertyRole};
+use crate::modules::hcl::{self, Block, Body, Dialect};
+
+/// The work that one unit may take: about one step for each expression, item and 64 bytes.
+const MAX_STEPS: usize = 500_000;
+/// How deep expressions, local values and files may lead into each other.
+const MAX_DEPTH: usize = 100;
+
+/// The state of reading one unit.
+pub struct Reader<'r> {
+    /// The unit's folder.
+    pub unit: &'r Path,
+    read_file: ReadFile<'r>,
+    pub reads: BTreeSet<PathBuf>,
+    pub dependencies: BTreeSet<PathBuf>,
+    pub doubts: Vec<UnitDoubt>,
+    /// The results of `read_terragrunt_config`. A file that is still being read is unknown.
+    values: BTreeMap<PathBuf, Value>,
+    steps: usize,
+    pub depth: usize,
+}
+
+/// One file, evaluated and merged with those that it includes.
+pub struct UnitConfig {
+    /// An object of the file's arguments and blocks, as `read_terragrunt_config` gives it.
+    pub value: Value,
+    /// Where each argument is, by the names and labels that lead to it.
+    places: BTreeMap<Vec<String>, UnitPosition>,
+    pub includes: Vec<PathBuf>,
+}
+
+impl<'r> Reader<'r> {
+    pub fn new(unit: &'r Path, read_file: ReadFile<'r>) -> Self {
+        Self {
+            unit,
+            read_file,
+            reads: BTreeSet::new(),
+            dependencies: BTreeSet::new(),
+            doubts: Vec::new(),
+            values: BTreeMap::new(),
+            steps: 0,
+            depth: 0,
+        }
+    }
+
+    pub fn bytes(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        self.reads.insert(path.to_owned());
+        let bytes = (self.read_file)(path)?;
+        self.steps += bytes.len() / 64;
+        Ok(bytes)
+    }
+
+    /// Whether a file or folder is there. Unlike `bytes`, it does not note the path.
+    pub fn exists(&mut self, path: &Path) -> bool {
+        let found = (self.read_file)(path);
+        self.steps += found.as_ref().map_or(1, |bytes| bytes.len() / 64);
+        !found.is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+    }
+
+    /// The path of the Terragrunt file in a folder.
+    pub fn config_in(&mut self, dir: &Path) -> Option<PathBuf> {
+        FILE_NAMES.iter().map(|name| dir.join(name)).find(|path| self.exists(path))
+    }
+
+    /// Only the first doubt of a kind is kept.
+    pub fn doubt(&mut self, kind: DoubtKind, place: UnitPosition) {
+        if !self.doubts.iter().any(|doubt| std::mem::discriminant(&doubt.kind) == std::mem::discriminant(&kind)) {
+            self.doubts.push(UnitDoubt { kind, place });
+        }
+    }
+
+    /// Counts work, and tells whether the limits still allow it.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        self.steps = self.steps.saturating_add(steps);
+        self.steps <= MAX_STEPS && self.depth <= MAX_DEPTH
+    }
+
+    /// Reads a file in its own right, as a unit's is.
+    pub fn read(&mut self, path: &Path) -> UnitConfig {
+        self.read_for(path.parent().unwrap_or(path), path, false)
+    }
+
+    /// What `read_terragrunt_config` gives for a file.
+    pub fn value_of(&mut self, path: &Path) -> Value {
+        if let Some(value) = self.values.get(path) {
+            return value.clone();
+        }
+        self.values.insert(path.to_owned(), Value::Unknown);
+        self.depth += 4;
+        let value = self.read(path).value;
+        self.depth -= 4;
+        self.values.insert(path.to_owned(), value.clone());
+        value
+    }
+
+    /// An included file is evaluated as if it stood in `dir`, the folder of the file that includes it.
+    fn read_for(&mut self, dir: &Path, path: &Path, is_included: bool) -> UnitConfig {
+        let bytes = match self.bytes(path) {
+            Ok(bytes) => bytes,
+            Err(error) => return self.unreadable(path, 0, error.to_string()),
+        };
+        let decoded = path.extension().is_some_and(|ending| ending == "json").then(|| json::parse(&bytes));
+        let body = match &decoded {
+            None => hcl::parse(&bytes, Dialect::Modern),
+            Some(Ok(value)) => json::body(value, json_schema, Dialect::Modern),
+            Some(Err(error)) => Err(*error),
+        };
+        match body {
+            Ok(body) => Scope::new(self, dir, path, is_included, &body).config(&body),
+            Err(error) => self.unreadable(path, error.offset, error.fault.to_string()),
+        }
+    }
+
+    fn unreadable(&mut self, path: &Path, offset: usize, reason: String) -> UnitConfig {
+        self.doubt(DoubtKind::Unreadable(reason), UnitPosition { file: path.to_owned(), start: offset, end: offset });
+        UnitConfig { value: Value::Unknown, places: BTreeMap::new(), includes: Vec::new() }
+    }
+}
+
+impl UnitConfig {
+    pub fn place(&self, keys: &[&str]) -> Option<&UnitPosition> {
+        self.places.get(&keys.iter().map(|key| (*key).to_owned()).collect::<Vec<_>>())
+    }
+
+    /// The argument that these names and labels lead to, if it is set.
+    pub fn setting(&self, keys: &[&str]) -> Option<UnitSetting<Value>> {
+        let place = self.place(keys)?.clone();
+        let value = keys.iter().fold(self.value.clone(), |value, key| value.get(key));
+        (value != Value::Null).then_some(UnitSetting { value, place })
+    }
+
+    /// Lays this file over one that it includes. Local values are not inherited.
+    fn over(mut self, mut included: Self) -> Self {
+        let (Value::Object(own), Value::Object(inherited)) = (&self.value, &included.value) else { return self };
+        let mut merged = (**inherited).clone();
+        merged.remove("locals");
+        for (key, value) in own.iter() {
+            let value = match (merged.get(key), value) {
+                (Some(Value::Object(old)), Value::Object(new)) => {
+                    Value::object((**old).clone().into_iter().chain((**new).clone()))
+                }
+                (Some(Value::Unknown), Value::Object(_)) => Value::Unknown,
+                _ => value.clone(),
+            };
+            merged.insert(key.clone(), value);
+        }
+        included.places.append(&mut self.places);
+        Self { value: Value::object(merged), places: included.places, includes: self.includes }
+    }
+}
+
+impl<'a> Scope<'_, '_, 'a> {
+    fn config(&mut self, body: &'a Body<'a>) -> UnitConfig {
+        let included = self.read_includes(body);
+        let mut places = BTreeMap::new();
+        let value = self.body(body, &[], &mut places);
+        let includes = self.includes.iter().map(|include| include.path.clone()).collect();
+        included.into_iter().rev().fold(UnitConfig { value, places, includes }, UnitConfig::over)
+    }
+
+    /// Gives the included files that are merged, in order.
+    fn read_includes(&mut self, body: &'a Body<'a>) -> Vec<UnitConfig> {
+        let mut merged = Vec::new();
+        for block in body.blocks_named("include") {
+            let path = self.argument(block, "path");
+            // Terragrunt allows one level of includes.
+            let Some(path) = path.as_text().filter(|_| !self.is_included) else {
+                self.doubt(DoubtKind::Include, block.span);
+                continue;
+            };
+            let path = tidy(&self.dir.join(path));
+            let config = self.reader.read_for(self.dir, &path, true);
+            self.includes.push(Include { label: block.label(0), path, value: config.value.clone() });
+            if self.argument(block, "merge_strategy").as_text() != Some("no_merge") {
+                merged.push(config);
+            }
+        }
+        merged
+    }
+
+    fn argument(&mut self, block: &'a Block<'a>, name: &str) -> Value {
+        block.body.attribute(name).map_or(Value::Null, |attribute| self.evaluate(&attribute.value))
+    }
+
+    /// A body as an object, in which labelled blocks stand under their type and then their label.
+    fn body(&mut self, body: &'a Body<'a>, keys: &[String], places: &mut BTreeMap<Vec<String>, UnitPosition>) -> Value {
+        let under = |keys: &[String], key: &str| [keys, &[key.to_owned()]].concat();
+        let mut entries = BTreeMap::new();
+        for attribute in &body.attributes {
+            let is_local = keys == ["locals"];
+            let value = if is_local { self.local(attribute.name) } else { self.evaluate(&attribute.value) };
+            entries.insert(attribute.name.to_owned(), value);
+            places.insert(under(keys, attribute.name), self.place(attribute.value.span));
+        }
+        let mut labelled: BTreeMap<&str, BTreeMap<String, Value>> = BTreeMap::new();
+        for block in body.blocks.iter().filter(|block| block.name != "include") {
+            let mut keys = under(keys, block.name);
+            places.insert(keys.clone(), self.place(block.span));
+            keys.extend(block.labels.first().map(|label| label.to_string()));
+            let mut value = self.body(&block.body, &keys, places);
+            self.note_paths(block, &value);
+            if matches!(block.name, "dependency" | "feature") {
+                value = Value::Unknown;
+            }
+            match block.labels.first() {
+                Some(label) => labelled.entry(block.name).or_default().insert(label.to_string(), value),
+                None => entries.insert(block.name.to_owned(), value),
+            };
+        }
+        entries.extend(labelled.into_iter().map(|(name, blocks)| (name.to_owned(), Value::object(blocks))));
+        Value::object(entries)
+    }
+
+    /// Notes the units and files that a block's arguments name.
+    fn note_paths(&mut self, block: &Block, value: &Value) {
+        let items = |name: &str| match block.body.attribute(name) {
+            Some(_) => value.get(name).items().to_vec(),
+            None => Vec::new(),
+        };
+        match block.name {
+            "dependency" if value.get("enabled") == Value::Bool(false) => {}
+            "dependency" | "dependencies" => {
+                for path in [items("config_path"), items("paths")].concat() {
+                    let Some(path) = path.as_text().map(|path| tidy(&self.dir.join(path))) else {
+                        self.doubt(DoubtKind::Reads, block.span);
+                        continue;
+                    };
+                    let is_file = path.extension().is_some_and(|ending| ending == "hcl" || ending == "json");
+                    self.reader.dependencies.insert(path.parent().filter(|_| is_file).unwrap_or(&path).to_owned());
+                }
+            }
+            "extra_arguments" => {
+                for path in
+                    [items("required_var_files"), items("optional_var_files"), var_files(&items("arguments"))].concat()
+                {
+                    self.note_read(self.dir, &path, block.span);
+                }
+            }
+            "before_hook" | "after_hook" | "error_hook" => {
+                for word in items("execute").iter().filter_map(Value::as_text) {
+                    let path = tidy(&self.dir.join(word));
+                    if word.contains('/') && path.extension().is_some() {
+                        self.reader.reads.insert(path);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A file that an `include` block names.
+pub struct Include<'a> {
+    /// Empty for a block without a label.
+    pub label: &'a str,
+    pub path: PathBuf,
+    pub value: Value,
+}
+
+/// The paths that `-var-file` gives among an engine's arguments.
+fn var_files(arguments: &[Value]) -> Vec<Value> {
+    let mut paths = Vec::new();
+    for (index, argument) in arguments.iter().enumerate() {
+        let (Value::Text(text) | Value::Prefix(text)) = argument else { continue };
+        let Some(rest) = text.trim_start_matches('-').strip_prefix("var-file") else { continue };
+        paths.push(match (rest.strip_prefix('='), argument) {
+            (None, _) => arguments.get(index + 1).cloned().unwrap_or(Value::Unknown),
+            (Some(path), Value::Text(_)) => Value::text(path),
+            (Some(start), _) => Value::join(&[Value::text(start), Value::Unknown]),
+        });
+    }
+    paths
+}
+
+/// What each property of a `terragrunt.hcl.json` stands for.
+fn json_schema(path: &[&str], name: &str) -> PropertyRole {
+    match (path, name) {
+        ([], "terraform" | "locals" | "dependencies" | "include") => PropertyRole::Block(0),
+        ([], "dependency" | "generate" | "feature") => PropertyRole::Block(1),
+        (["terraform"], "extra_arguments" | "before_hook" | "after_hook" | "error_hook") => PropertyRole::Block(1),
+        _ => PropertyRole::Template,
+    }
+}

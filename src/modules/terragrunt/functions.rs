@@ -1,0 +1,195 @@
+//! The functions that know where a file stands, or that read other files.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::expression::Scope;
+use super::{DoubtKind, FILE_NAMES, Value, builtins};
+use crate::basics::file::{relative, tidy};
+use crate::modules::hcl::{self, Body, ByteRange, FunctionCall};
+
+impl<'a> Scope<'_, '_, 'a> {
+    pub fn call(&mut self, call: &FunctionCall, span: ByteRange) -> Value {
+        let arguments: Vec<Value> = call.arguments.iter().map(|argument| self.evaluate(argument)).collect();
+        if !self.afford(&arguments, span) {
+            return Value::Unknown;
+        }
+        let first = arguments.first().unwrap_or(&Value::Null);
+        // Terraform's own functions start from the file that holds the call, and Terragrunt's from the unit.
+        let beside = self.file.parent().unwrap_or(self.file);
+        match call.name {
+            "try" => arguments.iter().find(|value| **value != Value::Failed).cloned().unwrap_or(Value::Failed),
+            "can" if *first == Value::Failed => Value::Bool(false),
+            "can" if first.as_text().is_some() => Value::Bool(true),
+            _ if arguments.contains(&Value::Failed) => Value::Failed,
+            "find_in_parent_folders" => self.find_in_parent_folders(&arguments, span),
+            "read_terragrunt_config" => self.read_config(first, arguments.get(1), span),
+            "file" => self.read_text(beside, first, span),
+            "templatefile" => self.render(beside, first, arguments.get(1), span),
+            "fileexists" => match self.note_read(beside, first, span) {
+                Some(path) => Value::Bool(self.reader.exists(&path)),
+                None => Value::Unknown,
+            },
+            "fileset" => {
+                let pattern = arguments.get(1).map_or(Value::Unknown, before_wildcard);
+                self.note_read(beside, &Value::join(&[first.clone(), Value::text("/"), pattern]), span);
+                Value::Unknown
+            }
+            "filebase64" | "filebase64sha256" | "filebase64sha512" | "filemd5" | "filesha1" | "filesha256"
+            | "filesha512" => {
+                self.note_read(beside, first, span);
+                Value::Unknown
+            }
+            "sops_decrypt_file" | "read_tfvars_file" => {
+                self.note_read(self.dir, first, span);
+                Value::Unknown
+            }
+            "mark_as_read" => {
+                self.note_read(self.dir, first, span);
+                first.clone()
+            }
+            "mark_glob_as_read" => {
+                self.note_read(self.dir, &arguments.last().map_or(Value::Unknown, before_wildcard), span);
+                Value::Unknown
+            }
+            // The command may read any file.
+            "run_cmd" => {
+                self.doubt(DoubtKind::Reads, span);
+                Value::Unknown
+            }
+            name => self.location(name, first).or_else(|| builtins::call(name, &arguments)).unwrap_or(Value::Unknown),
+        }
+    }
+
+    /// The result of a function that gives the path of a folder.
+    fn location(&mut self, function: &str, argument: &Value) -> Option<Value> {
+        let text = match function {
+            "get_terragrunt_dir" => absolute(self.dir),
+            "get_original_terragrunt_dir" => absolute(self.reader.unit),
+            "get_parent_terragrunt_dir" => absolute(self.include_folder(argument)?),
+            "path_relative_to_include" => relative(self.dir, self.include_folder(argument)?),
+            "path_relative_from_include" => relative(self.include_folder(argument)?, self.dir),
+            "get_repo_root" => absolute(self.repository()?),
+            "get_path_from_repo_root" => relative(self.dir, self.repository()?),
+            "get_path_to_repo_root" => relative(self.repository()?, self.dir),
+            "abspath" => absolute(&tidy(Some(Path::new(argument.as_text()?)).filter(|path| path.is_absolute())?)),
+            _ => return None,
+        };
+        Some(Value::text(text))
+    }
+
+    /// The folder of the included file: this one, the only one, or the one with this label.
+    fn include_folder(&self, label: &Value) -> Option<&Path> {
+        match &self.includes[..] {
+            _ if self.is_included => self.file.parent(),
+            [] => Some(self.dir),
+            [only] => only.path.parent(),
+            several => several.iter().find(|include| Some(include.label) == label.as_text())?.path.parent(),
+        }
+    }
+
+    fn repository(&mut self) -> Option<&'a Path> {
+        self.dir.ancestors().find(|folder| self.reader.exists(&folder.join(".git")))
+    }
+
+    /// Each place that is tried counts as read, since a file that appears or goes there changes the result.
+    fn find_in_parent_folders(&mut self, arguments: &[Value], span: ByteRange) -> Value {
+        let names = match arguments.first().map(Value::as_text) {
+            None | Some(Some("")) => FILE_NAMES.to_vec(),
+            Some(Some(name)) => vec![name],
+            Some(None) => {
+                self.doubt(DoubtKind::Reads, span);
+                return Value::Unknown;
+            }
+        };
+        for folder in self.dir.ancestors().skip(1) {
+            for name in &names {
+                let path = tidy(&folder.join(name));
+                let is_there = self.reader.exists(&path);
+                // A folder that is found is only the start of a path, so what it holds is not read for that.
+                if !is_there || path.extension().is_some() && !name.ends_with(".git") {
+                    self.reader.reads.insert(path.clone());
+                }
+                if is_there {
+                    return Value::text(absolute(&path));
+                }
+            }
+        }
+        arguments.get(1).cloned().unwrap_or(Value::Failed)
+    }
+
+    /// Notes that a path is read, and gives it if it is wholly known. Of a path's known start, the folder is noted.
+    pub fn note_read(&mut self, from: &Path, path: &Value, span: ByteRange) -> Option<PathBuf> {
+        match path {
+            Value::Text(path) => {
+                let path = tidy(&from.join(&**path));
+                self.reader.reads.insert(path.clone());
+                return Some(path);
+            }
+            Value::Prefix(start) => {
+                let folder = start.rfind('/').map_or("", |slash| &start[..=slash]);
+                self.reader.reads.insert(tidy(&from.join(folder)));
+            }
+            _ => self.doubt(DoubtKind::Reads, span),
+        }
+        None
+    }
+
+    fn read_text(&mut self, from: &Path, path: &Value, span: ByteRange) -> Value {
+        let Some(path) = self.note_read(from, path, span) else { return Value::Unknown };
+        match self.reader.bytes(&path) {
+            Ok(bytes) => String::from_utf8(bytes).map_or(Value::Failed, Value::text),
+            Err(error) if error.kind() == ErrorKind::NotFound => Value::Failed,
+            Err(_) => Value::Unknown,
+        }
+    }
+
+    fn render(&mut self, from: &Path, path: &Value, variables: Option<&Value>, span: ByteRange) -> Value {
+        let source = self.read_text(from, path, span);
+        let Value::Text(source) = &source else { return source };
+        let Ok(template) = hcl::parse_template(source.as_bytes()) else { return Value::Failed };
+        let no_locals = Body::default();
+        let doubts = self.reader.doubts.len();
+        let mut scope = Scope::new(self.reader, self.dir, self.file, self.is_included, &no_locals);
+        if let Some(Value::Object(variables)) = variables {
+            scope.variables.extend((**variables).clone());
+        }
+        let text = scope.evaluate(&template);
+        // The offsets of a doubt in the template would point into the wrong file.
+        let place = self.place(span);
+        for doubt in &mut self.reader.doubts[doubts..] {
+            doubt.place = place.clone();
+        }
+        text
+    }
+
+    fn read_config(&mut self, path: &Value, default: Option<&Value>, span: ByteRange) -> Value {
+        let Some(path) = path.as_text().map(|path| tidy(&self.dir.join(path))) else {
+            // The file may read others in turn, so knowing its folder is not enough.
+            self.doubt(DoubtKind::Reads, span);
+            return Value::Unknown;
+        };
+        let path = self.reader.config_in(&path).unwrap_or(path);
+        if self.reader.exists(&path) {
+            return self.reader.value_of(&path);
+        }
+        self.reader.reads.insert(path);
+        default.cloned().unwrap_or(Value::Failed)
+    }
+}
+
+/// A path as Terragrunt's functions give it, with forward slashes.
+fn absolute(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// What is known of every path that a glob matches.
+fn before_wildcard(glob: &Value) -> Value {
+    match glob {
+        Value::Text(text) | Value::Prefix(text) => match text.find(['*', '?', '[', '{']) {
+            Some(wildcard) => Value::Prefix(text[..wildcard].into()),
+            None => glob.clone(),
+        },
+        _ => Value::Unknown,
+    }
+}

@@ -1,0 +1,135 @@
+//! The phrases about applies that the comment, the terminal and the rule share.
+
+use super::{AppliedResource, Apply, ApplyStatus, ResourceResult};
+use crate::basics::finding::Verdict;
+use crate::plans::Action;
+
+/// The icon and the words of the heading: `applied`, `apply failed in 1 of 3 stacks`.
+pub fn headline(applies: &[Apply], verdict: Verdict) -> (&'static str, String) {
+    let icon = match verdict {
+        Verdict::Fail => "❌",
+        Verdict::Pass if applies.iter().all(|apply| apply.status == ApplyStatus::Applied) => "✅",
+        Verdict::Pass | Verdict::Warn => "⚠️",
+    };
+    (icon, result(applies))
+}
+
+fn result(applies: &[Apply]) -> String {
+    let number = |status| applies.iter().filter(|apply| apply.status == status).count();
+    let (failed, incomplete, stacks) = (number(ApplyStatus::Failed), number(ApplyStatus::Incomplete), applies.len());
+    match (failed, incomplete, stacks) {
+        (0, 0, 1) => "applied".to_owned(),
+        (0, 0, _) => format!("applied in {stacks} stacks"),
+        (0, _, 1) => "apply incomplete".to_owned(),
+        (_, _, 1) => "apply failed".to_owned(),
+        (0, _, _) => format!("apply incomplete in {incomplete} of {stacks} stacks"),
+        (_, 0, _) => format!("apply failed in {failed} of {stacks} stacks"),
+        _ => format!("apply failed in {failed} of {stacks} stacks, and is incomplete in {incomplete}"),
+    }
+}
+
+/// What became of some objects: `1 failed, 1 never started, 2 updated`.
+pub fn tally<'a>(resources: impl IntoIterator<Item = &'a AppliedResource>) -> String {
+    let mut counts: indexmap::IndexMap<&str, usize> =
+        ["failed", "unfinished", "never started", "created", "updated", "replaced", "destroyed"]
+            .map(|word| (word, 0))
+            .into();
+    for resource in resources {
+        let word = if resource.result == ResourceResult::Done { resource.done_verb() } else { resource.result.words() };
+        *counts.entry(word).or_default() += 1;
+    }
+    let parts: Vec<String> =
+        counts.into_iter().filter(|(_, number)| *number > 0).map(|(word, number)| format!("{number} {word}")).collect();
+    if parts.is_empty() { "no resource changed".to_owned() } else { parts.join(", ") }
+}
+
+impl ApplyStatus {
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Applied => "applied",
+            Self::Failed => "failed",
+            Self::Incomplete => "incomplete",
+        }
+    }
+}
+
+impl ResourceResult {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Unfinished => "unfinished",
+            Self::NotStarted => "never started",
+            Self::Done => "done",
+        }
+    }
+}
+
+impl Apply {
+    /// What the log shows of the objects, if it shows the apply at all.
+    pub fn tally(&self) -> Option<String> {
+        (self.status == ApplyStatus::Applied || !self.resources.is_empty()).then(|| tally(&self.resources))
+    }
+
+    /// Why the apply is incomplete, as a clause and a sentence, without the last full stop.
+    pub fn cause(&self) -> &str {
+        self.fault.as_deref().unwrap_or("its log has no ending").trim_end_matches('.')
+    }
+
+    /// Whether a reader should be told that the list of objects may lack some.
+    pub fn may_lack_unstarted(&self) -> bool {
+        !self.has_plan && self.status != ApplyStatus::Applied && !self.resources.is_empty()
+    }
+}
+
+impl AppliedResource {
+    /// The address, and which object at it is meant.
+    pub fn label(&self) -> String {
+        match &self.deposed {
+            Some(key) => format!("{} (deposed object {key})", self.address),
+            None => self.address.to_string(),
+        }
+    }
+
+    /// What became of the object: `updated`, `create failed`, `destroyed, and its replacement never started`.
+    pub fn outcome(&self) -> String {
+        match (self.left_destroyed, self.result) {
+            (true, ResourceResult::Done) => "destroyed; only the plan tells whether it was to be made again".to_owned(),
+            (true, _) if self.tainted => {
+                "destroyed, and its replacement is tainted, as a provisioner failed".to_owned()
+            }
+            (true, ResourceResult::Failed) => "destroyed, and creating its replacement failed".to_owned(),
+            (true, _) => "destroyed, and its replacement was not created".to_owned(),
+            (false, _) if self.tainted => "created but tainted, as a provisioner failed".to_owned(),
+            (false, ResourceResult::Done) => self.done_verb().to_owned(),
+            (false, result) => format!("{} {}", self.verb(), result.words()),
+        }
+    }
+
+    fn verb(&self) -> &'static str {
+        match self.action {
+            Action::Create => "create",
+            Action::Update => "update",
+            Action::Replace => "replacement",
+            Action::Delete => "destroy",
+            Action::Read => "read",
+            Action::Forget => "forget",
+            Action::NoOp if self.importing => "import",
+            Action::NoOp => "move",
+            Action::Unknown => "change",
+        }
+    }
+
+    fn done_verb(&self) -> &'static str {
+        match self.action {
+            Action::Create => "created",
+            Action::Update => "updated",
+            Action::Replace => "replaced",
+            Action::Delete => "destroyed",
+            Action::Read => "read",
+            Action::Forget => "forgotten",
+            Action::NoOp if self.importing => "imported",
+            Action::NoOp => "moved",
+            Action::Unknown => "changed",
+        }
+    }
+}

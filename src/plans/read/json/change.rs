@@ -1,0 +1,148 @@
+//! Turns one entry of `resource_changes`, `resource_drift` or `output_changes` into the model.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bumpalo::Bump;
+
+use super::document::{Raw, ResourceChange, Sides};
+use crate::plans::diff::{self, Differ, MarkedValue, Path, TreePosition};
+use crate::plans::json::{self, RawJson};
+use crate::plans::read::whole::WholeValues;
+use crate::plans::read::{builder, copies, reason};
+use crate::plans::{Action, Address, Attributes, Edit, Resource, Shape, ValueChange};
+
+/// The values of a larger resource are not shown.
+const MAX_VALUE_BYTES: usize = 16 << 20;
+
+/// `None` if the value is too large or too deeply nested.
+pub fn parse<'a>(raw: Raw<'a>, arena: &'a Bump) -> Option<MarkedValue<'a>> {
+    match raw {
+        None => Some(MarkedValue::Null),
+        Some(RawJson(text)) => (text.len() <= MAX_VALUE_BYTES).then(|| MarkedValue::parse(text, arena)).flatten(),
+    }
+}
+
+impl Sides<'_> {
+    fn verbs(&self) -> Vec<&str> {
+        self.actions.iter().flatten().map(|verb| &*verb.0).collect()
+    }
+
+    /// Before and after, with their marks.
+    fn values<'a>(&'a self, type_name: &str, arena: &'a Bump) -> Option<(MarkedValue<'a>, MarkedValue<'a>)> {
+        let (mut before, mut after) = (parse(self.before, arena)?, parse(self.after, arena)?);
+        if self.after_unknown.is_some() {
+            after = after.with_unknown(parse(self.after_unknown, arena)?, arena);
+        }
+        for (value, marks) in [(&mut before, self.before_sensitive), (&mut after, self.after_sensitive)] {
+            if marks.is_some() {
+                *value = with_secrets(*value, parse(marks, arena)?, type_name, arena);
+            }
+        }
+        Some((before, after))
+    }
+}
+
+/// Marks the sensitive parts of a resource's value, and their copies. An output has an empty `type_name`.
+fn with_secrets<'a>(
+    value: MarkedValue<'a>,
+    marks: MarkedValue<'a>,
+    type_name: &str,
+    arena: &'a Bump,
+) -> MarkedValue<'a> {
+    if marks == MarkedValue::True && !type_name.is_empty() {
+        // The names of a resource's attributes are no secret.
+        let each = arena.alloc_slice_fill_iter(value.entries().iter().map(|(name, _)| (*name, marks)));
+        return value.with_sensitive(MarkedValue::Object(each), arena);
+    }
+    copies::mark(type_name, value.with_sensitive(marks, arena), marks, arena)
+}
+
+/// The resource of an entry, with its whole values. `None` for one that the engine's own text would not list, such as
+/// a plain no-op.
+pub fn resource<'a>(
+    entry: &'a mut ResourceChange,
+    differ: &mut Differ,
+    arena: &'a Bump,
+) -> Option<(Resource, WholeValues<'a>)> {
+    let mut resource = Some(without_values(entry)).filter(builder::is_listed)?;
+    let sides = &entry.change;
+    let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
+    let Some((before, after)) = sides.values(&resource.type_name, arena) else {
+        if has_attributes {
+            resource.attributes = names_alone(sides);
+        }
+        let names = resource.attributes.iter().map(|(name, _)| (&*arena.alloc_str(name), MarkedValue::Unknown));
+        let after = MarkedValue::Object(arena.alloc_slice_fill_iter(names));
+        return Some((resource, WholeValues { before: MarkedValue::Unknown, after, is_printed: false }));
+    };
+    let before = if resource.action == Action::Read { MarkedValue::Null } else { before };
+    if has_attributes {
+        let paths = parse(sides.replace_paths.filter(|_| resource.action == Action::Replace), arena);
+        let paths: Vec<Path> = paths.iter().flat_map(MarkedValue::items).map(MarkedValue::items).collect();
+        resource.attributes = differ.attributes(&before, &after, &paths);
+        diff::drop_blanks(&mut resource.attributes, resource.action);
+    }
+    Some((resource, WholeValues { before, after, is_printed: false }))
+}
+
+/// Takes the address and the actions out of the entry.
+fn without_values(entry: &mut ResourceChange) -> Resource {
+    let verbs = entry.change.verbs();
+    let action = match verbs[..] {
+        ["no-op"] => Action::NoOp,
+        ["create"] => Action::Create,
+        ["read"] => Action::Read,
+        ["update"] => Action::Update,
+        ["delete"] => Action::Delete,
+        ["forget"] => Action::Forget,
+        ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Action::Replace,
+        _ => Action::Unknown,
+    };
+    let deposed = entry.deposed.clone().filter(|key| !key.is_empty());
+    let previous = entry.previous_address.as_deref().filter(|it| !it.is_empty() && *it != entry.address);
+    let reason = entry.action_reason.as_ref().and_then(|name| reason::from_name(&name.0));
+    let resource = Resource {
+        reason: reason::of(action, deposed.is_some(), reason),
+        deposed,
+        previous_address: previous.map(Address::new),
+        importing: entry.change.importing.is_some(),
+        create_before_destroy: verbs == ["create", "delete"],
+        keeps_old_object: action == Action::Replace && verbs.contains(&"forget"),
+        ..Resource::new(Address::new(std::mem::take(&mut entry.address)), action)
+    };
+    entry.change.actions = None;
+    resource
+}
+
+/// The attributes whose text differs, for values past the limits.
+fn names_alone(sides: &Sides) -> Attributes {
+    let [before, after] = [sides.before, sides.after].map(|side| {
+        let entries = side.and_then(|raw| json::from_str::<BTreeMap<String, Raw>>(raw.0).ok());
+        let set = entries.into_iter().flatten().filter_map(|(name, value)| Some((name, value?.0)));
+        set.collect::<BTreeMap<_, _>>()
+    });
+    let names: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
+    let edits = names.into_iter().map(|name| (name, diff::edit_between(before.get(name), after.get(name))));
+    let changed = edits.filter(|(_, edit)| *edit != Edit::NoOp).take(diff::MAX_ITEMS);
+    changed.map(|(name, edit)| (name.as_str().into(), ValueChange::new(edit, Shape::Hidden))).collect()
+}
+
+/// `None` if the output stays as it is.
+pub fn output(sides: &Sides, differ: &mut Differ) -> Option<ValueChange> {
+    let edit = match sides.verbs()[..] {
+        ["no-op"] => return None,
+        ["create"] => Edit::Create,
+        ["delete"] => Edit::Delete,
+        _ => Edit::Update,
+    };
+    let arena = Bump::new();
+    let Some((before, after)) = sides.values("", &arena) else { return Some(ValueChange::new(edit, Shape::Hidden)) };
+    let (before, after) = ((edit != Edit::Create).then_some(&before), (edit != Edit::Delete).then_some(&after));
+    let change = differ.change(before, after, TreePosition::at_depth(1));
+    let is_marked = [sides.before_sensitive, sides.after_sensitive].iter().flatten().any(|raw| raw.0 == "true");
+    Some(match change.edit {
+        _ if is_marked => ValueChange::new(edit, Shape::Sensitive),
+        Edit::NoOp => ValueChange::new(edit, Shape::Hidden),
+        _ => change,
+    })
+}

@@ -1,0 +1,62 @@
+//! Infers what a JSON plan leaves out, where it does not say.
+
+use foldhash::HashSet;
+
+use super::document::{ConfigModule, ConfigResource, JsonDocument, ResourceChange};
+use crate::plans::read::predates;
+use crate::plans::{Address, Partial, json};
+
+/// The document does not name its mode, but a normal plan has an entry for each object in the state.
+pub fn partial(document: &JsonDocument) -> Option<Partial> {
+    let state = document.prior_state.values.root_module.all_resources();
+    let managed = state.iter().filter(|it| it.mode.as_ref().is_some_and(|mode| mode.0 == "managed")).count();
+    let entries = document.resource_changes.len();
+    let is_stored = |entry: &ResourceChange| {
+        entry.change.before.is_some() && Address::new(&*entry.address).mode_and_type().0.is_none()
+    };
+    match document.complete {
+        _ if document.is_deferred => Some(Partial::Deferred),
+        Some(false) => Some(Partial::Targeted),
+        Some(true) if entries == 0 && managed > 0 => Some(Partial::RefreshOnly),
+        _ if entries == 0
+            && document.output_changes.is_empty()
+            && document.action_invocations.is_empty()
+            && document.applyable == Some(true) =>
+        {
+            Some(Partial::RefreshOnly)
+        }
+        None if entries == 0 && managed > 0 && !document.resource_drift.is_empty() => Some(Partial::RefreshOnly),
+        None if document.resource_changes.iter().filter(|entry| is_stored(entry)).count() < managed => {
+            Some(Partial::Incomplete)
+        }
+        None if hides_failure(document)
+            && lacks_resource(&document.configuration.root_module, "", &addresses(document)) =>
+        {
+            Some(Partial::Incomplete)
+        }
+        _ => None,
+    }
+}
+
+/// Terraform 1.4 and 1.5 save a plan that failed, and its JSON does not say so.
+pub fn hides_failure(document: &JsonDocument) -> bool {
+    document.terraform_version.as_ref().is_some_and(|it| !predates(it, [1, 4, 0]) && predates(it, [1, 6, 0]))
+}
+
+/// The planned addresses without instance keys, since the configuration leaves out a `for_each` that only calls a function.
+fn addresses(document: &JsonDocument) -> HashSet<String> {
+    let block = |address: Address| address.steps().map(|step| step.name).collect::<Vec<_>>().join(".");
+    document.resource_changes.iter().map(|entry| block(Address::new(&*entry.address))).collect()
+}
+
+/// Whether a resource without `count` or `for_each` is not among the `planned`.
+fn lacks_resource(module: &ConfigModule, prefix: &str, planned: &HashSet<String>) -> bool {
+    let resources: Vec<ConfigResource> =
+        module.resources.and_then(|raw| json::from_str(raw.0).ok()).unwrap_or_default();
+    let mut single =
+        resources.iter().filter(|it| it.mode == "managed" && it.count_expression.or(it.for_each_expression).is_none());
+    let mut calls =
+        module.module_calls.iter().filter(|(_, it)| it.count_expression.or(it.for_each_expression).is_none());
+    single.any(|resource| !planned.contains(&format!("{prefix}{}", resource.address)))
+        || calls.any(|(name, call)| lacks_resource(&call.module, &format!("{prefix}module.{name}."), planned))
+}

@@ -1,0 +1,82 @@
+//! The body of a printed resource: the lines of its attributes, parsed once and kept as they were printed.
+//!
+//! `line.rs` splits one line, and `parser.rs` nests the lines. Two files beside this folder give the result a meaning:
+//! `tree.rs` as the diff that people read, and `values.rs` as the values for the fingerprint and the risks. The diff is
+//! free to improve from release to release, while a fingerprint is a stored format.
+
+mod line;
+mod parser;
+
+pub use parser::parse;
+
+use crate::plans::Edit;
+
+/// The attributes of a resource, or the outputs of a plan.
+pub struct PrintedBody<'a> {
+    pub contents: Contents<'a>,
+    /// The last line made sense, and nothing is left open.
+    pub is_whole: bool,
+}
+
+/// What stands between an opening and a closing bracket.
+#[derive(Clone, Copy, Default)]
+pub struct Contents<'a> {
+    pub items: &'a [BodyItem<'a>],
+    /// How many unchanged entries of an object the engine left out.
+    pub unchanged: u32,
+    /// The engine left out all of a block, because a part of it is sensitive.
+    pub is_sensitive: bool,
+}
+
+/// An attribute, a block or an element of a list.
+#[derive(Clone, Copy)]
+pub struct BodyItem<'a> {
+    /// Empty for an element.
+    pub key: &'a str,
+    pub is_block: bool,
+    /// The line's marker, unless all that is around it comes or goes.
+    pub edit: Edit,
+    pub forces_replacement: bool,
+    pub term: Term<'a>,
+    /// What follows an arrow. It is printed as if it were created.
+    pub new_term: Option<&'a Term<'a>>,
+}
+
+/// A printed value.
+#[derive(Clone, Copy)]
+pub enum Term<'a> {
+    Null,
+    True,
+    False,
+    Number(&'a str),
+    String(&'a str),
+    /// A multi-line string, before and after.
+    Heredoc(&'a [&'a str; 2]),
+    Unknown,
+    Sensitive,
+    /// Any other remark in parentheses that stands in place of a value.
+    Withheld,
+    /// Text that is not understood, or is nested too deeply.
+    Unread(&'a str),
+    /// A run of unchanged elements that the engine left out.
+    Skipped(usize),
+    Object(&'a Contents<'a>),
+    List(&'a Contents<'a>),
+    /// What stands inside `jsonencode`.
+    Json(&'a Contents<'a>),
+    /// A block with a label, which is the item's key.
+    Labelled(&'a BodyItem<'a>),
+}
+
+impl<'a> Contents<'a> {
+    /// Each attribute alone, and the blocks of one name together.
+    pub fn runs(&self) -> impl Iterator<Item = &'a [BodyItem<'a>]> {
+        self.items.chunk_by(|a, b| a.is_block && b.is_block && a.key == b.key)
+    }
+}
+
+impl<'a> BodyItem<'a> {
+    fn new(edit: Edit, term: Term<'a>) -> Self {
+        Self { key: "", is_block: false, edit, forces_replacement: false, term, new_term: None }
+    }
+}

@@ -1,0 +1,119 @@
+//! One printed plan: how far it has got, and whether that makes it whole.
+
+use bumpalo::Bump;
+
+use super::{body, condense, legacy, tree, values};
+use crate::basics::redact::Redactor;
+use crate::plans::diff::Differ;
+use crate::plans::read::builder::{self, PlanBuilder, Stated};
+use crate::plans::read::fault::Fault;
+use crate::plans::read::filters::{Filters, Form};
+use crate::plans::read::whole::{self, WholeValues};
+use crate::plans::{Action, Address, Edit, Resource};
+
+const MAX_HEADING_LINES: usize = 8;
+
+/// The parts of a printed plan, in the order in which the engine prints them.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PrintedPart {
+    #[default]
+    Idle,
+    Refresh,
+    Drift,
+    Deferred,
+    Legend,
+    Actions,
+    Totals,
+    /// With totals in front of them, or else with a sentence still to come.
+    Outputs,
+    Ended,
+}
+
+/// The lines of a resource's attributes, which are parsed once all resources are known.
+#[derive(Clone, Copy)]
+pub enum BodyLines<'a> {
+    Nested(&'a [&'a str]),
+    Flat(&'a [&'a str]),
+}
+
+/// A printed plan while its lines are being read.
+#[derive(Default)]
+pub struct Printed<'a> {
+    pub builder: PlanBuilder,
+    pub stage: PrintedPart,
+    pub stated: Option<Stated>,
+    /// The engine has said that the plan is over.
+    pub has_ending: bool,
+    /// `show` of 0.12 and 0.13 prints totals even for a plan that does nothing.
+    pub is_from_older_show: bool,
+    /// The engine says that it lists only the drift that the plan refers to.
+    is_drift_relevant: bool,
+    pub resources: Vec<(Resource, BodyLines<'a>)>,
+    pub drift: Vec<(Resource, BodyLines<'a>)>,
+}
+
+impl Printed<'_> {
+    /// `lines` start at the note on drift. Its sentence is wrapped at the width of the terminal.
+    pub fn read_drift_heading(&mut self, lines: &[&str]) {
+        let heading = lines.iter().take(MAX_HEADING_LINES).take_while(|line| !line.starts_with("  #"));
+        self.is_drift_relevant = heading.flat_map(|line| line.split(' ')).any(|word| word == "affected");
+    }
+
+    pub fn finish(self, filters: &Filters, redactor: &Redactor) -> PlanBuilder {
+        let Self { mut builder, stated, has_ending, stage, .. } = self;
+        builder.plan.resources = parse(self.resources, filters, redactor);
+        builder.plan.fingerprint_basis = Some(filters.basis(Form::Text));
+        builder.plan.drift = parse(self.drift, filters, redactor);
+        for resource in &mut builder.plan.drift {
+            resource.relevant = self.is_drift_relevant;
+        }
+        match stated {
+            Some(stated) => builder.verify(stated),
+            None if has_ending => {}
+            None => builder.refuse(Fault::CutShort),
+        }
+        // Totals are printed only for a plan that does something. If nothing is listed, it was still to come.
+        if stated.is_some() && builder.is_empty() && !self.is_from_older_show {
+            builder.applyable = true;
+            if stage != PrintedPart::Ended {
+                builder.refuse(Fault::CutShort);
+            }
+        }
+        builder
+    }
+}
+
+fn parse(mut resources: Vec<(Resource, BodyLines)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+    whole::read_all(&mut resources, filters, redactor, |(resource, lines), differ, arena| {
+        let resource = std::mem::replace(resource, Resource::new(Address::new(""), Action::NoOp));
+        builder::is_listed(&resource).then(|| with_attributes(resource, *lines, differ, arena))
+    })
+}
+
+fn with_attributes<'a>(
+    mut resource: Resource,
+    lines: BodyLines<'a>,
+    differ: &mut Differ,
+    arena: &'a Bump,
+) -> (Resource, WholeValues<'a>) {
+    let edit = match resource.action {
+        Action::Create | Action::Read => Edit::Create,
+        Action::Delete => Edit::Delete,
+        Action::Update | Action::Replace | Action::Unknown | Action::NoOp | Action::Forget => Edit::Update,
+    };
+    let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
+    let (values, printed) = match lines {
+        BodyLines::Nested(lines) => {
+            let contents = body::parse(lines, edit, arena).contents;
+            let printed = has_attributes.then(|| tree::attributes(&contents, edit, differ));
+            (values::nested(&contents, edit, &resource.type_name, arena), printed)
+        }
+        BodyLines::Flat(lines) => {
+            (values::flat(lines, arena), has_attributes.then(|| legacy::attributes(lines, resource.action, differ)))
+        }
+    };
+    if let Some(printed) = printed {
+        resource.attributes = condense::attributes(printed, &resource);
+    }
+    (resource, values)
+}

@@ -1,0 +1,268 @@
+//! The one pass that takes secrets out of a plan: it redacts matches, or hides every value.
+//!
+//! Each struct is taken apart without `..`, so a new field does not compile until someone has decided how it is
+//! redacted.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use super::stored::{PlainValue, Side};
+use super::{Diagnostic, Edit, FailedCheck, Plan, Resource, Scalar, Shape, Text, ValueChange};
+use crate::basics::module_source::ModuleSource;
+use crate::basics::redact::{Mask, PLACEHOLDER, Redactor};
+use crate::plans::risk::Risk;
+
+/// The user part of a URL, and the parameters by which module sources and signed URLs authenticate.
+static URL_CREDENTIALS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?i)(://)[^/\s@]+(@)|([?&][\w-]*(?:key|token|secret|password|sig|signature|credential)(?:_id)?=)[^&\s"']+"#,
+    )
+    .ok()
+});
+
+impl Plan {
+    /// Redacts the plan and its name, once nothing needs to look the name up any more.
+    pub fn redact_all(&mut self, mask: &Mask) {
+        let redactor = Redactor::new(mask);
+        self.redact(&redactor);
+        if let Cow::Owned(redacted) = redactor.redact(&self.name) {
+            self.unmasked_name.get_or_insert(std::mem::replace(&mut self.name, redacted));
+        }
+    }
+
+    /// Leaves addresses and attribute names only.
+    pub fn hide_values(&mut self) {
+        self.hide_trees();
+        for resource in self.resources.iter_mut().chain(&mut self.drift) {
+            resource.risks.iter_mut().for_each(Risk::hide_values);
+        }
+        self.diagnostics.iter_mut().for_each(Diagnostic::hide_values);
+        self.failed_checks.iter_mut().for_each(|check| check.message = None);
+    }
+
+    pub(super) fn hide_trees(&mut self) {
+        let attributes = self.resources.iter_mut().chain(&mut self.drift).flat_map(|resource| &mut resource.attributes);
+        for change in attributes.map(|(_, change)| change).chain(self.outputs.values_mut()) {
+            change.hide(match change.shape {
+                Shape::Sensitive => Shape::Sensitive,
+                Shape::Unknown { .. } => Shape::Unknown { before: None },
+                _ => Shape::Hidden,
+            });
+        }
+    }
+
+    /// Redacts all but the name, by which the stack's policy is still to be found.
+    pub fn redact(&mut self, redactor: &Redactor) {
+        let Self {
+            name: _,
+            unmasked_name: _,
+            fingerprint_basis: _,
+            fingerprint_stack: _,
+            status: _,
+            engine: _,
+            version,
+            resources,
+            outputs,
+            drift,
+            invocations,
+            diagnostics,
+            module_sources,
+            fault,
+            partial: _,
+            failed_checks,
+            hides_drift: _,
+        } = self;
+        for diagnostic in diagnostics {
+            diagnostic.redact(redactor);
+        }
+        let names = redactor.patterns_only();
+        for FailedCheck { address, message, file, line: _ } in failed_checks {
+            redact_addresses(address, redactor);
+            redact_messages(message, redactor);
+            names.rewrite_all(file);
+        }
+        if redactor.is_idle() {
+            return;
+        }
+        resources.par_iter_mut().chain(drift).for_each(|resource| redact_resource(resource, redactor));
+        for (mut name, mut change) in std::mem::take(outputs) {
+            redact_entry(&name, &mut change, redactor);
+            names.rewrite(&mut name);
+            while outputs.contains_key(&name) {
+                name = format!("{name} {}", outputs.len());
+            }
+            outputs.insert(name, change);
+        }
+        redact_addresses(invocations, redactor);
+        for ModuleSource { name, source, version } in module_sources {
+            names.rewrite_all([name, source].into_iter().chain(version));
+        }
+        names.rewrite_all(version.iter_mut().chain(fault));
+    }
+}
+
+impl Diagnostic {
+    /// Redacts every text, and the credentials in any URL that the engine quotes.
+    pub fn redact(&mut self, redactor: &Redactor) {
+        let Self { severity: _, summary, detail, file, line: _, addresses } = self;
+        redact_messages(detail.iter_mut().chain([summary]), redactor);
+        redact_addresses(addresses, redactor);
+        redactor.patterns_only().rewrite_all(file);
+    }
+
+    /// Leaves the words that name the step that failed.
+    pub fn hide_values(&mut self) {
+        self.detail = None;
+        // Providers put their API's whole answer into the summary, after those words.
+        if let Some(end) = self.summary.find([':', '(', '[', '{', '"', '`', '=']) {
+            self.summary = format!("{}…", self.summary[..end].trim_end());
+        }
+    }
+}
+
+fn redact_messages<'t>(messages: impl IntoIterator<Item = &'t mut String>, redactor: &Redactor) {
+    for message in messages {
+        redactor.rewrite(message);
+        if message.contains("://")
+            && let Some(credentials) = URL_CREDENTIALS.as_ref()
+        {
+            *message = credentials.replace_all(message, format!("${{1}}${{3}}{PLACEHOLDER}${{2}}")).into_owned();
+        }
+    }
+}
+
+fn redact_addresses<'t>(addresses: impl IntoIterator<Item = &'t mut String>, redactor: &Redactor) {
+    for address in addresses {
+        if let Cow::Owned(redacted) = redactor.redact_address(address) {
+            *address = redacted;
+        }
+    }
+}
+
+fn redact_resource(resource: &mut Resource, redactor: &Redactor) {
+    let Resource {
+        address,
+        type_name,
+        action: _,
+        deposed,
+        previous_address,
+        importing: _,
+        create_before_destroy: _,
+        keeps_old_object: _,
+        reason,
+        attributes,
+        fingerprint: _,
+        id_digest: _,
+        risks,
+        since: _,
+        routine: _,
+        needs_review: _,
+        relevant: _,
+    } = resource;
+    for address in previous_address.iter_mut().chain([address]) {
+        address.redact(redactor);
+    }
+    let names = redactor.patterns_only();
+    names.rewrite_all(deposed.iter_mut().chain(reason).chain([type_name]));
+    for (name, change) in attributes {
+        redact_entry(name, change, redactor);
+        names.rewrite(name);
+    }
+    for risk in risks {
+        risk.redact(redactor);
+    }
+}
+
+/// A pattern may be written for the line as it is printed, such as `token = "\w+"`.
+fn redact_entry(key: &str, change: &mut ValueChange, redactor: &Redactor) {
+    let patterns = redactor.patterns_only();
+    let value = match &change.shape {
+        Shape::Unknown { before: Some(before) } => &before.shape,
+        shape => shape,
+    };
+    if let (false, Some((before, after))) = (patterns.is_idle(), value.scalars()) {
+        let crosses = |scalar: &Scalar| {
+            let Scalar::String(text) = scalar else { return false };
+            let start = key.len() + " = \"".len();
+            patterns.find(&format!("{key} = \"{text}\"")).iter().any(|found| found.start < start && found.end > start)
+        };
+        if before.iter().chain(after).any(crosses) {
+            change.hide(Shape::Sensitive);
+        }
+    }
+    redact_change(change, redactor);
+}
+
+fn redact_change(change: &mut ValueChange, redactor: &Redactor) {
+    let is_secret = match &mut change.shape {
+        Shape::Scalar { before, after } => before.iter_mut().chain(after).any(|side| !redact_scalar(side, redactor)),
+        Shape::Object { entries, .. } => {
+            for (key, entry) in entries {
+                redact_entry(key, entry, redactor);
+                redactor.rewrite(key);
+            }
+            false
+        }
+        Shape::Lines(lines) => {
+            redact_lines(lines, Edit::Create, redactor);
+            redact_lines(lines, Edit::Delete, redactor);
+            false
+        }
+        Shape::Base64(text) => {
+            redact_change(&mut text.decoded, redactor);
+            !text.redact_encoded(redactor)
+        }
+        Shape::Json(inner) => {
+            let crosses =
+                |side| serde_json::to_string(&PlainValue(inner, side)).is_ok_and(|it| redactor.crosses_json(&it));
+            let is_secret = crosses(Side::Before) || crosses(Side::After);
+            redact_change(inner, redactor);
+            is_secret
+        }
+        _ => {
+            change.children_mut().for_each(|child| redact_change(child, redactor));
+            false
+        }
+    };
+    if is_secret {
+        change.hide(Shape::Sensitive);
+    }
+}
+
+/// Returns whether any of the value is left to show.
+fn redact_scalar(scalar: &mut Scalar, redactor: &Redactor) -> bool {
+    match scalar {
+        Scalar::Null | Scalar::Bool(_) => true,
+        Scalar::Number(digits) => redactor.find(digits).is_empty(),
+        Scalar::String(text) => match redactor.redact(text) {
+            Cow::Borrowed(_) => true,
+            Cow::Owned(redacted) => {
+                *text = redacted.into();
+                &**text != PLACEHOLDER
+            }
+        },
+    }
+}
+
+/// Redacts one side of a multi-line string as one text: the lines other than those with the edit `absent`.
+fn redact_lines(lines: &mut [ValueChange], absent: Edit, redactor: &Redactor) {
+    let mut texts: Vec<&mut Text> = Vec::new();
+    for line in lines.iter_mut().filter(|line| line.edit != absent) {
+        if let Shape::Scalar { before, after } = &mut line.shape {
+            for scalar in before.iter_mut().chain(after) {
+                if let Scalar::String(text) = scalar {
+                    texts.push(text);
+                }
+            }
+        }
+    }
+    let whole = texts.iter().map(|text| &***text).collect::<Vec<_>>().join("\n");
+    if let Cow::Owned(redacted) = redactor.redact(&whole) {
+        for (text, line) in texts.into_iter().zip(redacted.split('\n')) {
+            *text = line.into();
+        }
+    }
+}

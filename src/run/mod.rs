@@ -1,0 +1,3 @@
+//! The only code that starts an engine.
+
+pub mod verify;

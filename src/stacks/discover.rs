@@ -1,0 +1,169 @@
+//! Finds the folders that are planned by themselves, and loads the modules and units that they lead to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+use rayon::prelude::*;
+
+use crate::config::Settings;
+use crate::modules::hcl::Block;
+use crate::modules::module::{FileName, Files, Graph, Loader, ModuleId, Node, Parsed, Purpose, Syntax};
+use crate::modules::terragrunt::{self, Unit, UnitSource};
+
+/// A file that lists units for Terragrunt to generate. They are not in the checkout, so its folder stands for them.
+const STACK_FILE: &str = "terragrunt.stack.hcl";
+
+/// The stacks of a checkout, with all that they call. Folders are canonical.
+pub struct Stacks {
+    pub dirs: BTreeSet<PathBuf>,
+    /// The units among the stacks, and those that they depend on.
+    pub units: BTreeMap<PathBuf, Unit>,
+    pub graph: Graph<Traits>,
+}
+
+/// What a folder's files say about whether it is planned by itself, and whether they can be trusted to say so.
+#[derive(Default)]
+pub struct Traits {
+    keeps_state: bool,
+    /// Some variable has no default, and there is neither a file of values nor a lock file.
+    needs_inputs: bool,
+    has_stack_file: bool,
+    /// A file that cannot be read, and so may call or read anything.
+    pub unreadable: Option<PathBuf>,
+}
+
+/// The folders under `top` that hold Terraform or Terragrunt code. No symlink to a folder is followed.
+pub fn folders(top: &Path) -> BTreeSet<PathBuf> {
+    let is_wanted = |entry: &ignore::DirEntry| entry.depth() == 0 || !is_skipped(entry.file_name());
+    let entries = WalkBuilder::new(top).standard_filters(false).filter_entry(is_wanted).build().flatten();
+    entries.filter(|entry| is_code(entry.path())).filter_map(|file| Some(file.path().parent()?.to_owned())).collect()
+}
+
+/// Whether `folders` would look into `dir`.
+pub fn is_searched(dir: &Path, top: &Path) -> bool {
+    dir.strip_prefix(top).is_ok_and(|below| !below.iter().any(is_skipped))
+}
+
+fn is_skipped(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    name.starts_with('.') || name == "node_modules" || name == "testdata" || name.ends_with("fixtures")
+}
+
+/// Whether a file of this name makes its folder a module or a unit.
+pub fn is_code(path: &Path) -> bool {
+    FileName::of(path).is_some_and(|name| name.purpose != Purpose::Test)
+        || terragrunt::FILE_NAMES.iter().chain([&STACK_FILE]).any(|name| path.ends_with(name))
+}
+
+pub fn holds_code(dir: &Path) -> bool {
+    dir.read_dir().into_iter().flatten().flatten().any(|entry| is_code(&entry.path()))
+}
+
+impl Stacks {
+    /// Tells which of `folders` are stacks.
+    pub fn load(files: Files, settings: &Settings, folders: BTreeSet<PathBuf>) -> Self {
+        let units = read_units(files, &folders);
+        let sources: BTreeSet<PathBuf> =
+            units.values().filter_map(|unit| files.folder(local_source(unit)?).ok()).collect();
+        let all: BTreeSet<&PathBuf> = folders.iter().chain(units.keys()).chain(&sources).collect();
+        let all: Vec<PathBuf> = all.into_iter().cloned().collect();
+        let graph = Loader { files, remote: None, analyse: &Traits::of, known: &|_| None }.load(&all);
+
+        let included: BTreeSet<&Path> = units.values().flat_map(|unit| &unit.includes).map(PathBuf::as_path).collect();
+        let expected: BTreeSet<PathBuf> = settings.expect.iter().map(|name| settings.dir.join(name)).collect();
+        let is_stack = |dir: &PathBuf| {
+            let Some(node) = graph.find(dir).map(|id| &graph.nodes[id]) else { return false };
+            let below = dir.strip_prefix(&settings.dir).unwrap_or(dir);
+            let is_under = |names: &[&str]| names.iter().any(|name| below.iter().any(|part| part == *name));
+            let is_shared = terragrunt::FILE_NAMES.iter().any(|name| included.contains(dir.join(name).as_path()));
+            match units.get(dir) {
+                _ if expected.contains(dir) => true,
+                _ if node.analysis.has_stack_file => !is_under(&["examples"]),
+                Some(unit) => !is_shared && !is_under(&["examples"]) && has_code(unit, node),
+                // A module that Terragrunt runs often has an empty `backend` block for it to fill.
+                None if sources.contains(dir) || (!units.is_empty() && is_under(&["modules"])) => false,
+                None if node.analysis.keeps_state => true,
+                None if !node.callers.is_empty() || is_under(&["examples", "tests"]) => false,
+                None if is_under(&["test"]) && !is_environment(dir, &folders) => false,
+                None if node.outline.looks_like_root => true,
+                None => !is_under(&["modules", "module"]) && !node.analysis.needs_inputs,
+            }
+        };
+        let dirs = folders.iter().filter(|dir| is_stack(dir)).cloned().collect();
+        Self { dirs, units, graph }
+    }
+
+    /// The modules that an engine runs in for a stack or unit: its own folder, and a unit's local source.
+    pub fn roots_of(&self, dir: &Path) -> Vec<ModuleId> {
+        let source = self.units.get(dir).and_then(local_source).and_then(|source| source.canonicalize().ok());
+        [Some(dir), source.as_deref()].into_iter().flatten().filter_map(|dir| self.graph.find(dir)).collect()
+    }
+}
+
+impl Traits {
+    fn of(parsed: &Parsed) -> Self {
+        let paths = parsed.files.list(parsed.dir).unwrap_or_default();
+        let has_values = paths.iter().filter_map(|path| path.to_str()).any(|path| {
+            path.ends_with(".tfvars") || path.ends_with(".tfvars.json") || path.ends_with(".terraform.lock.hcl")
+        });
+        let code = || parsed.trees.iter().filter(|file| file.name.purpose != Purpose::Test);
+        let blocks = |name| code().flat_map(move |file| file.body.blocks_named(name));
+        let is_state = |block: &Block| matches!(block.name, "backend" | "cloud" | "state_store");
+        let invalid = code().find(|file| matches!(file.syntax, Syntax::Invalid(_) | Syntax::Unread(_)));
+        let stack_file = paths.iter().find(|path| path.ends_with(STACK_FILE));
+        let unlisted = parsed.error.as_ref().map(|_| parsed.dir.to_owned());
+        Self {
+            keeps_state: blocks("terraform").any(|block| block.body.blocks.iter().any(is_state)),
+            needs_inputs: !has_values && blocks("variable").any(|block| block.body.attribute("default").is_none()),
+            has_stack_file: stack_file.is_some(),
+            unreadable: invalid.map(|file| &file.source.path).or(stack_file).cloned().or(unlisted),
+        }
+    }
+}
+
+/// Whether a folder under one named `test` belongs to an environment, as in `envs/test`, and not to a test suite.
+fn is_environment(dir: &Path, folders: &BTreeSet<PathBuf>) -> bool {
+    let Some(parent) = dir.ancestors().find(|folder| folder.ends_with("test")).and_then(Path::parent) else {
+        return false;
+    };
+    let has_code_under = |top: PathBuf| folders.range(top.clone()..).next().is_some_and(|next| next.starts_with(&top));
+    ["dev", "development", "stage", "staging", "prod", "production"]
+        .iter()
+        .any(|name| has_code_under(parent.join(name)))
+}
+
+/// The units in `folders`, and those that they depend on.
+fn read_units(files: Files, folders: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Unit> {
+    let read_file = |path: &Path| Ok(files.read(path)?.bytes.clone());
+    let mut units = BTreeMap::new();
+    let mut seen = folders.clone();
+    let mut pending: Vec<PathBuf> = folders.iter().cloned().collect();
+    while !pending.is_empty() {
+        let read = |dir: PathBuf| Unit::read(&dir, &read_file).map(|unit| (dir, unit));
+        let wave: Vec<(PathBuf, Unit)> = pending.into_par_iter().filter_map(read).collect();
+        let dependencies = wave.iter().flat_map(|(_, unit)| &unit.dependencies);
+        pending =
+            dependencies.filter_map(|dir| files.folder(dir).ok()).filter(|dir| seen.insert(dir.clone())).collect();
+        units.extend(wave);
+    }
+    units
+}
+
+pub fn local_source(unit: &Unit) -> Option<&Path> {
+    match &unit.source.as_ref()?.value {
+        UnitSource::Local(dir) => Some(dir),
+        UnitSource::Remote { .. } | UnitSource::UnknownRemote | UnitSource::Unknown => None,
+    }
+}
+
+/// Whether a unit may have any code to run. Terragrunt passes over one that has none.
+fn has_code(unit: &Unit, node: &Node<Traits>) -> bool {
+    let is_in_doubt = |doubt: &terragrunt::UnitDoubt| doubt.kind != terragrunt::DoubtKind::Reads;
+    unit.source.is_some()
+        || node.outline.head.is_some()
+        || !unit.includes.is_empty()
+        || !unit.generated.is_empty()
+        || unit.doubts.iter().any(is_in_doubt)
+}
