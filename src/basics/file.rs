@@ -1,13 +1,8 @@
 //! Reads a file within a size limit and, in the action, only from inside the workspace.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-
-use rayon::prelude::*;
-
-/// How much of a large file one thread reads at a time.
-const PIECE_BYTES: usize = 1 << 20;
 
 /// The folders that files may come from, once symlinks are resolved.
 #[derive(Clone, Debug, Default)]
@@ -36,19 +31,8 @@ impl Boundary {
         if size > limit {
             return Err(too_large(limit));
         }
-        if size > PIECE_BYTES as u64 { read_in_pieces(path, size) } else { read_limited(file, size, limit) }
+        read_limited(file, size, limit)
     }
-}
-
-/// Reads on several threads. With one, reading takes a tenth of all the time that a large plan needs.
-fn read_in_pieces(path: &Path, size: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; usize::try_from(size).map_err(io::Error::other)?];
-    bytes.par_chunks_mut(PIECE_BYTES).enumerate().try_for_each(|(index, piece)| {
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start((index * PIECE_BYTES) as u64))?;
-        file.read_exact(piece)
-    })?;
-    Ok(bytes)
 }
 
 /// `expected` only sizes the buffer.
@@ -93,18 +77,4 @@ pub fn relative(path: &Path, dir: &Path) -> String {
     let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
     let parts: Vec<_> = up.chain(down).collect();
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_of_several_pieces_is_read_whole_and_in_order() {
-        let mut bytes = vec![0; 2 * PIECE_BYTES + 7];
-        fastrand::Rng::with_seed(1).fill(&mut bytes);
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, &bytes).unwrap();
-        assert!(Boundary::Anywhere.read(file.path(), u64::MAX).unwrap() == bytes);
-    }
 }
