@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 /// The folders that files may come from, once symlinks are resolved.
 #[derive(Clone, Debug, Default)]
@@ -49,14 +49,7 @@ fn too_large(limit: u64) -> io::Error {
 
 /// An absolute path without `.` and `..`, whether or not it exists.
 pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(tidy.pop()),
-            part => tidy.push(part),
-        }
-    }
-    tidy
+    path_clean::clean(path)
 }
 
 /// The top of the git repository that holds `dir`.
@@ -72,9 +65,7 @@ pub fn from_root(path: &Path, root: &Path) -> Option<String> {
 
 /// `path` as reports show it: relative to `dir`, with forward slashes, and `.` for `dir` itself. Both are absolute.
 pub fn relative(path: &Path, dir: &Path) -> String {
-    let shared = path.components().zip(dir.components()).take_while(|(a, b)| a == b).count();
-    let up = dir.components().skip(shared).map(|_| "..".into());
-    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-    let parts: Vec<_> = up.chain(down).collect();
+    let relative = pathdiff::diff_paths(path, dir).unwrap_or_else(|| path.to_owned());
+    let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }

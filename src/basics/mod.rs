@@ -13,7 +13,6 @@ pub mod git;
 pub mod https;
 pub mod module_source;
 pub mod prose;
-pub mod ranges;
 pub mod redact;
 pub mod simd;
 pub mod version;

@@ -1,17 +1,17 @@
 //! Reads the configuration's YAML without the format's silent surprises, and says where it is wrong.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeOwned, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_saphyr::granit_parser::{Event, Parser};
+use serde_saphyr::{MessageFormatter, UserMessageFormatter};
 
-use super::Document;
 use crate::basics::prose::{self, code};
 
 pub const MAX_BYTES: u64 = 128 << 10;
@@ -35,43 +35,73 @@ impl Error {
     }
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Document, Error> {
+/// Reads a whole file. One that holds only comments gives the default.
+pub fn parse<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<T, Error> {
     let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
-    // The YAML scanner takes quadratic time in the depth of brackets.
-    let mut depths = text.bytes().scan(0_usize, |depth, byte| {
-        *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(usize::from(b"]}".contains(&byte)));
-        Some(*depth)
-    });
-    if depths.any(|depth| depth > MAX_DEPTH) {
-        return Err(Error { message: format!("brackets are nested deeper than the limit of {MAX_DEPTH}"), line: None });
-    }
-    let mut budget = MAX_EXPANDED_BYTES;
-    Inspection(&mut budget).deserialize(serde_yaml::Deserializer::from_str(&text)).map_err(explain_syntax)?;
-    let document: Option<Document> = serde_yaml::from_str(&text).map_err(explain)?;
-    Ok(document.unwrap_or_default())
-}
-
-fn explain_syntax(error: serde_yaml::Error) -> Error {
-    let mut error = explain(error);
-    if error.message.ends_with("recursion limit exceeded") {
-        error.message = "lists or maps are nested deeper than the limit of 128".to_owned();
-    } else if error.message.ends_with("repetition limit exceeded") {
-        error.message = "aliases repeat each other past the limit; write the values out".to_owned();
-    } else if error.message.contains("while scanning") || error.message.contains("unknown anchor") {
-        error.message += ". Indent with spaces, and put single quotes around a value that starts with >, * or @ or holds a backslash";
-    }
-    error
-}
-
-fn explain(error: serde_yaml::Error) -> Error {
-    let location = error.location();
-    let place = location.as_ref().map(|at| format!(" at line {} column {}", at.line(), at.column()));
-    let message = error.to_string().replacen(&place.unwrap_or_default(), "", 1);
-    let message = match message.split_once("unknown field `").and_then(|(_, rest)| rest.split_once("`, expected")) {
-        Some((key, known)) => unknown("key", key, known.split('`').skip(1).step_by(2)),
-        None => prose::shortened(&message, 400).into_owned(),
+    inspect(&text)?;
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_total_scalar_bytes: MAX_EXPANDED_BYTES,
+            enforce_alias_anchor_ratio: false,
+        },
+        // `off` and `no` are words here.
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        null_as_string: true,
+        with_snippet: false,
     };
-    Error { message, line: location.map(|at| at.line()) }
+    match serde_saphyr::from_str_with_options::<Option<T>>(&text, options) {
+        Ok(value) => Ok(value.unwrap_or_default()),
+        Err(error) => {
+            let line = error.location().and_then(|place| usize::try_from(place.line()).ok());
+            Err(Error { message: explain(error.original_error()), line })
+        }
+    }
+}
+
+/// Refuses tags, by which `!= 1.6` would read as `1.6`, and deep nesting. Syntax errors are left to the real reading.
+fn inspect(text: &str) -> Result<(), Error> {
+    let mut depth = 0;
+    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+        match event {
+            Event::SequenceStart { .. } | Event::MappingStart { .. } => depth += 1,
+            Event::SequenceEnd | Event::MappingEnd => depth -= 1,
+            _ => {}
+        }
+        let message = if depth > MAX_DEPTH {
+            format!("lists or maps are nested deeper than the limit of {MAX_DEPTH}")
+        } else if event.tag().is_some_and(|tag| !tag.is_yaml_core_schema()) {
+            "put quotes around a value that starts with !, because YAML reads it as a tag".to_owned()
+        } else {
+            continue;
+        };
+        return Err(Error { message, line: Some(span.start.line()) });
+    }
+    Ok(())
+}
+
+fn explain(error: &serde_saphyr::Error) -> String {
+    use serde_saphyr::Error as Yaml;
+    let said = || prose::shortened(&UserMessageFormatter.format_message(error), 400).into_owned();
+    match error {
+        Yaml::SerdeUnknownField { field, expected, .. } => unknown("key", field, expected.iter().copied()),
+        Yaml::DuplicateMappingKey { key: Some(key), .. } => format!("the key {} appears twice in this map", code(key)),
+        Yaml::Unexpected { expected: "mapping start", .. } => {
+            "expected keys with values, each as key: value".to_owned()
+        }
+        Yaml::Budget { .. } | Yaml::AliasReplayLimitExceeded { .. } => {
+            format!("aliases expand past the limit of {} MiB; write the values out", MAX_EXPANDED_BYTES >> 20)
+        }
+        // The parser's own errors are about syntax.
+        Yaml::ExternalMessage { .. } | Yaml::UnknownAnchor { .. } | Yaml::FoldedBlockScalarMustIndentContent { .. } => {
+            format!(
+                "{}. Indent with spaces, and put single quotes around a value that starts with >, * or @ or holds a backslash",
+                said()
+            )
+        }
+        _ => said(),
+    }
 }
 
 fn unknown<'a>(kind: &str, word: &str, known: impl Iterator<Item = &'a str>) -> String {
@@ -112,7 +142,7 @@ where
         }
     }
 
-    deserializer.deserialize_str(Parse(parse))
+    deserializer.deserialize_string(Parse(parse))
 }
 
 /// One string or a list of them, each parsed into a `T`.
@@ -191,66 +221,5 @@ impl<'de, T: FromStr<Err: Display>> Visitor<'de> for OneOrList<T> {
             .map(|item| item.map(|Item(value)| value))
             .collect::<Result<_, _>>()
             .map(List)
-    }
-}
-
-/// A first pass that builds nothing. It refuses tags (`!= 1.6` would read as `1.6`), repeated keys (the last would
-/// win) and aliases that expand past the budget. It gives back a string, so that a map can compare its keys.
-struct Inspection<'a>(&'a mut usize);
-
-impl<'de> DeserializeSeed<'de> for Inspection<'_> {
-    type Value = Option<String>;
-
-    fn deserialize<D: Deserializer<'de>>(mut self, deserializer: D) -> Result<Self::Value, D::Error> {
-        self.spend(1)?;
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl Inspection<'_> {
-    fn spend<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
-        let exceeded = || E::custom(format!("aliases expand past the limit of {} MiB", MAX_EXPANDED_BYTES >> 20));
-        *self.0 = self.0.checked_sub(bytes).ok_or_else(exceeded)?;
-        Ok(())
-    }
-}
-
-macro_rules! accept {
-    ($($method:ident($($value:ty)?)),*) => {
-        $(fn $method<E>(self $(, _: $value)?) -> Result<Self::Value, E> { Ok(None) })*
-    };
-}
-
-impl<'de> Visitor<'de> for Inspection<'_> {
-    type Value = Option<String>;
-
-    accept!(visit_unit(), visit_none(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64));
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a value in quotes")
-    }
-
-    fn visit_str<E: de::Error>(mut self, text: &str) -> Result<Self::Value, E> {
-        self.spend(text.len()).map(|()| Some(text.to_owned()))
-    }
-
-    fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> Result<Self::Value, A::Error> {
-        Err(de::Error::custom("put quotes around a value that starts with !, because YAML reads it as a tag"))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        while items.next_element_seed(Inspection(self.0))?.is_some() {}
-        Ok(None)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-        let mut keys = HashSet::new();
-        while let Some(key) = entries.next_key_seed(Inspection(self.0))? {
-            if let Some(repeated) = key.and_then(|key| keys.replace(key)) {
-                return Err(de::Error::custom(format!("the key {} appears twice in this map", code(repeated))));
-            }
-            entries.next_value_seed(Inspection(self.0))?;
-        }
-        Ok(None)
     }
 }

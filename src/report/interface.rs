@@ -1,11 +1,8 @@
 //! What a report says about a change to a module's interface.
 
-use std::cmp::Reverse;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Module, Report};
 use crate::basics::redact::Redactor;
 use crate::modules::interface::{Bump, ChangeKind};
 
@@ -32,20 +29,5 @@ impl InterfaceChange {
     pub fn redact(&mut self, redactor: &Redactor) {
         let Self { kind: _, bump: _, name, description, file, line: _, in_base: _ } = self;
         redactor.rewrite_all([name, description, file]);
-    }
-}
-
-impl Report {
-    /// The modules whose bump is worth a reader's time, highest first: the one that `compat` was asked about, or else
-    /// each reusable module with more than a patch. A root has no callers.
-    pub fn modules_to_release(&self) -> Vec<&Module> {
-        let subject = self.modules.iter().find(|module| !module.by_release.is_empty());
-        if let Some(subject) = subject {
-            return Vec::from_iter(subject.bump.map(|_| subject));
-        }
-        let mut modules: Vec<&Module> =
-            self.modules.iter().filter(|module| !module.root && module.bump > Some(Bump::Patch)).collect();
-        modules.sort_by_key(|module| Reverse(module.bump));
-        modules
     }
 }

@@ -1,22 +1,27 @@
 //! All that renderers see. Its JSON form is a stable format, and reads itself back.
 
 mod interface;
+mod limit;
 mod module;
 mod provider;
 mod redact;
 mod verification;
 
+use std::cmp::Reverse;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use interface::InterfaceChange;
-pub use module::{Floor, Limit, Module, Support};
+pub use limit::Limit;
+pub use module::{Floor, Module, Support};
 pub use provider::{ProviderFloor, ProviderRange, Upgrade, UpgradeKind};
 pub use redact::RedactedReport;
 pub use verification::{Doubt, Outcome, Verification};
 
 use crate::basics::finding::{Finding, Verdict};
 use crate::config::FailOn;
+use crate::modules::interface::Bump;
 use crate::plans::apply::Apply;
 use crate::plans::{Plan, Status, Totals};
 use crate::review::ApprovalStatus;
@@ -115,6 +120,19 @@ impl Report {
     pub fn has_changes(&self) -> Option<bool> {
         let any = |status| self.plans.iter().any(|plan| plan.status == status);
         (!self.plans.is_empty() && !any(Status::Failed) && !any(Status::Unreadable)).then(|| any(Status::Changes))
+    }
+
+    /// The modules whose bump is worth a reader's time, highest first: the one that `compat` was asked about, or else
+    /// each reusable module with more than a patch. A root has no callers.
+    pub fn modules_to_release(&self) -> Vec<&Module> {
+        let subject = self.modules.iter().find(|module| !module.by_release.is_empty());
+        if let Some(subject) = subject {
+            return Vec::from_iter(subject.bump.map(|_| subject));
+        }
+        let mut modules: Vec<&Module> =
+            self.modules.iter().filter(|module| !module.root && module.bump > Some(Bump::Patch)).collect();
+        modules.sort_by_key(|module| Reverse(module.bump));
+        modules
     }
 
     /// Reads the JSON form back. The error is a clause that says what is wrong and what to do.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{InterfaceChange, ProviderRange};
+use super::{InterfaceChange, Limit, ProviderRange};
 use crate::basics::redact::Redactor;
 use crate::basics::version::{Engine, Release};
 use crate::modules::interface::Bump;
@@ -68,18 +68,6 @@ pub struct Floor {
     /// The source line. Source can hold secrets, so it is for the terminal only.
     #[serde(skip)]
     pub excerpt: String,
-}
-
-/// How a piece of code limits the releases of an engine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Limit {
-    /// The version is the first that runs the code.
-    Needs,
-    /// The version is the first that no longer runs it.
-    Removed,
-    /// No release of the engine runs it.
-    Never,
 }
 
 /// Whether a release can run a module.

@@ -4,16 +4,56 @@
 //! the folder for what the rule looks at, whose `mod.rs` has the facts that it is given: `plan/`, `module/`, `apply/`,
 //! or `run/` for the run as a whole. `ARCHITECTURE.md` has the steps for adding one.
 
-mod rule;
-
-pub use rule::{Check, Example, Rule, RulePage};
-
-use crate::basics::finding::RuleId;
-
 pub mod apply;
 pub mod module;
+mod page;
 pub mod plan;
 pub mod run;
+
+pub use page::{Example, RulePage};
+
+use self::module::{ModuleFacts, ModuleFinding};
+use self::plan::PlanFacts;
+use self::run::RunFacts;
+use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::config::Policy;
+use crate::plans::apply::Apply;
+
+/// One rule: all that the pipeline, `tfcheck explain`, SARIF and `docs/rules.md` know about it.
+pub struct Rule {
+    pub id: RuleId,
+    /// The severity that is right for a team with no configuration.
+    pub default: Severity,
+    pub check: Check,
+    pub page: RulePage,
+}
+
+/// A rule's logic, by what it looks at.
+#[derive(Clone, Copy)]
+pub enum Check {
+    /// Runs for each plan, and again for each plan in a report.
+    Plan(fn(&PlanFacts) -> Vec<Finding>),
+    /// Runs for each module.
+    Module(fn(&ModuleFacts) -> Vec<ModuleFinding>),
+    /// Runs for each apply.
+    Apply(fn(&Apply) -> Vec<Finding>),
+    /// Runs once, on the change. A job that reads a report keeps what the report says, as it may lack the checkout.
+    Change(fn(&RunFacts) -> Vec<Finding>),
+    /// Runs once, on the configuration and the plans of this run.
+    Run(fn(&RunFacts) -> Vec<Finding>),
+}
+
+impl Rule {
+    /// The severity that `policy` gives this rule, or `None` if the rule is off.
+    pub fn severity(&self, policy: &Policy) -> Option<Severity> {
+        policy.severity(self.id, self.default)
+    }
+
+    /// The finding at its configured severity, or lower if it is a mild case. `None` if the rule is off.
+    pub fn grade(&self, finding: Finding, policy: &Policy) -> Option<Finding> {
+        Some(finding.softened(self.severity(policy)?))
+    }
+}
 
 /// Every rule.
 pub static RULES: &[&Rule] = &[

@@ -14,10 +14,10 @@ fn an_unknown_name_gives_its_line_and_the_nearest_known_one() {
         ("terraform: [latest]\nmax_destroy: 3\n", "line 2: unknown key `max_destroy`; did you mean `max-destroy`?"),
         (
             "rules:\n  drift: off\n  floor-rised: error\n",
-            "line 3: rules: unknown rule `floor-rised`; did you mean `floor-raised`?",
+            "line 3: unknown rule `floor-rised`; did you mean `floor-raised`?",
         ),
         ("overrides:\n  - paths: [a]\n    protects: []\n", "line 3: unknown key `protects`; did you mean `protect`?"),
-        ("\nfail-on: errors\n", "line 2: fail-on: unknown value `errors`; choose from never, error and warning"),
+        ("\nfail-on: errors\n", "line 2: unknown value `errors`; choose from never, error and warning"),
     ] {
         let message = refusal(config);
         assert!(message.contains(expected), "{message}");
@@ -28,7 +28,9 @@ fn an_unknown_name_gives_its_line_and_the_nearest_known_one() {
 fn what_yaml_would_silently_misread_is_refused() {
     for (config, expected) in [
         ("terraform: 1.10", "YAML reads a lone 1.10 as 1.1"),
-        ("terraform:\n  - != 1.6", "line 2: terraform[0]: put quotes around a value that starts with !"),
+        ("terraform:\n  - != 1.6", "line 2: put quotes around a value that starts with !"),
+        ("exclude: [! sandbox]", "put quotes around a value that starts with !"),
+        ("- latest", "expected keys with values"),
         ("protect: [a]\nprotect: []", "the key `protect` appears twice"),
         ("protect:\n  - *.db", "put single quotes around"),
         ("terraform:\n\t- latest", "Indent with spaces"),
@@ -44,9 +46,10 @@ fn what_yaml_would_silently_misread_is_refused() {
 
 #[test]
 fn a_file_past_a_limit_is_refused() {
-    let aliases = format!("protect: &a [{}]\nexpect: [{}]", ["abcdefgh"; 3_000].join(","), ["*a"; 3_000].join(","));
+    let aliases = format!("approvers: [&a {}, {}]", "a".repeat(1_000), ["*a"; 3_000].join(","));
     assert!(refusal(aliases).contains("aliases expand past the limit of 1 MiB"));
-    assert!(refusal("[".repeat(100_000)).contains("nested deeper than the limit of 64"));
+    assert!(refusal("[".repeat(100) + &"]".repeat(100)).contains("nested deeper than the limit of 64"));
+    assert!(refusal("[".repeat(100_000)).contains("limit"));
     assert!(refusal("- ".repeat(60_000)).contains("limit"));
     assert!(refusal("#".repeat(200_000)).contains("larger than the limit of 128 KiB"));
 }

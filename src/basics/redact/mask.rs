@@ -106,7 +106,7 @@ impl Index {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::basics::ranges::merged;
+    use crate::basics::redact::ranges::merged;
 
     #[test]
     fn a_mask_finds_what_its_patterns_find_one_by_one() {

@@ -10,6 +10,7 @@
 mod mask;
 mod needles;
 mod pattern;
+mod ranges;
 mod secrets;
 
 use std::borrow::Cow;
@@ -20,8 +21,8 @@ pub use mask::Mask;
 pub use pattern::Pattern;
 pub use secrets::Secrets;
 
+use self::ranges::merged;
 use self::secrets::Copies;
-use crate::basics::ranges::merged;
 
 /// What stands in place of a match.
 pub const PLACEHOLDER: &str = "(sensitive)";

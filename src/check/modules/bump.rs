@@ -168,14 +168,14 @@ fn by_constraint<'a>(
     after: &ProviderTree,
     members: &[TreeMember<'a>],
 ) -> Option<(&'a Location, String)> {
-    let (from, to) = (before.admitted.from, after.admitted.from);
+    let (from, to) = (before.admitted.floor(), after.admitted.floor());
     let shut_out = before.recording.map(|recording| recording.admitted_by(&Admitted::between(from, to)));
     if to <= from || shut_out.is_some_and(|releases| !releases.is_empty() && (releases - before.rejecting).is_empty()) {
         return None;
     }
     let mut constraints = members.iter().flat_map(|member| member.constraints);
-    let raising = constraints.find(|it| it.admitted.as_ref().is_some_and(|admitted| admitted.from == to))?;
-    let old_floor = if from == Admitted::default().from { String::new() } else { format!(" from {from}") };
+    let raising = constraints.find(|it| it.admitted.as_ref().is_some_and(|admitted| admitted.floor() == to))?;
+    let old_floor = if from == Admitted::default().floor() { String::new() } else { format!(" from {from}") };
     Some((&raising.location, format!("raises its floor for the provider {}{old_floor} to {to}", prose::code(source))))
 }
 

@@ -6,19 +6,11 @@ use std::sync::OnceLock;
 
 use foldhash::HashSet;
 
-use super::analysis::Analysis;
 use super::inherit::Inherited;
-use super::{Role, Versions};
+use super::{Analyses, Role, Versions};
 use crate::modules::interface::Interface;
-use crate::modules::module::{Call, Files, Graph, Loader, ModuleId, Node, Parsed, Remote};
-use crate::modules::provider::{ProviderTrees, ProviderUse};
-
-/// What each analysis found in one module's own files.
-pub struct Analyses {
-    pub engines: Analysis,
-    pub interface: Interface,
-    pub providers: ProviderUse,
-}
+use crate::modules::module::{Call, Files, Graph, Loader, ModuleId, Node, Remote};
+use crate::modules::provider::ProviderTrees;
 
 /// The graph of calls, with what each module inherits through it. It can be used as a `Graph`.
 pub struct AnalysedGraph {
@@ -45,16 +37,6 @@ pub struct Link<'a> {
     pub child: AnalysedModule<'a>,
     /// Whether the call names a remote source, which `init` installed or tfcheck fetched.
     pub is_remote: bool,
-}
-
-impl Analyses {
-    fn of(parsed: &Parsed) -> Self {
-        let config = parsed.main_config();
-        // One large module often decides how long a run takes, so its two slow analyses run side by side.
-        let (providers, engines) =
-            rayon::join(|| config.map(ProviderUse::of).unwrap_or_default(), || Analysis::of(parsed));
-        Self { engines, interface: config.map(Interface::of).unwrap_or_default(), providers }
-    }
 }
 
 impl AnalysedGraph {

@@ -6,15 +6,17 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::calls::IGNORE_DEPRECATIONS;
-use super::cause::Applies;
 use super::detect::{self, DetectionScope};
 use super::feature::Feature;
+use super::role::Applies;
 use super::{Cause, CauseKind, Versions, constraints};
 use crate::basics::prose;
 use crate::basics::version::Engine;
 use crate::modules::hcl::{Body, SyntaxFault};
 use crate::modules::module::{Config, EngineView, File, FileSet, Location, Parsed, Syntax, UnitFiles};
+
+/// Terraform 1.15 made a meta-argument of this name, which an older module may have as an input.
+pub const IGNORE_DEPRECATIONS: &str = "ignore_nested_deprecations";
 
 /// Past so many names that are declared twice, more findings tell nothing new.
 const MAX_DUPLICATES: usize = 20;

@@ -2,13 +2,10 @@
 
 use std::io::ErrorKind;
 
-use super::analysis::readers;
+use super::analysis::{IGNORE_DEPRECATIONS, readers};
 use super::{Analyses, Cause, CauseKind, Compatibility, Feature, Versions};
 use crate::basics::prose;
 use crate::modules::module::{Call, DeadEnd, Location, Node, Obstacle, Target};
-
-/// Terraform 1.15 made a meta-argument of this name, which an older module may have as an input.
-pub const IGNORE_DEPRECATIONS: &str = "ignore_nested_deprecations";
 
 /// The features that a call uses. `child` is `None` if the call was not followed.
 pub fn features(caller: &Node<Analyses>, call: &Call, child: Option<&Node<Analyses>>) -> Vec<Cause> {

@@ -1,6 +1,7 @@
 //! One place in a module that costs it releases.
 
 use super::feature::Feature;
+use super::role::Applies;
 use super::{Compatibility, Versions};
 use crate::basics::prose;
 use crate::basics::version::Constraint;
@@ -32,43 +33,6 @@ pub enum CauseKind {
     Mistake(String),
     /// The first error of a real engine.
     EngineError(String),
-}
-
-/// The uses of a module for which a cause counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Applies {
-    Always,
-    AsRoot,
-    AsChild,
-    /// When Terragrunt runs the module's folder.
-    AsUnit,
-    /// Unless the module is known to be a child, since `validate` in its own folder takes it for a root.
-    UnlessCalled,
-    /// When an engine runs in the module's own folder, as for its tests. Callers never inherit it.
-    InPlace,
-}
-
-/// How a module is used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Root,
-    /// A root that Terragrunt runs.
-    Unit,
-    Child,
-    /// Nothing shows how, so only what holds either way counts.
-    Either,
-}
-
-impl Applies {
-    pub fn to(self, role: Role) -> bool {
-        match self {
-            Self::Always | Self::InPlace => true,
-            Self::AsRoot => matches!(role, Role::Root | Role::Unit),
-            Self::AsUnit => role == Role::Unit,
-            Self::UnlessCalled => role != Role::Child,
-            Self::AsChild => role == Role::Child,
-        }
-    }
 }
 
 impl Cause {

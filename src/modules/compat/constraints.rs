@@ -1,7 +1,7 @@
 //! Which of a module's version constraints each release enforces.
 
-use super::cause::Applies;
 use super::feature::Feature;
+use super::role::Applies;
 use super::{Cause, CauseKind, Compatibility, Versions};
 use crate::basics::prose;
 use crate::basics::version::Constraint;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use super::Versions;
-use super::cause::Applies;
+use super::role::Applies;
 use crate::basics::version::{Engine, Release};
 
 /// A piece of the language, or a behaviour of the engines, with the releases that have it.

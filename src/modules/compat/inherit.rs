@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::calls::{self, call_readers};
-use super::cause::Applies;
-use super::{AnalysedGraph, Analyses, Cause, Compatibility, Role, Versions};
-use crate::modules::module::{Call, Edge, Graph, Location, ModuleId, Node, Obstacle, Overlay};
+use super::role::Applies;
+use super::{Analyses, Cause, Compatibility, Role};
+use crate::modules::module::{Call, Graph, Location, Node, Obstacle, Overlay};
 
 /// The calls that could not be followed, by their sources. A reason is there unless the module is simply not at hand.
 pub type Unchecked = BTreeMap<String, Option<String>>;
@@ -14,21 +14,21 @@ pub type Unchecked = BTreeMap<String, Option<String>>;
 #[derive(Default)]
 pub struct Inherited {
     /// What is wrong with its calls, and what real engines said of it.
-    faults: Vec<Cause>,
+    pub(super) faults: Vec<Cause>,
     /// Its own unchecked calls, and those of the modules that it calls.
-    unchecked: Unchecked,
+    pub(super) unchecked: Unchecked,
     /// What it gets from the modules that it calls.
     from_calls: Compatibility,
     /// What it gets from its source, if it is a Terragrunt unit.
-    from_source: Compatibility,
+    pub(super) from_source: Compatibility,
     /// Its compatibility however it is used.
-    always: Compatibility,
+    pub(super) always: Compatibility,
     /// Its compatibility when another module calls it.
-    as_child: Compatibility,
+    pub(super) as_child: Compatibility,
     /// Whether it, or a module that it calls, has a file or a constraint that cannot be read.
-    has_malformed: bool,
+    pub(super) has_malformed: bool,
     /// How many causes and calls a search below it can meet at most.
-    tree_size: usize,
+    pub(super) tree_size: usize,
 }
 
 /// How a module comes to be run, which decides the causes that count.
@@ -121,76 +121,13 @@ impl Inherited {
         own
     }
 
-    fn causes<'a>(&'a self, node: &'a Node<Analyses>) -> impl Iterator<Item = &'a Cause> {
+    pub(super) fn causes<'a>(&'a self, node: &'a Node<Analyses>) -> impl Iterator<Item = &'a Cause> {
         node.analysis.engines.causes.iter().chain(&self.faults)
     }
 
-    fn compatibility(&self, node: &Node<Analyses>, usage: Usage) -> Compatibility {
+    pub(super) fn compatibility(&self, node: &Node<Analyses>, usage: Usage) -> Compatibility {
         let counting = self.causes(node).filter(|cause| usage.counts(cause));
         counting.map(|cause| cause.compatibility.clone()).chain([self.from_calls.clone()]).collect()
-    }
-}
-
-impl AnalysedGraph {
-    /// The causes in the module's own files and calls.
-    pub fn causes(&self, id: ModuleId) -> impl Iterator<Item = &Cause> {
-        self.inherited[id].causes(&self.nodes[id])
-    }
-
-    /// The calls that could not be followed, in the module and in those that it calls.
-    pub fn unchecked(&self, id: ModuleId) -> &Unchecked {
-        &self.inherited[id].unchecked
-    }
-
-    /// Whether the module, or one that it calls or tests, has a file or a constraint that cannot be read.
-    pub fn has_malformed(&self, id: ModuleId) -> bool {
-        self.inherited[id].has_malformed
-            || self.nodes[id].edges.iter().any(|edge| self.inherited[edge.to].has_malformed)
-    }
-
-    /// How many causes and calls a search from the module can meet at most.
-    pub fn tree_size(&self, id: ModuleId) -> usize {
-        self.inherited[id].tree_size
-    }
-
-    /// The module's compatibility with all that it calls.
-    pub fn compatibility(&self, id: ModuleId, role: Role) -> Compatibility {
-        let mut compatibility = self.inherited[id].compatibility(&self.nodes[id], Usage::InPlace(role));
-        for edge in self.nodes[id].edges.iter().filter(|edge| edge.from_test) {
-            let tested = self.inherited(id, edge).within(&self.readers(id, edge));
-            compatibility.add(&Compatibility { unfit: Versions::default(), ..tested });
-        }
-        compatibility
-    }
-
-    /// The module's compatibility however it is used, and so without its tests.
-    pub fn for_callers(&self, id: ModuleId) -> &Compatibility {
-        &self.inherited[id].always
-    }
-
-    /// The releases that the constraints of the modules which this one calls or tests refuse.
-    pub fn refused_by_children(&self, id: ModuleId) -> Versions {
-        let refused = |edge| self.inherited(id, edge).refused.and(&self.readers(id, edge));
-        self.nodes[id].edges.iter().map(refused).collect()
-    }
-
-    /// What `caller` gets from the module at the end of `edge`.
-    pub(super) fn inherited(&self, caller: ModuleId, edge: &Edge) -> &Compatibility {
-        match Usage::of(self.nodes[caller].call(edge)) {
-            Usage::Source(_) => &self.inherited[caller].from_source,
-            Usage::Tested => &self.inherited[edge.to].always,
-            Usage::Called | Usage::InPlace(_) => &self.inherited[edge.to].as_child,
-        }
-    }
-
-    /// The releases that read the file with the call that `edge` stands for.
-    pub(super) fn readers(&self, caller: ModuleId, edge: &Edge) -> Versions {
-        call_readers(self.nodes[caller].call(edge))
-    }
-
-    /// Adds a cause that the module's callers do not inherit.
-    pub fn add_in_place(&mut self, id: ModuleId, cause: Cause) {
-        self.inherited[id].faults.push(Cause { applies: Applies::InPlace, ..cause });
     }
 }
 

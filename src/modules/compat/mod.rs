@@ -9,6 +9,7 @@
 //! release that fails to the cause, however many calls away that is.
 
 mod analysed;
+mod analyses;
 mod analysis;
 mod calls;
 mod cause;
@@ -17,14 +18,18 @@ mod constraints;
 mod detect;
 mod feature;
 mod inherit;
+mod role;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod trace;
 mod versions;
 
-pub use analysed::{AnalysedGraph, AnalysedModule, Analyses, Link};
-pub use cause::{Cause, CauseKind, Role};
+pub use analysed::{AnalysedGraph, AnalysedModule, Link};
+pub use analyses::Analyses;
+pub use cause::{Cause, CauseKind};
 pub use compatibility::Compatibility;
 pub use feature::{Feature, NoticedAt};
+pub use role::Role;
 pub use trace::{Search, Trace};
 pub use versions::{Versions, is_open};

@@ -1,13 +1,20 @@
 //! A set of releases as ranges, so that it also answers for releases that are not listed.
 
-use std::ops::Range;
+use std::ops::{Bound, Range};
 
-use crate::basics::ranges::merged;
+use version_ranges::Ranges;
+
 use crate::basics::version::{Constraint, Engine, Release};
 
-/// A set of releases of both engines. Its ranges are sorted and do not touch, and none spans two engines.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Versions(Vec<Range<Release>>);
+/// A set of releases of both engines. Each range takes in its start and not its end, and none spans two engines.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Versions(Ranges<Release>);
+
+impl Default for Versions {
+    fn default() -> Self {
+        Self(Ranges::empty())
+    }
+}
 
 fn origin(engine: Engine) -> Release {
     Release { engine, major: 0, minor: 0, patch: 0 }
@@ -62,50 +69,40 @@ impl Versions {
     }
 
     pub fn contains(&self, release: Release) -> bool {
-        self.0.get(self.0.partition_point(|range| range.end <= release)).is_some_and(|range| range.start <= release)
+        self.0.contains(&release)
     }
 
     pub fn or(&self, other: &Self) -> Self {
-        self.0.iter().chain(&other.0).cloned().collect()
+        Self(self.0.union(&other.0))
     }
 
     pub fn and(&self, other: &Self) -> Self {
-        let mut overlaps = Vec::with_capacity(self.0.len().min(other.0.len()));
-        for range in &self.0 {
-            let later = &other.0[other.0.partition_point(|it| it.end <= range.start)..];
-            for it in later.iter().take_while(|it| it.start < range.end) {
-                overlaps.push(it.start.max(range.start)..it.end.min(range.end));
-            }
-        }
-        Self(overlaps)
+        Self(self.0.intersection(&other.0))
     }
 
     pub fn without(&self, other: &Self) -> Self {
-        if self.is_empty() || other.is_empty() { self.clone() } else { self.and(&other.complement()) }
+        Self(self.0.intersection(&other.0.complement()))
     }
 
     pub fn complement(&self) -> Self {
-        let mut gaps = Vec::new();
-        for engine in Engine::ALL {
-            let mut start = origin(engine);
-            for range in self.0.iter().filter(|range| range.start.engine == engine) {
-                gaps.push(start..range.start);
-                start = range.end;
-            }
-            gaps.push(start..horizon(engine));
-        }
-        gaps.retain(|gap| !gap.is_empty());
-        Self(gaps)
+        Self::all().without(self)
+    }
+
+    fn each_range(&self) -> impl DoubleEndedIterator<Item = Range<Release>> + use<> {
+        self.0.clone().into_iter().filter_map(|bounds| match bounds {
+            (Bound::Included(start), Bound::Excluded(end)) => Some(start..end),
+            _ => None,
+        })
     }
 
     /// The listed releases in the set, in order.
     pub fn listed(&self) -> impl DoubleEndedIterator<Item = Release> {
-        self.0.iter().flat_map(listed).copied()
+        self.each_range().flat_map(|range| listed(&range)).copied()
     }
 
     /// One engine's ranges as they are, listed or not.
     pub fn spans(&self, engine: Engine) -> impl DoubleEndedIterator<Item = Range<Release>> {
-        self.0.iter().filter(move |range| range.start.engine == engine).cloned()
+        self.each_range().filter(move |range| range.start.engine == engine)
     }
 
     /// One engine's ranges that hold a listed release or lie past the list. None starts before the first release.
@@ -133,7 +130,7 @@ fn next_patch(release: Release) -> Release {
 
 impl FromIterator<Range<Release>> for Versions {
     fn from_iter<I: IntoIterator<Item = Range<Release>>>(ranges: I) -> Self {
-        Self(merged(ranges.into_iter().filter(|range| !range.is_empty()).collect()))
+        Self(ranges.into_iter().map(|range| (Bound::Included(range.start), Bound::Excluded(range.end))).collect())
     }
 }
 
@@ -146,7 +143,7 @@ impl FromIterator<Release> for Versions {
 /// The union.
 impl FromIterator<Self> for Versions {
     fn from_iter<I: IntoIterator<Item = Self>>(sets: I) -> Self {
-        sets.into_iter().flat_map(|set| set.0).collect()
+        sets.into_iter().reduce(|all, set| all.or(&set)).unwrap_or_default()
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::{Certificate, Url};
 
-use super::web::Request;
+use super::request::Request;
 
 const PUBLIC_HOSTS: [&str; 8] = [
     "registry.terraform.io",

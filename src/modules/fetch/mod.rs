@@ -13,6 +13,7 @@ mod git;
 mod github;
 mod once;
 mod registry;
+mod request;
 mod store;
 mod web;
 

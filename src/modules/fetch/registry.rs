@@ -8,7 +8,9 @@ use serde::Deserialize;
 
 use super::cli_config::{CliConfig, token_variable, without_port};
 use super::once::Once;
-use super::web::{Request, Response, Web};
+use super::request::Request;
+use super::web::Response;
+use super::web::Web;
 use crate::basics::version::{Comparator, Constraint, Version};
 
 /// What the registries have answered in this run.

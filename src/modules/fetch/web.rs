@@ -8,6 +8,7 @@ use regex::Regex;
 use reqwest::{Certificate, StatusCode, Url, header, redirect};
 
 use super::github::GitHub;
+use super::request::Request;
 use crate::basics::https;
 use crate::basics::module_source::without_credentials;
 
@@ -24,15 +25,6 @@ pub struct Web {
     pub github: Option<GitHub>,
 }
 
-/// A GET request.
-pub struct Request<'a> {
-    pub url: Url,
-    /// It is sent only to the scheme, host and port of `url`.
-    pub token: Option<&'a str>,
-    /// Whether tfcheck itself built `url` as a request to GitHub's API.
-    pub is_to_api: bool,
-}
-
 /// A successful answer.
 pub struct Response {
     /// The URL that answered, after redirects.
@@ -40,12 +32,6 @@ pub struct Response {
     /// The `X-Terraform-Get` header.
     pointer: Option<String>,
     pub body: Vec<u8>,
-}
-
-impl From<Url> for Request<'_> {
-    fn from(url: Url) -> Self {
-        Self { url, token: None, is_to_api: false }
-    }
 }
 
 impl Web {

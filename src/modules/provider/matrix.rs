@@ -141,5 +141,5 @@ fn witnesses(recording: &Recording, version: ProviderVersion, admitted: &Admitte
     let minor = minor_of(version);
     let recorded = recording.admitted_by(&minor).newest().map_or(version, |position| recording.version(position));
     // A module that insists on a later patch than the recorded one may do so for what that patch added.
-    recording.witnesses(if minor.contains(admitted.from) { recorded.max(admitted.from) } else { recorded })
+    recording.witnesses(if minor.contains(admitted.floor()) { recorded.max(admitted.floor()) } else { recorded })
 }

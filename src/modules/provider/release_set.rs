@@ -2,17 +2,17 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, RangeInclusive, Sub};
 
-const WORDS: usize = 8;
+use bnum::types::U512;
 
 /// Some releases of one `Recording`, each by its position there, with the oldest at 0.
 ///
 /// `a & b` holds the releases in both sets, `a | b` those in either, and `a - b` those only in `a`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct ReleaseSet([u64; WORDS]);
+pub struct ReleaseSet(U512);
 
 impl ReleaseSet {
     /// The most releases that the table may list for one provider.
-    pub const CAPACITY: usize = WORDS * 64;
+    pub const CAPACITY: usize = U512::BITS as usize;
 
     pub fn span(positions: RangeInclusive<usize>) -> Self {
         Self::before(positions.end() + 1) - Self::before(*positions.start())
@@ -20,14 +20,11 @@ impl ReleaseSet {
 
     /// Every release that is older than the one at `position`.
     pub fn before(position: usize) -> Self {
-        Self(std::array::from_fn(|word| match position.saturating_sub(word * 64) {
-            bits @ 0..64 => (1 << bits) - 1,
-            _ => u64::MAX,
-        }))
+        Self(!U512::MAX.unbounded_shl(position as u32))
     }
 
     pub fn contains(self, position: usize) -> bool {
-        self.0.get(position / 64).is_some_and(|word| word & (1 << (position % 64)) != 0)
+        position < Self::CAPACITY && self.0.bit(position as u32)
     }
 
     pub fn is_empty(self) -> bool {
@@ -39,17 +36,15 @@ impl ReleaseSet {
     }
 
     pub fn len(self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
+        self.0.count_ones() as usize
     }
 
     pub fn oldest(self) -> Option<usize> {
-        let word = self.0.iter().position(|bits| *bits != 0)?;
-        Some(word * 64 + self.0[word].trailing_zeros() as usize)
+        (!self.is_empty()).then(|| self.0.trailing_zeros() as usize)
     }
 
     pub fn newest(self) -> Option<usize> {
-        let word = self.0.iter().rposition(|bits| *bits != 0)?;
-        Some(word * 64 + self.0[word].ilog2() as usize)
+        self.0.checked_ilog2().map(|position| position as usize)
     }
 
     pub fn positions(self) -> impl Iterator<Item = usize> {
@@ -74,7 +69,7 @@ impl FromIterator<usize> for ReleaseSet {
     fn from_iter<I: IntoIterator<Item = usize>>(positions: I) -> Self {
         let mut set = Self::default();
         for position in positions {
-            set.0[position / 64] |= 1 << (position % 64);
+            set.0.set_bit(position as u32, true);
         }
         set
     }
@@ -84,7 +79,7 @@ impl BitAnd for ReleaseSet {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
+        Self(self.0 & other.0)
     }
 }
 
@@ -92,7 +87,7 @@ impl BitOr for ReleaseSet {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+        Self(self.0 | other.0)
     }
 }
 
@@ -106,6 +101,6 @@ impl Sub for ReleaseSet {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+        Self(self.0 & !other.0)
     }
 }

@@ -90,7 +90,7 @@ fn a_fix_only_narrows_and_leaves_no_rejecting_release() {
         let Some(narrowing) = Narrowing::of(&recording, &old, rejecting) else { continue };
         let new = admitted(&narrowing.apply_to(&declared));
         let (before, after) = (recording.admitted_by(&old), recording.admitted_by(&new));
-        assert!(new.from >= old.from && new.below <= old.below, "{declared} {narrowing:?}");
+        assert!(new.floor() >= old.floor() && new.cap() <= old.cap(), "{declared} {narrowing:?}");
         assert!(!after.is_empty() && !after.overlaps(rejecting), "{declared} {narrowing:?}");
         assert!(narrowing.refuses_working || after == before - rejecting, "{declared} {narrowing:?}");
     }

@@ -68,8 +68,8 @@ impl ProviderTree {
     /// Judges the tree as a root, which may have locked the provider.
     pub(super) fn stand_alone(&mut self, locked: Option<ProviderVersion>) {
         let range = locked.map_or_else(|| self.admitted.clone(), Admitted::exactly);
-        self.highest_floor = range.from;
-        self.lowest_cap = Some(range.below);
+        self.highest_floor = range.floor();
+        self.lowest_cap = Some(range.cap());
         let Some(recording) = self.recording.filter(|_| locked.is_none() && !self.is_unclear) else { return };
         let admitted = recording.admitted_by(&self.admitted);
         self.has_stuck_root = !admitted.is_empty() && (admitted - self.rejecting).is_empty();
@@ -83,7 +83,8 @@ impl ProviderTree {
     pub(super) fn run_under(&mut self, caller: &Self) {
         if let Some(recording) = self.recording {
             // A Terragrunt unit that overrides the constraint answers for the releases that it lets in.
-            let is_widened = caller.admitted.from < self.admitted.from || caller.admitted.below > self.admitted.below;
+            let is_widened =
+                caller.admitted.floor() < self.admitted.floor() || caller.admitted.cap() > self.admitted.cap();
             self.pickable |=
                 if is_widened { caller.pickable & recording.admitted_by(&self.admitted) } else { caller.pickable };
         }
@@ -94,6 +95,8 @@ impl ProviderTree {
 
     /// Whether every root above would still find a release, and keep its locked one, with the tree held to `range`.
     pub fn roots_survive(&self, range: &Admitted) -> bool {
-        !self.has_stuck_root && self.highest_floor < range.below && self.lowest_cap.is_none_or(|cap| range.from < cap)
+        !self.has_stuck_root
+            && self.highest_floor < range.cap()
+            && self.lowest_cap.is_none_or(|cap| range.floor() < cap)
     }
 }

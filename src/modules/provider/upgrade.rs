@@ -57,7 +57,7 @@ impl VersionMove {
         match (old.last_major(), new.last_major()) {
             (Some(old_last), Some(new_last)) => new_last > old_last,
             (Some(_), None) => true,
-            (None, _) => new.from.major > old.from.major,
+            (None, _) => new.floor().major > old.floor().major,
         }
     }
 }

@@ -2,8 +2,10 @@
 //!
 //! Engines read a provider's constraint a little differently from `required_version`: `~> 5` stops below 6.
 
-use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Bound;
+
+use version_ranges::Ranges;
 
 use crate::basics::version::{Comparator, Constraint, Version};
 
@@ -17,13 +19,7 @@ pub struct ProviderVersion {
 
 /// The stable versions that some constraints admit together, whether or not they were ever released.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Admitted {
-    /// The first version in the range.
-    pub from: ProviderVersion,
-    /// The first version after the range, or `ProviderVersion::MAX`.
-    pub below: ProviderVersion,
-    excluded: BTreeSet<ProviderVersion>,
-}
+pub struct Admitted(Ranges<ProviderVersion>);
 
 impl ProviderVersion {
     /// The end of a range that has no upper bound.
@@ -71,7 +67,7 @@ impl Default for Admitted {
 
 impl Admitted {
     pub fn between(from: ProviderVersion, below: ProviderVersion) -> Self {
-        Self { from, below, excluded: BTreeSet::new() }
+        Self(if from < below { Ranges::between(from, below) } else { Ranges::empty() })
     }
 
     pub fn exactly(version: ProviderVersion) -> Self {
@@ -91,16 +87,16 @@ impl Admitted {
         let at = ProviderVersion::of(bound);
         // A prerelease comes before the stable version with the same numbers.
         let after = if bound.is_prerelease() { at } else { at.next_patch() };
-        let all = Self::default();
+        let (first, end) = (ProviderVersion::default(), ProviderVersion::MAX);
         Some(match operator {
             Comparator::Equal if bound.is_prerelease() => return None,
             Comparator::Equal => Self::exactly(at),
-            Comparator::NotEqual if bound.is_prerelease() => all,
-            Comparator::NotEqual => Self { excluded: BTreeSet::from([at]), ..all },
-            Comparator::Greater => Self { from: after, ..all },
-            Comparator::GreaterOrEqual => Self { from: at, ..all },
-            Comparator::Less => Self { below: at, ..all },
-            Comparator::LessOrEqual => Self { below: after, ..all },
+            Comparator::NotEqual if bound.is_prerelease() => Self::default(),
+            Comparator::NotEqual => Self(Self::between(first, at).0.union(&Self::between(after, end).0)),
+            Comparator::Greater => Self::between(after, end),
+            Comparator::GreaterOrEqual => Self::between(at, end),
+            Comparator::Less => Self::between(first, at),
+            Comparator::LessOrEqual => Self::between(first, after),
             Comparator::Pessimistic if bound.written_segments() < 3 => Self::between(at, at.next_major()),
             Comparator::Pessimistic => Self::between(at, at.next_minor()),
         })
@@ -108,32 +104,40 @@ impl Admitted {
 
     /// Keeps only the versions that `other` admits too.
     pub fn restrict(&mut self, other: &Self) {
-        self.from = self.from.max(other.from);
-        self.below = self.below.min(other.below);
-        self.excluded.extend(&other.excluded);
+        self.0 = self.0.intersection(&other.0);
     }
 
     pub fn contains(&self, version: ProviderVersion) -> bool {
-        (self.from..self.below).contains(&version) && !self.excluded.contains(&version)
+        self.0.contains(&version)
     }
 
     pub fn is_empty(&self) -> bool {
-        let mut first = self.from;
-        while self.excluded.contains(&first) {
-            first = first.next_patch();
-        }
-        first >= self.below
+        self.0.is_empty()
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        let mut both = self.clone();
-        both.restrict(other);
-        !both.is_empty()
+        !self.0.is_disjoint(&other.0)
+    }
+
+    /// The first version in the set, or `ProviderVersion::MAX` if it is empty.
+    pub fn floor(&self) -> ProviderVersion {
+        match self.0.bounding_range() {
+            Some((Bound::Included(first), _)) => *first,
+            _ => ProviderVersion::MAX,
+        }
+    }
+
+    /// The first version after the whole set. It is `ProviderVersion::MAX` if the set has no upper bound.
+    pub fn cap(&self) -> ProviderVersion {
+        match self.0.bounding_range() {
+            Some((_, Bound::Excluded(end))) => *end,
+            _ => ProviderVersion::default(),
+        }
     }
 
     /// The newest major in the range. It is `None` if the range has no upper bound.
     pub fn last_major(&self) -> Option<u64> {
-        match self.below {
+        match self.cap() {
             ProviderVersion::MAX => None,
             ProviderVersion { major, minor: 0, patch: 0 } => Some(major.saturating_sub(1)),
             ProviderVersion { major, .. } => Some(major),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::literal::{cut, is_long};
+use super::literal::{cut, escaped, is_long, literal};
 use crate::basics::prose::count;
 use crate::plans::diff::{MAX_PAIRS, hunks};
 use crate::plans::{Edit, Scalar, ValueChange};
@@ -24,6 +24,17 @@ pub struct Partnered<'a> {
     old: &'a str,
     new: &'a str,
     edit: Edit,
+}
+
+/// `old -> new`. Of long strings it shows the parts that differ.
+pub fn update(before: &Scalar, after: &Scalar) -> String {
+    match (before, after) {
+        (Scalar::String(old), Scalar::String(new)) if is_long(old) || is_long(new) => {
+            let [old, new] = of(old, new);
+            format!("{} -> {}", escaped(&old), escaped(&new))
+        }
+        _ => format!("{} -> {}", literal(before), literal(after)),
+    }
 }
 
 /// The excerpts of the old and the new string. `…` stands for text that is the same in both.

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::excerpt;
 use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
 /// A value up to this long is shown whole.
@@ -46,17 +45,6 @@ pub fn cut(text: &str) -> Cow<'_, str> {
 
 pub fn is_long(text: &str) -> bool {
     text.len() > MAX_VALUE_CHARS && text.chars().nth(MAX_VALUE_CHARS).is_some()
-}
-
-/// `old -> new`. Of long strings it shows the parts that differ.
-pub fn update(before: &Scalar, after: &Scalar) -> String {
-    match (before, after) {
-        (Scalar::String(old), Scalar::String(new)) if is_long(old) || is_long(new) => {
-            let [old, new] = excerpt::of(old, new);
-            format!("{} -> {}", escaped(&old), escaped(&new))
-        }
-        _ => format!("{} -> {}", literal(before), literal(after)),
-    }
 }
 
 /// Whether a list loses all its items and gets others.

@@ -146,7 +146,7 @@ impl Diff {
         let edit = change.edit;
         match &change.shape {
             Shape::Scalar { before: Some(before), after: Some(after) } if edit == Edit::Update => {
-                self.push_framed(edit, frame, || literal::update(before, after));
+                self.push_framed(edit, frame, || excerpt::update(before, after));
             }
             Shape::Scalar { .. } => {
                 self.push_framed(edit, frame, || literal(change.as_scalar().unwrap_or(&Scalar::Null)))

@@ -7,7 +7,6 @@
 use foldhash::{HashMap, HashSet};
 
 use super::ModuleFacts;
-use super::module_finding::MAX_NAMED;
 use crate::basics::finding::Severity;
 use crate::basics::version::Release;
 use crate::modules::compat::{Compatibility, Versions};
@@ -16,6 +15,8 @@ use crate::rules::RULES;
 
 /// A child with fewer causes and calls than this, its own children's included, is searched by every caller.
 const LARGE: usize = 16;
+/// How many other modules a merged finding names.
+pub const MAX_NAMED: usize = 5;
 /// One caller's finding stands, and names so many others.
 const SEARCHING: usize = MAX_NAMED + 1;
 

@@ -3,6 +3,7 @@
 mod crowd;
 mod edit;
 mod facts;
+mod merge;
 mod module_finding;
 mod provider_facts;
 mod remedy;
@@ -29,14 +30,15 @@ pub mod version_suspect;
 use rayon::prelude::*;
 
 pub use facts::ModuleFacts;
-pub use module_finding::{Judgement, ModuleFinding};
+pub use merge::Judgement;
+pub use module_finding::ModuleFinding;
 
 use super::{Check, RULES};
 
 /// The findings of every rule about modules, at their configured severity.
 pub fn judge(modules: &mut [ModuleFacts]) -> Judgement {
     let crowds = crowd::Crowds::form(modules);
-    module_finding::merge(modules.par_iter().flat_map_iter(judge_one).collect(), &crowds)
+    merge::merge(modules.par_iter().flat_map_iter(judge_one).collect(), &crowds)
 }
 
 fn judge_one(facts: &ModuleFacts) -> Vec<ModuleFinding> {

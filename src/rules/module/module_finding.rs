@@ -1,15 +1,7 @@
-//! What a rule says about one module, and how the findings that have one cause become one.
-//!
-//! A function that is too new, in a module that five stacks call, is one problem and not six. So each finding
-//! remembers the code that causes it, and [`merge`] keeps one for each cause, which names the other modules.
+//! What a rule says about one module. It remembers the code that causes it, so that `merge.rs` can join it with others.
 
-use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use foldhash::HashSet;
-use indexmap::IndexMap;
-
-use super::crowd::Crowds;
 use super::{ModuleFacts, wording};
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::fix::Fix;
@@ -17,39 +9,28 @@ use crate::basics::prose;
 use crate::modules::compat::Trace;
 use crate::modules::module::{Location, ModuleId};
 
-/// How many other modules a merged finding names.
-pub const MAX_NAMED: usize = 5;
-
 /// A finding about one module, before it is merged with those that have the same cause.
 pub struct ModuleFinding {
-    finding: Finding,
-    cause: CauseKey,
-    module: ModuleId,
+    pub(super) finding: Finding,
+    pub(super) cause: CauseKey,
+    pub(super) module: ModuleId,
     /// The child through which the module comes to the cause.
-    child: Option<ModuleId>,
+    pub(super) child: Option<ModuleId>,
     /// How many calls lie between the module and the cause.
-    distance: usize,
+    pub(super) distance: usize,
     /// How another module's finding names this module.
-    route: String,
+    pub(super) route: String,
     /// The change affects the module, so the finding counts towards the verdict.
     pub in_scope: bool,
 }
 
 /// Equal for findings that have one cause.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct CauseKey {
+pub(super) struct CauseKey {
     file: PathBuf,
     offset: usize,
     /// What is wrong at that place.
     problem: String,
-}
-
-/// The merged findings about all modules.
-#[derive(Default)]
-pub struct Judgement {
-    pub findings: Vec<Finding>,
-    /// Findings in modules that the change does not affect.
-    pub out_of_scope: Vec<Finding>,
 }
 
 impl ModuleFinding {
@@ -147,49 +128,4 @@ impl ModuleFinding {
     pub fn softened(self, severity: Severity) -> Self {
         Self { finding: self.finding.softened(severity), ..self }
     }
-}
-
-/// Keeps the finding that weighs most for each cause, and has it name the other modules.
-pub fn merge(findings: Vec<ModuleFinding>, crowds: &Crowds) -> Judgement {
-    let mut by_cause: IndexMap<CauseKey, Vec<ModuleFinding>> = IndexMap::new();
-    for finding in findings {
-        by_cause.entry(finding.cause.clone()).or_default().push(finding);
-    }
-    let mut judgement = Judgement::default();
-    for mut group in by_cause.into_values() {
-        group.sort_by_key(|it| (!it.in_scope, Reverse(it.finding.severity), it.finding.rule, it.distance));
-        let behind: Vec<_> = group.iter().filter_map(|it| crowds.behind(it.module, it.child?)).collect();
-        let mut named = HashSet::default();
-        group.retain(|it| named.insert(it.module));
-        let unnamed = count_unnamed(behind, &named);
-        let mut one_per_module = group.into_iter();
-        let Some(ModuleFinding { mut finding, in_scope, .. }) = one_per_module.next() else { continue };
-        // A crowd only forms behind enough modules to fill the list, so its members are only ever counted.
-        let routes: Vec<String> = one_per_module.map(|other| other.route).collect();
-        let others = match routes.len() + unnamed {
-            total if unnamed > 0 => {
-                let shown = &routes[..routes.len().min(MAX_NAMED)];
-                format!("{} and {} more", shown.join(", "), total - shown.len())
-            }
-            _ => prose::list(routes, MAX_NAMED),
-        };
-        if !others.is_empty() {
-            finding.message.push_str(&format!(" This also affects {others}."));
-        }
-        if in_scope {
-            judgement.findings.push(finding);
-        } else {
-            judgement.out_of_scope.push(finding);
-        }
-    }
-    judgement
-}
-
-/// How many modules are in the crowds, beside those in `named`. The largest crowd is not walked.
-fn count_unnamed(mut crowds: Vec<&HashSet<ModuleId>>, named: &HashSet<ModuleId>) -> usize {
-    crowds.sort_by_key(|crowd| (crowd.len(), std::ptr::from_ref(*crowd)));
-    crowds.dedup_by_key(|crowd| std::ptr::from_ref(*crowd));
-    let Some(largest) = crowds.pop() else { return 0 };
-    let rest = crowds.into_iter().flatten().chain(named).filter(|id| !largest.contains(id));
-    largest.len() + rest.collect::<HashSet<_>>().len() - named.len()
 }

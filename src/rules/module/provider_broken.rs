@@ -58,7 +58,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         let entries = facts.policy.providers.entries_for(provider.source);
         let mut wanted: Vec<WantedRelease> =
             entries.flat_map(|entry| entry.resolve(tree.recording, &tree.admitted)).collect();
-        wanted.sort_by_key(|wanted| wanted.versions.from);
+        wanted.sort_by_key(|wanted| wanted.versions.floor());
         wanted.dedup_by(|a, b| a.label == b.label);
         if wanted.is_empty() {
             continue;

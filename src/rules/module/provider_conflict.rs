@@ -1,5 +1,7 @@
 //! `provider-conflict`: a tree's constraints admit no release together, or the locked one is refused or rejects the code.
 
+use std::cmp::Reverse;
+
 use super::provider_facts::{ProviderFacts, constraint};
 use super::{ModuleFacts, ModuleFinding, wording};
 use crate::basics::finding::{RuleId, Severity};
@@ -94,14 +96,15 @@ fn damaged_lock(facts: &ModuleFacts) -> Option<ModuleFinding> {
 
 /// Names the constraints with the highest floor and the lowest cap, and those that exclude what lies between.
 fn no_release(provider: ProviderFacts) -> Option<ModuleFinding> {
-    let together = &provider.tree.admitted;
     let all: Vec<Demand> = demands(provider).collect();
     let mut culprits = match all.iter().position(|(.., admitted)| admitted.is_empty()) {
         Some(alone) => vec![alone],
         None => {
-            let floor = all.iter().position(|(.., admitted)| admitted.from == together.from)?;
-            let cap = all.iter().position(|(.., admitted)| admitted.below == together.below)?;
-            let excludes = |index: &usize| together.from < together.below && !all[*index].2.contains(together.from);
+            let admitted = |index: usize| all[index].2;
+            let floor = (0..all.len()).min_by_key(|index| Reverse(admitted(*index).floor()))?;
+            let cap = (0..all.len()).min_by_key(|index| admitted(*index).cap())?;
+            let first = admitted(floor).floor();
+            let excludes = |index: &usize| first < admitted(cap).cap() && !admitted(*index).contains(first);
             [floor, cap].into_iter().chain((0..all.len()).find(excludes)).collect()
         }
     };

@@ -7,8 +7,8 @@ use super::uses::Use;
 use super::{DetectionScope, Detector, Origin};
 use crate::basics::file::tidy;
 use crate::modules::compat::Versions;
-use crate::modules::compat::cause::Applies;
 use crate::modules::compat::feature::Feature;
+use crate::modules::compat::role::Applies;
 use crate::modules::hcl::{self, ByteRange, Constant, Expr, ExpressionKind, FunctionCall};
 use crate::modules::module::{Config, MODULE_PATH, SourceFile};
 

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::modules::compat::cause::Applies;
 use crate::modules::compat::feature::{Feature, NoticedAt};
+use crate::modules::compat::role::Applies;
 use crate::modules::compat::{Cause, CauseKind, Compatibility, Versions};
 use crate::modules::module::Location;
 

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use foldhash::HashMap;
-use saphyr_parser::{Event, Parser};
+use serde_saphyr::granit_parser::{Event, Parser};
 
 const MAX_DEPTH: usize = 64;
 /// How many entries, items and bytes of text may be looked at, counting each again for each alias that leads to it.
@@ -54,20 +54,22 @@ impl<'t> YamlDocument<'t> {
         for event in Parser::new_from_str(text) {
             let (event, span) = event.ok()?;
             let (content, anchor) = match event {
-                Event::SequenceStart(..) | Event::MappingStart(..) if open.len() >= MAX_DEPTH => return None,
-                Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                Event::SequenceStart { .. } | Event::MappingStart { .. } if open.len() >= MAX_DEPTH => return None,
+                Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
                     open.push(Open { anchor, children: Vec::new() });
                     continue;
                 }
-                Event::Alias(anchor) => {
+                Event::Alias { anchor_id: anchor, .. } => {
                     open.last_mut()?.children.push(*anchors.get(&anchor)?);
                     continue;
                 }
-                Event::Scalar(text, _, anchor, _) => (Content::Scalar { text, line: span.start.line() }, anchor),
+                Event::Scalar { value: text, anchor_id: anchor, .. } => {
+                    (Content::Scalar { text, line: span.start.line() }, anchor)
+                }
                 Event::SequenceEnd => open.pop().map(|ended| (Content::Sequence(ended.children), ended.anchor))?,
                 Event::MappingEnd => open.pop().map(|ended| (Content::Mapping(ended.children), ended.anchor))?,
-                Event::DocumentEnd | Event::StreamEnd => break,
-                Event::Nothing | Event::StreamStart | Event::DocumentStart(_) => continue,
+                Event::DocumentEnd { .. } | Event::StreamEnd { .. } => break,
+                _ => continue,
             };
             anchors.insert(anchor, nodes.len());
             if let Some(parent) = open.last_mut() {
