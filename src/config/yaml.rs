@@ -66,7 +66,7 @@ fn inspect(text: &str) -> Result<(), Error> {
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
         match event {
             Event::SequenceStart { .. } | Event::MappingStart { .. } => depth += 1,
-            Event::SequenceEnd | Event::MappingEnd => depth -= 1,
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => depth -= 1,
             _ => {}
         }
         let message = if depth > MAX_DEPTH {

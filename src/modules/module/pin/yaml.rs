@@ -66,8 +66,10 @@ impl<'t> YamlDocument<'t> {
                 Event::Scalar { value: text, anchor_id: anchor, .. } => {
                     (Content::Scalar { text, line: span.start.line() }, anchor)
                 }
-                Event::SequenceEnd => open.pop().map(|ended| (Content::Sequence(ended.children), ended.anchor))?,
-                Event::MappingEnd => open.pop().map(|ended| (Content::Mapping(ended.children), ended.anchor))?,
+                Event::SequenceEnd { .. } => {
+                    open.pop().map(|ended| (Content::Sequence(ended.children), ended.anchor))?
+                }
+                Event::MappingEnd { .. } => open.pop().map(|ended| (Content::Mapping(ended.children), ended.anchor))?,
                 Event::DocumentEnd { .. } | Event::StreamEnd { .. } => break,
                 _ => continue,
             };
