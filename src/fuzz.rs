@@ -41,22 +41,6 @@ pub fn constraint(bytes: &[u8]) {
     assert!(matrix.entries_for("hashicorp/aws").all(|entry| !entry.resolve(aws, &Default::default()).is_empty()));
 }
 
-/// The reader of a plan's JSON: it accepts what serde_json accepts, and reads the same values.
-pub fn json(bytes: &[u8]) {
-    use crate::plans::diff::MarkedValue;
-    use serde::de::IgnoredAny;
-    let text = String::from_utf8_lossy(bytes);
-    assert_eq!(
-        crate::plans::json::from_str::<IgnoredAny>(&text).is_ok(),
-        serde_json::from_str::<IgnoredAny>(&text).is_ok()
-    );
-    // serde_json gives a meaning to its private keys, and `to_json` to keys that start with a zero byte.
-    if !text.contains("$serde_json") && !text.contains("\"\\u0000") {
-        let arena = bumpalo::Bump::new();
-        assert_eq!(MarkedValue::parse(&text, &arena).map(MarkedValue::to_json), serde_json::from_str(&text).ok());
-    }
-}
-
 /// Printed plans, JSON plans and the logs around them: each plan agrees with its status, and comes back from a report.
 pub fn text_plan(bytes: &[u8]) {
     let naming = Naming { given: None, fallback: "fuzz" };

@@ -14,5 +14,4 @@ pub mod https;
 pub mod module_source;
 pub mod prose;
 pub mod redact;
-pub mod simd;
 pub mod version;

@@ -53,10 +53,6 @@ enum Read {
 pub fn load(policies: &Policies, context: &Context) -> Result<LoadedPlans> {
     let (sources, unmatched) = find_sources(policies)?;
     let contents: Vec<Read> = sources.par_iter().map(|source| source.read(policies)).collect();
-    // The files are freed by now. Giving their memory back to the system takes a while, which the exit would wait for.
-    if !sources.is_empty() {
-        rayon::spawn(|| mimalloc::collect(true));
-    }
 
     let mut loaded = LoadedPlans::default();
     let mut origins: HashMap<String, String> = HashMap::new();

@@ -115,10 +115,7 @@ impl Format {
                 terminal::write(&report, listing, &mut styled).and_then(|()| styled.flush())
             }
         })?;
-        let code = ExitCode::from(u8::from(report.fails()));
-        // The process ends next, and freeing a large plan piece by piece takes longer than rendering it.
-        std::mem::forget(report);
-        Ok(code)
+        Ok(ExitCode::from(u8::from(report.fails())))
     }
 }
 

@@ -12,18 +12,6 @@ pub type Text = arcstr::ArcStr;
 /// The changed top-level attributes and blocks of a resource, in the order to show them.
 pub type Attributes = Vec<(Text, ValueChange)>;
 
-/// The entries of an object. With a `Vec` in its place, every node of every tree would be a fifth larger.
-pub type Entries = Box<[(Text, ValueChange)]>;
-
-/// Hands the entries to `change` as a list that it can shorten.
-#[inline]
-pub fn with_entries<T>(entries: &mut Entries, change: impl FnOnce(&mut Attributes) -> T) -> T {
-    let mut list = std::mem::take(entries).into_vec();
-    let result = change(&mut list);
-    *entries = list.into_boxed_slice();
-    result
-}
-
 /// What happens to one value. For a collection, its shape holds what happens to the parts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ValueChange {
@@ -47,8 +35,6 @@ pub enum Edit {
 
 /// A value that fits on one line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-// A tag as wide as a word makes a node quicker to copy.
-#[repr(usize)]
 pub enum Scalar {
     Null,
     Bool(bool),
@@ -70,7 +56,7 @@ pub enum Shape {
     Hidden,
     /// A map, an object or a block. `unchanged` counts the entries left out. Unchanged entries that are kept
     /// say which object it is.
-    Object { entries: Entries, unchanged: usize },
+    Object { entries: Vec<(Text, ValueChange)>, unchanged: usize },
     /// A list, a set or repeated blocks.
     List(Vec<ValueChange>),
     /// A multi-line string: each item is a string scalar that is created, deleted or context, or a `Skipped`.
@@ -134,7 +120,6 @@ impl ValueChange {
         Self::new(Edit::NoOp, Shape::Skipped(count))
     }
 
-    #[inline]
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         let (entries, items): (&[(Text, Self)], &[Self]) = match &self.shape {
             Shape::Object { entries, .. } => (entries, &[]),
@@ -199,9 +184,7 @@ impl ValueChange {
         match &mut self.shape {
             Shape::Skipped(_) => return,
             Shape::Scalar { before, after } => *before = before.take().or(after.take()),
-            Shape::Object { entries, .. } => {
-                with_entries(entries, |it| it.retain(|(_, entry)| entry.edit != Edit::Create))
-            }
+            Shape::Object { entries, .. } => entries.retain(|(_, entry)| entry.edit != Edit::Create),
             Shape::List(items) | Shape::Lines(items) => items.retain(|item| item.edit != Edit::Create),
             _ => {}
         }

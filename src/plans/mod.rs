@@ -14,13 +14,11 @@ mod cause;
 mod change;
 pub mod diff;
 mod fingerprint;
-pub mod json;
 pub mod log;
 pub mod read;
 mod redact;
 pub mod risk;
 mod stored;
-mod walk;
 
 use std::collections::BTreeMap;
 use std::iter::Sum;
@@ -32,9 +30,8 @@ use crate::basics::digest::Digest;
 pub use address::Address;
 pub use address_pattern::AddressPattern;
 pub use address_patterns::AddressPatterns;
-pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange, with_entries};
+pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 pub use fingerprint::VolatilePath;
-pub use walk::walk_trees;
 
 use crate::basics::finding::Severity;
 use crate::basics::module_source::ModuleSource;

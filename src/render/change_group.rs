@@ -4,12 +4,13 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::quality::RandomState;
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 use super::diff::{Diff, NamedChange, View};
 use super::signature::hash_entries;
 use crate::basics::prose::{count, printable, shortened};
 use crate::plans::risk::RiskKind;
-use crate::plans::{self, Action, Novelty, Plan, Resource};
+use crate::plans::{Action, Novelty, Plan, Resource};
 
 const LIST_LINE_BYTES: usize = 100;
 
@@ -70,8 +71,7 @@ pub fn groups(plans: &[Plan]) -> Vec<ChangeGroup<'_>> {
     let members: Vec<(GroupKind, Member)> = plans.iter().enumerate().flat_map(members).collect();
     // A random seed, so that no plan can be made to hide one change behind another.
     let seed = RandomState::default();
-    let signatures: Vec<u64> =
-        plans::walk_trees(&members, |(_, member)| member.resource(), |(_, member)| member.signature(&seed));
+    let signatures: Vec<u64> = members.par_iter().map(|(_, member)| member.signature(&seed)).collect();
     let mut alike: IndexMap<(GroupKind, Marks, u64), Vec<Member>, RandomState> = IndexMap::default();
     for ((kind, member), signature) in members.into_iter().zip(signatures) {
         alike.entry((kind, member.marks(), signature)).or_default().push(member);

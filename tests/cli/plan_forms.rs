@@ -120,7 +120,7 @@ fn attributes_have_their_natural_values_in_both_forms() {
         assert_eq!(attribute("aws_vpc.main", "tags")["after"], json!({"Cost Center": "42"}));
         assert_eq!(
             attribute("aws_iam_policy.assets", "policy")["after"],
-            r#"{"Statement":[{"Action":["s3:GetObject","s3:PutObject"]}]}"#
+            r#"{"Statement":[{"Action":["s3:GetObject","s3:PutObject"],"Effect":"Allow"}]}"#
         );
     }
 }

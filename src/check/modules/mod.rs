@@ -110,10 +110,6 @@ fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned:
     let judgement = rules::judge(&mut modules);
     let upgrades = modules.iter().flat_map(ModuleFacts::upgrades).collect();
     let summaries = modules.par_iter().map(summary::of).collect();
-    drop(modules);
-    drop(comparison);
-    // Nothing needs to wait while the graph is freed.
-    rayon::spawn(move || drop(graph));
     Modules {
         modules: summaries,
         findings: judgement.findings,

@@ -10,7 +10,6 @@ use flate2::bufread::GzDecoder;
 use foldhash::HashMap;
 
 use super::{Recording, ReleaseSet};
-use crate::basics::simd;
 
 static PACKED: &[u8] = include_bytes!("../../../data/providers/schemas.tsv.gz");
 
@@ -61,15 +60,12 @@ fn load(recording: &Recording, key: &str) -> Option<Vec<SchemaRow>> {
     let offset: usize = INDEX[member].1.parse().ok()?;
     let prefix = format!("{key}\t");
     let text = rows_starting_with(&prefix, PACKED.get(offset..)?)?;
-    let mut lines = Vec::new();
-    simd::each_line(&text, |line| lines.extend(line.strip_prefix(&prefix)));
-    let mut rows = Vec::with_capacity(lines.len());
+    let mut rows = Vec::new();
     // Neighbouring rows mostly list the same releases.
     let mut last_set = ("", ReleaseSet::default());
-    for line in lines {
-        let mut tabs = memchr::memchr_iter(b'\t', line.as_bytes());
-        let (first, second) = (tabs.next()?, tabs.next()?);
-        let (path, state, runs) = (&line[..first], &line[first + 1..second], &line[second + 1..]);
+    for line in text.split('\n').filter_map(|line| line.strip_prefix(&prefix)) {
+        let (path, rest) = line.split_once('\t')?;
+        let (state, runs) = rest.split_once('\t')?;
         if runs != last_set.0 {
             last_set = (runs, recording.parse_set(runs)?);
         }

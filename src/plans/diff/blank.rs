@@ -2,7 +2,7 @@
 //! the empty string at will, and JSON has an empty list for each block that is absent.
 
 use super::{CONTEXT_ITEMS, keep_context};
-use crate::plans::{Action, Attributes, Edit, Scalar, Shape, ValueChange, with_entries};
+use crate::plans::{Action, Attributes, Edit, Scalar, Shape, ValueChange};
 
 /// Also drops the attributes that do not change, unless they force the replacement.
 pub fn drop_blanks(attributes: &mut Attributes, action: Action) {
@@ -54,7 +54,7 @@ fn prune(change: &mut ValueChange) {
                 let stays = |entry: &ValueChange| {
                     !is_blank(entry) || (item.edit == Edit::Update && !is_lost_empty_string(entry))
                 };
-                with_entries(entries, |entries| entries.retain(|(_, entry)| stays(entry)));
+                entries.retain(|(_, entry)| stays(entry));
             }
         }
         if is_thinned && has_positions {

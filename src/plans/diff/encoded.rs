@@ -16,20 +16,13 @@ const GROUP_BYTES: usize = 3;
 
 /// The text that `encoded` holds. A single word, such as a token or an id, gains nothing by decoding and is `None`.
 pub fn decode(encoded: &str) -> Option<String> {
-    if !may_be_encoded(encoded) {
+    if encoded.len() < MIN_ENCODED {
         return None;
     }
     let text = String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?;
     let is_binary = text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\r' | '\t'));
     let is_word = !text.contains([' ', '\n']) && !text.starts_with('{');
     (!is_binary && !is_word).then_some(text)
-}
-
-/// Whether a string has the length and the letters of base64.
-#[inline]
-pub fn may_be_encoded(text: &str) -> bool {
-    let is_in_alphabet = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=');
-    text.len() >= MIN_ENCODED && text.len().is_multiple_of(4) && text.bytes().all(is_in_alphabet)
 }
 
 impl Base64Change {

@@ -9,9 +9,7 @@
 //! | `align.rs` | Which items of two lists, or lines of two texts, stand for each other |
 //! | `identity.rs` | Which entries name an item of a list, and so stay as context |
 //! | `strings.rs`, `encoded.rs` | Whether a string is compared as JSON, as base64 text, by line or whole |
-//! | `one_sided.rs` | What is shown of a value that only comes or only goes |
 //! | `replace_paths.rs` | Which nodes force a replacement |
-//! | `texts.rs`, `short_text.rs` | Which keys and values are stored once, and whether two are equal |
 //! | `blank.rs` | Which changes say nothing in any form |
 //! | `drift.rs` | Which drift bears on the plan |
 
@@ -20,32 +18,31 @@ mod blank;
 mod drift;
 mod encoded;
 pub mod identity;
-mod one_sided;
 mod replace_paths;
-mod short_text;
 mod strings;
-mod texts;
 mod value;
 
 use std::cmp::Ordering;
 
+use foldhash::HashSet;
+
 pub use align::{MAX_PAIRS, hunks, keep_context};
 pub use blank::drop_blanks;
 pub use replace_paths::Path;
-pub use short_text::{key_order, same_text};
-pub use value::{KeyValue, MarkedValue, in_arena};
+pub use value::{JsonString, KeyValue, MAX_JSON_DEPTH, MarkedValue};
 
 use super::change::MAX_DEPTH;
 use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 use crate::basics::redact::Redactor;
 use identity::Held;
 use replace_paths::{PathPart, ReplacePaths};
-use texts::Texts;
 
 /// A collection with more items, or a string with more lines, is not shown.
 pub const MAX_ITEMS: usize = 100_000;
 /// How many unchanged items of a list stay on each side of a change.
 pub const CONTEXT_ITEMS: usize = 1;
+/// A longer text seldom repeats.
+const MAX_SHARED_BYTES: usize = 64;
 
 /// Where in a tree a value stands.
 #[derive(Clone, Copy, Default)]
@@ -92,17 +89,24 @@ impl TreePosition<'_> {
 pub struct Differ<'a> {
     /// For matches that span lines or JSON syntax, which a tree with parts left out no longer shows.
     redactor: &'a Redactor<'a>,
-    texts: Texts,
+    texts: HashSet<Text>,
 }
 
 impl<'a> Differ<'a> {
     pub fn new(redactor: &'a Redactor<'a>) -> Self {
-        Self { redactor, texts: Texts::new() }
+        Self { redactor, texts: HashSet::default() }
     }
 
     /// `text` as a [`Text`], which is shared with earlier equal ones.
     pub fn text(&mut self, text: &str) -> Text {
-        self.texts.get(text)
+        if let Some(shared) = self.texts.get(text) {
+            return shared.clone();
+        }
+        let text = Text::from(text);
+        if text.len() <= MAX_SHARED_BYTES {
+            self.texts.insert(text.clone());
+        }
+        text
     }
 
     /// The top-level attributes of a resource that differ.
@@ -141,11 +145,6 @@ impl<'a> Differ<'a> {
         edit: Edit,
         position: TreePosition,
     ) -> ValueChange {
-        if let (Some(value), None) | (None, Some(value)) = (before, after)
-            && position.replace_paths.is_empty()
-        {
-            return self.one_sided(value, edit, position.depth, position.origin);
-        }
         let mut change = ValueChange::new(edit, self.shape(before, after, edit, position));
         // A path that leads into a set or to an unchanged part ends at the nearest node.
         if !position.replace_paths.is_empty() {
@@ -193,7 +192,7 @@ impl<'a> Differ<'a> {
     fn scalar(&mut self, value: &MarkedValue) -> Option<Scalar> {
         match value {
             MarkedValue::Null => Some(Scalar::Null),
-            MarkedValue::True | MarkedValue::False => Some(Scalar::Bool(*value == MarkedValue::True)),
+            MarkedValue::Bool(value) => Some(Scalar::Bool(*value)),
             MarkedValue::Number(digits) => Some(Scalar::Number(self.text(digits))),
             MarkedValue::String(text) if !text.contains('\n') => Some(Scalar::String(self.text(text))),
             _ => None,
@@ -201,7 +200,7 @@ impl<'a> Differ<'a> {
     }
 
     fn object(&mut self, old: &[KeyValue], new: &[KeyValue], edit: Edit, position: TreePosition) -> Shape {
-        let (mut entries, mut unchanged) = (Attributes::with_capacity(old.len().max(new.len())), 0);
+        let (mut entries, mut unchanged) = (Vec::new(), 0);
         let context = if edit == Edit::Update { context_keys(old, new, position) } else { Vec::new() };
         for (key, old, new) in join(old, new) {
             let is_set = |value: &&MarkedValue| position.origin.in_json || **value != MarkedValue::Null;
@@ -218,7 +217,8 @@ impl<'a> Differ<'a> {
             }
             entries.push((self.text(key), self.edited(old, new, edit, position.child(PathPart::Key(key)))));
         }
-        Shape::Object { entries: entries.into(), unchanged }
+        entries.shrink_to_fit();
+        Shape::Object { entries, unchanged }
     }
 
     fn list(&mut self, old: &[MarkedValue], new: &[MarkedValue], position: TreePosition) -> Shape {
@@ -273,12 +273,12 @@ fn join<'v>(
 ) -> impl Iterator<Item = (&'v str, Option<&'v MarkedValue<'v>>, Option<&'v MarkedValue<'v>>)> {
     std::iter::from_fn(move || {
         let order = match (old.first(), new.first()) {
-            (Some(a), Some(b)) => key_order(a.0, b.0),
+            (Some(a), Some(b)) => a.0.cmp(&b.0),
             (Some(_), None) => Ordering::Less,
             (None, _) => Ordering::Greater,
         };
         let before = order.is_le().then(|| old.split_off_first()).flatten();
         let after = order.is_ge().then(|| new.split_off_first()).flatten();
-        Some((before.or(after)?.0, before.map(|entry| &entry.1), after.map(|entry| &entry.1)))
+        Some((&*before.or(after)?.0, before.map(|entry| &entry.1), after.map(|entry| &entry.1)))
     })
 }

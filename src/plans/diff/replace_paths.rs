@@ -39,11 +39,7 @@ impl<'a> ReplacePaths<'a> {
     }
 
     /// The paths that go on to the child at `step`.
-    #[inline]
     pub fn through(self, step: PathPart) -> Self {
-        if self.is_empty() {
-            return self;
-        }
         let next = |path: &Path<'a>| path.get(self.depth).map(PathPart::of);
         let start = self.paths.partition_point(|path| next(path) < Some(step));
         let end = self.paths.partition_point(|path| next(path) <= Some(step));

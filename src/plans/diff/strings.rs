@@ -2,10 +2,7 @@
 
 use std::borrow::Cow;
 
-use bumpalo::Bump;
-
 use super::{Differ, MAX_ITEMS, MarkedValue, Origin, TreePosition, align, edit_between, encoded, keep_context};
-use crate::basics::simd;
 use crate::plans::change::{Base64Change, MAX_DEPTH};
 use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
@@ -13,38 +10,26 @@ const CONTEXT_LINES: usize = 2;
 
 impl Differ<'_> {
     /// The shape that shows best how the strings differ. A side is `None` where the value comes or goes.
-    #[inline(always)]
     pub fn strings(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Shape {
-        let are_plain = before.is_none_or(is_plain) && after.is_none_or(is_plain);
-        if !are_plain && let Some(shape) = self.taken_apart(before, after, position) {
+        if position.depth < MAX_DEPTH
+            && let Some(shape) = self.json(before, after, position).or_else(|| self.base64(before, after, position))
+        {
             return shape;
+        }
+        if before.into_iter().chain(after).any(|text| text.contains('\n')) {
+            return self.lines(before, after);
         }
         Shape::Scalar { before: self.string(before.filter(|_| before != after)), after: self.string(after) }
     }
 
-    /// `None` unless the strings hold JSON, base64 text or several lines.
-    fn taken_apart(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Option<Shape> {
-        if position.depth < MAX_DEPTH
-            && let Some(shape) = self.json(before, after, position).or_else(|| self.base64(before, after, position))
-        {
-            return Some(shape);
-        }
-        before.into_iter().chain(after).any(|text| text.contains('\n')).then(|| self.lines(before, after))
-    }
-
-    #[inline]
     fn string(&mut self, text: Option<&str>) -> Option<Scalar> {
         text.map(|text| Scalar::String(self.text(text)))
     }
 
     /// `None` unless each side holds JSON.
     fn json(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Option<Shape> {
-        if !before.into_iter().chain(after).all(MarkedValue::may_be_embedded) {
-            return None;
-        }
-        let arena = Bump::with_capacity(1 << 10);
         let parse = |side| match side {
-            Some(text) => MarkedValue::embedded(text, &arena).map(Some),
+            Some(text) => MarkedValue::embedded(text).map(Some),
             None => Some(None),
         };
         let (old, new) = (parse(before)?, parse(after)?);
@@ -115,16 +100,9 @@ impl Differ<'_> {
     }
 }
 
-/// Whether a string is sure to be shown as it is: it has one line, and holds neither JSON nor base64.
-#[inline]
-fn is_plain(text: &str) -> bool {
-    !MarkedValue::may_be_embedded(text) && !encoded::may_be_encoded(text) && !text.bytes().any(|byte| byte == b'\n')
-}
-
 fn split_lines(text: Option<&str>, keeps_ending: bool) -> Vec<&str> {
     let Some(text) = text else { return Vec::new() };
-    let mut lines = Vec::new();
-    simd::each_line(text, |line| lines.push(line));
+    let mut lines: Vec<&str> = text.split('\n').collect();
     lines.pop_if(|last| last.is_empty() && !keeps_ending);
     lines
 }

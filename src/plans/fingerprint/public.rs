@@ -7,7 +7,6 @@ use std::io::Read;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use bumpalo::Bump;
 
 use super::token::{self, TokenKind};
 use crate::basics::redact::{PLACEHOLDER, Redactor};
@@ -61,7 +60,7 @@ fn string<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor, encodings: 
     if encodings >= MAX_ENCODINGS {
         return redacted;
     }
-    if let Some(json) = MarkedValue::embedded(text, &Bump::new()) {
+    if let Some(json) = MarkedValue::embedded(text) {
         if redactor.crosses_json(text) {
             return Cow::Borrowed(PLACEHOLDER);
         }

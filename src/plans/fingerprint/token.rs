@@ -17,7 +17,6 @@ pub enum TokenKind {
 const KINDS: [TokenKind; 5] =
     [TokenKind::Attribute, TokenKind::Key, TokenKind::String, TokenKind::Number, TokenKind::Word];
 
-#[inline(always)]
 pub fn push(bytes: &mut Vec<u8>, kind: TokenKind, text: &str) {
     bytes.push(kind as u8);
     // A plan file is far smaller than the largest length.

@@ -1,7 +1,5 @@
 //! Writes down what changes in a resource, as tokens that can later be redacted and hashed.
 
-use bumpalo::Bump;
-
 use super::token::{self, TokenKind};
 use super::{public, volatile};
 use crate::basics::digest::Digest;
@@ -44,7 +42,7 @@ impl Transcript {
             Some(MarkedValue::String(text) | MarkedValue::Number(text)) if !text.is_empty() => Some(text.to_string()),
             _ => None,
         };
-        let mut writer = Writer { tokens: Vec::with_capacity(1 << 10), scope };
+        let mut writer = Writer { tokens: Vec::new(), scope };
         // An import changes no attribute, but it matters which object it takes.
         if let Some(id) = id.as_ref().filter(|_| resource.importing && !scope.hides_values) {
             token::push(&mut writer.tokens, TokenKind::Key, "id");
@@ -122,8 +120,8 @@ impl Writer<'_> {
             (MarkedValue::Sensitive(_), _) | (_, MarkedValue::Sensitive(_)) => self.word("sensitive"),
             (_, MarkedValue::Null) => self.word("null"),
             (_, MarkedValue::Unknown) => self.word("unknown"),
-            (_, MarkedValue::True) => self.word("true"),
-            (_, MarkedValue::False) => self.word("false"),
+            (_, MarkedValue::Bool(true)) => self.word("true"),
+            (_, MarkedValue::Bool(false)) => self.word("false"),
             (_, MarkedValue::Number(digits)) => self.leaf(TokenKind::Number, digits),
             (_, MarkedValue::String(text)) => self.string(old, text, volatile),
             (_, MarkedValue::List(items)) => self.list(old.items(), items, volatile),
@@ -138,14 +136,12 @@ impl Writer<'_> {
 
     /// A string that holds JSON is taken apart only where a volatile path leads into it.
     fn string(&mut self, old: &MarkedValue, text: &str, volatile: &[&str]) -> bool {
-        let arena = Bump::new();
-        let json = if volatile.is_empty() { None } else { MarkedValue::embedded(text, &arena) };
+        let json = if volatile.is_empty() { None } else { MarkedValue::embedded(text) };
         let Some(json) = json else { return self.leaf(TokenKind::String, text) };
         if self.scope.redactor.crosses_json(text) {
             return self.word("sensitive");
         }
-        let old_json =
-            if let MarkedValue::String(old_text) = old { MarkedValue::embedded(old_text, &arena) } else { None };
+        let old_json = if let MarkedValue::String(old_text) = old { MarkedValue::embedded(old_text) } else { None };
         self.change(&old_json.unwrap_or(MarkedValue::Null), &json, volatile)
     }
 
@@ -173,12 +169,10 @@ impl Writer<'_> {
         differs
     }
 
-    #[inline(always)]
     fn word(&mut self, word: &str) -> bool {
         self.leaf(TokenKind::Word, word)
     }
 
-    #[inline(always)]
     fn leaf(&mut self, kind: TokenKind, text: &str) -> bool {
         token::push(&mut self.tokens, kind, text);
         true

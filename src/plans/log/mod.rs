@@ -8,7 +8,6 @@
 //! reader has made plans or applies of each unit, [`assemble`] names them and adds those that the log lacks.
 
 mod failures;
-mod fold;
 mod json;
 mod places;
 mod prefix;
@@ -20,7 +19,6 @@ mod terramate;
 
 use std::borrow::Cow;
 
-pub use fold::unfold;
 pub use json::has_json_records;
 pub use stacks::{Absence, Naming, Stack, UnitStacks, assemble, number};
 pub use summary::RunSummary;
@@ -86,8 +84,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Refusal> {
     if bytes.starts_with(&[0x1f, 0x8b]) {
         return Err(Refusal::Gzip);
     }
-    let ((text, encoding, _), has_utf16_line) =
-        rayon::join(|| encoding_rs::UTF_8.decode(bytes), || has_utf16_line(bytes));
+    let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
     if text.trim_start().is_empty() {
         return Err(Refusal::Empty);
     }
@@ -96,7 +93,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Refusal> {
         return Err(Refusal::Binary);
     }
     // The part in the other encoding would pass for noise, and any error, plan or secret in it would be missed.
-    let is_mixed = if encoding == encoding_rs::UTF_8 { has_utf16_line } else { has_utf8_output(bytes) };
+    let is_mixed = if encoding == encoding_rs::UTF_8 { has_utf16_line(bytes) } else { has_utf8_output(bytes) };
     if is_mixed { Err(Refusal::MixedEncodings) } else { Ok(text) }
 }
 
@@ -111,23 +108,18 @@ fn has_utf8_output(bytes: &[u8]) -> bool {
 
 /// The text in the form that [`Log::read`] takes.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    match rayon::join(|| has_json_records(text), || prefix::without_colour(text)) {
-        (true, _) => Cow::Owned(prefix::without_colour(&json::in_default_format(text)).into_owned()),
-        (false, plain) => plain,
+    if has_json_records(text) {
+        return Cow::Owned(prefix::without_colour(&json::in_default_format(text)).into_owned());
     }
+    prefix::without_colour(text)
 }
 
 impl<'a> Log<'a> {
     /// Sorts the lines of a text that [`plain`] has given.
     pub fn read(text: &'a str) -> Result<Self, Refusal> {
-        Self::read_folded(text, |_| false)
-    }
-
-    /// As [`Log::read`], but the attributes below each line that `opens_resource` become one line. See [`unfold`].
-    pub fn read_folded(text: &'a str, opens_resource: fn(&str) -> bool) -> Result<Self, Refusal> {
-        let mut sorter = sorter::Sorter::run(text, terramate::StackHeadings::Apart, opens_resource)?;
+        let mut sorter = sorter::Sorter::run(text, terramate::StackHeadings::Apart)?;
         if sorter.terramate.ran_in_parallel() {
-            sorter = sorter::Sorter::run(text, terramate::StackHeadings::Mixed, opens_resource)?;
+            sorter = sorter::Sorter::run(text, terramate::StackHeadings::Mixed)?;
         }
         Ok(sorter.finish())
     }

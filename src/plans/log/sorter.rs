@@ -1,14 +1,12 @@
 //! Goes through a log line by line, and gives each line to its unit.
 
-use rayon::prelude::*;
-
 use super::failures::{self, ListedError};
 use super::places::{Places, UNNAMED};
 use super::prefix::{is_chatter, without_timestamps};
 use super::record::PrefixedLine;
 use super::summary::{self, RunSummary, SummaryRow};
 use super::terramate::{self, StackHeadings};
-use super::{BREAK, Log, MAX_LINES, MAX_STACKS, Refusal, fold};
+use super::{BREAK, Log, MAX_LINES, MAX_STACKS, Refusal};
 
 const ANNOUNCEMENTS: [&str; 3] =
     ["will be processed in the following order", "queue will be processed", "units will be run"];
@@ -47,14 +45,9 @@ pub struct Sorter<'a> {
 
 impl<'a> Sorter<'a> {
     /// Takes every line of `text`.
-    pub fn run(
-        text: &'a str,
-        terramate_stacks: StackHeadings,
-        opens_resource: fn(&str) -> bool,
-    ) -> Result<Self, Refusal> {
+    pub fn run(text: &'a str, terramate_stacks: StackHeadings) -> Result<Self, Refusal> {
         let ending = if text.contains('\n') { b'\n' } else { b'\r' };
-        let endings = text.as_bytes().par_chunks(1 << 20).map(|piece| memchr::memchr_iter(ending, piece).count());
-        if text.len() > MAX_LINES && endings.sum::<usize>() > MAX_LINES {
+        if memchr::memchr_iter(ending, text.as_bytes()).count() > MAX_LINES {
             return Err(Refusal::OverLimit(MAX_LINES, "lines"));
         }
         let mut sorter = Self {
@@ -68,18 +61,8 @@ impl<'a> Sorter<'a> {
             saw_exit_for_changes: false,
             saw_exit_for_error: false,
         };
-        let mut rest = Some(text);
-        while let Some(text) = rest {
-            let end = memchr::memchr(ending, text.as_bytes()).unwrap_or(text.len());
-            let line = text[..end].trim_end_matches('\r');
-            rest = text.get(end + 1..);
-            sorter.take(line);
-            if let Some(below) = rest.filter(|_| ending == b'\n' && sorter.block.is_none() && opens_resource(line))
-                && let Some(folded) = fold::fold(below)
-            {
-                sorter.push(folded);
-                rest = below.get(folded.len() + 1..);
-            }
+        for line in text.split(char::from(ending)) {
+            sorter.take(line.trim_end_matches('\r'));
             if sorter.places.units.len() > MAX_STACKS || sorter.places.announced.len() > MAX_STACKS {
                 return Err(Refusal::OverLimit(MAX_STACKS, "stacks"));
             }

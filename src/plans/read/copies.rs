@@ -1,7 +1,5 @@
 //! Attributes that a provider fills from another attribute, losing its sensitive marks on the way.
 
-use bumpalo::Bump;
-
 use crate::plans::diff::MarkedValue;
 use crate::plans::{Attributes, Shape, ValueChange};
 
@@ -22,21 +20,14 @@ pub fn of(type_name: &str) -> impl Iterator<Item = (&'static str, &'static str)>
 }
 
 /// Gives each copy among a resource's `attributes` the sensitive marks that `marks` has for its original.
-pub fn mark<'a>(
-    type_name: &str,
-    mut attributes: MarkedValue<'a>,
-    marks: MarkedValue<'a>,
-    arena: &'a Bump,
-) -> MarkedValue<'a> {
+pub fn mark(type_name: &str, attributes: &mut MarkedValue, marks: &MarkedValue) {
     for (original, copy) in of(type_name) {
-        if let Some(&marks) = marks.get(original).filter(|marks| marks.holds_mark()) {
-            let mark = |copy: MarkedValue<'a>| {
-                if copy == MarkedValue::Unknown { copy } else { copy.with_sensitive(marks, arena) }
-            };
-            attributes = attributes.with_changed_entry(copy, arena, mark);
+        if let (Some(marks), Some(copy)) = (marks.get(original), attributes.get_mut(copy))
+            && *copy != MarkedValue::Unknown
+        {
+            copy.mark_sensitive(marks);
         }
     }
-    attributes
 }
 
 /// Hides the copies of marked values in a printed plan, where the original's value is not there to be searched for.

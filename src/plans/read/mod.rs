@@ -74,7 +74,7 @@ pub fn read(bytes: &[u8], naming: &Naming, filters_for: &(dyn Fn(&str) -> Filter
         }
     }
     let text = log::plain(&text);
-    match Log::read_folded(&text, text::opens_resource).map(|log| units::read(&log, naming, filters_for)) {
+    match Log::read(&text).map(|log| units::read(&log, naming, filters_for)) {
         Ok(plans) if plans.len() > MAX_PLANS => Content::Plans(numbered(name, plans)),
         Ok(plans) => Content::Plans(plans),
         Err(refusal) => only(PlanBuilder::faulty(refusal.into())),

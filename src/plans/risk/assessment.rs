@@ -2,8 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::matching::glob;
-use super::shape::{self, ResourceSides};
+use super::glob::glob;
+use super::shape::{self, ResourceEvent, ResourceSides};
 use super::table::{self, GUARDS, Guard, RiskRow};
 use super::{Risk, RiskKind, Setting};
 
@@ -34,14 +34,6 @@ const IDENTIFYING_ATTRIBUTES: [&str; 24] = [
     "storage_account_id",
     "permission_set_arn",
 ];
-
-/// What happens to a resource. A replacement is an update, since its old values are there to compare with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ResourceEvent {
-    Create,
-    Update,
-    Destroy,
-}
 
 /// What the tables know about one type of resource.
 pub struct Assessor<'a> {

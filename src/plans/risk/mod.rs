@@ -9,6 +9,7 @@
 //! and the two rules only put them into words.
 
 mod assessment;
+mod glob;
 mod matching;
 mod renames;
 mod setting;
@@ -18,9 +19,10 @@ mod table;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use assessment::{Assessment, Assessor, ResourceEvent};
+pub use assessment::{Assessment, Assessor};
 pub use renames::drop_harmless;
 pub use setting::Setting;
+pub use shape::ResourceEvent;
 
 use crate::basics::prose;
 use crate::basics::redact::Redactor;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use super::matching::glob;
+use super::glob::glob;
 use super::{Assessment, Risk};
 
 /// How many changes with the same risk are tried as the other half of a rename, which keeps the work linear.

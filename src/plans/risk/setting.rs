@@ -1,6 +1,6 @@
 //! A resource's values as the rows see them, and the ways to reach into them by a path.
 
-use super::matching::glob;
+use super::glob::glob;
 
 /// The keys by which a repeated block is known on both sides of a change.
 const NAMING_KEYS: [&str; 5] = ["name", "rule_name", "rule_id", "device_name", "region_name"];

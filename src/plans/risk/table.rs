@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::matching::{Condition, Holds, Wanted, glob};
+use super::glob::glob;
+use super::matching::{Condition, Holds, Wanted};
 use super::{Risk, RiskKind, Setting};
 
 pub const TABLES: [&str; 4] = [

@@ -1,6 +1,6 @@
 //! Tests of the tables, and properties that hold for every row. `tests/fixtures/risks/cases.yaml` has the examples.
 
-use super::matching::glob;
+use super::glob::glob;
 use super::table::{GUARDS, ROWS, TABLES, rows_of};
 use super::{Assessor, ResourceEvent, Risk, RiskKind, Setting};
 

@@ -38,9 +38,8 @@ impl Serialize for ValueChange {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("action", &self.edit)?;
-        let promised = plain::promised(self);
         for (name, side) in [("before", Side::Before), ("after", Side::After)] {
-            match PlainValue::of(&promised, side) {
+            match PlainValue::of(self, side) {
                 Some(value @ PlainValue(ValueChange { shape: Shape::Json(_), .. }, _)) => {
                     map.serialize_entry(name, &serde_json::to_string(&value).map_err(serde::ser::Error::custom)?)?;
                 }

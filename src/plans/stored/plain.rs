@@ -1,12 +1,10 @@
 //! One side of a change as the plain JSON value that it stands for.
 
-use std::borrow::Cow;
-
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::basics::redact::PLACEHOLDER;
-use crate::plans::{Edit, Scalar, Shape, Text, ValueChange, with_entries};
+use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
 /// The old or the new side of a change.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,36 +16,6 @@ pub enum Side {
 /// One side of a change, for serializing. It has the parts that the tree has: what changes, and its context.
 #[derive(Clone, Copy)]
 pub struct PlainValue<'a>(pub &'a ValueChange, pub Side);
-
-/// The unchanged entries that `before` and `after` have always held. Programs compare those values, so the other
-/// entries that name an object are in `diff` alone.
-const PROMISED_CONTEXT: [&str; 2] = ["name", "Sid"];
-
-/// The tree from which `before` and `after` are written.
-pub fn promised(change: &ValueChange) -> Cow<'_, ValueChange> {
-    if !has_further_context(change) {
-        return Cow::Borrowed(change);
-    }
-    let mut change = change.clone();
-    drop_further_context(&mut change);
-    Cow::Owned(change)
-}
-
-fn is_further_context((key, entry): &(Text, ValueChange)) -> bool {
-    entry.edit == Edit::NoOp && !entry.forces() && !PROMISED_CONTEXT.contains(&&**key)
-}
-
-fn has_further_context(change: &ValueChange) -> bool {
-    change.edit == Edit::Update
-        && (change.entries().iter().any(is_further_context) || change.children().any(has_further_context))
-}
-
-fn drop_further_context(change: &mut ValueChange) {
-    if let Shape::Object { entries, .. } = &mut change.shape {
-        with_entries(entries, |entries| entries.retain(|entry| !is_further_context(entry)));
-    }
-    change.children_mut().for_each(drop_further_context);
-}
 
 impl<'a> PlainValue<'a> {
     fn exists(&self) -> bool {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 
 use super::{NamedChange, View};
-use crate::plans::{Edit, Scalar, Shape, Text, ValueChange, with_entries};
+use crate::plans::{Edit, Scalar, Shape, Text, ValueChange};
 
 /// Attributes that a provider fills from another one and from its own defaults: each copy with its original.
 const COPIES: [(&str, &str); 4] = [
@@ -68,7 +68,7 @@ impl<'a> ShownAttributes<'a> {
             return None;
         }
         self.trimmed_copies.push(TrimmedCopy { copy, original });
-        Some(Cow::Owned(ValueChange::new(change.edit, Shape::Object { entries: own.into(), unchanged: 0 })))
+        Some(Cow::Owned(ValueChange::new(change.edit, Shape::Object { entries: own, unchanged: 0 })))
     }
 
     /// `None` if all that happens to the attribute is that defaults go.
@@ -109,9 +109,7 @@ fn prune(change: &mut ValueChange, in_json: bool) -> usize {
         for item in items.iter_mut().filter(|item| item.edit == Edit::Update) {
             let mut in_item = prune(item, in_json);
             if let Shape::Object { entries, .. } = &mut item.shape {
-                in_item += with_entries(entries, |it| {
-                    it.extract_if(.., |(_, entry)| is_unset_default(entry, in_json)).count()
-                });
+                in_item += entries.extract_if(.., |(_, entry)| is_unset_default(entry, in_json)).count();
             }
             if in_item > 0 && is_spent(item) {
                 *item = ValueChange::skipped(1);
@@ -124,7 +122,7 @@ fn prune(change: &mut ValueChange, in_json: bool) -> usize {
     if dropped > 0 {
         if let Shape::Object { entries, .. } = &mut change.shape {
             let stays = |entry: &ValueChange| entry.edit != Edit::NoOp || entry.children().next().is_none();
-            with_entries(entries, |entries| entries.retain(|(_, entry)| stays(entry)));
+            entries.retain(|(_, entry)| stays(entry));
         }
         if is_spent(change) {
             change.edit = Edit::NoOp;

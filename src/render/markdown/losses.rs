@@ -8,7 +8,7 @@ use super::inline;
 use super::writer::{Piece, Writer};
 use crate::basics::finding::Severity;
 use crate::basics::prose::{self, code, count};
-use crate::plans::{Action, Resource, walk_trees};
+use crate::plans::{Action, Resource};
 use crate::render::change_group::GroupKind;
 use crate::report::Report;
 
@@ -71,10 +71,8 @@ impl<'a> LossSection<'a> {
             let severity = |resource: &Resource| flagged.get(&(plan.name.as_str(), resource.address.as_str())).copied();
             lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), GroupKind::of(resource.action)));
             let mut by_cause: IndexMap<(Action, String), Vec<Loss>> = IndexMap::new();
-            let causes: Vec<String> =
-                walk_trees(&lost, |it| (it.action == Action::Replace).then_some(it), |it| it.cause());
-            for (resource, cause) in lost.into_iter().zip(causes) {
-                by_cause.entry((resource.action, cause)).or_default().push(Loss::of(resource));
+            for resource in lost {
+                by_cause.entry((resource.action, resource.cause())).or_default().push(Loss::of(resource));
             }
             for ((action, cause), losses) in by_cause {
                 groups.push(Group { stack: &plan.name, action, cause, losses });

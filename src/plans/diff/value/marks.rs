@@ -1,15 +1,13 @@
 //! Folds a plan's marks into a value. Marks have the shape of the value that they describe, with `true` at each part
 //! that is unknown or sensitive.
 
-use bumpalo::Bump;
-
 use super::{MarkedValue, position};
 
-impl<'a> MarkedValue<'a> {
+impl MarkedValue<'_> {
     /// Whether these marks mark anything.
     pub fn holds_mark(&self) -> bool {
         match self {
-            Self::True => true,
+            Self::Bool(is_marked) => *is_marked,
             Self::List(items) => items.iter().any(Self::holds_mark),
             Self::Object(entries) => entries.iter().any(|(_, marks)| marks.holds_mark()),
             _ => false,
@@ -17,49 +15,57 @@ impl<'a> MarkedValue<'a> {
     }
 
     /// The engine leaves an unknown value out of `after`, or writes null in its place.
-    pub fn with_unknown(self, marks: Self, arena: &'a Bump) -> Self {
-        match (self, marks) {
-            _ if !marks.holds_mark() => self,
-            (_, Self::True) => Self::Unknown,
-            (Self::Null | Self::List(_), Self::List(marks)) => {
-                let mut items = self.items().to_vec();
+    pub fn mark_unknown(&mut self, marks: &Self) {
+        match (&mut *self, marks) {
+            _ if !marks.holds_mark() => {}
+            (_, Self::Bool(true)) => *self = Self::Unknown,
+            (Self::Null, Self::List(_)) => {
+                *self = Self::List(Vec::new());
+                self.mark_unknown(marks);
+            }
+            (Self::Null, Self::Object(_)) => {
+                *self = Self::Object(Vec::new());
+                self.mark_unknown(marks);
+            }
+            (Self::List(items), Self::List(marks)) => {
                 items.resize(items.len().max(marks.len()), Self::Null);
                 for (item, marks) in items.iter_mut().zip(marks) {
-                    *item = item.with_unknown(*marks, arena);
+                    item.mark_unknown(marks);
                 }
-                Self::List(arena.alloc_slice_copy(&items))
             }
-            (Self::Null | Self::Object(_), Self::Object(marks)) => {
-                let mut entries = self.entries().to_vec();
-                for &(key, marks) in marks.iter().filter(|(_, marks)| marks.holds_mark()) {
-                    match position(self.entries(), key) {
-                        Some(index) => entries[index].1 = entries[index].1.with_unknown(marks, arena),
-                        None => entries.push((key, Self::Null.with_unknown(marks, arena))),
-                    }
+            (Self::Object(entries), Self::Object(marks)) => {
+                let known = entries.len();
+                for (key, marks) in marks.iter().filter(|(_, marks)| marks.holds_mark()) {
+                    let index = position(&entries[..known], key).unwrap_or_else(|| {
+                        entries.push((key.clone(), Self::Null));
+                        entries.len() - 1
+                    });
+                    entries[index].1.mark_unknown(marks);
                 }
-                Self::object(&entries, arena)
+                *self = Self::object(std::mem::take(entries));
             }
-            _ => self,
+            _ => {}
         }
     }
 
     /// Marks that do not fit the value's shape cover all of it.
-    pub fn with_sensitive(self, marks: Self, arena: &'a Bump) -> Self {
-        match (self, marks) {
-            (Self::Null | Self::Sensitive(_), _) => self,
-            _ if !marks.holds_mark() => self,
-            (Self::List(items), Self::List(marks)) if marks.len() == items.len() => {
-                let marked = items.iter().zip(marks).map(|(item, marks)| item.with_sensitive(*marks, arena));
-                Self::List(arena.alloc_slice_fill_iter(marked))
+    pub fn mark_sensitive(&mut self, marks: &MarkedValue) {
+        match (&mut *self, marks) {
+            (Self::Null | Self::Sensitive(_), _) => {}
+            _ if !marks.holds_mark() => {}
+            (Self::List(items), MarkedValue::List(marks)) if marks.len() == items.len() => {
+                for (item, marks) in items.iter_mut().zip(marks) {
+                    item.mark_sensitive(marks);
+                }
             }
-            (Self::Object(entries), Self::Object(_)) => {
-                let marked = entries.iter().map(|&(key, entry)| match marks.get(key) {
-                    Some(marks) => (key, entry.with_sensitive(*marks, arena)),
-                    None => (key, entry),
-                });
-                Self::Object(arena.alloc_slice_fill_iter(marked))
+            (Self::Object(entries), MarkedValue::Object(_)) => {
+                for (key, entry) in entries {
+                    if let Some(marks) = marks.get(key) {
+                        entry.mark_sensitive(marks);
+                    }
+                }
             }
-            _ => Self::Sensitive(arena.alloc(self)),
+            _ => *self = Self::Sensitive(Box::new(std::mem::take(self))),
         }
     }
 

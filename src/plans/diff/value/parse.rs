@@ -1,90 +1,80 @@
 //! Reads a value from JSON.
+//!
+//! serde_json hands over the parts of each collection as text. That keeps a number as it is written, which a
+//! fingerprint depends on.
 
-use bumpalo::Bump;
-use bumpalo::collections::Vec as ArenaVec;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use super::{KeyValue, MarkedValue, in_arena};
-use crate::plans::json::{self, Collection, Quoted, Scanner, Token};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
-/// The most items or entries that there is room for at first.
-const USUAL_ROOM: usize = 64;
+use super::MarkedValue;
 
-struct Parser<'a> {
-    scanner: Scanner<'a>,
-    arena: &'a Bump,
-    /// The items of every open list, outermost first. A list moves to the arena once its length is known.
-    items: ArenaVec<'a, MarkedValue<'a>>,
-    /// The same for objects.
-    entries: ArenaVec<'a, KeyValue<'a>>,
-}
+/// The level of nesting at which serde_json refuses a document. A value has the same limit.
+pub const MAX_JSON_DEPTH: usize = 128;
+
+/// A string of a JSON text, which is borrowed unless it has escapes.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(transparent)]
+pub struct JsonString<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 impl<'a> MarkedValue<'a> {
-    /// `None` if the text is not JSON, or is nested too deeply.
-    pub fn parse(text: &'a str, arena: &'a Bump) -> Option<Self> {
-        // Counting also brings the text into the processor's cache, which is quicker in one go than token by token.
-        let room = memchr::memchr_iter(b',', text.as_bytes()).count().min(USUAL_ROOM) + 1;
-        let (items, entries) = (ArenaVec::with_capacity_in(room, arena), ArenaVec::with_capacity_in(room, arena));
-        let mut parser = Parser { scanner: Scanner::new(text), arena, items, entries };
-        let value = parser.value().ok()?;
-        parser.scanner.expect_end().ok()?;
-        Some(value)
+    /// `None` if the value is nested too deeply, or a string in it holds half a surrogate pair.
+    pub fn parse(json: &'a RawValue) -> Option<Self> {
+        Self::parse_at(json.get(), 1)
     }
 
     /// The object or array that a string holds.
-    pub fn embedded(text: &'a str, arena: &'a Bump) -> Option<Self> {
-        Self::may_be_embedded(text).then(|| Self::parse(text.trim_ascii(), arena)).flatten()
+    pub fn embedded(text: &'a str) -> Option<Self> {
+        let text = text.trim_ascii();
+        matches!(text.as_bytes(), [b'{' | b'[', .., b'}' | b']']).then(|| Self::parse_at(text, 1))?
     }
 
-    /// Whether a string starts and ends as an object or an array does.
-    #[inline]
-    pub fn may_be_embedded(text: &str) -> bool {
-        matches!(text.trim_ascii().as_bytes(), [b'{' | b'[', .., b'}' | b']'])
+    fn parse_at(text: &'a str, depth: usize) -> Option<Self> {
+        let inner = |part: &'a RawValue| Self::parse_at(part.get(), depth + 1);
+        Some(match text.as_bytes().first()? {
+            b'[' | b'{' if depth >= MAX_JSON_DEPTH => return None,
+            b'[' => {
+                let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
+                Self::List(items.into_iter().map(inner).collect::<Option<_>>()?)
+            }
+            b'{' => {
+                // Of a repeated key the last value wins, as in Go.
+                let entries: BTreeMap<JsonString, &RawValue> = serde_json::from_str(text).ok()?;
+                Self::Object(entries.into_iter().map(|(key, part)| Some((key.0, inner(part)?))).collect::<Option<_>>()?)
+            }
+            b'"' => Self::String(serde_json::from_str::<JsonString>(text).ok()?.0),
+            b'n' => Self::Null,
+            b't' => Self::Bool(true),
+            b'f' => Self::Bool(false),
+            _ => Self::Number(text.into()),
+        })
     }
 }
 
-impl<'a> Parser<'a> {
-    #[inline(always)]
-    fn value(&mut self) -> json::Result<MarkedValue<'a>> {
-        Ok(match self.scanner.token()? {
-            Token::Null => MarkedValue::Null,
-            Token::Bool(true) => MarkedValue::True,
-            Token::Bool(false) => MarkedValue::False,
-            Token::Number(digits) => MarkedValue::Number(digits),
-            Token::String(quoted) => MarkedValue::String(self.string(quoted)?),
-            Token::Open(Collection::List) => MarkedValue::List(self.list()?),
-            Token::Open(Collection::Object) => MarkedValue::Object(self.object()?),
-        })
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_stay_as_they_are_written() {
+        let numbers = ["-0", "1.50", "1E5", "123456789012345678901234567890"];
+        let text = format!("[ {} ]", numbers.join(" , "));
+        assert_eq!(MarkedValue::embedded(&text).unwrap().items(), numbers.map(|it| MarkedValue::Number(it.into())));
     }
 
-    fn list(&mut self) -> json::Result<&'a [MarkedValue<'a>]> {
-        self.scanner.enter()?;
-        let start = self.items.len();
-        while self.scanner.has_more(Collection::List, self.items.len() == start)? {
-            let item = self.value()?;
-            self.items.push(item);
-        }
-        self.scanner.leave();
-        let items = self.arena.alloc_slice_copy(&self.items[start..]);
-        self.items.truncate(start);
-        Ok(items)
+    #[test]
+    fn keys_are_sorted_and_the_last_of_a_repeated_one_wins() {
+        let entries = vec![("a".into(), MarkedValue::Null), ("b".into(), MarkedValue::String("é\n".into()))];
+        let text = r#"{"b": 1, "a": null, "\u0062": "\u00e9\n"}"#;
+        assert_eq!(MarkedValue::embedded(text), Some(MarkedValue::Object(entries)));
     }
 
-    fn object(&mut self) -> json::Result<&'a [KeyValue<'a>]> {
-        self.scanner.enter()?;
-        let start = self.entries.len();
-        while self.scanner.has_more(Collection::Object, self.entries.len() == start)? {
-            let key = self.scanner.key()?;
-            let entry = (self.string(key)?, self.value()?);
-            self.entries.push(entry);
-        }
-        self.scanner.leave();
-        let entries = MarkedValue::object(&self.entries[start..], self.arena).entries();
-        self.entries.truncate(start);
-        Ok(entries)
-    }
-
-    #[inline(always)]
-    fn string(&self, quoted: Quoted<'a>) -> json::Result<&'a str> {
-        Ok(in_arena(quoted.unescaped()?, self.arena))
+    #[test]
+    fn depth_is_limited() {
+        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(MarkedValue::embedded(&nested(MAX_JSON_DEPTH - 1)).is_some());
+        assert_eq!(MarkedValue::embedded(&nested(MAX_JSON_DEPTH)), None);
     }
 }

@@ -2,11 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bumpalo::Bump;
-
 use super::document::{Raw, ResourceChange, Sides};
 use crate::plans::diff::{self, Differ, MarkedValue, Path, TreePosition};
-use crate::plans::json::{self, RawJson};
 use crate::plans::read::whole::WholeValues;
 use crate::plans::read::{builder, copies, reason};
 use crate::plans::{Action, Address, Attributes, Edit, Resource, Shape, ValueChange};
@@ -15,69 +12,58 @@ use crate::plans::{Action, Address, Attributes, Edit, Resource, Shape, ValueChan
 const MAX_VALUE_BYTES: usize = 16 << 20;
 
 /// `None` if the value is too large or too deeply nested.
-pub fn parse<'a>(raw: Raw<'a>, arena: &'a Bump) -> Option<MarkedValue<'a>> {
+pub fn parse(raw: Raw<'_>) -> Option<MarkedValue<'_>> {
     match raw {
         None => Some(MarkedValue::Null),
-        Some(RawJson(text)) => (text.len() <= MAX_VALUE_BYTES).then(|| MarkedValue::parse(text, arena)).flatten(),
+        Some(json) if json.get().len() > MAX_VALUE_BYTES => None,
+        Some(json) => MarkedValue::parse(json),
     }
 }
 
-impl Sides<'_> {
+impl<'a> Sides<'a> {
     fn verbs(&self) -> Vec<&str> {
         self.actions.iter().flatten().map(|verb| &*verb.0).collect()
     }
 
     /// Before and after, with their marks.
-    fn values<'a>(&'a self, type_name: &str, arena: &'a Bump) -> Option<(MarkedValue<'a>, MarkedValue<'a>)> {
-        let (mut before, mut after) = (parse(self.before, arena)?, parse(self.after, arena)?);
-        if self.after_unknown.is_some() {
-            after = after.with_unknown(parse(self.after_unknown, arena)?, arena);
-        }
-        for (value, marks) in [(&mut before, self.before_sensitive), (&mut after, self.after_sensitive)] {
-            if marks.is_some() {
-                *value = with_secrets(*value, parse(marks, arena)?, type_name, arena);
-            }
-        }
+    fn values(&self, type_name: &str) -> Option<(MarkedValue<'a>, MarkedValue<'a>)> {
+        let (mut before, mut after) = (parse(self.before)?, parse(self.after)?);
+        after.mark_unknown(&parse(self.after_unknown)?);
+        mark_secrets(&mut before, &parse(self.before_sensitive)?, type_name);
+        mark_secrets(&mut after, &parse(self.after_sensitive)?, type_name);
         Some((before, after))
     }
 }
 
 /// Marks the sensitive parts of a resource's value, and their copies. An output has an empty `type_name`.
-fn with_secrets<'a>(
-    value: MarkedValue<'a>,
-    marks: MarkedValue<'a>,
-    type_name: &str,
-    arena: &'a Bump,
-) -> MarkedValue<'a> {
-    if marks == MarkedValue::True && !type_name.is_empty() {
+fn mark_secrets(value: &mut MarkedValue, marks: &MarkedValue, type_name: &str) {
+    if *marks == MarkedValue::Bool(true) && !type_name.is_empty() {
         // The names of a resource's attributes are no secret.
-        let each = arena.alloc_slice_fill_iter(value.entries().iter().map(|(name, _)| (*name, marks)));
-        return value.with_sensitive(MarkedValue::Object(each), arena);
+        let each = value.entries().iter().map(|(name, _)| (name.clone(), MarkedValue::Bool(true)));
+        value.mark_sensitive(&MarkedValue::Object(each.collect()));
+    } else {
+        value.mark_sensitive(marks);
+        copies::mark(type_name, value, marks);
     }
-    copies::mark(type_name, value.with_sensitive(marks, arena), marks, arena)
 }
 
 /// The resource of an entry, with its whole values. `None` for one that the engine's own text would not list, such as
 /// a plain no-op.
-pub fn resource<'a>(
-    entry: &'a mut ResourceChange,
-    differ: &mut Differ,
-    arena: &'a Bump,
-) -> Option<(Resource, WholeValues<'a>)> {
+pub fn resource<'a>(entry: &ResourceChange<'a>, differ: &mut Differ) -> Option<(Resource, WholeValues<'a>)> {
     let mut resource = Some(without_values(entry)).filter(builder::is_listed)?;
     let sides = &entry.change;
     let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
-    let Some((before, after)) = sides.values(&resource.type_name, arena) else {
+    let Some((before, after)) = sides.values(&resource.type_name) else {
         if has_attributes {
             resource.attributes = names_alone(sides);
         }
-        let names = resource.attributes.iter().map(|(name, _)| (&*arena.alloc_str(name), MarkedValue::Unknown));
-        let after = MarkedValue::Object(arena.alloc_slice_fill_iter(names));
+        let names = resource.attributes.iter().map(|(name, _)| (name.to_string().into(), MarkedValue::Unknown));
+        let after = MarkedValue::Object(names.collect());
         return Some((resource, WholeValues { before: MarkedValue::Unknown, after, is_printed: false }));
     };
     let before = if resource.action == Action::Read { MarkedValue::Null } else { before };
     if has_attributes {
-        let paths = parse(sides.replace_paths.filter(|_| resource.action == Action::Replace), arena);
+        let paths = parse(sides.replace_paths.filter(|_| resource.action == Action::Replace));
         let paths: Vec<Path> = paths.iter().flat_map(MarkedValue::items).map(MarkedValue::items).collect();
         resource.attributes = differ.attributes(&before, &after, &paths);
         diff::drop_blanks(&mut resource.attributes, resource.action);
@@ -85,8 +71,7 @@ pub fn resource<'a>(
     Some((resource, WholeValues { before, after, is_printed: false }))
 }
 
-/// Takes the address and the actions out of the entry.
-fn without_values(entry: &mut ResourceChange) -> Resource {
+fn without_values(entry: &ResourceChange) -> Resource {
     let verbs = entry.change.verbs();
     let action = match verbs[..] {
         ["no-op"] => Action::NoOp,
@@ -101,24 +86,22 @@ fn without_values(entry: &mut ResourceChange) -> Resource {
     let deposed = entry.deposed.clone().filter(|key| !key.is_empty());
     let previous = entry.previous_address.as_deref().filter(|it| !it.is_empty() && *it != entry.address);
     let reason = entry.action_reason.as_ref().and_then(|name| reason::from_name(&name.0));
-    let resource = Resource {
+    Resource {
         reason: reason::of(action, deposed.is_some(), reason),
         deposed,
         previous_address: previous.map(Address::new),
         importing: entry.change.importing.is_some(),
         create_before_destroy: verbs == ["create", "delete"],
         keeps_old_object: action == Action::Replace && verbs.contains(&"forget"),
-        ..Resource::new(Address::new(std::mem::take(&mut entry.address)), action)
-    };
-    entry.change.actions = None;
-    resource
+        ..Resource::new(Address::new(&*entry.address), action)
+    }
 }
 
 /// The attributes whose text differs, for values past the limits.
 fn names_alone(sides: &Sides) -> Attributes {
     let [before, after] = [sides.before, sides.after].map(|side| {
-        let entries = side.and_then(|raw| json::from_str::<BTreeMap<String, Raw>>(raw.0).ok());
-        let set = entries.into_iter().flatten().filter_map(|(name, value)| Some((name, value?.0)));
+        let entries = side.and_then(|raw| serde_json::from_str::<BTreeMap<String, Raw>>(raw.get()).ok());
+        let set = entries.into_iter().flatten().filter_map(|(name, value)| Some((name, value?.get())));
         set.collect::<BTreeMap<_, _>>()
     });
     let names: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
@@ -135,11 +118,10 @@ pub fn output(sides: &Sides, differ: &mut Differ) -> Option<ValueChange> {
         ["delete"] => Edit::Delete,
         _ => Edit::Update,
     };
-    let arena = Bump::new();
-    let Some((before, after)) = sides.values("", &arena) else { return Some(ValueChange::new(edit, Shape::Hidden)) };
+    let Some((before, after)) = sides.values("") else { return Some(ValueChange::new(edit, Shape::Hidden)) };
     let (before, after) = ((edit != Edit::Create).then_some(&before), (edit != Edit::Delete).then_some(&after));
     let change = differ.change(before, after, TreePosition::at_depth(1));
-    let is_marked = [sides.before_sensitive, sides.after_sensitive].iter().flatten().any(|raw| raw.0 == "true");
+    let is_marked = [sides.before_sensitive, sides.after_sensitive].iter().flatten().any(|raw| raw.get() == "true");
     Some(match change.edit {
         _ if is_marked => ValueChange::new(edit, Shape::Sensitive),
         Edit::NoOp => ValueChange::new(edit, Shape::Hidden),

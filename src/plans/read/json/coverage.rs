@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::document::{ConfigModule, ConfigResource, JsonDocument, ResourceChange};
 use crate::plans::read::predates;
-use crate::plans::{Address, Partial, json};
+use crate::plans::{Address, Partial};
 
 /// The document does not name its mode, but a normal plan has an entry for each object in the state.
 pub fn partial(document: &JsonDocument) -> Option<Partial> {
@@ -52,7 +52,7 @@ fn addresses(document: &JsonDocument) -> HashSet<String> {
 /// Whether a resource without `count` or `for_each` is not among the `planned`.
 fn lacks_resource(module: &ConfigModule, prefix: &str, planned: &HashSet<String>) -> bool {
     let resources: Vec<ConfigResource> =
-        module.resources.and_then(|raw| json::from_str(raw.0).ok()).unwrap_or_default();
+        module.resources.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
     let mut single =
         resources.iter().filter(|it| it.mode == "managed" && it.count_expression.or(it.for_each_expression).is_none());
     let mut calls =

@@ -2,24 +2,15 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
-use crate::plans::json::RawJson;
+use crate::plans::diff::JsonString;
 
 /// A value that is left as text until it is needed.
-pub type Raw<'a> = Option<RawJson<'a>>;
-
-/// A list of changes. Each is boxed, so that the lists of several threads are quick to join.
-pub type ChangeList<'a> = Vec<Box<ResourceChange<'a>>>;
-
-/// A string that is borrowed unless it has escapes.
-#[derive(Deserialize)]
-#[serde(transparent)]
-pub struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+pub type Raw<'a> = Option<&'a RawValue>;
 
 /// Any top-level object: a plan, a state, a line of a stream or a report. It keeps what came before an error.
 #[derive(Default)]
@@ -29,8 +20,8 @@ pub struct JsonDocument<'a> {
     pub format_version: Option<String>,
     pub terraform_version: Option<String>,
     pub variables: Raw<'a>,
-    pub resource_changes: ChangeList<'a>,
-    pub resource_drift: ChangeList<'a>,
+    pub resource_changes: Vec<ResourceChange<'a>>,
+    pub resource_drift: Vec<ResourceChange<'a>>,
     pub output_changes: BTreeMap<String, Sides<'a>>,
     pub prior_state: PriorState<'a>,
     pub configuration: Configuration<'a>,
@@ -51,18 +42,18 @@ pub struct ResourceChange<'a> {
     pub previous_address: Option<String>,
     pub deposed: Option<String>,
     #[serde(borrow)]
-    pub provider_name: Option<Key<'a>>,
+    pub provider_name: Option<JsonString<'a>>,
     #[serde(borrow, default)]
     pub change: Sides<'a>,
     #[serde(borrow)]
-    pub action_reason: Option<Key<'a>>,
+    pub action_reason: Option<JsonString<'a>>,
 }
 
 /// The actions of a change, with its values before and after and their marks.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Sides<'a> {
-    pub actions: Option<Vec<Key<'a>>>,
+    pub actions: Option<Vec<JsonString<'a>>>,
     pub before: Raw<'a>,
     pub after: Raw<'a>,
     #[serde(deserialize_with = "marks")]
@@ -102,7 +93,7 @@ pub struct StateModule<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct StateResource<'a> {
-    pub mode: Option<Key<'a>>,
+    pub mode: Option<JsonString<'a>>,
     pub values: Raw<'a>,
     #[serde(deserialize_with = "marks")]
     pub sensitive_values: Raw<'a>,
@@ -207,8 +198,7 @@ impl<'a> StateModule<'a> {
     }
 }
 
-/// Reads a tree of marks. Most hold only `false`, and are dropped unparsed.
+/// Reads a tree of marks. One without any `true` marks nothing, and gives `None`.
 fn marks<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Raw<'a>, D::Error> {
-    static TRUE: LazyLock<Finder> = LazyLock::new(|| Finder::new("true"));
-    Ok(Raw::deserialize(deserializer)?.filter(|marks| TRUE.find(marks.0.as_bytes()).is_some()))
+    Ok(Raw::deserialize(deserializer)?.filter(|marks| marks.get().contains("true")))
 }

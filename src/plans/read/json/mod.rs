@@ -6,12 +6,9 @@ mod document;
 mod parse;
 mod plan;
 mod secrets;
-mod sections;
 mod stream;
 
 use document::JsonDocument;
-use parse::Stop;
-use sections::Sections;
 pub use stream::diagnostic_of_event;
 use stream::{Stream, StreamLine};
 
@@ -20,7 +17,6 @@ use super::builder::PlanBuilder;
 use super::fault::Fault;
 use super::filters::Form;
 use crate::basics::redact::{Redactor, Secrets};
-use crate::plans::json;
 use crate::plans::read::Filters;
 
 /// What the documents of a text hold.
@@ -42,7 +38,7 @@ pub struct JsonContent<'m> {
 pub fn add_secrets(text: &str, secrets: &mut Secrets) -> Option<()> {
     let mut rest = text.trim();
     while rest.starts_with('{') {
-        let (document, end) = JsonDocument::parse(rest, Sections::default());
+        let (document, end) = JsonDocument::parse(rest);
         secrets::add_marked(&document, secrets)?;
         rest = rest[end.unwrap_or(rest.len())..].trim_start();
     }
@@ -55,14 +51,13 @@ pub fn read<'m>(texts: &[impl AsRef<str>], filters: &'m Filters) -> JsonContent<
     let is_gap = |c: char| c.is_whitespace() || c == '\u{feff}';
     for text in texts {
         let mut rest = text.as_ref().trim_matches(is_gap);
-        let mut sections = Sections::of(rest);
         while !rest.is_empty() && !found.is_report && found.plans.len().max(found.strays) <= MAX_PLANS {
             if !rest.starts_with('{') {
                 found.is_mixed = true;
                 break;
             }
-            let (mut document, end) = JsonDocument::parse(rest, std::mem::take(&mut sections));
-            let fault = end.as_ref().err().map(|stop| describe(stop, rest, &document));
+            let (document, end) = JsonDocument::parse(rest);
+            let fault = end.err();
             found.is_mixed |= matches!(fault, Some(Fault::Damaged { .. }));
             let (source, tail) = rest.split_at(end.unwrap_or(rest.len()));
             if document.has("@level") || document.has("@message") {
@@ -79,7 +74,7 @@ pub fn read<'m>(texts: &[impl AsRef<str>], filters: &'m Filters) -> JsonContent<
             } else if let (Some(stream), Some(fault)) = (&mut stream, fault) {
                 stream.refuse(fault);
             } else {
-                found.add(&mut document, fault, filters);
+                found.add(&document, fault, filters);
             }
             rest = tail.trim_start_matches(is_gap);
         }
@@ -110,7 +105,7 @@ impl<'m> JsonContent<'m> {
         }
     }
 
-    fn add(&mut self, document: &mut JsonDocument, fault: Option<Fault>, filters: &'m Filters) {
+    fn add(&mut self, document: &JsonDocument, fault: Option<Fault>, filters: &'m Filters) {
         let is_plan = document.has("planned_values") || document.has("resource_changes") || document.errored;
         // The objects in a plan have a `schema_version` too, which a stray brace can lift to the top.
         let may_be_cut_report = fault.is_some() && document.format_version.is_none();
@@ -136,23 +131,5 @@ impl<'m> JsonContent<'m> {
 
     fn add_stray(&mut self, fault: Fault) {
         (self.stray, self.strays) = (Some(fault), self.strays + 1);
-    }
-}
-
-/// The fault of a document that starts `text` and could not be read.
-fn describe(stop: &Stop, text: &str, document: &JsonDocument) -> Fault {
-    let limit = super::builder::MAX_RESOURCES;
-    match stop.error {
-        json::Error::CutShort => Fault::CutShort,
-        json::Error::TooDeep => Fault::OverLimit(json::MAX_DEPTH, "levels of nesting"),
-        _ if document.resource_changes.len().max(document.resource_drift.len()) > limit => {
-            Fault::OverLimit(limit, "resources")
-        }
-        json::Error::Unexpected => {
-            // A line break that is itself at fault belongs to the line that it ends.
-            let earlier = &text.as_bytes()[..stop.offset.saturating_sub(1)];
-            let line_start = memchr::memrchr(b'\n', earlier).map_or(0, |end| end + 1);
-            Fault::Damaged { line: 1 + memchr::memchr_iter(b'\n', earlier).count(), column: stop.offset - line_start }
-        }
     }
 }

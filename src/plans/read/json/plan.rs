@@ -1,9 +1,10 @@
 //! Reads the document that `show -json` prints.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::coverage::{hides_failure, partial};
-use super::document::{ChangeList, ConfigModule, JsonDocument};
+use super::document::{ConfigModule, JsonDocument, ResourceChange};
 use super::{change, secrets};
 use crate::basics::module_source::ModuleSource;
 use crate::basics::redact::Redactor;
@@ -17,11 +18,7 @@ use crate::plans::risk::Risk;
 use crate::plans::{Action, Edit, FailedCheck, Partial, Resource, Shape, Text, ValueChange};
 
 /// `fault` says why the document is not whole.
-pub fn read<'m>(
-    document: &mut JsonDocument,
-    fault: Option<Fault>,
-    filters: &'m Filters,
-) -> (PlanBuilder, Redactor<'m>) {
+pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filters) -> (PlanBuilder, Redactor<'m>) {
     let version = document.terraform_version.as_deref();
     let format = document.format_version.as_deref().unwrap_or_default();
     let is_known = format.starts_with("0.") || format.starts_with("1.");
@@ -34,17 +31,14 @@ pub fn read<'m>(
     let shows_values = redactor.is_some();
     let redactor = redactor.unwrap_or_else(|| Redactor::new(&filters.mask));
 
-    let providers = document.resource_changes.iter().filter_map(|entry| Some(&*entry.provider_name.as_ref()?.0));
-    let mut last = "";
-    let mut without_repeats = providers.filter(|provider| std::mem::replace(&mut last, provider) != *provider);
-    builder.plan.engine = without_repeats.find_map(engine_of_provider);
+    let mut providers = document.resource_changes.iter().filter_map(|entry| Some(&*entry.provider_name.as_ref()?.0));
+    builder.plan.engine = providers.find_map(engine_of_provider);
     builder.plan.version = version.map(str::to_owned);
     builder.failed = document.errored;
     builder.applyable = document.applyable == Some(true);
     builder.plan.fingerprint_basis = Some(filters.basis(if shows_values { Form::Json } else { Form::UnmarkedJson }));
     let filters = &Filters { hides_values: filters.hides_values || !shows_values, ..filters.clone() };
-    let partial = partial(document);
-    builder.plan.resources = resources(&mut document.resource_changes, filters, &redactor);
+    builder.plan.resources = resources(&document.resource_changes, filters, &redactor);
     // Older releases list every output as created, changed or not.
     if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
         let mut differ = Differ::new(&redactor);
@@ -56,9 +50,9 @@ pub fn read<'m>(
     add_sources(&document.configuration.root_module, "", &mut builder);
     add_checks(document, &mut builder);
     if builder.is_sound() {
-        builder.plan.partial.extend(partial);
+        builder.plan.partial.extend(partial(document));
     }
-    let drift = resources(&mut document.resource_drift, filters, &redactor);
+    let drift = resources(&document.resource_drift, filters, &redactor);
     builder.plan.drift = relevant_drift(drift, document, builder.plan.partial.contains(&Partial::RefreshOnly));
     if !shows_values {
         builder.plan.hide_trees();
@@ -70,8 +64,8 @@ pub fn read<'m>(
     (builder, redactor)
 }
 
-fn resources(entries: &mut ChangeList, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
-    whole::read_all(entries, filters, redactor, |entry, differ, arena| change::resource(entry, differ, arena))
+fn resources(entries: &[ResourceChange], filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+    whole::read_all(entries.par_iter(), filters, redactor, change::resource)
 }
 
 /// Marks the drift that the plan refers to. Leaves out objects in which a provider only swapped null and an empty

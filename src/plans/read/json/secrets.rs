@@ -2,12 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use bumpalo::Bump;
-
 use super::change::parse;
 use super::document::{ConfigModule, Declared, JsonDocument, Raw};
 use crate::basics::redact::Secrets;
-use crate::plans::json;
 
 /// `None` if a marked value cannot be read, so that its copies cannot be told from other values.
 pub fn gather(document: &JsonDocument) -> Option<Secrets> {
@@ -25,10 +22,9 @@ pub fn add_marked(document: &JsonDocument, secrets: &mut Secrets) -> Option<()> 
     // Data sources, and resources that a targeted plan leaves out, are only in the state.
     let state = &document.prior_state.values;
     let stored = state.root_module.all_resources().into_iter().map(|it| (it.values, it.sensitive_values));
-    let mut arena = Bump::new();
     for (value, marks) in sides.chain(stored).filter(|(_, marks)| marks.is_some()) {
-        arena.reset();
-        let value = parse(value, &arena)?.with_sensitive(parse(marks, &arena)?, &arena);
+        let mut value = parse(value)?;
+        value.mark_sensitive(&parse(marks)?);
         value.each_secret(false, &mut |secret| secrets.add(secret));
     }
     for output in state.outputs.values().filter(|output| output.sensitive) {
@@ -38,14 +34,14 @@ pub fn add_marked(document: &JsonDocument, secrets: &mut Secrets) -> Option<()> 
 }
 
 fn add_whole(value: Raw, secrets: &mut Secrets) -> Option<()> {
-    parse(value, &Bump::new()).map(|value| value.each_secret(true, &mut |secret| secrets.add(secret)))
+    parse(value).map(|value| value.each_secret(true, &mut |secret| secrets.add(secret)))
 }
 
 /// `arguments` holds the values that the module's variables are given.
 fn add_variables(module: &ConfigModule, arguments: Raw, secrets: &mut Secrets) -> Option<()> {
     if module.variables.values().any(|variable| variable.sensitive) {
         let arguments: BTreeMap<String, Declared> =
-            arguments.map_or(Ok(BTreeMap::new()), |raw| json::from_str(raw.0)).ok()?;
+            arguments.map_or(Ok(BTreeMap::new()), |raw| serde_json::from_str(raw.get())).ok()?;
         for (name, variable) in module.variables.iter().filter(|(_, variable)| variable.sensitive) {
             add_whole(variable.value, secrets)?;
             add_whole(arguments.get(name).and_then(|argument| argument.value), secrets)?;

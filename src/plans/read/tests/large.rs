@@ -1,4 +1,4 @@
-//! The short cuts that only a large plan takes must give what the plain way gives.
+//! Large and deep plans are read whole, or refused with their fault.
 
 use super::*;
 use crate::plans::Status;
@@ -16,20 +16,13 @@ fn large_json(values: &Value) -> String {
     )
 }
 
-/// With a blank in front of each colon, no section is found beforehand.
-fn spaced(document: &str) -> String {
-    document.replace("\":", "\" :")
-}
-
 #[test]
-fn values_that_look_like_sections_are_not_taken_for_them() {
-    let entry = json!({"address": "a_b.decoy", "change": {"actions": ["delete"]}, "z": "y".repeat(500)});
-    let decoys = json!({"planned_values": {}, "prior_state": {}, "resource_changes": vec![entry; 3]});
+fn values_that_look_like_parts_of_a_plan_are_not_taken_for_them() {
+    let entry = json!({"address": "a_b.decoy", "change": {"actions": ["delete"]}});
+    let decoys = json!({"planned_values": {}, "prior_state": {}, "resource_changes": [entry]});
     for values in [json!({"copy": "a-secret-of-the-state"}), decoys] {
-        let document = large_json(&values);
-        let plan = read_one(&document);
+        let plan = read_one(large_json(&values));
         assert_eq!((plan.status, plan.totals().add, plan.resources.len()), (Status::Changes, 600, 600));
-        assert!(plan == read_one(spaced(&document)));
         assert!(!serde_json::to_string(&plan).unwrap().contains("a-secret"));
     }
 }
@@ -40,23 +33,24 @@ fn a_fault_in_any_part_of_a_large_document_is_found() {
     for offset in [50, document.len() / 4, document.len() / 2, document.len() * 3 / 4, document.len() - 20] {
         let (start, end) = document.split_at(offset);
         let damaged = read_all(format!("{start}\u{1}{end}")).remove(0);
-        assert!(damaged.fault.unwrap().contains(&format!("line 1, column {} ", offset + 1)), "{offset}");
+        // In a string that it steps over, serde_json names the column in front of the wrong byte.
+        let fault = damaged.fault.unwrap();
+        assert!([offset, offset + 1].iter().any(|at| fault.contains(&format!("line 1, column {at} "))), "{fault}");
         assert!(read_one(start).fault.unwrap().contains("cut short"), "{offset}");
     }
 }
 
 #[test]
-fn folded_attributes_read_as_single_lines_do() {
+fn attributes_read_the_same_with_any_line_ending_prefix_or_interruption() {
     let body = "~ script = <<-EOT\n      one\n  - two\n  + three\n  EOT\n+ tags = {\n    + a = \"b\"\n  }\n".repeat(3);
     let text = text_plan(&body);
-    // Lines that have a prefix are never folded.
-    let unfolded = read_one(text.lines().map(|line| format!("10:15:30  {line}\n")).collect::<String>());
-    assert_eq!(unfolded.resources[0].attributes.len(), 6);
+    let prefixed = read_one(text.lines().map(|line| format!("10:15:30  {line}\n")).collect::<String>());
+    assert_eq!(prefixed.resources[0].attributes.len(), 6);
     for ending in ["\n", "\r\n", "\r"] {
-        assert_eq!(read_one(text.replace('\n', ending)), unfolded, "{ending:?}");
+        assert_eq!(read_one(text.replace('\n', ending)), prefixed, "{ending:?}");
     }
     let interrupted = text.replacen("      + tags", "##[debug]a runner's line\n      + tags", 1);
-    assert_eq!(read_one(interrupted), unfolded);
+    assert_eq!(read_one(interrupted), prefixed);
 }
 
 #[test]

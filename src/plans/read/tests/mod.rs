@@ -1,6 +1,7 @@
 //! Tests of reading as a whole, on recorded plans and on variations made by hand.
 
 mod bad_input;
+mod damaged_json;
 mod large;
 mod logs;
 mod properties;

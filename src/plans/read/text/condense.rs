@@ -4,7 +4,7 @@ use super::pair;
 use crate::plans::change::MAX_DEPTH;
 use crate::plans::diff::{self, CONTEXT_ITEMS, identity};
 use crate::plans::read::copies;
-use crate::plans::{Attributes, Edit, Resource, Scalar, Shape, ValueChange, with_entries};
+use crate::plans::{Attributes, Edit, Resource, Scalar, Shape, ValueChange};
 
 #[derive(Clone, Copy, Default)]
 struct TreePosition {
@@ -47,7 +47,7 @@ fn entries(entries: &mut Attributes, parent: Edit, place: TreePosition) -> usize
         true
     });
     // Blocks are printed after attributes.
-    entries.sort_by(|a, b| diff::key_order(&a.0, &b.0));
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
     unchanged
 }
 
@@ -58,7 +58,7 @@ fn tree(change: &mut ValueChange, place: TreePosition) {
     }
     match &mut change.shape {
         Shape::Object { entries: printed, unchanged } => {
-            let dropped = with_entries(printed, |printed| entries(printed, change.edit, place));
+            let dropped = entries(printed, change.edit, place);
             *unchanged = if matches!(change.edit, Edit::Create | Edit::Delete) { 0 } else { *unchanged + dropped };
         }
         Shape::List(items) => {

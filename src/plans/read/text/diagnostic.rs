@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::marker::Marker;
+use super::marker::{Marker, starts_json};
 pub use super::message::is_snippet;
 use super::message::{Message, WRAP, is_older_error, location, title};
 use crate::basics::finding::Severity;
@@ -147,7 +147,7 @@ fn bare_length(lines: &[&str], setting: Surroundings) -> Option<usize> {
             }
             // Windows PowerShell can break a source line in front of its brace.
             None if line == "{" && pair[0].ends_with("\" ") => false,
-            None => line == BREAK || super::starts_json(line) || line.starts_with(['╷', '❯']),
+            None => line == BREAK || starts_json(line) || line.starts_with(['╷', '❯']),
         };
         if ends {
             return Some(index + 1);

@@ -4,12 +4,6 @@ use super::header::{self, Opener};
 use super::{Marker, diagnostic};
 use crate::plans::Action;
 
-/// Whether the line opens a resource, in the very columns in which the engine prints it.
-pub fn opens_resource(line: &str) -> bool {
-    let opens_block = |rest: &str| rest.starts_with(" resource \"") && rest.ends_with("\" {");
-    line.split_at_checked(3).is_some_and(|(symbol, rest)| !symbol.contains(['#', ':']) && opens_block(rest))
-}
-
 /// The lines of a resource's attributes, and their number with the closing brace. Values are indented further.
 pub fn split_body<'a>(lines: &'a [&'a str]) -> (&'a [&'a str], usize) {
     // OpenTofu prints a forgotten resource as it prints state, four columns to the left.
@@ -43,10 +37,6 @@ pub fn is_remark(line: &str) -> bool {
 
 pub fn is_blank(line: &str) -> bool {
     line.trim_ascii_start().is_empty()
-}
-
-pub fn starts_json(line: &str) -> bool {
-    line.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"') || is_blank(rest))
 }
 
 /// Whether the last line of a text is the start of something that would change the result.

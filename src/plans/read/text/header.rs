@@ -35,13 +35,13 @@ pub struct Opener<'a> {
 
 impl<'a> Opener<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
-        let (front, rest) = split_at_quote(line)?;
+        let (front, rest) = line.split_once('"')?;
         let (symbol, mode) = front.strip_suffix(' ')?.rsplit_once(' ')?;
         if symbol.len() > "-/+ ".len() || symbol.contains('#') || !mode.bytes().all(|byte| byte.is_ascii_lowercase()) {
             return None;
         }
-        let (type_name, rest) = split_at_quote(rest)?;
-        let (name, rest) = split_at_quote(rest.strip_prefix(" \"")?)?;
+        let (type_name, rest) = rest.split_once('"')?;
+        let (name, rest) = rest.strip_prefix(" \"")?.split_once('"')?;
         let rest = rest.strip_prefix(" {")?;
         Some(Self { symbol: symbol.trim(), mode, type_name, name, is_empty: rest.starts_with('}') })
     }
@@ -60,10 +60,6 @@ impl<'a> Opener<'a> {
             resource.action = Action::Unknown;
         }
     }
-}
-
-fn split_at_quote(text: &str) -> Option<(&str, &str)> {
-    memchr::memchr(b'"', text.as_bytes()).map(|quote| (&text[..quote], &text[quote + 1..]))
 }
 
 /// The action that the symbol in front of a resource stands for.

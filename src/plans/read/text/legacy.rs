@@ -125,7 +125,7 @@ fn nest(mut flat: Vec<Flat>, depth: usize, differ: &mut Differ) -> Option<ValueC
         // A map's keys can hold dots.
         Shape::Object { entries: flat.into_iter().map(|(key, it)| (differ.text(key), it)).collect(), unchanged: 0 }
     } else {
-        Shape::Object { entries: entries(flat, depth + 1, differ).into(), unchanged: 0 }
+        Shape::Object { entries: entries(flat, depth + 1, differ), unchanged: 0 }
     };
     let mut change = ValueChange { edit: Edit::Update, forces_replacement, moved: false, shape };
     let first = change.children().next()?.edit;

@@ -109,3 +109,8 @@ fn totals(counts: &str) -> Option<Stated> {
     }
     Some(stated)
 }
+
+/// Whether a JSON document starts on this line.
+pub fn starts_json(line: &str) -> bool {
+    line.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"') || rest.trim_ascii_start().is_empty())
+}

@@ -19,13 +19,11 @@ mod quoted;
 mod tree;
 mod values;
 
-use bumpalo::Bump;
-
 use diagnostic::Surroundings;
-pub use extent::opens_resource;
-use extent::{is_blank, is_remark, is_start_of_more, split_body, starts_json};
+use extent::{is_blank, is_remark, is_start_of_more, split_body};
 use header::Opener;
 pub use marker::Marker;
+use marker::starts_json;
 use printed::{BodyLines, Printed, PrintedPart};
 
 use super::builder::{MAX_RESOURCES, PlanBuilder};
@@ -198,8 +196,7 @@ impl<'a> Reader<'a> {
         self.enter(PrintedPart::Outputs);
         let lines = &self.lines[1..];
         let reach = lines.iter().take_while(|line| is_blank(line) || line.starts_with("  ")).count();
-        let arena = Bump::new();
-        let body = body::parse(&lines[..reach], Edit::Update, &arena);
+        let body = body::parse(&lines[..reach], Edit::Update);
         let outputs = tree::attributes(&body.contents, Edit::Update, &mut Differ::new(self.redactor));
         let is_unlisted = !self.plan.resources.is_empty() && self.plan.stated.is_none();
         if !body.is_whole || is_unlisted || (outputs.is_empty() && reach == lines.len()) {

@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::plans::change::Entries;
+use crate::plans::diff::MAX_PAIRS;
 use crate::plans::diff::identity::{self, Held};
-use crate::plans::diff::{MAX_PAIRS, same_text};
 use crate::plans::{Edit, Scalar, Shape, Text, ValueChange};
 
 /// A deleted and a created item of a list that may be one item.
@@ -56,7 +55,7 @@ pub fn held<'a>(entries: &'a [(Text, ValueChange)], key: &str, edit: Edit) -> He
 }
 
 fn entry<'a>(entries: &'a [(Text, ValueChange)], key: &str) -> Option<&'a ValueChange> {
-    entries.iter().find(|(other, _)| same_text(other, key)).map(|(_, entry)| entry)
+    entries.iter().find(|(other, _)| other == key).map(|(_, entry)| entry)
 }
 
 /// `None` unless the two items look like one object.
@@ -127,7 +126,7 @@ fn join(old: ValueChange, new: ValueChange) -> ValueChange {
     joined
 }
 
-fn join_entries(before: Entries, after: Entries) -> Entries {
+fn join_entries(before: Vec<(Text, ValueChange)>, after: Vec<(Text, ValueChange)>) -> Vec<(Text, ValueChange)> {
     let mut entries: BTreeMap<Text, ValueChange> = before.into_iter().collect();
     for (key, new) in after {
         let joined = match entries.remove(&key) {

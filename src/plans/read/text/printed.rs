@@ -1,6 +1,6 @@
 //! One printed plan: how far it has got, and whether that makes it whole.
 
-use bumpalo::Bump;
+use rayon::prelude::*;
 
 use super::{body, condense, legacy, tree, values};
 use crate::basics::redact::Redactor;
@@ -9,7 +9,7 @@ use crate::plans::read::builder::{self, PlanBuilder, Stated};
 use crate::plans::read::fault::Fault;
 use crate::plans::read::filters::{Filters, Form};
 use crate::plans::read::whole::{self, WholeValues};
-use crate::plans::{Action, Address, Edit, Resource};
+use crate::plans::{Action, Edit, Resource};
 
 const MAX_HEADING_LINES: usize = 8;
 
@@ -83,10 +83,9 @@ impl Printed<'_> {
     }
 }
 
-fn parse(mut resources: Vec<(Resource, BodyLines)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
-    whole::read_all(&mut resources, filters, redactor, |(resource, lines), differ, arena| {
-        let resource = std::mem::replace(resource, Resource::new(Address::new(""), Action::NoOp));
-        builder::is_listed(&resource).then(|| with_attributes(resource, *lines, differ, arena))
+fn parse(resources: Vec<(Resource, BodyLines)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
+    whole::read_all(resources.into_par_iter(), filters, redactor, |(resource, lines), differ| {
+        builder::is_listed(&resource).then(|| with_attributes(resource, lines, differ))
     })
 }
 
@@ -94,7 +93,6 @@ fn with_attributes<'a>(
     mut resource: Resource,
     lines: BodyLines<'a>,
     differ: &mut Differ,
-    arena: &'a Bump,
 ) -> (Resource, WholeValues<'a>) {
     let edit = match resource.action {
         Action::Create | Action::Read => Edit::Create,
@@ -104,12 +102,12 @@ fn with_attributes<'a>(
     let has_attributes = !matches!(resource.action, Action::NoOp | Action::Forget);
     let (values, printed) = match lines {
         BodyLines::Nested(lines) => {
-            let contents = body::parse(lines, edit, arena).contents;
+            let contents = body::parse(lines, edit).contents;
             let printed = has_attributes.then(|| tree::attributes(&contents, edit, differ));
-            (values::nested(&contents, edit, &resource.type_name, arena), printed)
+            (values::nested(&contents, edit, &resource.type_name), printed)
         }
         BodyLines::Flat(lines) => {
-            (values::flat(lines, arena), has_attributes.then(|| legacy::attributes(lines, resource.action, differ)))
+            (values::flat(lines), has_attributes.then(|| legacy::attributes(lines, resource.action, differ)))
         }
     };
     if let Some(printed) = printed {

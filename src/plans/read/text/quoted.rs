@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 /// The string at the start of `text`, and what follows it.
-#[inline(always)]
 pub fn split(text: &str) -> Option<(Cow<'_, str>, &str)> {
     let inside = text.strip_prefix('"')?;
     let (plain, special) = inside.split_at(memchr::memchr2(b'"', b'\\', inside.as_bytes())?);

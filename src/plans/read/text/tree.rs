@@ -22,11 +22,11 @@ impl Builder<'_, '_> {
         for run in contents.runs() {
             // The text does not tell a single block from a list of one. This is the single block that most types have.
             if run[0].is_block && run[0].key != "timeouts" {
-                entries.push((self.differ.text(run[0].key), self.blocks(run, parent, depth + 1)));
+                entries.push((self.differ.text(&run[0].key), self.blocks(run, parent, depth + 1)));
                 continue;
             }
             for item in run {
-                entries.push((self.differ.text(item.key), self.change(item, depth + usize::from(item.is_block))));
+                entries.push((self.differ.text(&item.key), self.change(item, depth + usize::from(item.is_block))));
             }
         }
         entries
@@ -61,7 +61,7 @@ impl Builder<'_, '_> {
 
     fn change(&mut self, item: &BodyItem, depth: usize) -> ValueChange {
         let mut forces_replacement = item.forces_replacement;
-        let shape = match item.new_term {
+        let shape = match &item.new_term {
             Some(new) if item.edit != Edit::Delete => self.between(item, new, depth, &mut forces_replacement),
             _ => self.shape(&item.term, item.edit, depth, &mut forces_replacement),
         };
@@ -69,31 +69,28 @@ impl Builder<'_, '_> {
     }
 
     /// Sets `forces` if the argument of a `jsonencode` forces the replacement, since the whole string does then.
-    #[inline(always)]
     fn shape(&mut self, term: &Term, edit: Edit, depth: usize, forces: &mut bool) -> Shape {
         let scalar = |value| ValueChange::scalar(edit, value).shape;
-        match *term {
+        match term {
             Term::Null => scalar(Scalar::Null),
-            Term::True => scalar(Scalar::Bool(true)),
-            Term::False => scalar(Scalar::Bool(false)),
+            Term::Bool(value) => scalar(Scalar::Bool(*value)),
             Term::Number(digits) => scalar(Scalar::Number(self.differ.text(digits))),
             Term::String(text) => self.strings(text, text, edit, depth),
             Term::Heredoc([before, after]) => self.strings(before, after, edit, depth),
             Term::Unknown => Shape::Unknown { before: None },
             Term::Sensitive => Shape::Sensitive,
             Term::Withheld | Term::Unread(_) => Shape::Hidden,
-            Term::Skipped(count) => Shape::Skipped(count),
+            Term::Skipped(count) => Shape::Skipped(*count),
             Term::Labelled(block) => Shape::Object {
-                entries: [(self.differ.text(block.key), self.change(block, depth))].into(),
+                entries: [(self.differ.text(&block.key), self.change(block, depth))].into(),
                 unchanged: 0,
             },
             Term::Object(_) | Term::List(_) | Term::Json(_) if depth >= MAX_DEPTH => Shape::Hidden,
             Term::Object(inside) | Term::List(inside) | Term::Json(inside) if inside.is_sensitive => Shape::Sensitive,
             Term::Object(inside) | Term::List(inside) if inside.items.len() > MAX_ITEMS => Shape::Hidden,
-            Term::Object(inside) => Shape::Object {
-                entries: self.entries(inside, edit, depth + 1).into(),
-                unchanged: inside.unchanged as usize,
-            },
+            Term::Object(inside) => {
+                Shape::Object { entries: self.entries(inside, edit, depth + 1), unchanged: inside.unchanged as usize }
+            }
             Term::List(inside) => Shape::List(inside.items.iter().map(|item| self.change(item, depth + 1)).collect()),
             Term::Json(inside) => inside.items.last().map_or(Shape::Hidden, |argument| {
                 let mut inner = self.change(argument, depth + 1);
@@ -103,7 +100,6 @@ impl Builder<'_, '_> {
         }
     }
 
-    #[inline(always)]
     fn strings(&mut self, before: &str, after: &str, edit: Edit, depth: usize) -> Shape {
         let (before, after) = ((edit != Edit::Create).then_some(before), (edit != Edit::Delete).then_some(after));
         self.differ.strings(before, after, TreePosition::printed_at(depth))
@@ -132,8 +128,8 @@ impl Builder<'_, '_> {
 }
 
 /// A string, unless it has marked lines of its own.
-fn plain_string<'a>(term: &Term<'a>) -> Option<&'a str> {
-    match *term {
+fn plain_string<'a>(term: &'a Term) -> Option<&'a str> {
+    match term {
         Term::String(text) => Some(text),
         Term::Heredoc([before, after]) if before == after => Some(after),
         _ => None,

@@ -3,14 +3,14 @@
 
 mod risks;
 
-use bumpalo::Bump;
 use rayon::prelude::*;
 
 use super::{Filters, copies};
 use crate::basics::redact::Redactor;
+use crate::plans::Resource;
 use crate::plans::diff::{Differ, MarkedValue};
 use crate::plans::fingerprint::{self, Coverage, Transcript};
-use crate::plans::{Resource, risk};
+use crate::plans::risk::{self, Assessment};
 
 /// How many resources a thread takes at a time.
 const BATCH: usize = 128;
@@ -25,39 +25,28 @@ pub struct WholeValues<'a> {
 
 /// Reads all the changes of a plan, or all of its drift. `redactor` knows the plan's secrets.
 ///
-/// `read` gives the resource of one entry, with its values in the arena, or `None` if the entry is not listed. It
-/// may take what the entry owns, which is cheaper to free there than afterwards on one thread.
-pub fn read_all<Entry: Send>(
-    entries: &mut [Entry],
+/// `read` gives the resource of one entry with its values, or `None` if the entry is not listed.
+pub fn read_all<'a, Entry>(
+    entries: impl IndexedParallelIterator<Item = Entry>,
     filters: &Filters,
     redactor: &Redactor,
-    read: impl for<'a> Fn(&'a mut Entry, &mut Differ, &'a Bump) -> Option<(Resource, WholeValues<'a>)> + Sync,
+    read: impl Fn(Entry, &mut Differ) -> Option<(Resource, WholeValues<'a>)> + Sync,
 ) -> Vec<Resource> {
-    // An update takes far longer than a create, so a thread that was given half the list could be left to work alone.
-    let batches = entries.par_iter_mut().with_min_len(BATCH).with_max_len(BATCH);
-    let (resources, mut assessments): (Vec<Option<Resource>>, Vec<_>) = batches
-        .map_init(
-            || (Differ::new(redactor), Bump::new()),
-            |(differ, arena), entry| {
-                arena.reset();
-                let Some((mut resource, values)) = read(entry, differ, arena) else { return (None, None) };
-                values.fingerprint(&mut resource, filters, redactor);
-                let assessment = risks::assess(&resource, &values, redactor, arena);
-                (Some(resource), assessment)
-            },
-        )
-        .unzip();
-    // One change can undo the risk of another.
-    risk::drop_harmless(&mut assessments.iter_mut().filter_map(Option::as_deref_mut).collect::<Vec<_>>());
-    let mut risks = assessments.into_iter().map(|assessment| assessment.map(|it| it.risks).unwrap_or_default());
-    // Collected in this way, the list keeps its allocation, which is large for a large plan.
-    let with_risks = |resource: Option<Resource>| {
-        // An entry that is not listed has its place in `risks` too.
-        let risks = risks.next()?;
-        Some(Resource { risks, ..resource? })
+    let read_one = |differ: &mut Differ, entry| {
+        let (mut resource, values) = read(entry, differ)?;
+        values.fingerprint(&mut resource, filters, redactor);
+        let assessment = risks::assess(&resource, &values, redactor);
+        Some((resource, assessment))
     };
-    let mut resources: Vec<Resource> = resources.into_iter().filter_map(with_risks).collect();
-    resources.shrink_to_fit();
+    // An update takes far longer than a create, so a thread that was given half the list could be left to work alone.
+    let batches = entries.with_min_len(BATCH).with_max_len(BATCH);
+    let (mut resources, mut assessments): (Vec<Resource>, Vec<Option<Assessment>>) =
+        batches.map_init(|| Differ::new(redactor), read_one).flatten_iter().unzip();
+    // One change can undo the risk of another.
+    risk::drop_harmless(&mut assessments.iter_mut().flatten().collect::<Vec<_>>());
+    for (resource, assessment) in resources.iter_mut().zip(assessments) {
+        resource.risks = assessment.map(|it| it.risks).unwrap_or_default();
+    }
     resources
 }
 

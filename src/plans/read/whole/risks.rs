@@ -1,7 +1,5 @@
 //! Hands a resource's whole values to `risk/`, in that room's terms.
 
-use bumpalo::Bump;
-
 use super::WholeValues;
 use crate::basics::redact::Redactor;
 use crate::plans::diff::MarkedValue;
@@ -10,7 +8,7 @@ use crate::plans::risk::{Assessment, Assessor, ResourceEvent, Setting};
 use crate::plans::{Action, Resource};
 
 /// `None` if the tables of risks have nothing to say about this change.
-pub fn assess(resource: &Resource, values: &WholeValues, redactor: &Redactor, arena: &Bump) -> Option<Box<Assessment>> {
+pub fn assess(resource: &Resource, values: &WholeValues, redactor: &Redactor) -> Option<Assessment> {
     let event = match resource.action {
         Action::Create => ResourceEvent::Create,
         Action::Update | Action::Replace => ResourceEvent::Update,
@@ -19,7 +17,7 @@ pub fn assess(resource: &Resource, values: &WholeValues, redactor: &Redactor, ar
         Action::Delete | Action::Read | Action::Forget | Action::NoOp | Action::Unknown => return None,
     };
     let assessor = Assessor::of(&resource.type_name, event)?;
-    let mut translator = Translator { redactor, arena, is_printed: values.is_printed, hidden_texts: Vec::new() };
+    let mut translator = Translator { redactor, is_printed: values.is_printed, hidden_texts: Vec::new() };
     let [before, after] = [&values.before, &values.after].map(|side| match side {
         MarkedValue::Object(_) => translator.object(side, &|attribute| assessor.reads(attribute), true),
         _ => translator.setting(None, side, true),
@@ -30,12 +28,11 @@ pub fn assess(resource: &Resource, values: &WholeValues, redactor: &Redactor, ar
             risk.hide_values();
         }
     }
-    Some(Box::new(assessment))
+    Some(assessment)
 }
 
 struct Translator<'a> {
     redactor: &'a Redactor<'a>,
-    arena: &'a Bump,
     is_printed: bool,
     /// The texts that a mask hides as a whole, for a match that takes in their key or their JSON syntax. A risk that
     /// quotes a part of one would no longer match, so it must not quote it.
@@ -48,7 +45,7 @@ impl Translator<'_> {
         match value {
             MarkedValue::Null => Setting::Absent,
             MarkedValue::Unknown | MarkedValue::Sensitive(_) => Setting::Unknown,
-            MarkedValue::True | MarkedValue::False => Setting::Text((*value == MarkedValue::True).to_string()),
+            MarkedValue::Bool(value) => Setting::Text(value.to_string()),
             MarkedValue::Number(digits) => Setting::Text(digits.to_string()),
             MarkedValue::String(text) => self.string(key, text, reads_json),
             MarkedValue::List(items) => Setting::List(self.items(items, reads_json)),
@@ -67,7 +64,7 @@ impl Translator<'_> {
         if fingerprint::is_hidden(key, text, self.redactor) {
             self.hidden_texts.push(text.to_owned());
         }
-        match MarkedValue::embedded(text, self.arena).filter(|_| reads_json) {
+        match MarkedValue::embedded(text).filter(|_| reads_json) {
             Some(json) => self.setting(None, &json, false),
             None if text.is_empty() => Setting::Absent,
             None => Setting::Text(text.to_owned()),

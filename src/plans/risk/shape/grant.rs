@@ -3,7 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{ResourceSides, slots};
-use crate::plans::risk::matching::{Holds, glob, internet};
+use crate::plans::risk::glob::glob;
+use crate::plans::risk::matching::{Holds, internet};
 use crate::plans::risk::table::RiskRow;
 use crate::plans::risk::{Risk, Setting};
 

@@ -11,11 +11,19 @@ use std::net::Ipv4Addr;
 use super::matching::Holds;
 use super::setting::pairs;
 use super::table::{RiskRow, RiskShape};
-use super::{ResourceEvent, Risk, SLOT, Setting};
+use super::{Risk, SLOT, Setting};
 use crate::basics::prose;
 
 /// A message names this many values, and says that there are more.
 const MAX_NAMED_VALUES: usize = 3;
+
+/// What happens to a resource. A replacement is an update, since its old values are there to compare with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResourceEvent {
+    Create,
+    Update,
+    Destroy,
+}
 
 /// One resource before and after. The side on which it does not exist is absent.
 pub struct ResourceSides<'a> {

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::settings::{self, Leaves};
-use crate::plans::{Action, Plan, Resource, walk_trees};
+use crate::plans::{Action, Plan, Resource};
 
 /// A resource that is destroyed, and the one that is created with its settings.
 pub type RenamePair<'a> = (&'a Resource, &'a Resource);
@@ -63,7 +63,7 @@ impl<'a> Candidates<'a> {
     /// Only a delete and a create that match each other and nothing else make a pair.
     fn pairs(&self, evidence: usize) -> Vec<RenamePair<'a>> {
         let old: Vec<Leaves> =
-            walk_trees(&self.deleted, |it| Some(it), |it| Leaves::of(it, &|_| true).unwrap_or_default());
+            self.deleted.par_iter().map(|it| Leaves::of(it, &|_| true).unwrap_or_default()).collect();
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();
         for (index, leaves) in old.iter().enumerate() {
             for leaf in &leaves.known {

@@ -14,9 +14,8 @@ pub struct Keyed<'a> {
 }
 
 /// The edit that a line is marked with, the column where its text starts, and that text.
-#[inline(always)]
 pub fn split_marker(line: &str) -> (Edit, usize, &str) {
-    let bare = without_indent(line);
+    let bare = line.trim_ascii_start();
     let (edit, text) = match bare.as_bytes() {
         [b'+', b' ', ..] => (Edit::Create, &bare[2..]),
         [b'-', b' ', ..] => (Edit::Delete, &bare[2..]),
@@ -26,28 +25,12 @@ pub fn split_marker(line: &str) -> (Edit, usize, &str) {
     (edit, line.len() - text.len(), text.trim_ascii())
 }
 
-/// The text without the white space at its start. More than half of a printed plan is indentation and alignment, so
-/// this takes eight blanks at a time.
-#[inline(always)]
-fn without_indent(text: &str) -> &str {
-    let mut blanks = 0;
-    for eight in text.as_bytes().as_chunks().0 {
-        let others = u64::from_le_bytes(*eight) ^ u64::from_le_bytes([b' '; 8]);
-        blanks += others.trailing_zeros() as usize / 8;
-        if others != 0 {
-            break;
-        }
-    }
-    text[blanks..].trim_ascii_start()
-}
-
-#[inline(always)]
 pub fn split_key(text: &str) -> Option<Keyed<'_>> {
     let (key, rest) = quoted::split(text).or_else(|| {
         let (key, rest) = text.split_at(text.bytes().position(|byte| byte == b' ')?);
         Some((key.into(), rest))
     })?;
-    let rest = without_indent(rest);
+    let rest = rest.trim_ascii_start();
     if let Some(value) = rest.strip_prefix("= ") {
         Some(Keyed { key, is_block: false, rest: value.trim_ascii_start() })
     } else if rest.starts_with(['{', '"', '(']) && !rest.contains(" = ") {
@@ -59,7 +42,6 @@ pub fn split_key(text: &str) -> Option<Keyed<'_>> {
 }
 
 /// What follows the bracket, if the line closes a collection. Before 1.1, a key can itself be a bracket.
-#[inline]
 pub fn after_closing(text: &str) -> Option<&str> {
     let [b'}' | b']' | b')', ..] = text.as_bytes() else { return None };
     Some(&text[1..]).filter(|rest| !rest.trim_ascii_start().starts_with('='))
@@ -72,12 +54,7 @@ pub fn unchanged_count(comment: &str) -> Option<u32> {
 }
 
 /// Steps over commas and the engine's comments, and sets `forces` if one says that the value forces a replacement.
-#[inline(always)]
-pub fn skip_remarks<'a>(text: &'a str, forces: &mut bool) -> &'a str {
-    if matches!(text, "" | ",") { "" } else { skip_any_remarks(text, forces) }
-}
-
-fn skip_any_remarks<'a>(mut text: &'a str, forces: &mut bool) -> &'a str {
+pub fn skip_remarks<'a>(mut text: &'a str, forces: &mut bool) -> &'a str {
     loop {
         text = text.trim_ascii_start();
         text = text.strip_prefix(',').map_or(text, str::trim_ascii_start);

@@ -7,6 +7,8 @@
 mod line;
 mod parser;
 
+use std::borrow::Cow;
+
 pub use parser::parse;
 
 use crate::plans::Edit;
@@ -19,9 +21,9 @@ pub struct PrintedBody<'a> {
 }
 
 /// What stands between an opening and a closing bracket.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Contents<'a> {
-    pub items: &'a [BodyItem<'a>],
+    pub items: Vec<BodyItem<'a>>,
     /// How many unchanged entries of an object the engine left out.
     pub unchanged: u32,
     /// The engine left out all of a block, because a part of it is sensitive.
@@ -29,54 +31,51 @@ pub struct Contents<'a> {
 }
 
 /// An attribute, a block or an element of a list.
-#[derive(Clone, Copy)]
 pub struct BodyItem<'a> {
     /// Empty for an element.
-    pub key: &'a str,
+    pub key: Cow<'a, str>,
     pub is_block: bool,
     /// The line's marker, unless all that is around it comes or goes.
     pub edit: Edit,
     pub forces_replacement: bool,
     pub term: Term<'a>,
     /// What follows an arrow. It is printed as if it were created.
-    pub new_term: Option<&'a Term<'a>>,
+    pub new_term: Option<Term<'a>>,
 }
 
 /// A printed value.
-#[derive(Clone, Copy)]
 pub enum Term<'a> {
     Null,
-    True,
-    False,
+    Bool(bool),
     Number(&'a str),
-    String(&'a str),
+    String(Cow<'a, str>),
     /// A multi-line string, before and after.
-    Heredoc(&'a [&'a str; 2]),
+    Heredoc([String; 2]),
     Unknown,
     Sensitive,
     /// Any other remark in parentheses that stands in place of a value.
     Withheld,
     /// Text that is not understood, or is nested too deeply.
-    Unread(&'a str),
+    Unread(Cow<'a, str>),
     /// A run of unchanged elements that the engine left out.
     Skipped(usize),
-    Object(&'a Contents<'a>),
-    List(&'a Contents<'a>),
+    Object(Contents<'a>),
+    List(Contents<'a>),
     /// What stands inside `jsonencode`.
-    Json(&'a Contents<'a>),
+    Json(Contents<'a>),
     /// A block with a label, which is the item's key.
-    Labelled(&'a BodyItem<'a>),
+    Labelled(Box<BodyItem<'a>>),
 }
 
 impl<'a> Contents<'a> {
     /// Each attribute alone, and the blocks of one name together.
-    pub fn runs(&self) -> impl Iterator<Item = &'a [BodyItem<'a>]> {
+    pub fn runs(&self) -> impl Iterator<Item = &[BodyItem<'a>]> {
         self.items.chunk_by(|a, b| a.is_block && b.is_block && a.key == b.key)
     }
 }
 
 impl<'a> BodyItem<'a> {
     fn new(edit: Edit, term: Term<'a>) -> Self {
-        Self { key: "", is_block: false, edit, forces_replacement: false, term, new_term: None }
+        Self { key: "".into(), is_block: false, edit, forces_replacement: false, term, new_term: None }
     }
 }

@@ -1,25 +1,21 @@
 //! Nests the lines of a resource's attributes by their brackets.
 
-use bumpalo::Bump;
-use bumpalo::collections::String as ArenaString;
+use std::borrow::Cow;
+
+use serde_json::value::RawValue;
 
 use super::line::{Keyed, after_closing, skip_remarks, split_key, split_marker, unchanged_count};
 use super::{BodyItem, Contents, PrintedBody, Term};
-use crate::plans::diff::in_arena;
-use crate::plans::json::{self, RawJson};
+use crate::plans::Edit;
 use crate::plans::read::text::quoted;
-use crate::plans::{Edit, log};
 
 /// A deeper collection is kept as text.
 const MAX_NESTING: usize = 64;
 
 struct Parser<'a> {
-    lines: std::vec::IntoIter<&'a str>,
-    arena: &'a Bump,
+    lines: std::slice::Iter<'a, &'a str>,
     /// What is still to be read of the present line.
     rest: &'a str,
-    /// The items of every open collection, outermost first. They move to the arena once their number is known.
-    items: Vec<BodyItem<'a>>,
     is_whole: bool,
 }
 
@@ -32,11 +28,9 @@ struct Spot {
     depth: usize,
 }
 
-/// Reads all the lines, which may be folded, as the entries of an object. `edit` is what happens to that object.
-pub fn parse<'a>(lines: &[&'a str], edit: Edit, arena: &'a Bump) -> PrintedBody<'a> {
-    let lines = log::unfold(lines);
-    let mut parser =
-        Parser { lines: lines.into_iter(), arena, rest: "", items: Vec::with_capacity(16), is_whole: true };
+/// Reads all the lines as the entries of an object. `edit` is what happens to that object.
+pub fn parse<'a>(lines: &'a [&'a str], edit: Edit) -> PrintedBody<'a> {
+    let mut parser = Parser { lines: lines.iter(), rest: "", is_whole: true };
     let contents = parser.contents(Spot { edit, column: 0, depth: 0 }, true);
     PrintedBody { contents, is_whole: parser.is_whole }
 }
@@ -44,7 +38,6 @@ pub fn parse<'a>(lines: &[&'a str], edit: Edit, arena: &'a Bump) -> PrintedBody<
 impl<'a> Parser<'a> {
     /// Reads lines up to a closing bracket.
     fn contents(&mut self, parent: Spot, has_keys: bool) -> Contents<'a> {
-        let start = self.items.len();
         let mut contents = Contents::default();
         loop {
             // A line at the margin is another program's.
@@ -65,53 +58,44 @@ impl<'a> Parser<'a> {
                 contents.is_sensitive |= text.starts_with("# At least one attribute in this block");
                 match unchanged_count(text) {
                     Some(count) if has_keys => contents.unchanged = contents.unchanged.saturating_add(count),
-                    Some(count) => self.items.push(BodyItem::new(Edit::NoOp, Term::Skipped(count as usize))),
+                    Some(count) => contents.items.push(BodyItem::new(Edit::NoOp, Term::Skipped(count as usize))),
                     None => {}
                 }
             } else if !text.is_empty() {
-                self.add_item(text, spot, has_keys);
+                contents.items.extend(self.item(text, spot, has_keys));
             }
         }
-        contents.items = self.arena.alloc_slice_copy(&self.items[start..]);
-        self.items.truncate(start);
         contents
     }
 
     /// Reads the item that starts with `text`.
-    #[inline]
-    fn add_item(&mut self, text: &'a str, spot: Spot, has_key: bool) {
+    fn item(&mut self, text: &'a str, spot: Spot, has_key: bool) -> Option<BodyItem<'a>> {
         let keyed = if has_key { split_key(text) } else { Some(Keyed { key: "".into(), is_block: false, rest: text }) };
         let Some(Keyed { key, is_block, rest }) = keyed else {
             self.is_whole = false;
-            return;
+            return None;
         };
         self.rest = rest;
-        let key = in_arena(key, self.arena);
-        let label = if is_block { self.string() } else { None };
-        if label.is_some() {
+        if is_block && let Some(label) = self.string() {
             self.rest = self.rest.trim_start();
+            let block = Term::Labelled(Box::new(self.value(label, is_block, spot)));
+            return Some(BodyItem { key, is_block, ..BodyItem::new(spot.edit, block) });
         }
-        let item = self.value(label.unwrap_or(key), is_block, spot);
-        self.items.push(match label {
-            Some(_) => BodyItem { key, is_block, ..BodyItem::new(spot.edit, Term::Labelled(self.arena.alloc(item))) },
-            None => item,
-        });
+        Some(self.value(key, is_block, spot))
     }
 
     /// Reads a term, or two with an arrow between them.
-    #[inline(always)]
-    fn value(&mut self, key: &'a str, is_block: bool, spot: Spot) -> BodyItem<'a> {
+    fn value(&mut self, key: Cow<'a, str>, is_block: bool, spot: Spot) -> BodyItem<'a> {
         self.is_whole = true;
         let mut forces_replacement = false;
         let term = self.term(spot, &mut forces_replacement);
         let new_term = self.rest.strip_prefix("->").map(|rest| {
             self.rest = rest.trim_start();
-            &*self.arena.alloc(self.term(Spot { edit: Edit::Create, ..spot }, &mut forces_replacement))
+            self.term(Spot { edit: Edit::Create, ..spot }, &mut forces_replacement)
         });
         BodyItem { key, is_block, edit: spot.edit, forces_replacement, term, new_term }
     }
 
-    #[inline(always)]
     fn term(&mut self, spot: Spot, forces: &mut bool) -> Term<'a> {
         let text = self.rest;
         let term = match text.as_bytes().first() {
@@ -128,15 +112,14 @@ impl<'a> Parser<'a> {
         self.rest = skip_remarks(self.rest, forces);
         term.unwrap_or_else(|| {
             (self.rest, self.is_whole) = ("", false);
-            Term::Unread(text)
+            Term::Unread(text.into())
         })
     }
 
-    #[inline]
-    fn string(&mut self) -> Option<&'a str> {
+    fn string(&mut self) -> Option<Cow<'a, str>> {
         let (string, rest) = quoted::split(self.rest)?;
         self.rest = rest;
-        Some(in_arena(string, self.arena))
+        Some(string)
     }
 
     /// Reads words in parentheses that stand in place of a value.
@@ -156,18 +139,19 @@ impl<'a> Parser<'a> {
         self.rest = rest;
         match word {
             "null" => Some(Term::Null),
-            "true" => Some(Term::True),
-            "false" => Some(Term::False),
+            "true" => Some(Term::Bool(true)),
+            "false" => Some(Term::Bool(false)),
             // Any other JSON value would have started with a quote or a bracket.
-            _ => (json::from_str(word) == Ok(RawJson(word))).then_some(Term::Number(word)),
+            _ => serde_json::from_str::<&RawValue>(word)
+                .is_ok_and(|json| json.get() == word)
+                .then_some(Term::Number(word)),
         }
     }
 
     /// Reads from `opening` on, and gives what is inside to `kind`.
-    #[inline]
     fn collection(
         &mut self,
-        kind: fn(&'a Contents<'a>) -> Term<'a>,
+        kind: fn(Contents<'a>) -> Term<'a>,
         opening: &str,
         spot: Spot,
         forces: &mut bool,
@@ -184,14 +168,14 @@ impl<'a> Parser<'a> {
             }
             _ => self.inline_argument(spot),
         };
-        kind(self.arena.alloc(contents))
+        kind(contents)
     }
 
     /// Reads the argument of a `jsonencode` that has it on its own first line.
     fn inline_argument(&mut self, spot: Spot) -> Contents<'a> {
-        let argument = self.value("", false, Spot { depth: spot.depth + 1, ..spot });
+        let argument = self.value("".into(), false, Spot { depth: spot.depth + 1, ..spot });
         self.rest = self.rest.strip_prefix(')').unwrap_or(self.rest);
-        Contents { items: self.arena.alloc([argument]), ..Contents::default() }
+        Contents { items: vec![argument], ..Contents::default() }
     }
 
     /// Takes the lines up to the bracket that stands in the collection's own column.
@@ -207,13 +191,13 @@ impl<'a> Parser<'a> {
                 unread.extend([line.trim_ascii(), "\n"]);
             }
         }
-        Term::Unread(self.arena.alloc_str(&unread))
+        Term::Unread(unread.into())
     }
 
     /// A line's marker stands two columns right of the key, and its text four. So no text can pass for a marker.
     fn heredoc(&mut self, spot: Spot, forces: &mut bool) -> Option<Term<'a>> {
         skip_remarks(self.rest.strip_prefix("<<-EOT").or(self.rest.strip_prefix("<<~EOT"))?, forces);
-        let mut sides = [(); 2].map(|()| ArenaString::with_capacity_in(128, self.arena));
+        let mut sides = [String::new(), String::new()];
         let mut end = None;
         for line in self.lines.by_ref().filter(|line| line.is_empty() || line.starts_with(' ')) {
             let bare = line.trim_ascii_start();
@@ -232,6 +216,6 @@ impl<'a> Parser<'a> {
         }
         self.is_whole &= end.is_some();
         self.rest = end.unwrap_or("");
-        Some(Term::Heredoc(self.arena.alloc(sides.map(ArenaString::into_bump_str))))
+        Some(Term::Heredoc(sides))
     }
 }

@@ -9,7 +9,7 @@ mod statement;
 use foldhash::HashMap;
 
 use super::{ResourceSides, slots};
-use crate::plans::risk::matching::glob;
+use crate::plans::risk::glob::glob;
 use crate::plans::risk::table::{RiskRow, RiskShape};
 use crate::plans::risk::{ResourceEvent, Risk};
 use statement::{Effect, Names, Statement, Statements, UNSHOWN};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::plans::risk::Setting;
-use crate::plans::risk::matching::glob;
+use crate::plans::risk::glob::glob;
 
 /// Stands for names that a printed plan leaves out. They are the same on both sides, so it matches only itself.
 pub const UNSHOWN: &str = "\0unshown";
