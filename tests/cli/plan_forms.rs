@@ -118,9 +118,11 @@ fn attributes_have_their_natural_values_in_both_forms() {
         assert_eq!(ingress["action"], "update");
         assert_eq!([&ingress["before"][0]["from_port"], &ingress["after"][0]["from_port"]], [22, 8443]);
         assert_eq!(attribute("aws_vpc.main", "tags")["after"], json!({"Cost Center": "42"}));
+        // A printed plan leaves out the unchanged `Effect`, which says which statement it is.
+        let context = if form == "json" { r#","Effect":"Allow""# } else { "" };
         assert_eq!(
             attribute("aws_iam_policy.assets", "policy")["after"],
-            r#"{"Statement":[{"Action":["s3:GetObject","s3:PutObject"],"Effect":"Allow"}]}"#
+            format!(r#"{{"Statement":[{{"Action":["s3:GetObject","s3:PutObject"]{context}}}]}}"#)
         );
     }
 }
