@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::config::Settings;
 use crate::modules::hcl::Block;
 use crate::modules::module::{FileName, Files, Graph, Loader, ModuleId, Node, Parsed, Purpose, Syntax};
-use crate::modules::terragrunt::{self, Unit, UnitSource};
+use crate::modules::terragrunt::{self, Unit};
 
 /// A file that lists units for Terragrunt to generate. They are not in the checkout, so its folder stands for them.
 const STACK_FILE: &str = "terragrunt.stack.hcl";
@@ -66,7 +66,7 @@ impl Stacks {
     pub fn load(files: Files, settings: &Settings, folders: BTreeSet<PathBuf>) -> Self {
         let units = read_units(files, &folders);
         let sources: BTreeSet<PathBuf> =
-            units.values().filter_map(|unit| files.folder(local_source(unit)?).ok()).collect();
+            units.values().flat_map(local_sources).filter_map(|source| files.folder(source).ok()).collect();
         let all: BTreeSet<&PathBuf> = folders.iter().chain(units.keys()).chain(&sources).collect();
         let all: Vec<PathBuf> = all.into_iter().cloned().collect();
         let graph = Loader { files, remote: None, analyse: &Traits::of, known: &|_| None }.load(&all);
@@ -97,8 +97,8 @@ impl Stacks {
 
     /// The modules that an engine runs in for a stack or unit: its own folder, and a unit's local source.
     pub fn roots_of(&self, dir: &Path) -> Vec<ModuleId> {
-        let source = self.units.get(dir).and_then(local_source).and_then(|source| source.canonicalize().ok());
-        [Some(dir), source.as_deref()].into_iter().flatten().filter_map(|dir| self.graph.find(dir)).collect()
+        let sources = self.units.get(dir).into_iter().flat_map(local_sources).filter_map(|it| it.canonicalize().ok());
+        std::iter::once(dir.to_owned()).chain(sources).filter_map(|dir| self.graph.find(&dir)).collect()
     }
 }
 
@@ -151,11 +151,9 @@ fn read_units(files: Files, folders: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Un
     units
 }
 
-pub fn local_source(unit: &Unit) -> Option<&Path> {
-    match &unit.source.as_ref()?.value {
-        UnitSource::Local(dir) => Some(dir),
-        UnitSource::Remote { .. } | UnitSource::UnknownRemote | UnitSource::Unknown => None,
-    }
+/// The folders in this checkout that a unit may take its module from.
+pub fn local_sources(unit: &Unit) -> impl Iterator<Item = &Path> {
+    unit.source.iter().flat_map(|source| source.value.folders())
 }
 
 /// Whether a unit may have any code to run. Terragrunt passes over one that has none.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::PlanReason;
 use super::changes::ChangedFiles;
-use super::discover::{Stacks, Traits, local_source};
+use super::discover::{Stacks, Traits, local_sources};
 use crate::basics::base::Base;
 use crate::basics::file::relative;
 use crate::config::Policies;
@@ -85,7 +85,7 @@ impl<'a> Reach<'a> {
 
     fn of_unit(&mut self, unit: &Unit) -> Option<PlanReason> {
         // A folder that is there is followed as a module or a unit. One that is not may be gone with this change.
-        for folder in unit.dependencies.iter().map(PathBuf::as_path).chain(local_source(unit)) {
+        for folder in unit.dependencies.iter().map(PathBuf::as_path).chain(local_sources(unit)) {
             let is_followed = folder.canonicalize().is_ok_and(|real| self.stacks.graph.find(&real).is_some());
             let changed = if is_followed { self.changes.on_the_way_to(folder) } else { self.changes.at(folder) };
             if let Some(changed) = changed {

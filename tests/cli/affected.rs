@@ -201,6 +201,48 @@ fn a_change_cannot_hide_a_stack_by_editing_the_configuration() {
 }
 
 #[test]
+fn a_module_and_a_unit_work_out_a_path_alike() {
+    let read = r#"file(join("/", ["..", "data", "a.txt"]))"#;
+    let repo = committed(&[
+        ("mod/main.tf", "variable \"o\" {}\n"),
+        ("tf/main.tf", &format!("{BACKEND}output \"o\" {{\n  value = {read}\n}}\n")),
+        ("tg/terragrunt.hcl", &format!("terraform {{\n  source = \"../mod\"\n}}\ninputs = {{ o = {read} }}\n")),
+    ]);
+    assert_eq!(after_editing(&repo, "data/other.txt"), "");
+    assert_eq!(after_editing(&repo, "data/a.txt"), "tf tg");
+}
+
+#[test]
+fn every_path_that_a_run_may_choose_counts() {
+    let reading = |path: &str| {
+        format!("{BACKEND}variable \"v\" {{\n  default = \"../data/a\"\n}}\nlocals {{\n  a = file({path})\n}}\n")
+    };
+    let repo = committed(&[
+        ("either/main.tf", &reading(r#"var.v == "" ? "../data/b" : "../data/c""#)),
+        ("folder/main.tf", &reading(r#""${abspath(path.module)}/../named/${basename(path.cwd)}.json""#)),
+        ("table/main.tf", &reading(r#"lookup({ x = "../data/b" }, var.v, "../data/d")"#)),
+        ("vars/main.tf", &reading("var.v")),
+        ("vars/prod.tfvars.json", r#"{"v": "../data/d"}"#),
+        (
+            "unit/terragrunt.hcl",
+            "terraform {\n  source = get_env(\"A\") == \"\" ? \"tfr:///a/b/c\" : \"../modules//a\"\n}\n",
+        ),
+        ("modules/a/main.tf", ""),
+    ]);
+    for (path, expected) in [
+        ("data/a", "vars"),
+        ("data/b", "either table"),
+        ("data/c", "either"),
+        ("data/d", "table vars"),
+        ("data/e", ""),
+        ("named/folder.json", "folder"),
+        ("modules/a/main.tf", "unit"),
+    ] {
+        assert_eq!(after_editing(&repo, path), expected, "{path}");
+    }
+}
+
+#[test]
 fn a_stack_that_is_gone_is_named_and_a_module_is_not() {
     let repo = monorepo();
     for path in ["envs/dev/main.tf", "modules/unused/main.tf"] {

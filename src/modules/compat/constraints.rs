@@ -5,7 +5,8 @@ use super::role::Applies;
 use super::{Cause, CauseKind, Compatibility, Versions};
 use crate::basics::prose;
 use crate::basics::version::Constraint;
-use crate::modules::hcl::{Attribute, Constant};
+use crate::modules::eval::{self, Value};
+use crate::modules::hcl::Attribute;
 use crate::modules::module::{Config, File, Location, Purpose};
 
 const MAX_CONSTRAINTS: usize = 100;
@@ -77,8 +78,8 @@ fn cause(name: &'static str, file: &File, attribute: &Attribute, read: &Versions
         Cause::new(CauseKind::InvalidConstraint(format!("sets `{name}` to {why}")), place.clone(), compatibility)
     };
     let unless = |id| read.without(&Feature::releases(id));
-    let literal = attribute.value.as_text().map(|text| Constant::Text(text.to_owned()));
-    let text = match literal.or_else(|| Constant::of(&attribute.value)).map(Constant::into_text) {
+    let literal = attribute.value.as_text().map(Value::text);
+    let text = match literal.or_else(|| eval::literal(&attribute.value)).map(Value::into_text) {
         None => return vec![invalid("something other than a literal string".to_owned(), read.clone())],
         Some(None) => return vec![invalid("`null`".to_owned(), unless("required-version-null"))],
         Some(Some(text)) if text.is_empty() => {

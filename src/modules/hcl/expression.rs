@@ -89,8 +89,11 @@ impl<'a> Cursor<'a> {
             namespace.push(std::mem::replace(&mut name, self.require_name("a function name")?));
         }
         if self.eat("(")? {
-            let arguments = self.nested(Breaks::AreBlanks, Self::arguments)?;
-            return Ok(self.node(start, ExpressionKind::Call(Box::new(FunctionCall { namespace, name, arguments }))));
+            let (arguments, is_expanded) = self.nested(Breaks::AreBlanks, Self::arguments)?;
+            return Ok(self.node(
+                start,
+                ExpressionKind::Call(Box::new(FunctionCall { namespace, name, arguments, is_expanded })),
+            ));
         }
         let kind = match name {
             _ if !namespace.is_empty() => return self.expected("the function's arguments"),
@@ -103,17 +106,20 @@ impl<'a> Cursor<'a> {
         Ok(Expr { kind, span })
     }
 
-    fn arguments(&mut self) -> Result<Vec<Expr<'a>>> {
+    /// The arguments of a call, and whether `...` follows the last.
+    fn arguments(&mut self) -> Result<(Vec<Expr<'a>>, bool)> {
         // Most calls have one or two arguments.
         let mut arguments = Vec::with_capacity(2);
+        let mut is_expanded = false;
         while !self.eat(")")? {
             arguments.push(self.expression()?);
-            if (!self.is_legacy() && self.eat("...")?) || !self.eat(",")? {
+            is_expanded = !self.is_legacy() && self.eat("...")?;
+            if is_expanded || !self.eat(",")? {
                 self.require(")", "a comma or a closing parenthesis")?;
                 break;
             }
         }
-        Ok(arguments)
+        Ok((arguments, is_expanded))
     }
 
     fn steps(&mut self, base: Expr<'a>) -> Result<Expr<'a>> {
@@ -228,14 +234,15 @@ impl<'a> Cursor<'a> {
         let (names, collection) = self.for_header()?;
         self.require(":", "a colon after the loop's collection")?;
         let (mut key, mut value) = (None, self.expression()?);
+        let mut is_grouped = false;
         if close == "}" {
             self.require("=>", "an arrow and the value for the key")?;
             key = Some(std::mem::replace(&mut value, self.expression()?));
-            self.eat("...")?;
+            is_grouped = self.eat("...")?;
         }
         let condition = if self.keyword("if")? { Some(self.expression()?) } else { None };
         self.require(close, "the end of the loop")?;
-        Ok(ExpressionKind::For(Box::new(For { names, collection, key, value, condition })))
+        Ok(ExpressionKind::For(Box::new(For { names, collection, key, value, condition, is_grouped })))
     }
 
     /// What follows `for`: one or two names, and the collection.

@@ -2,13 +2,11 @@
 //!
 //! `parse` turns a file into a `Body` of attributes and blocks, whose values are each an `Expr`. The tree borrows from
 //! the file's bytes. A file is read in one `Dialect`, and a caller that wants to know which engines can read it tries both.
-//! `json` builds the same tree from JSON, given a schema that says which properties are blocks. An `Evaluator` gives the
-//! value of an expression where the source alone decides it.
+//! `json` builds the same tree from JSON, given a schema that says which properties are blocks.
 //!
 //! The parsers are methods of one `Cursor`: `body.rs` and `legacy.rs` read structure, `expression.rs` and `template.rs` values.
 
 mod body;
-mod constant;
 mod cursor;
 mod expression;
 pub mod json;
@@ -18,7 +16,6 @@ mod template;
 mod tests;
 mod tree;
 
-pub use constant::{Constant, Evaluator};
 pub use tree::{
     Attribute, Block, Body, ByteRange, Expr, ExpressionKind, For, FunctionCall, Operator, Step, TemplatePart,
 };

@@ -137,7 +137,7 @@ impl<'a> Cursor<'a> {
                 let (names, collection) = self.for_header()?;
                 *blanks = self.close()?;
                 let value = self.parts_until(template, blanks, Stop::EndFor)?;
-                let each = For { names, collection, key: None, value, condition: None };
+                let each = For { names, collection, key: None, value, condition: None, is_grouped: false };
                 return Ok(Ok(self.node(start, ExpressionKind::For(Box::new(each)))));
             }
             "else" => Stop::Else,

@@ -13,11 +13,6 @@ fn fault(source: impl AsRef<[u8]>) -> Option<SyntaxFault> {
     parse(source.as_ref(), Dialect::Modern).err().map(|error| error.fault)
 }
 
-fn value(expression: &str) -> Option<Constant> {
-    let source = format!("a = {expression}\n");
-    Constant::of(&parse(source.as_bytes(), Dialect::Modern).unwrap().attributes[0].value)
-}
-
 #[test]
 fn agrees_with_terraform_on_edge_cases() {
     for (name, source) in cases(VALID) {
@@ -47,17 +42,6 @@ fn an_empty_heredoc_swallows_nothing_and_spans_are_exact() {
     let values: Vec<_> =
         body.attributes.iter().map(|item| &source[item.value.span.start..item.value.span.end]).collect();
     assert_eq!(values, ["<<E\nE", "f(1) + x.y", "<<E\nx\nE"]);
-}
-
-#[test]
-fn constants_follow_precedence_escapes_and_directives() {
-    let text = |text: &str| Some(Constant::Text(text.to_owned()));
-    assert_eq!(value("2 * 3 + 10 - 4 / 2 - -1"), Some(Constant::Number(15.0)));
-    assert_eq!(value("true || false && 1 + 1 == 3"), Some(Constant::Bool(true)));
-    assert_eq!(value(r#""$$${f(x)} %%{a} \u00e9\n""#), text("$${f(x)} %{a} é\n"));
-    assert_eq!(value(r#""a %{~ if 1 > 2 }b%{ else ~} c%{ endif }${1.5}""#), text("ac1.5"));
-    assert_eq!(value(r#"{ k = [1, "x"], k = [2, "y"] }.k[1]"#), text("y"));
-    assert_eq!(value("var.a ? 1 : 2"), None);
 }
 
 #[test]

@@ -88,6 +88,8 @@ pub struct FunctionCall<'a> {
     pub namespace: Vec<&'a str>,
     pub name: &'a str,
     pub arguments: Vec<Expr<'a>>,
+    /// Whether `...` makes an argument of each item of the last one.
+    pub is_expanded: bool,
 }
 
 /// A `for` expression or directive.
@@ -99,6 +101,8 @@ pub struct For<'a> {
     pub key: Option<Expr<'a>>,
     pub value: Expr<'a>,
     pub condition: Option<Expr<'a>>,
+    /// Whether `...` gathers the values of each key in a list.
+    pub is_grouped: bool,
 }
 
 /// An operator between two operands.

@@ -1,6 +1,7 @@
 //! The addresses in `moved` and `removed` blocks.
 
-use crate::modules::hcl::{Constant, Expr, Step};
+use crate::modules::eval::{self, Value};
+use crate::modules::hcl::{Expr, Step};
 
 /// How the instances of a resource or call are told apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +34,7 @@ impl MoveAddress {
                 (Step::Attribute(name), None) => first_name = Some(name),
                 (Step::Attribute(name), Some(first)) => parts.push((format!("{first}.{name}"), InstanceKeys::None)),
                 (Step::Index(key), None) => {
-                    let is_number = matches!(Constant::of(key)?, Constant::Number(_));
+                    let is_number = matches!(eval::literal(key)?, Value::Number(_));
                     parts.last_mut()?.1 = if is_number { InstanceKeys::Count } else { InstanceKeys::ForEach };
                 }
                 (Step::Index(_), Some(_)) | (Step::Splat, _) => return None,

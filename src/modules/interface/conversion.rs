@@ -211,7 +211,7 @@ fn constraints(attributes: &BTreeMap<String, ObjectAttribute>) -> impl Iterator<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::modules::interface::value::Value;
+    use crate::modules::eval::Value;
 
     fn random_type(random: &mut fastrand::Rng, depth: usize) -> Type {
         match random.u8(0..if depth == 0 { 4 } else { 9 }) {

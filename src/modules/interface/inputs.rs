@@ -3,9 +3,9 @@
 use super::change::BumpReason;
 use super::conversion::{self, ConversionEffect, Difference};
 use super::types::Type;
-use super::value::Value;
 use super::{Code, Input, Interface, only_in, rename};
 use crate::basics::prose::code;
+use crate::modules::eval::Value;
 use crate::modules::interface::{Bump, ChangeKind};
 
 pub fn compare(old: &Interface, new: &Interface) -> Vec<BumpReason> {
@@ -90,8 +90,8 @@ fn compare_one(name: &str, old: &Input, new: &Input) -> Vec<BumpReason> {
 
 fn legacy_type(input: &Input) -> Type {
     match input.default {
-        Some(Value::Sequence(_)) => Type::List(Box::new(Type::Any)),
-        Some(Value::Mapping(_)) => Type::Map(Box::new(Type::Any)),
+        Some(Value::List(_)) => Type::List(Box::new(Type::Any)),
+        Some(Value::Object(_)) => Type::Map(Box::new(Type::Any)),
         _ => Type::String,
     }
 }

@@ -12,7 +12,9 @@
 mod address;
 mod bump;
 mod change;
+mod comparison;
 mod conversion;
+mod default;
 mod inputs;
 mod mismatch;
 mod moves;
@@ -21,9 +23,9 @@ mod outputs;
 mod read;
 mod reads;
 mod rename;
+mod sameness;
 mod tree;
 mod types;
-mod value;
 
 use std::collections::BTreeMap;
 
@@ -31,12 +33,13 @@ use indexmap::IndexMap;
 
 pub use bump::{Bump, ChangeKind};
 pub use change::{BumpReason, ModuleChange, Remedy};
+pub use comparison::TreeComparison;
 pub use mismatch::{CallFault, Mismatch};
-pub use tree::{Tree, TreeComparison};
+pub use tree::Tree;
 
 use self::address::{InstanceKeys, MoveAddress};
 use self::types::Type;
-use self::value::Value;
+use crate::modules::eval::Value;
 use crate::modules::module::Location;
 
 /// What one module's own files offer its callers, and ask of the modules that it calls.

@@ -1,11 +1,12 @@
 //! Reads an [`Interface`] from a module's blocks, with its override files applied.
 
 use super::address::{InstanceKeys, MoveAddress};
+use super::default;
 use super::reads::outputs_read;
 use super::types::Type;
-use super::value::Value;
 use super::{CallSite, Code, Input, Interface, Move, Object, Output};
-use crate::modules::hcl::{Attribute, Block, Constant, Expr, ExpressionKind};
+use crate::modules::eval::{self, Value};
+use crate::modules::hcl::{Attribute, Block, Expr, ExpressionKind};
 use crate::modules::module::{Config, File, Location, Purpose, Syntax};
 
 impl Interface {
@@ -81,7 +82,7 @@ impl<'a> Declaration<'_, 'a> {
     }
 
     fn switch(&self, name: &'a str) -> Option<bool> {
-        Constant::of(&self.argument(name)?.1.value)?.into_text()?.parse().ok()
+        eval::literal(&self.argument(name)?.1.value)?.into_text()?.parse().ok()
     }
 
     fn code(&self, name: &'a str) -> Option<Code> {
@@ -93,15 +94,15 @@ impl<'a> Declaration<'_, 'a> {
         let written_type = self.argument("type").map(|(_, argument)| &argument.value);
         // Terraform 0.11 also takes a map as a block.
         let default_block = self.block.body.blocks_named("default").next().map(|block| {
-            let entries = block.body.attributes.iter().map(|it| (it.name.to_owned(), Value::read(&it.value)));
-            Value::Mapping(entries.collect())
+            let entries = block.body.attributes.iter().map(|it| (it.name.to_owned(), default::read(&it.value)));
+            Value::object(entries)
         });
         Input {
             place: self.place.clone(),
             constraint: written_type.map_or(Some(Type::Any), Type::read),
             has_quoted_type: written_type.is_some_and(|expr| matches!(expr.kind, ExpressionKind::Text(_))),
             type_place: self.place_of("type"),
-            default: self.argument("default").map(|(_, it)| Value::read(&it.value)).or(default_block),
+            default: self.argument("default").map(|(_, it)| default::read(&it.value)).or(default_block),
             is_nullable: self.switch("nullable").unwrap_or(true),
             is_ephemeral: self.switch("ephemeral").unwrap_or(false),
             description: self.code("description"),

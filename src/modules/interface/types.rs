@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::value::Value;
+use super::default;
+use crate::modules::eval::Value;
 use crate::modules::hcl::{Expr, ExpressionKind};
 
 /// A type constraint. Two ways to write one constraint are equal.
@@ -78,7 +79,7 @@ impl ObjectAttribute {
     fn read(expr: &Expr) -> Option<Self> {
         let (constraint, default) = match &expr.unwrapped().kind {
             ExpressionKind::Call(call) if call.name == "optional" => {
-                (call.arguments.first()?, Some(call.arguments.get(1).map_or(Value::Null, Value::read)))
+                (call.arguments.first()?, Some(call.arguments.get(1).map_or(Value::Null, default::read)))
             }
             _ => (expr, None),
         };

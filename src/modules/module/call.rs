@@ -1,10 +1,12 @@
 //! The calls that a module makes to others.
 
+use std::path::{Path, PathBuf};
+
 use indexmap::IndexMap;
 
-use super::{Config, File, FileSet, Location, Overlay, Purpose};
+use super::{Config, File, FileSet, Location, Purpose};
 use crate::basics::module_source::ModuleSource;
-use crate::modules::hcl::{Attribute, Constant};
+use crate::modules::hcl::Attribute;
 
 /// A `module` block in the code or in a test file, or the `source` of a Terragrunt unit.
 #[derive(Clone, Debug)]
@@ -37,6 +39,22 @@ pub enum Target {
     Remote { source: String, version: Option<String> },
     /// The source depends on a value that the code does not hold.
     Computed,
+}
+
+/// What Terragrunt lays over the module that a unit names as its source.
+#[derive(Clone, Debug, Default)]
+pub struct Overlay {
+    /// The names of the files that take the place of the source's files of the same name.
+    pub(super) files: Vec<PathBuf>,
+    /// Whether an override file sets `required_version`, which replaces the source's constraints.
+    pub replaces_constraints: bool,
+}
+
+impl Overlay {
+    /// Whether the unit writes over this file of its source.
+    pub fn replaces(&self, path: &Path) -> bool {
+        self.files.iter().any(|name| path.ends_with(name))
+    }
 }
 
 impl Call {
@@ -96,8 +114,8 @@ impl Call {
         source: &'a Attribute<'a>,
         version: Option<&'a Attribute<'a>>,
     ) -> Self {
-        let fixed = config.constant(&source.value).and_then(Constant::into_text);
-        let text = |attribute: &'a Attribute<'a>| config.default_value(&attribute.value)?.into_text();
+        let fixed = config.fixed_text(&source.value);
+        let text = |attribute: &'a Attribute<'a>| config.default_value(&attribute.value).into_text();
         let target = match fixed.clone().or_else(|| text(source)) {
             None => Target::Computed,
             Some(source) if !is_local(&source) => Target::Remote { source, version: version.and_then(text) },
@@ -105,7 +123,7 @@ impl Call {
             Some(path) => Target::Default(path.replace('\\', "/")),
         };
         let place = file.source.spanning(source.span);
-        let has_unknown_version = version.is_some_and(|version| config.default_value(&version.value).is_none());
+        let has_unknown_version = version.is_some_and(|version| !config.default_value(&version.value).is_primitive());
         Self {
             name: name.to_owned(),
             target,

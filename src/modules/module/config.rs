@@ -1,20 +1,10 @@
 //! One engine's view of a module: its files together, with overrides applied.
 
-use std::borrow::Cow;
-
 use foldhash::{HashMap, HashSet};
 
 use super::{File, Location, Purpose};
-use crate::modules::hcl::{Attribute, Block, ByteRange, Constant, Evaluator, Expr, ExpressionKind, Step};
-
-/// The value of `path.module`: the module's folder, spelt so that it differs from a path that anyone would write.
-pub const MODULE_PATH: &str = "././.";
-
-static MODULE_PATH_EXPR: Expr =
-    Expr { kind: ExpressionKind::Text(Cow::Borrowed(MODULE_PATH)), span: ByteRange { start: 0, end: 0 } };
-
-static ROOT_PATH_EXPR: Expr =
-    Expr { kind: ExpressionKind::Text(Cow::Borrowed(".")), span: ByteRange { start: 0, end: 0 } };
+use crate::modules::eval::{self, Value};
+use crate::modules::hcl::{Attribute, Block, Expr, Step};
 
 /// A block's type and two labels, which an override must match. A provider's second label is its alias.
 type Header<'a> = (&'a str, &'a str, &'a str);
@@ -26,6 +16,7 @@ pub struct Config<'a> {
     pub files: Vec<&'a File<'a>>,
     blocks: HashMap<Header<'a>, Vec<(&'a File<'a>, &'a Block<'a>)>>,
     locals: HashMap<&'a str, &'a Expr<'a>>,
+    defaults: HashMap<&'a str, &'a Expr<'a>>,
     /// The override block that has the last word on an argument or a type of nested block.
     overridden: HashMap<(Header<'a>, &'a str), &'a Block<'a>>,
 }
@@ -39,6 +30,9 @@ impl<'a> Config<'a> {
                 config.blocks.entry(header(block)).or_default().push((file, block));
                 if block.name == "locals" {
                     config.locals.extend(block.body.attributes.iter().map(|local| (local.name, &local.value)));
+                }
+                if block.name == "variable" {
+                    config.defaults.extend(block.body.attribute("default").map(|it| (block.label(0), &it.value)));
                 }
                 if file.name.purpose == Purpose::Override {
                     let nested = block.body.blocks.iter().map(Block::made);
@@ -84,9 +78,14 @@ impl<'a> Config<'a> {
         self.locals.get(name).copied()
     }
 
+    /// The default of a variable.
+    pub fn default_of(&self, variable: &str) -> Option<&'a Expr<'a>> {
+        self.defaults.get(variable).copied()
+    }
+
     /// The value of a variable's argument, such as `nullable`, if it is a constant.
-    pub fn variable_setting(&self, variable: &'a str, setting: &'a str) -> Option<Constant> {
-        Constant::of(&self.argument(("variable", variable, ""), setting)?.1.value)
+    pub fn variable_setting(&self, variable: &'a str, setting: &'a str) -> Option<Value> {
+        eval::literal(&self.argument(("variable", variable, ""), setting)?.1.value)
     }
 
     /// Whether an override takes the place of this argument, or of the nested blocks of this type.
@@ -95,40 +94,6 @@ impl<'a> Config<'a> {
         !self.overridden.is_empty()
             && item != "lifecycle"
             && self.overridden.get(&(header(block), slot(item))).is_some_and(|last| !std::ptr::eq(*last, block))
-    }
-
-    /// What `expr` comes down to through local values.
-    pub fn resolve(&self, expr: &'a Expr<'a>) -> Option<&'a Expr<'a>> {
-        Evaluator::new(&|root, name| self.definition(root, name)).resolve(expr)
-    }
-
-    /// The value of `expr`, if no input can change it.
-    pub fn constant(&self, expr: &'a Expr<'a>) -> Option<Constant> {
-        Evaluator::new(&|root, name| self.definition(root, name)).value(expr)
-    }
-
-    /// The value of `expr` when each variable has its default.
-    pub fn default_value(&self, expr: &'a Expr<'a>) -> Option<Constant> {
-        let defaults: HashMap<&str, &Expr> = self
-            .inputs(expr)
-            .into_iter()
-            .filter(|(root, _)| *root == "var")
-            .filter_map(|(_, name)| Some((name, &self.argument(("variable", name, ""), "default")?.1.value)))
-            .collect();
-        let definition = |root: &str, name: &str| match root {
-            "var" => defaults.get(name).copied(),
-            _ => self.definition(root, name),
-        };
-        Evaluator::new(&definition).value(expr)
-    }
-
-    fn definition(&self, root: &str, name: &str) -> Option<&'a Expr<'a>> {
-        match (root, name) {
-            ("local", _) => self.locals.get(name).copied(),
-            ("path", "module") => Some(&MODULE_PATH_EXPR),
-            ("path", "root" | "cwd") => Some(&ROOT_PATH_EXPR),
-            _ => None,
-        }
     }
 
     /// The first two names of each reference that `expr` depends on, also through local values.

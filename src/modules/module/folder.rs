@@ -8,7 +8,6 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::name::tofu_twin;
-use super::unit::GeneratedFile;
 use super::{FileName, Files, Purpose, SourceFile, schema};
 use crate::modules::hcl::{self, Body, Dialect, json};
 use crate::modules::terragrunt;
@@ -28,6 +27,15 @@ struct FolderFile {
     is_shadowed: bool,
     source: Arc<SourceFile>,
     failure: Option<String>,
+}
+
+/// A file of code that Terragrunt writes.
+pub(super) struct GeneratedFile {
+    /// The path that it gets in the unit's folder.
+    pub path: PathBuf,
+    pub overwrites: bool,
+    /// Its text, as a part of the Terragrunt file that holds it.
+    pub source: Arc<SourceFile>,
 }
 
 /// One parsed file of a module.

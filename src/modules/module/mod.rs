@@ -19,13 +19,15 @@ mod outline;
 mod pin;
 mod reads;
 mod schema;
+mod scope;
 mod source_file;
 mod unit;
+mod var_files;
 
 use std::path::Path;
 
-pub use call::{Call, Target};
-pub use config::{Config, MODULE_PATH};
+pub use call::{Call, Overlay, Target};
+pub use config::Config;
 pub use discover::discover;
 pub use files::Files;
 pub use folder::{File, FileSet, Folder, Syntax};
@@ -34,8 +36,9 @@ pub use name::{FileName, Purpose};
 pub use outline::{EngineView, Outline, Parsed};
 pub use pin::{Pin, Pins};
 pub use reads::PathRead;
+pub use scope::MODULE_PATH;
 pub use source_file::{Location, SourceFile};
-pub use unit::{Overlay, UnitFiles};
+pub use unit::UnitFiles;
 
 /// The file in which a root module locks its providers.
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";

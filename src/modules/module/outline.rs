@@ -111,7 +111,7 @@ impl Outline {
         }
         for view in &parsed.views {
             outline.looks_like_root |= view.config.is_root();
-            for read in reads::all(&view.config) {
+            for read in reads::all(&view.config, parsed.files, parsed.dir) {
                 match read {
                     Some(path) => outline.reads.push(path),
                     None => outline.has_unknown_read = true,

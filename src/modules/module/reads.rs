@@ -1,10 +1,14 @@
 //! The files and folders that a module's code names, as far as the code alone tells.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use super::{Config, MODULE_PATH};
+use super::scope::{MODULE_PATH, ModuleScope};
+use super::var_files::VarFiles;
+use super::{Config, Files};
 use crate::basics::file::tidy;
-use crate::modules::hcl::{Body, Expr, ExpressionKind, TemplatePart};
+use crate::modules::eval::{Budget, Evaluator, Scope, Value};
+use crate::modules::hcl::{Body, Expr, ExpressionKind, Step, TemplatePart};
 
 /// The functions whose first argument is a path.
 const READERS: [&str; 11] = [
@@ -21,10 +25,10 @@ const READERS: [&str; 11] = [
     "templatefile",
 ];
 
-/// How many local values and calls the search for the start of a path may go through.
+/// How many local values and calls the search for the variable that starts a path may go through.
 const MAX_STEPS: usize = 8;
 
-/// A file, or a folder with all that it holds. Where only the start of a path is constant, this is its last whole folder.
+/// A file, or a folder with all that it holds. Where only the start of a path is known, this is its last whole folder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PathRead(String);
 
@@ -36,120 +40,110 @@ impl PathRead {
     }
 }
 
-/// The start of a string, as far as it is known.
-struct Start {
-    text: String,
-    is_whole: bool,
+/// The search through one module's code.
+struct PathSearch<'c, 'a> {
+    config: &'c Config<'a>,
+    /// It knows no variable, so what it gives holds for any inputs.
+    evaluator: Evaluator<'a, ModuleScope<'c, 'a>>,
+    /// Gives the value that a variable is taken to have.
+    variable: &'c dyn Fn(&str) -> Value,
+    reads: Vec<Option<PathRead>>,
 }
 
 /// The paths that are given to `file()` and its kin, and those that start at `path.module`, such as an archive's source.
 /// `None` stands for a path of which no start is known.
-pub fn all<'a>(config: &Config<'a>) -> Vec<Option<PathRead>> {
-    let mut reads = Vec::new();
+pub fn all(config: &Config, files: Files, dir: &Path) -> Vec<Option<PathRead>> {
+    let var_files = OnceCell::new();
+    let variable = |name: &str| var_files.get_or_init(|| VarFiles::read(files, dir)).value_of(config, name);
+    let evaluator = Evaluator::new(ModuleScope::new(config, Budget::LARGE));
+    let mut search = PathSearch { config, evaluator, variable: &variable, reads: Vec::new() };
     for file in &config.files {
-        in_body(config, &file.body, &mut reads);
+        search.in_body(&file.body);
     }
-    reads
+    search.reads
 }
 
-fn in_body<'a>(config: &Config<'a>, body: &'a Body<'a>, reads: &mut Vec<Option<PathRead>>) {
-    for attribute in &body.attributes {
-        in_expression(config, &attribute.value, reads);
+impl<'a> PathSearch<'_, 'a> {
+    fn in_body(&mut self, body: &'a Body<'a>) {
+        for attribute in &body.attributes {
+            self.in_expression(&attribute.value);
+        }
+        for block in &body.blocks {
+            self.in_body(&block.body);
+        }
     }
-    for block in &body.blocks {
-        in_body(config, &block.body, reads);
-    }
-}
 
-fn in_expression<'a>(config: &Config<'a>, expr: &'a Expr<'a>, reads: &mut Vec<Option<PathRead>>) {
-    match &expr.kind {
-        ExpressionKind::Call(call) if READERS.contains(&call.name) => {
-            let mut path = call.arguments.first().map(|path| start_of(config, path, MAX_STEPS));
-            if let (Some(folder), "fileset", Some(pattern)) = (&mut path, call.name, call.arguments.get(1))
-                && folder.is_whole
-            {
-                let pattern = start_of(config, pattern, MAX_STEPS).text;
-                let fixed = pattern.split(['*', '?', '[', '{']).next().unwrap_or_default();
-                *folder = Start { text: format!("{}/{fixed}", folder.text), is_whole: false };
+    fn in_expression(&mut self, expr: &'a Expr<'a>) {
+        match &expr.kind {
+            ExpressionKind::Call(call) if READERS.contains(&call.name) => {
+                let mut path = call.arguments.first().map_or(Value::Unknown, |path| self.path(path));
+                if let ("fileset", Some(pattern)) = (call.name, call.arguments.get(1)) {
+                    let pattern = self.path(pattern).before_wildcard();
+                    path = Value::join(&[path, Value::text("/"), pattern, Value::Unknown]);
+                }
+                for path in path.outcomes().filter(|path| !is_outside(path)) {
+                    self.reads.push(path.path_start().and_then(|_| read_of(path)));
+                }
             }
-            match path {
-                Some(path) if path.is_outside() => {}
-                path => reads.push(path.and_then(Start::into_read)),
-            }
+            ExpressionKind::Template(parts) if parts.len() > 1 && starts_with_path(parts) => match self.path(expr) {
+                Value::Unknown | Value::Failed => self.reads.push(None),
+                path => self.reads.extend(path.outcomes().filter_map(read_of).map(Some)),
+            },
+            _ => {}
         }
-        ExpressionKind::Template(parts) if parts.len() > 1 && starts_with_path(parts) => {
-            reads.extend(start_of(config, expr, MAX_STEPS).into_read().map(Some));
-        }
-        _ => {}
+        expr.for_each_child(|child| self.in_expression(child));
     }
-    expr.for_each_child(|child| in_expression(config, child, reads));
+
+    /// A run may give a variable any value. So one is filled in only where it starts the path, as elsewhere the folder
+    /// before it is the safer answer.
+    fn path(&mut self, expr: &'a Expr<'a>) -> Value {
+        self.evaluator.scope.budget().allow(expr.span.end.saturating_sub(expr.span.start));
+        let path = self.evaluator.evaluate(expr);
+        if path.outcomes().all(|path| path.start().is_some()) {
+            return path;
+        }
+        let mut scope = ModuleScope::new(self.config, Budget::SMALL);
+        for name in self.leading_variables(expr, MAX_STEPS) {
+            scope.give(format!("var.{name}"), (self.variable)(name));
+        }
+        Evaluator::new(scope).evaluate(expr)
+    }
+
+    /// The variables that the text of `expr` may start with.
+    fn leading_variables(&self, expr: &'a Expr<'a>, steps: usize) -> Vec<&'a str> {
+        let expr = self.config.resolve(expr).unwrap_or(expr).unwrapped();
+        let name = expr.as_reference().and_then(|(root, steps)| Some((root, steps.first().and_then(Step::name)?)));
+        let leading = match (&expr.kind, name) {
+            _ if steps == 0 => Vec::new(),
+            (_, Some(("var", name))) => return vec![name],
+            (_, Some(("local", name))) => self.config.local(name).into_iter().collect(),
+            (ExpressionKind::Template(parts), _) => match parts.first() {
+                Some(TemplatePart::Interpolation(first)) => vec![first],
+                _ => Vec::new(),
+            },
+            (ExpressionKind::Conditional(parts), _) => vec![&parts[1], &parts[2]],
+            (ExpressionKind::Call(call), _) if matches!(call.name, "abspath" | "pathexpand") => {
+                call.arguments.first().into_iter().collect()
+            }
+            _ => Vec::new(),
+        };
+        leading.into_iter().flat_map(|first| self.leading_variables(first, steps - 1)).collect()
+    }
 }
 
 fn starts_with_path(parts: &[TemplatePart]) -> bool {
     matches!(parts.first(), Some(TemplatePart::Interpolation(first)) if matches!(first.as_reference(), Some(("path", _))))
 }
 
-/// A variable is taken to keep its default only where nothing comes before it, as the folder before it is then the safer answer.
-fn start_of<'a>(config: &Config<'a>, expr: &'a Expr<'a>, steps: usize) -> Start {
-    let constant = |expr| config.constant(expr)?.into_text();
-    if let Some(text) = constant(expr) {
-        return Start { text, is_whole: true };
-    }
-    let mut text = String::new();
-    match config.resolve(expr).filter(|_| steps > 0).map(|expr| &expr.kind) {
-        Some(ExpressionKind::Template(parts)) => {
-            for part in parts {
-                let next = match part {
-                    TemplatePart::Text(more) => Start { text: more.to_string(), is_whole: true },
-                    TemplatePart::Interpolation(inner) if text.is_empty() => start_of(config, inner, steps - 1),
-                    TemplatePart::Interpolation(inner) | TemplatePart::Directive(inner) => match constant(inner) {
-                        Some(text) => Start { text, is_whole: true },
-                        None => return Start { text, is_whole: false },
-                    },
-                };
-                text.push_str(&next.text);
-                if !next.is_whole {
-                    return Start { text, is_whole: false };
-                }
-            }
-            Start { text, is_whole: true }
-        }
-        Some(ExpressionKind::Call(call)) => match (call.name, &call.arguments[..]) {
-            ("abspath" | "pathexpand", [path]) => start_of(config, path, steps - 1),
-            ("format", [pattern, values @ ..]) => {
-                let pattern = constant(pattern).unwrap_or_default();
-                let mut rest = pattern.as_str();
-                let mut values = values.iter().map(constant);
-                while let Some((before, verb)) = rest.split_once('%') {
-                    text.push_str(before);
-                    let (Some(after), Some(Some(value))) = (verb.strip_prefix(['s', 'v']), values.next()) else {
-                        return Start { text, is_whole: false };
-                    };
-                    text.push_str(&value);
-                    rest = after;
-                }
-                Start { text: text + rest, is_whole: true }
-            }
-            _ => Start { text, is_whole: false },
-        },
-        _ => match config.default_value(expr).and_then(|value| value.into_text()) {
-            Some(text) => Start { text, is_whole: true },
-            None => Start { text, is_whole: false },
-        },
-    }
+/// A path from the home folder or the top of the disk is no part of a repository.
+fn is_outside(path: &Value) -> bool {
+    path.start().is_some_and(|start| start.is_empty() || start.starts_with(['~', '/']))
 }
 
-impl Start {
-    /// A path from the home folder or the top of the disk is no part of a repository.
-    fn is_outside(&self) -> bool {
-        self.text.starts_with(['~', '/']) || (self.is_whole && self.text.is_empty())
+fn read_of(path: &Value) -> Option<PathRead> {
+    let mut start = path.start()?.replace('\\', "/");
+    if path.as_text().is_none() && start != MODULE_PATH {
+        start.truncate(start.rfind('/')? + 1);
     }
-
-    fn into_read(self) -> Option<PathRead> {
-        let mut path = self.text.replace('\\', "/");
-        if !self.is_whole && path != MODULE_PATH {
-            path.truncate(path.rfind('/')? + 1);
-        }
-        Some(PathRead(path))
-    }
+    Some(PathRead(start))
 }

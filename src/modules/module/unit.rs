@@ -3,19 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Call, Config, FileName, Files, Location, Purpose, SourceFile, Target};
+use super::folder::GeneratedFile;
+use super::{Call, Config, FileName, Files, Location, Overlay, Purpose, SourceFile, Target};
 use crate::basics::file::{relative, tidy};
 use crate::modules::hcl::ByteRange;
 use crate::modules::terragrunt::{DoubtKind, Generated, Unit, UnitPosition, UnitSource};
-
-/// What Terragrunt lays over the module that a unit names as its source.
-#[derive(Clone, Debug, Default)]
-pub struct Overlay {
-    /// The names of the files that take the place of the source's files of the same name.
-    files: Vec<PathBuf>,
-    /// Whether an override file sets `required_version`, which replaces the source's constraints.
-    pub replaces_constraints: bool,
-}
 
 /// A unit's Terragrunt files, with their places as locations.
 pub struct UnitFiles {
@@ -31,22 +23,6 @@ pub struct UnitFiles {
     /// The generated files that an engine loads.
     pub(super) generated: Vec<GeneratedFile>,
     source: Option<(UnitSource, Location)>,
-}
-
-/// A file of code that Terragrunt writes.
-pub(super) struct GeneratedFile {
-    /// The path that it gets in the unit's folder.
-    pub path: PathBuf,
-    pub overwrites: bool,
-    /// Its text, as a part of the Terragrunt file that holds it.
-    pub source: Arc<SourceFile>,
-}
-
-impl Overlay {
-    /// Whether the unit writes over this file of its source.
-    pub fn replaces(&self, path: &Path) -> bool {
-        self.files.iter().any(|name| path.ends_with(name))
-    }
 }
 
 impl UnitFiles {
@@ -118,7 +94,7 @@ impl UnitFiles {
                 Target::Remote { source: source.clone(), version: version.clone() }
             }
             // These are among the doubts.
-            UnitSource::UnknownRemote | UnitSource::Unknown => return,
+            UnitSource::OneOf(_) | UnitSource::UnknownRemote | UnitSource::Unknown => return,
         };
         let mut settings = config.into_iter().flat_map(|config| config.blocks("terraform"));
         let overlay = Overlay {

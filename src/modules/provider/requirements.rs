@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::Admitted;
-use crate::modules::hcl::{Attribute, Constant, Expr, ExpressionKind};
+use crate::modules::eval::{self, Value};
+use crate::modules::hcl::{Attribute, Expr, ExpressionKind};
 use crate::modules::module::{Config, File, Location};
 
 /// The registries that an address without a host stands for, in Terraform and in OpenTofu.
@@ -62,7 +63,7 @@ impl<'a> Requirements<'a> {
 
 impl Declared {
     fn new(location: Location, value: &Expr) -> Self {
-        let text = Constant::of(value).and_then(Constant::into_text).unwrap_or_default().trim().to_owned();
+        let text = eval::literal(value).and_then(Value::into_text).unwrap_or_default().trim().to_owned();
         let admitted = text.parse().ok().and_then(|constraint| Admitted::by(&constraint));
         Self { text, location, admitted }
     }

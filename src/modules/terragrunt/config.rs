@@ -1,33 +1,15 @@
 //! Reads a Terragrunt file with those that it includes, and notes each file and unit that this touches.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, ErrorKind};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::expression::Scope;
-use super::{DoubtKind, FILE_NAMES, ReadFile, UnitDoubt, UnitPosition, UnitSetting, Value};
+use super::reader::Reader;
+use super::scope::{FileScope, Include};
+use super::{DoubtKind, UnitPosition, UnitSetting};
 use crate::basics::file::tidy;
+use crate::modules::eval::{Evaluator, Value};
 use crate::modules::hcl::json::{self, PropertyRole};
 use crate::modules::hcl::{self, Block, Body, Dialect};
-
-/// The work that one unit may take: about one step for each expression, item and 64 bytes.
-const MAX_STEPS: usize = 500_000;
-/// How deep expressions, local values and files may lead into each other.
-const MAX_DEPTH: usize = 100;
-
-/// The state of reading one unit.
-pub struct Reader<'r> {
-    /// The unit's folder.
-    pub unit: &'r Path,
-    read_file: ReadFile<'r>,
-    pub reads: BTreeSet<PathBuf>,
-    pub dependencies: BTreeSet<PathBuf>,
-    pub doubts: Vec<UnitDoubt>,
-    /// The results of `read_terragrunt_config`. A file that is still being read is unknown.
-    values: BTreeMap<PathBuf, Value>,
-    steps: usize,
-    pub depth: usize,
-}
 
 /// One file, evaluated and merged with those that it includes.
 pub struct UnitConfig {
@@ -38,52 +20,7 @@ pub struct UnitConfig {
     pub includes: Vec<PathBuf>,
 }
 
-impl<'r> Reader<'r> {
-    pub fn new(unit: &'r Path, read_file: ReadFile<'r>) -> Self {
-        Self {
-            unit,
-            read_file,
-            reads: BTreeSet::new(),
-            dependencies: BTreeSet::new(),
-            doubts: Vec::new(),
-            values: BTreeMap::new(),
-            steps: 0,
-            depth: 0,
-        }
-    }
-
-    pub fn bytes(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        self.reads.insert(path.to_owned());
-        let bytes = (self.read_file)(path)?;
-        self.steps += bytes.len() / 64;
-        Ok(bytes)
-    }
-
-    /// Whether a file or folder is there. Unlike `bytes`, it does not note the path.
-    pub fn exists(&mut self, path: &Path) -> bool {
-        let found = (self.read_file)(path);
-        self.steps += found.as_ref().map_or(1, |bytes| bytes.len() / 64);
-        !found.is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
-    }
-
-    /// The path of the Terragrunt file in a folder.
-    pub fn config_in(&mut self, dir: &Path) -> Option<PathBuf> {
-        FILE_NAMES.iter().map(|name| dir.join(name)).find(|path| self.exists(path))
-    }
-
-    /// Only the first doubt of a kind is kept.
-    pub fn doubt(&mut self, kind: DoubtKind, place: UnitPosition) {
-        if !self.doubts.iter().any(|doubt| std::mem::discriminant(&doubt.kind) == std::mem::discriminant(&kind)) {
-            self.doubts.push(UnitDoubt { kind, place });
-        }
-    }
-
-    /// Counts work, and tells whether the limits still allow it.
-    pub fn spend(&mut self, steps: usize) -> bool {
-        self.steps = self.steps.saturating_add(steps);
-        self.steps <= MAX_STEPS && self.depth <= MAX_DEPTH
-    }
-
+impl Reader<'_> {
     /// Reads a file in its own right, as a unit's is.
     pub fn read(&mut self, path: &Path) -> UnitConfig {
         self.read_for(path.parent().unwrap_or(path), path, false)
@@ -95,9 +32,9 @@ impl<'r> Reader<'r> {
             return value.clone();
         }
         self.values.insert(path.to_owned(), Value::Unknown);
-        self.depth += 4;
+        self.budget.depth += 4;
         let value = self.read(path).value;
-        self.depth -= 4;
+        self.budget.depth -= 4;
         self.values.insert(path.to_owned(), value.clone());
         value
     }
@@ -115,7 +52,10 @@ impl<'r> Reader<'r> {
             Some(Err(error)) => Err(*error),
         };
         match body {
-            Ok(body) => Scope::new(self, dir, path, is_included, &body).config(&body),
+            Ok(body) => Evaluator::new(FileScope::new(self, dir, path, is_included, &body, |reader, path| {
+                reader.value_of(path)
+            }))
+            .config(&body),
             Err(error) => self.unreadable(path, error.offset, error.fault.to_string()),
         }
     }
@@ -148,7 +88,7 @@ impl UnitConfig {
                 (Some(Value::Object(old)), Value::Object(new)) => {
                     Value::object((**old).clone().into_iter().chain((**new).clone()))
                 }
-                (Some(Value::Unknown), Value::Object(_)) => Value::Unknown,
+                (Some(Value::Unknown | Value::OneOf(_)), Value::Object(_)) => Value::Unknown,
                 _ => value.clone(),
             };
             merged.insert(key.clone(), value);
@@ -158,12 +98,12 @@ impl UnitConfig {
     }
 }
 
-impl<'a> Scope<'_, '_, 'a> {
+impl<'a> Evaluator<'a, FileScope<'_, '_, 'a>> {
     fn config(&mut self, body: &'a Body<'a>) -> UnitConfig {
         let included = self.read_includes(body);
         let mut places = BTreeMap::new();
         let value = self.body(body, &[], &mut places);
-        let includes = self.includes.iter().map(|include| include.path.clone()).collect();
+        let includes = self.scope.includes.iter().map(|include| include.path.clone()).collect();
         included.into_iter().rev().fold(UnitConfig { value, places, includes }, UnitConfig::over)
     }
 
@@ -173,13 +113,13 @@ impl<'a> Scope<'_, '_, 'a> {
         for block in body.blocks_named("include") {
             let path = self.argument(block, "path");
             // Terragrunt allows one level of includes.
-            let Some(path) = path.as_text().filter(|_| !self.is_included) else {
-                self.doubt(DoubtKind::Include, block.span);
+            let Some(path) = path.as_text().filter(|_| !self.scope.is_included) else {
+                self.scope.doubt(DoubtKind::Include, block.span);
                 continue;
             };
-            let path = tidy(&self.dir.join(path));
-            let config = self.reader.read_for(self.dir, &path, true);
-            self.includes.push(Include { label: block.label(0), path, value: config.value.clone() });
+            let path = tidy(&self.scope.dir.join(path));
+            let config = self.scope.reader.read_for(self.scope.dir, &path, true);
+            self.scope.includes.push(Include { label: block.label(0), path, value: config.value.clone() });
             if self.argument(block, "merge_strategy").as_text() != Some("no_merge") {
                 merged.push(config);
             }
@@ -197,17 +137,17 @@ impl<'a> Scope<'_, '_, 'a> {
         let mut entries = BTreeMap::new();
         for attribute in &body.attributes {
             let is_local = keys == ["locals"];
-            let value = if is_local { self.local(attribute.name) } else { self.evaluate(&attribute.value) };
+            let value = if is_local { self.named("local", attribute.name) } else { self.evaluate(&attribute.value) };
             entries.insert(attribute.name.to_owned(), value);
-            places.insert(under(keys, attribute.name), self.place(attribute.value.span));
+            places.insert(under(keys, attribute.name), self.scope.place(attribute.value.span));
         }
         let mut labelled: BTreeMap<&str, BTreeMap<String, Value>> = BTreeMap::new();
         for block in body.blocks.iter().filter(|block| block.name != "include") {
             let mut keys = under(keys, block.name);
-            places.insert(keys.clone(), self.place(block.span));
+            places.insert(keys.clone(), self.scope.place(block.span));
             keys.extend(block.labels.first().map(|label| label.to_string()));
             let mut value = self.body(&block.body, &keys, places);
-            self.note_paths(block, &value);
+            self.scope.note_paths(block, &value);
             if matches!(block.name, "dependency" | "feature") {
                 value = Value::Unknown;
             }
@@ -219,12 +159,14 @@ impl<'a> Scope<'_, '_, 'a> {
         entries.extend(labelled.into_iter().map(|(name, blocks)| (name.to_owned(), Value::object(blocks))));
         Value::object(entries)
     }
+}
 
+impl FileScope<'_, '_, '_> {
     /// Notes the units and files that a block's arguments name.
     fn note_paths(&mut self, block: &Block, value: &Value) {
-        let items = |name: &str| match block.body.attribute(name) {
-            Some(_) => value.get(name).items().to_vec(),
-            None => Vec::new(),
+        let argument = |name: &str| block.body.attribute(name).map_or(Value::Null, |_| value.get(name));
+        let items = |name: &str| -> Vec<Value> {
+            argument(name).outcomes().flat_map(Value::items).flat_map(Value::outcomes).cloned().collect()
         };
         match block.name {
             "dependency" if value.get("enabled") == Value::Bool(false) => {}
@@ -239,9 +181,8 @@ impl<'a> Scope<'_, '_, 'a> {
                 }
             }
             "extra_arguments" => {
-                for path in
-                    [items("required_var_files"), items("optional_var_files"), var_files(&items("arguments"))].concat()
-                {
+                let flagged = argument("arguments").outcomes().flat_map(|words| var_files(words.items())).collect();
+                for path in [items("required_var_files"), items("optional_var_files"), flagged].concat() {
                     self.note_read(self.dir, &path, block.span);
                 }
             }
@@ -258,25 +199,20 @@ impl<'a> Scope<'_, '_, 'a> {
     }
 }
 
-/// A file that an `include` block names.
-pub struct Include<'a> {
-    /// Empty for a block without a label.
-    pub label: &'a str,
-    pub path: PathBuf,
-    pub value: Value,
-}
-
 /// The paths that `-var-file` gives among an engine's arguments.
 fn var_files(arguments: &[Value]) -> Vec<Value> {
     let mut paths = Vec::new();
-    for (index, argument) in arguments.iter().enumerate() {
-        let (Value::Text(text) | Value::Prefix(text)) = argument else { continue };
-        let Some(rest) = text.trim_start_matches('-').strip_prefix("var-file") else { continue };
-        paths.push(match (rest.strip_prefix('='), argument) {
-            (None, _) => arguments.get(index + 1).cloned().unwrap_or(Value::Unknown),
-            (Some(path), Value::Text(_)) => Value::text(path),
-            (Some(start), _) => Value::join(&[Value::text(start), Value::Unknown]),
-        });
+    for (index, alternatives) in arguments.iter().enumerate() {
+        for argument in alternatives.outcomes() {
+            let flag = argument.start().unwrap_or_default().trim_start_matches('-');
+            let Some(rest) = flag.strip_prefix("var-file") else { continue };
+            paths.push(match (rest.strip_prefix('='), argument) {
+                (None, _) => arguments.get(index + 1).cloned().unwrap_or(Value::Unknown),
+                (Some(path), Value::Text(_)) => Value::text(path),
+                (Some(_), _) if argument.path_start().is_none() => Value::Unknown,
+                (Some(start), _) => Value::join(&[Value::text(start), Value::Unknown]),
+            });
+        }
     }
     paths
 }

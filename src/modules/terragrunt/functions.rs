@@ -3,26 +3,20 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::expression::Scope;
-use super::{DoubtKind, FILE_NAMES, Value, builtins};
+use super::scope::FileScope;
+use super::{DoubtKind, FILE_NAMES};
 use crate::basics::file::{relative, tidy};
-use crate::modules::hcl::{self, Body, ByteRange, FunctionCall};
+use crate::modules::eval::{Evaluator, Value};
+use crate::modules::hcl::{self, Body, ByteRange};
 
-impl<'a> Scope<'_, '_, 'a> {
-    pub fn call(&mut self, call: &FunctionCall, span: ByteRange) -> Value {
-        let arguments: Vec<Value> = call.arguments.iter().map(|argument| self.evaluate(argument)).collect();
-        if !self.afford(&arguments, span) {
-            return Value::Unknown;
-        }
+impl<'a> FileScope<'_, '_, 'a> {
+    /// The result, or `None` if the function is not one of these.
+    pub fn function(&mut self, name: &str, arguments: &[Value], span: ByteRange) -> Option<Value> {
         let first = arguments.first().unwrap_or(&Value::Null);
         // Terraform's own functions start from the file that holds the call, and Terragrunt's from the unit.
         let beside = self.file.parent().unwrap_or(self.file);
-        match call.name {
-            "try" => arguments.iter().find(|value| **value != Value::Failed).cloned().unwrap_or(Value::Failed),
-            "can" if *first == Value::Failed => Value::Bool(false),
-            "can" if first.as_text().is_some() => Value::Bool(true),
-            _ if arguments.contains(&Value::Failed) => Value::Failed,
-            "find_in_parent_folders" => self.find_in_parent_folders(&arguments, span),
+        Some(match name {
+            "find_in_parent_folders" => self.find_in_parent_folders(arguments, span),
             "read_terragrunt_config" => self.read_config(first, arguments.get(1), span),
             "file" => self.read_text(beside, first, span),
             "templatefile" => self.render(beside, first, arguments.get(1), span),
@@ -31,7 +25,7 @@ impl<'a> Scope<'_, '_, 'a> {
                 None => Value::Unknown,
             },
             "fileset" => {
-                let pattern = arguments.get(1).map_or(Value::Unknown, before_wildcard);
+                let pattern = arguments.get(1).map_or(Value::Unknown, Value::before_wildcard);
                 self.note_read(beside, &Value::join(&[first.clone(), Value::text("/"), pattern]), span);
                 Value::Unknown
             }
@@ -49,7 +43,7 @@ impl<'a> Scope<'_, '_, 'a> {
                 first.clone()
             }
             "mark_glob_as_read" => {
-                self.note_read(self.dir, &arguments.last().map_or(Value::Unknown, before_wildcard), span);
+                self.note_read(self.dir, &arguments.last().map_or(Value::Unknown, Value::before_wildcard), span);
                 Value::Unknown
             }
             // The command may read any file.
@@ -57,8 +51,8 @@ impl<'a> Scope<'_, '_, 'a> {
                 self.doubt(DoubtKind::Reads, span);
                 Value::Unknown
             }
-            name => self.location(name, first).or_else(|| builtins::call(name, &arguments)).unwrap_or(Value::Unknown),
-        }
+            _ => return self.location(name, first),
+        })
     }
 
     /// The result of a function that gives the path of a folder.
@@ -120,19 +114,18 @@ impl<'a> Scope<'_, '_, 'a> {
 
     /// Notes that a path is read, and gives it if it is wholly known. Of a path's known start, the folder is noted.
     pub fn note_read(&mut self, from: &Path, path: &Value, span: ByteRange) -> Option<PathBuf> {
-        match path {
-            Value::Text(path) => {
-                let path = tidy(&from.join(&**path));
-                self.reader.reads.insert(path.clone());
-                return Some(path);
-            }
-            Value::Prefix(start) => {
-                let folder = start.rfind('/').map_or("", |slash| &start[..=slash]);
-                self.reader.reads.insert(tidy(&from.join(folder)));
-            }
-            _ => self.doubt(DoubtKind::Reads, span),
+        for outcome in path.outcomes() {
+            let known = match (outcome, outcome.path_start()) {
+                (Value::Text(whole), _) => whole,
+                (Value::Partial(_), Some(start)) => start.rfind('/').map_or("", |slash| &start[..=slash]),
+                _ => {
+                    self.doubt(DoubtKind::Reads, span);
+                    continue;
+                }
+            };
+            self.reader.reads.insert(tidy(&from.join(known)));
         }
-        None
+        if let Value::Text(path) = path { Some(tidy(&from.join(&**path))) } else { None }
     }
 
     fn read_text(&mut self, from: &Path, path: &Value, span: ByteRange) -> Value {
@@ -150,11 +143,14 @@ impl<'a> Scope<'_, '_, 'a> {
         let Ok(template) = hcl::parse_template(source.as_bytes()) else { return Value::Failed };
         let no_locals = Body::default();
         let doubts = self.reader.doubts.len();
-        let mut scope = Scope::new(self.reader, self.dir, self.file, self.is_included, &no_locals);
+        let scope = FileScope::new(self.reader, self.dir, self.file, self.is_included, &no_locals, self.value_of);
+        let mut evaluator = Evaluator::new(scope);
         if let Some(Value::Object(variables)) = variables {
-            scope.variables.extend((**variables).clone());
+            for (name, value) in variables.iter() {
+                evaluator.bind(name, value.clone());
+            }
         }
-        let text = scope.evaluate(&template);
+        let text = evaluator.evaluate(&template);
         // The offsets of a doubt in the template would point into the wrong file.
         let place = self.place(span);
         for doubt in &mut self.reader.doubts[doubts..] {
@@ -171,7 +167,7 @@ impl<'a> Scope<'_, '_, 'a> {
         };
         let path = self.reader.config_in(&path).unwrap_or(path);
         if self.reader.exists(&path) {
-            return self.reader.value_of(&path);
+            return (self.value_of)(self.reader, &path);
         }
         self.reader.reads.insert(path);
         default.cloned().unwrap_or(Value::Failed)
@@ -181,15 +177,4 @@ impl<'a> Scope<'_, '_, 'a> {
 /// A path as Terragrunt's functions give it, with forward slashes.
 fn absolute(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// What is known of every path that a glob matches.
-fn before_wildcard(glob: &Value) -> Value {
-    match glob {
-        Value::Text(text) | Value::Prefix(text) => match text.find(['*', '?', '[', '{']) {
-            Some(wildcard) => Value::Prefix(text[..wildcard].into()),
-            None => glob.clone(),
-        },
-        _ => Value::Unknown,
-    }
 }

@@ -7,25 +7,26 @@
 //! has an unknown value. That is harmless in `inputs`. Where it hides which code runs or which files are read, the unit
 //! records a [`UnitDoubt`].
 //!
-//! `config` reads one file with those that it includes. `expression` evaluates into the values of `value`, with the
-//! functions of `functions`, which know about files, and of `builtins`, which do not.
+//! `config` reads one file with those that it includes. The evaluator in `eval/` gets Terragrunt's names from `scope`
+//! and its functions from `functions`. `reader` keeps what all this touches.
 
-mod builtins;
 mod config;
-mod expression;
 mod functions;
+mod reader;
+mod scope;
 mod source;
 #[cfg(test)]
 mod tests;
-mod value;
 
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use config::{Reader, UnitConfig};
+use config::UnitConfig;
+use reader::Reader;
 pub use source::UnitSource;
-use value::Value;
+
+use crate::modules::eval::Value;
 
 /// The names that a unit's file can have. Terragrunt takes the first that exists.
 pub const FILE_NAMES: [&str; 2] = ["terragrunt.hcl.json", "terragrunt.hcl"];
@@ -135,7 +136,7 @@ pub fn needs_base_content(path: &Path) -> bool {
 fn source_of(config: &UnitConfig, dir: &Path, reader: &mut Reader) -> Option<UnitSetting<UnitSource>> {
     let UnitSetting { value, place } = config.setting(&["terraform", "source"])?;
     let source = UnitSource::of(&value, dir)?;
-    if matches!(source, UnitSource::Unknown | UnitSource::UnknownRemote) {
+    if matches!(source, UnitSource::OneOf(_) | UnitSource::Unknown | UnitSource::UnknownRemote) {
         reader.doubt(DoubtKind::Code, place.clone());
     }
     Some(UnitSetting { value: source, place })
@@ -152,7 +153,7 @@ fn generated_by(config: &UnitConfig, reader: &mut Reader) -> Vec<Generated> {
         let place = config.place(&["generate", name, "contents"]).unwrap_or(&all.place).clone();
         let contents = match block.get("disable") {
             Value::Bool(true) => continue,
-            Value::Unknown => None,
+            Value::Unknown | Value::OneOf(_) => None,
             _ => block.get("contents").as_text().map(str::to_owned),
         };
         let path = block.get("path").as_text().map(str::to_owned);

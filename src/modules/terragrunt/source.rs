@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Value;
 use crate::basics::file::tidy;
+use crate::modules::eval::Value;
 
 /// The `source` of a unit's `terraform` block.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,17 +15,32 @@ pub enum UnitSource {
         source: String,
         version: Option<String>,
     },
+    /// Only a run can tell which of these it is. None of them is `Unknown`.
+    OneOf(Vec<UnitSource>),
     /// Only its start is known, which shows that it is not in this checkout.
     UnknownRemote,
     Unknown,
 }
 
 impl UnitSource {
+    /// The folders in this checkout that the module may come from.
+    pub fn folders(&self) -> Vec<&Path> {
+        match self {
+            Self::Local(folder) => vec![folder],
+            Self::OneOf(sources) => sources.iter().flat_map(Self::folders).collect(),
+            Self::Remote { .. } | Self::UnknownRemote | Self::Unknown => Vec::new(),
+        }
+    }
+
     /// It is `None` for an empty source, which Terragrunt takes as none.
     pub(super) fn of(value: &Value, unit: &Path) -> Option<Self> {
         let text = match value {
             Value::Text(text) => text.trim(),
-            Value::Prefix(start) if is_remote(start) => return Some(Self::UnknownRemote),
+            Value::Partial(_) if value.path_start().is_some_and(is_remote) => return Some(Self::UnknownRemote),
+            Value::OneOf(_) => {
+                let sources: Vec<Self> = value.outcomes().filter_map(|value| Self::of(value, unit)).collect();
+                return Some(if sources.contains(&Self::Unknown) { Self::Unknown } else { Self::OneOf(sources) });
+            }
             _ => return Some(Self::Unknown),
         };
         if text.is_empty() {

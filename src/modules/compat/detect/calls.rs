@@ -9,7 +9,8 @@ use crate::basics::file::tidy;
 use crate::modules::compat::Versions;
 use crate::modules::compat::feature::Feature;
 use crate::modules::compat::role::Applies;
-use crate::modules::hcl::{self, ByteRange, Constant, Expr, ExpressionKind, FunctionCall};
+use crate::modules::eval::Value;
+use crate::modules::hcl::{self, ByteRange, Expr, ExpressionKind, FunctionCall};
 use crate::modules::module::{Config, MODULE_PATH, SourceFile};
 
 impl<'a> Detector<'a> {
@@ -76,7 +77,7 @@ impl<'a> Detector<'a> {
         let kind = |expr| self.resolve(expr).map(|value| &value.kind);
         match (call.name, &call.arguments[..]) {
             ("element", [list, index]) => {
-                let Some(Constant::Number(index @ ..0.0)) = self.constant(index) else { return };
+                let Some(index @ ..0.0) = self.constant(index).and_then(|index| index.parsed::<f64>()) else { return };
                 // The releases that stumble over a tuple do so only if the remainder is negative.
                 let stumbles = match kind(list) {
                     Some(ExpressionKind::Tuple(items)) => index % items.len() as f64 != 0.0,
@@ -118,11 +119,11 @@ impl<'a> Detector<'a> {
     }
 
     fn template_string(&mut self, template: &'a Expr<'a>, span: ByteRange) {
-        let Some(Constant::Text(text)) = self.constant(template).filter(|_| self.origin != Origin::Template) else {
+        let Some(Value::Text(text)) = self.constant(template).filter(|_| self.origin != Origin::Template) else {
             return;
         };
         let place = self.source.at(span.start);
-        let uses = self.uses_in_template(&SourceFile::new(PathBuf::new(), None, text.into_bytes()));
+        let uses = self.uses_in_template(&SourceFile::new(PathBuf::new(), None, text.as_bytes().to_vec()));
         self.uses.0.extend(uses.into_iter().map(|mut used| {
             used.place = place.clone();
             used
@@ -131,7 +132,7 @@ impl<'a> Detector<'a> {
 
     /// A template that is missing may be generated, so it counts for nothing.
     fn template_file(&mut self, path: &'a Expr<'a>) {
-        let Some(path) = self.file_path(path) else { return };
+        let Some(path) = self.scope.config.fixed_text(path).filter(|_| !self.bound.contains(&"local")) else { return };
         let file = tidy(&self.scope.dir.join(&path));
         if !self.templates.contains_key(&file) {
             let source = self.scope.files.read(&file);
@@ -146,15 +147,6 @@ impl<'a> Detector<'a> {
             }
             self.uses.0.push(used);
         }
-    }
-
-    /// A constant, or what `format` makes of constants with `%s`.
-    fn file_path(&self, expr: &'a Expr<'a>) -> Option<String> {
-        let text = |expr| self.constant(expr)?.into_text();
-        let ExpressionKind::Call(call) = &self.resolve(expr)?.kind else { return text(expr) };
-        let (pattern, values) =
-            call.arguments.split_first().filter(|(_, rest)| call.name == "format" && rest.len() < 10)?;
-        values.iter().try_fold(text(pattern)?, |path, value| Some(path.replacen("%s", &text(value)?, 1)))
     }
 
     fn uses_in_template(&self, source: &Arc<SourceFile>) -> Vec<Use> {

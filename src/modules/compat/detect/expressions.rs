@@ -4,7 +4,8 @@ use super::{Detector, Origin, address};
 use crate::basics::prose;
 use crate::modules::compat::feature::Feature;
 use crate::modules::compat::{Cause, CauseKind, Versions};
-use crate::modules::hcl::{ByteRange, Constant, Expr, ExpressionKind, For, Operator, Step};
+use crate::modules::eval::Value;
+use crate::modules::hcl::{ByteRange, Expr, ExpressionKind, For, Operator, Step};
 
 /// Past so many references to what an engine does not see, more findings tell nothing new.
 const MAX_UNDECLARED: usize = 20;
@@ -55,7 +56,7 @@ impl<'a> Detector<'a> {
         self.scope.config.resolve(expr).filter(|_| !self.bound.contains(&"local"))
     }
 
-    pub(super) fn constant(&self, expr: &'a Expr<'a>) -> Option<Constant> {
+    pub(super) fn constant(&self, expr: &'a Expr<'a>) -> Option<Value> {
         self.scope.config.constant(expr).filter(|_| !self.bound.contains(&"local"))
     }
 
@@ -114,8 +115,8 @@ impl<'a> Detector<'a> {
 
     fn when(&self, condition: &'a Expr<'a>, wanted: bool) -> Evaluation {
         match self.constant(condition) {
-            Some(Constant::Bool(value)) if value == wanted => Evaluation::Always,
-            Some(Constant::Bool(_)) => Evaluation::Never,
+            Some(Value::Bool(value)) if value == wanted => Evaluation::Always,
+            Some(Value::Bool(_)) => Evaluation::Never,
             _ => Evaluation::Sometimes,
         }
     }

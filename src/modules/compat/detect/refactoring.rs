@@ -1,7 +1,8 @@
 //! `import` and `moved` blocks and `ignore_changes`, whose addresses decide what they need.
 
 use super::{Detector, Origin, is_computed};
-use crate::modules::hcl::{Block, Constant, Expr, ExpressionKind, Step};
+use crate::modules::eval::Value;
+use crate::modules::hcl::{Block, Expr, ExpressionKind, Step};
 
 impl<'a> Detector<'a> {
     pub(super) fn import(&mut self, import: &'a Block<'a>) {
@@ -52,7 +53,7 @@ impl<'a> Detector<'a> {
 
     fn is_remote(&self, call: &'a str) -> bool {
         let source = self.scope.config.argument(("module", call, ""), "source");
-        matches!(source.and_then(|(_, it)| self.constant(&it.value)), Some(Constant::Text(text)) if !text.starts_with('.'))
+        matches!(source.and_then(|(_, it)| self.constant(&it.value)), Some(Value::Text(text)) if !text.starts_with('.'))
     }
 }
 

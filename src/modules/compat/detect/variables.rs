@@ -1,7 +1,8 @@
 //! Variables and outputs: types, validations, and where their values may come from.
 
 use super::{Detector, Origin, address, is_computed};
-use crate::modules::hcl::{Block, Constant, Expr, ExpressionKind, Step, TemplatePart};
+use crate::modules::eval::{self, Value};
+use crate::modules::hcl::{Block, Expr, ExpressionKind, Step, TemplatePart};
 
 impl<'a> Detector<'a> {
     pub(super) fn type_constraint(&mut self, expr: &'a Expr<'a>) {
@@ -48,8 +49,8 @@ impl<'a> Detector<'a> {
                 .map(|part| if let TemplatePart::Text(text) = part { text.as_ref() } else { "${}" })
                 .collect(),
             _ if is_computed(message) => return self.note("validation-message-expression", "", message.span),
-            _ => match Constant::of(message) {
-                Some(Constant::Text(text)) => text,
+            _ => match eval::literal(message) {
+                Some(Value::Text(text)) => text.to_string(),
                 _ => return,
             },
         };
@@ -66,13 +67,13 @@ impl<'a> Detector<'a> {
         let header = ("output", output.label(0), "");
         let Some(ephemeral) = output.body.attribute("ephemeral") else { return };
         let Some((_, value)) = config.argument(header, "value") else { return };
-        if Constant::of(&ephemeral.value) != Some(Constant::Bool(true)) || config.is_replaced(output, "ephemeral") {
+        if eval::literal(&ephemeral.value) != Some(Value::Bool(true)) || config.is_replaced(output, "ephemeral") {
             return;
         }
         let value = self.resolve(&value.value).unwrap_or(&value.value);
         let is_stripped = matches!(&value.kind, ExpressionKind::Call(call) if call.name == "ephemeralasnull");
         let may_be_ephemeral = |(root, name): &(&str, &'a str)| match *root {
-            "var" => config.variable_setting(name, "ephemeral") == Some(Constant::Bool(true)),
+            "var" => config.variable_setting(name, "ephemeral") == Some(Value::Bool(true)),
             "terraform" | "tofu" => *name == "applying",
             _ => matches!(*root, "ephemeral" | "module"),
         };
@@ -108,7 +109,7 @@ impl<'a> Detector<'a> {
     fn is_sensitive(&self, value: &'a Expr<'a>) -> bool {
         let is_variable = |expr: &'a Expr<'a>| match self.through_locals(expr).as_reference() {
             Some(("var", [Step::Attribute(name), ..])) => {
-                self.scope.config.variable_setting(name, "sensitive") == Some(Constant::Bool(true))
+                self.scope.config.variable_setting(name, "sensitive") == Some(Value::Bool(true))
             }
             _ => false,
         };
@@ -141,7 +142,7 @@ impl<'a> Detector<'a> {
                 "module-source-workspace"
             } else if variables.peek().is_none() || config.is_replaced(call, argument.name) {
                 "module-source-local-value"
-            } else if variables.all(|(_, name)| config.variable_setting(name, "const") == Some(Constant::Bool(true))) {
+            } else if variables.all(|(_, name)| config.variable_setting(name, "const") == Some(Value::Bool(true))) {
                 "module-source-const-variable"
             } else {
                 "module-source-variable"

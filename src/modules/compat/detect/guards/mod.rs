@@ -13,7 +13,8 @@ use foldhash::HashMap;
 use super::{Detector, is_computed};
 use crate::modules::compat::Versions;
 use crate::modules::compat::feature::Feature;
-use crate::modules::hcl::{Constant, Expr, ExpressionKind, Operator, Step};
+use crate::modules::eval::Value;
+use crate::modules::hcl::{Expr, ExpressionKind, Operator, Step};
 use key::Keys;
 
 const SHORT_CIRCUIT: &str = "logical-short-circuit";
@@ -90,7 +91,7 @@ impl<'a> Detector<'a> {
 
     /// Whether the operand can have `value`, and so make the others needless.
     fn may_be(&self, operand: &'a Expr<'a>, value: bool) -> bool {
-        self.constant(operand).map_or_else(|| is_computed(operand), |known| known == Constant::Bool(value))
+        self.constant(operand).map_or_else(|| is_computed(operand), |known| known == Value::Bool(value))
     }
 
     /// Judges a use of an element, an attribute or a text that another operand checks for.
@@ -108,7 +109,7 @@ impl<'a> Detector<'a> {
     fn is_declared_attribute(&self, used: &'a Expr<'a>) -> bool {
         let Some(("var", [Step::Attribute(name), attribute])) = used.unwrapped().as_reference() else { return false };
         let declared = self.scope.config.argument(("variable", name, ""), "type").map(|(_, it)| &it.value.kind);
-        let is_never_null = self.scope.config.variable_setting(name, "default") != Some(Constant::Null);
+        let is_never_null = self.scope.config.variable_setting(name, "default") != Some(Value::Null);
         attribute.name().is_some()
             && is_never_null
             && matches!(declared, Some(ExpressionKind::Call(call)) if call.name == "object")
@@ -119,7 +120,7 @@ impl<'a> Detector<'a> {
         let config = self.scope.config;
         match subject.unwrapped().as_reference() {
             Some(("var", [Step::Attribute(name)]))
-                if config.variable_setting(name, "nullable") == Some(Constant::Bool(false)) =>
+                if config.variable_setting(name, "nullable") == Some(Value::Bool(false)) =>
             {
                 return true;
             }
