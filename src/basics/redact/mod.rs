@@ -65,6 +65,25 @@ impl<'a> Redactor<'a> {
         Self { mask: self.mask, copies: None }
     }
 
+    /// Only the team's `mask` and the copies of marked values, without the secrets that tfcheck detects by their names
+    /// and shapes. Version 2 fingerprints were made with this, so it is for comparing with them in memory. Any digest
+    /// that is published takes the whole redactor, for old values as for new ones.
+    pub fn without_detection(&self) -> Self {
+        Self { mask: self.mask, copies: self.copies.clone() }
+    }
+
+    /// Whether the whole of a string is hidden for the key that it stands under. A pattern may be written for the line
+    /// as it is printed, such as `token = "\w+"`.
+    pub fn hides_entry(&self, key: &str, text: &str) -> bool {
+        let start = key.len() + " = \"".len();
+        !self.mask.is_empty()
+            && self
+                .mask
+                .find(&format!("{key} = \"{text}\""))
+                .iter()
+                .any(|found| found.start < start && found.end > start)
+    }
+
     /// The parts of `text` to hide, in order and apart from each other.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         self.find_with_copies_from(text, 0)
