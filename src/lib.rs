@@ -17,7 +17,7 @@ mod report;
 mod review;
 mod rules;
 mod run;
-mod stacks;
+pub mod stacks;
 
 #[doc(hidden)]
 pub use cli::run;

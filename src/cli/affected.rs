@@ -11,7 +11,7 @@ use crate::basics::base::Baseline;
 use crate::basics::file::Boundary;
 use crate::basics::prose::{code, inert, printable};
 use crate::config::{Flags, Policies, Settings};
-use crate::stacks;
+use crate::stacks::{self, Estate};
 
 /// The arguments of `tfcheck affected`.
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Some(base) => read_base(base, &settings)?,
         None => Baseline::None,
     };
-    let reasons = stacks::reasons(&settings, &baseline);
+    let reasons = Estate::load(&settings, &baseline)?.affected(&settings, &baseline);
     for stack in stacks::removed(&Policies::new(&settings, &baseline), &baseline) {
         tracing::warn!("the stack {} is gone, and nothing will destroy what it made", code(stack));
     }

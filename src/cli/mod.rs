@@ -11,6 +11,7 @@ mod options;
 mod plan;
 mod reviewed;
 mod schema;
+mod stacks;
 mod versions;
 
 use std::io::Write;
@@ -39,6 +40,8 @@ enum Command {
     Compat(compat::Args),
     /// Tell what an apply did, from its log
     Applied(applied::Args),
+    /// List each stack, and those that it comes after
+    Stacks(stacks::Args),
     /// List the stacks that a change can reach, and that so need a plan
     Affected(affected::Args),
     /// Check a pull request and publish the result; reads its inputs from GitHub Actions
@@ -78,6 +81,7 @@ fn run_command(command: Command) -> anyhow::Result<ExitCode> {
         Command::Plan(args) => plan::run(args),
         Command::Compat(args) => compat::run(args),
         Command::Applied(args) => applied::run(args),
+        Command::Stacks(args) => stacks::run(args),
         Command::Affected(args) => affected::run(args),
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Action => action::run(),

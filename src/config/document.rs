@@ -1,15 +1,15 @@
 //! The keys of `.tfcheck.yml`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
 use super::ProviderMatrix;
-use super::pattern::{PathPattern, PlanLine};
+use super::pattern::{PathPattern, PatternIndex, PlanLine};
+use super::stacks::StackEntry;
 use super::yaml::{self, List};
 use crate::basics::finding::{RuleId, Severity, Verdict};
 use crate::basics::version::{Engine, MatrixEntry, MatrixError};
@@ -70,9 +70,12 @@ pub struct Document {
     pub rules: Option<BTreeMap<RuleKey, Level>>,
     /// Other settings for some plans or modules. Later entries win.
     pub overrides: Option<Vec<Override>>,
-    /// The positions of the overrides, by the folder that each of their patterns starts with.
+    /// How stacks are run: their environments, var files, backends, order and roles. Later entries win.
+    pub stacks: Option<Vec<StackEntry>>,
     #[serde(skip)]
-    overrides_by_folder: OnceLock<HashMap<String, Vec<usize>>>,
+    override_index: OnceLock<PatternIndex>,
+    #[serde(skip)]
+    stack_index: OnceLock<PatternIndex>,
 }
 
 /// Other settings for the plans and modules that `paths` match.
@@ -94,6 +97,8 @@ pub struct Override {
     pub routine: Option<AddressList>,
     pub volatile: Option<Volatile>,
     pub watch: Option<List<PathPattern>>,
+    /// What the code shows and `watch` names is all that reaches these stacks.
+    pub watch_only: Option<bool>,
     pub providers: Option<ProviderMatrix>,
     /// `null` lifts the limit.
     #[serde(default, deserialize_with = "limit_or_none")]
@@ -137,19 +142,15 @@ impl Document {
     /// The overrides that match a plan name or module path, in the order of the file.
     pub fn overrides_for(&self, name: &str) -> Vec<&Override> {
         let overrides = self.overrides.as_deref().unwrap_or_default();
-        let by_folder = self.overrides_by_folder.get_or_init(|| {
-            let mut by_folder: HashMap<String, Vec<usize>> = HashMap::default();
-            for (position, entry) in overrides.iter().enumerate() {
-                for pattern in entry.paths.iter() {
-                    by_folder.entry(pattern.fixed_folder().to_owned()).or_default().push(position);
-                }
-            }
-            by_folder
-        });
-        let folders = name.match_indices('/').map(|(slash, _)| &name[..slash]).chain(["", name]);
-        let positions: BTreeSet<usize> = folders.filter_map(|it| by_folder.get(it)).flatten().copied().collect();
-        let candidates = positions.into_iter().map(|position| &overrides[position]);
-        candidates.filter(|entry| entry.paths.iter().any(|path| path.matches(name))).collect()
+        let index = self.override_index.get_or_init(|| PatternIndex::new(overrides.iter().map(|it| Some(&*it.paths))));
+        index.matching(&[name]).into_iter().map(|position| &overrides[position]).collect()
+    }
+
+    /// The entries of `stacks` that match one of these folders or names, in the order of the file.
+    pub fn stack_entries_for(&self, names: &[&str]) -> Vec<&StackEntry> {
+        let entries = self.stacks.as_deref().unwrap_or_default();
+        let index = self.stack_index.get_or_init(|| PatternIndex::new(entries.iter().map(|it| it.paths.as_deref())));
+        index.matching(names).into_iter().map(|position| &entries[position]).collect()
     }
 
     pub fn excludes(&self, module_path: &str) -> bool {

@@ -8,6 +8,8 @@ mod pattern;
 mod policies;
 mod policy;
 mod providers;
+mod stacks;
+mod template;
 mod yaml;
 
 use std::io::ErrorKind;
@@ -17,10 +19,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexSet;
 
 pub use document::{Document, FailOn, Override, Require, Scope, Values, rule_named};
-pub use pattern::PlanLine;
+pub use pattern::{PathPattern, PlanLine};
 pub use policies::Policies;
 pub use policy::Policy;
 pub use providers::ProviderMatrix;
+pub use stacks::{ByPhase, EnvironmentSource, StackEntry};
+pub use template::{Placeholder, Template};
 
 use crate::basics::base::{self, Base};
 use crate::basics::file::{self, Boundary};

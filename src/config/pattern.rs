@@ -1,9 +1,11 @@
 //! The patterns over files and folders in the configuration: plan lines and paths.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
 use crate::basics::file;
@@ -101,6 +103,39 @@ impl FromStr for PathPattern {
         let glob = GlobBuilder::new(&text).literal_separator(true).build()?;
         let has_wildcard = text.strip_suffix("/**").unwrap_or(&text).contains(PlanLine::WILDCARDS);
         Ok(Self { matcher: has_wildcard.then(|| Arc::new(glob.compile_matcher())), glob })
+    }
+}
+
+/// The `paths` of a list's entries, arranged so that a name is compared only with the patterns that may match it.
+#[derive(Debug, Default)]
+pub struct PatternIndex {
+    /// Each pattern with its entry's position, by the folder that it starts with.
+    by_folder: HashMap<String, Vec<(usize, PathPattern)>>,
+    /// The positions of the entries without `paths`, which match every name.
+    unbounded: Vec<usize>,
+}
+
+impl PatternIndex {
+    pub fn new<'a>(entries: impl Iterator<Item = Option<&'a [PathPattern]>>) -> Self {
+        let mut index = Self::default();
+        for (position, paths) in entries.enumerate() {
+            index.unbounded.extend(paths.is_none().then_some(position));
+            for pattern in paths.unwrap_or_default() {
+                index.by_folder.entry(pattern.fixed_folder().to_owned()).or_default().push((position, pattern.clone()));
+            }
+        }
+        index
+    }
+
+    /// The positions of the entries that match any of `names`.
+    pub fn matching(&self, names: &[&str]) -> BTreeSet<usize> {
+        let mut positions: BTreeSet<usize> = self.unbounded.iter().copied().collect();
+        for name in names {
+            let folders = name.match_indices('/').map(|(slash, _)| &name[..slash]).chain(["", name]);
+            let candidates = folders.filter_map(|folder| self.by_folder.get(folder)).flatten();
+            positions.extend(candidates.filter(|(_, pattern)| pattern.matches(name)).map(|(position, _)| position));
+        }
+        positions
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Policy {
     pub routine: AddressPatterns,
     pub volatile: Vec<VolatilePath>,
     pub watch: Vec<PathPattern>,
+    pub watch_only: bool,
     pub max_destroy: Option<usize>,
     pub mask: Mask,
     pub values: Values,
@@ -71,6 +72,7 @@ impl Policy {
             routine: last!(routine).map(|list| list.0.clone()).unwrap_or_default(),
             volatile: last!(volatile).map(|volatile| volatile.paths()).unwrap_or_default(),
             watch: items!(watch).cloned().collect(),
+            watch_only: overrides.iter().rev().find_map(|entry| entry.watch_only).unwrap_or_default(),
             max_destroy: overrides.iter().rev().find_map(|entry| entry.max_destroy).unwrap_or(document.max_destroy),
             mask: Mask::new(items!(mask).map(|pattern| pattern.0.clone()).collect()),
             values: last!(values).copied().unwrap_or_default(),
@@ -98,6 +100,7 @@ impl Policy {
         self.review = self.review.union(&other.review);
         other.watch.retain(|pattern| !self.watch.contains(pattern));
         self.watch.append(&mut other.watch);
+        self.watch_only &= other.watch_only;
         self.routine = self.routine.intersection(&other.routine);
         self.volatile.retain(|path| other.volatile.contains(path));
         self.max_destroy = self.max_destroy.into_iter().chain(other.max_destroy).min();

@@ -16,7 +16,7 @@ use crate::check::{Context, ModuleSelection};
 use crate::config::{PlanLine, Policies, Settings};
 use crate::modules::fetch::{Fetcher, GitHubAccess};
 use crate::review::{LabelRules, PlanOutcome};
-use crate::stacks;
+use crate::stacks::Estate;
 
 /// All that is known before the pull request's comments are read.
 pub struct Prepared {
@@ -79,7 +79,8 @@ impl Prepared {
         Redactor::new(&policies.default_policy().mask).rewrite_all(&mut note);
         let rules = label_rules(&policies, session)?;
         let rules = Some(rules).filter(|_| !matches!(base, Baseline::Unknown(_)));
-        let affected = stacks::names(&settings, if knows_files { &base } else { &Baseline::None });
+        let known = if knows_files { &base } else { &Baseline::None };
+        let affected = Estate::load(&settings, known)?.affected(&settings, known).into_keys().collect();
         let context = Context {
             commit: session.commit(),
             base,

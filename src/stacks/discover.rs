@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
-use crate::config::Settings;
+use super::declare::Checkout;
+use super::stack::Tool;
+use crate::basics::file::relative;
 use crate::modules::hcl::Block;
 use crate::modules::module::{FileName, Files, Graph, Loader, ModuleId, Node, Parsed, Purpose, Syntax};
 use crate::modules::terragrunt::{self, Unit};
@@ -15,8 +17,9 @@ use crate::modules::terragrunt::{self, Unit};
 /// A file that lists units for Terragrunt to generate. They are not in the checkout, so its folder stands for them.
 const STACK_FILE: &str = "terragrunt.stack.hcl";
 
-/// The stacks of a checkout, with all that they call. Folders are canonical.
-pub struct Stacks {
+/// The code of the stacks in a checkout, with all that it calls. Folders are canonical.
+pub struct Code {
+    /// The folders that are planned by themselves.
     pub dirs: BTreeSet<PathBuf>,
     /// The units among the stacks, and those that they depend on.
     pub units: BTreeMap<PathBuf, Unit>,
@@ -61,9 +64,9 @@ pub fn holds_code(dir: &Path) -> bool {
     dir.read_dir().into_iter().flatten().flatten().any(|entry| is_code(&entry.path()))
 }
 
-impl Stacks {
+impl Code {
     /// Tells which of `folders` are stacks.
-    pub fn load(files: Files, settings: &Settings, folders: BTreeSet<PathBuf>) -> Self {
+    pub fn load(Checkout { settings, document, files }: Checkout, folders: BTreeSet<PathBuf>) -> Self {
         let units = read_units(files, &folders);
         let sources: BTreeSet<PathBuf> =
             units.values().flat_map(local_sources).filter_map(|source| files.folder(source).ok()).collect();
@@ -78,8 +81,15 @@ impl Stacks {
             let below = dir.strip_prefix(&settings.dir).unwrap_or(dir);
             let is_under = |names: &[&str]| names.iter().any(|name| below.iter().any(|part| part == *name));
             let is_shared = terragrunt::FILE_NAMES.iter().any(|name| included.contains(dir.join(name).as_path()));
+            let folder = relative(dir, &settings.dir);
+            let entries = document.stack_entries_for(&[&folder]);
+            let is_named =
+                entries.iter().filter_map(|it| it.paths.as_deref()).flatten().any(|it| it.as_str() == folder);
+            let gets_inputs = entries.iter().any(|it| {
+                it.var_files.is_some() || it.variables.is_some() || it.setup.is_some() || it.environments.is_some()
+            });
             match units.get(dir) {
-                _ if expected.contains(dir) => true,
+                _ if is_named || expected.contains(dir) => true,
                 _ if node.analysis.has_stack_file => !is_under(&["examples"]),
                 Some(unit) => !is_shared && !is_under(&["examples"]) && has_code(unit, node),
                 // A module that Terragrunt runs often has an empty `backend` block for it to fill.
@@ -88,11 +98,19 @@ impl Stacks {
                 None if !node.callers.is_empty() || is_under(&["examples", "tests"]) => false,
                 None if is_under(&["test"]) && !is_environment(dir, &folders) => false,
                 None if node.outline.looks_like_root => true,
-                None => !is_under(&["modules", "module"]) && !node.analysis.needs_inputs,
+                None => !is_under(&["modules", "module"]) && (gets_inputs || !node.analysis.needs_inputs),
             }
         };
         let dirs = folders.iter().filter(|dir| is_stack(dir)).cloned().collect();
         Self { dirs, units, graph }
+    }
+
+    pub fn tool_of(&self, dir: &Path) -> Tool {
+        match self.graph.find(dir).map(|id| &self.graph.nodes[id]) {
+            Some(node) if node.analysis.has_stack_file => Tool::TerragruntStack,
+            _ if self.units.contains_key(dir) => Tool::Terragrunt,
+            _ => Tool::Engine,
+        }
     }
 
     /// The modules that an engine runs in for a stack or unit: its own folder, and a unit's local source.

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::discover::{self, Stacks};
+use super::declare::Checkout;
+use super::discover::{self, Code};
+use super::estate::{Estate, was_excluded};
 use crate::basics::base::{Base, Baseline, Before};
 use crate::basics::file::relative;
 use crate::config::Policies;
@@ -50,8 +52,7 @@ fn changed_code(base: &Base) -> impl Iterator<Item = &PathBuf> {
 }
 
 fn stacks_now(policies: &Policies) -> BTreeSet<PathBuf> {
-    let settings = policies.settings;
-    Stacks::load(Files::head(&settings.boundary), settings, discover::folders(&settings.dir).into_iter().collect()).dirs
+    Estate::of_head(policies).code.dirs
 }
 
 /// The folders that held a stack, and from which the change removes the last file of code.
@@ -63,12 +64,10 @@ fn emptied_stacks(policies: &Policies, base: &Base) -> BTreeSet<PathBuf> {
     let mut emptied: BTreeSet<PathBuf> = folders.into_iter().filter(is_emptied).map(Path::to_owned).collect();
     if !emptied.is_empty() {
         let folders = discover::folders(&settings.dir).into_iter().chain(emptied.iter().cloned()).collect();
-        let before = Stacks::load(Files::before(&settings.boundary, base), settings, folders);
+        let document = policies.edit().map_or(policies.head(), |(before, _)| before);
+        let files = Files::before(&settings.boundary, base);
+        let before = Code::load(Checkout { settings, document, files }, folders);
         emptied.retain(|dir| before.dirs.contains(dir) && !was_excluded(policies, &relative(dir, &settings.dir)));
     }
     emptied
-}
-
-pub(super) fn was_excluded(policies: &Policies, name: &str) -> bool {
-    policies.edit().map_or_else(|| policies.settings.excludes(name), |(before, _)| before.excludes(name))
 }

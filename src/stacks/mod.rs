@@ -1,14 +1,20 @@
-//! Which stacks a change can reach, and which it removes.
+//! What a stack is, its state and edges, and which stacks a change can reach or removes.
 //!
-//! A *stack* is a folder that is planned by itself: a root module or a Terragrunt unit. `stacks` finds them, `changes`
-//! tells whether the change touches a path, and `reach` follows each stack to all the paths that it depends on.
+//! A [`Stack`] is a root module or a Terragrunt unit with one state. `discover` finds the folders, and `declare` gives
+//! each its environments and settings from the key `stacks`. The [`Estate`] is all of them with their edges, which
+//! `order` sorts. `changes` tells whether a change touches a path, and `reach` follows each stack to all the paths that
+//! it depends on.
 //!
 //! A stack that is left out is not planned, so nobody reviews what happens to it. Doubt therefore always lists a stack.
 
 mod changes;
+mod declare;
 mod discover;
+mod estate;
 mod gone;
+mod order;
 mod reach;
+mod stack;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,10 +23,11 @@ use crate::basics::base::Baseline;
 use crate::basics::file::relative;
 use crate::basics::prose::code;
 use crate::config::{Policies, Settings};
-use crate::modules::module::Files;
-use discover::Stacks;
+pub use estate::Estate;
 pub use gone::{removed, untraced_moves};
+pub use order::Turn;
 use reach::Reach;
+pub use stack::{BackendArgument, SignIn, Stack, StackInputs, Tool};
 
 /// Why a stack needs a plan. Paths are absolute.
 #[derive(Clone, Debug)]
@@ -47,29 +54,23 @@ impl PlanReason {
     }
 }
 
-/// The names of the stacks that need a plan, sorted. Without a known base, that is all of them.
-pub fn names(settings: &Settings, baseline: &Baseline) -> Vec<String> {
-    reasons(settings, baseline).into_keys().collect()
-}
-
-/// Each stack that needs a plan, by its path from the checked folder, with the first reason that was found.
-pub fn reasons(settings: &Settings, baseline: &Baseline) -> BTreeMap<String, PlanReason> {
-    let policies = Policies::new(settings, baseline);
-    let stacks = Stacks::load(Files::head(&settings.boundary), settings, discover::folders(&settings.dir));
-    let reached = match baseline.known().filter(|base| !base.is_list_cut) {
-        Some(base) => Reach::new(&stacks, base, &policies).affected(),
-        None => stacks.dirs.iter().map(|dir| (dir.clone(), PlanReason::NoBase)).collect(),
-    };
-    let mut named = BTreeMap::new();
-    for dir in &stacks.dirs {
-        let name = relative(dir, &settings.dir);
-        // A change cannot hide a stack by excluding it, and a stack that it stops excluding has never been planned.
-        let reason = match (gone::was_excluded(&policies, &name), settings.excludes(&name)) {
-            (true, true) => None,
-            (true, false) => Some(PlanReason::Changed(settings.config_path.clone())),
-            (false, _) => reached.get(dir).cloned(),
+impl Estate {
+    /// Each stack that needs a plan, by name, with the first reason that was found. Without a known base, all do.
+    pub fn affected(&self, settings: &Settings, baseline: &Baseline) -> BTreeMap<String, PlanReason> {
+        let Some(base) = baseline.known().filter(|base| !base.is_list_cut) else {
+            return self.stacks.keys().map(|name| (name.clone(), PlanReason::NoBase)).collect();
         };
-        named.extend(reason.map(|reason| (name, reason)));
+        let policies = Policies::new(settings, baseline);
+        let reached = Reach::new(&self.code, base, &policies).affected();
+        let reason = |stack: &Stack| {
+            // A stack that the change stops excluding has never been planned.
+            if estate::was_excluded(&policies, &stack.name) {
+                return Some(PlanReason::Changed(settings.config_path.clone()));
+            }
+            let mut inputs = stack.inputs.files().chain(stack.environment_file.as_deref());
+            let input = inputs.find(|path| base.files.contains_key(*path));
+            reached.get(&stack.dir).cloned().or(input.map(|path| PlanReason::Changed(path.to_owned())))
+        };
+        self.stacks.values().filter_map(|stack| Some((stack.name.clone(), reason(stack)?))).collect()
     }
-    named
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::PlanReason;
 use super::changes::ChangedFiles;
-use super::discover::{Stacks, Traits, local_sources};
+use super::discover::{Code, Traits, local_sources};
 use crate::basics::base::Base;
 use crate::basics::file::relative;
 use crate::config::Policies;
@@ -16,7 +16,7 @@ use crate::modules::terragrunt::{DoubtKind, Unit, UnitSource};
 
 /// The search for the stacks that one change reaches.
 pub struct Reach<'a> {
-    stacks: &'a Stacks,
+    stacks: &'a Code,
     base: &'a Base,
     policies: &'a Policies<'a>,
     changes: ChangedFiles<'a>,
@@ -27,7 +27,7 @@ pub struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    pub fn new(stacks: &'a Stacks, base: &'a Base, policies: &'a Policies<'a>) -> Self {
+    pub fn new(stacks: &'a Code, base: &'a Base, policies: &'a Policies<'a>) -> Self {
         let changes = ChangedFiles::new(base, &policies.settings.boundary, &stacks.dirs);
         Self { stacks, base, policies, changes, modules: HashMap::default(), watched: HashMap::default() }
     }

@@ -11,6 +11,7 @@ mod base;
 mod comment;
 mod config;
 mod docs;
+mod estate;
 mod fix;
 mod interface;
 mod modules;

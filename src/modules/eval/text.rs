@@ -1,5 +1,7 @@
 //! Terraform's common functions on texts.
 
+use serde_json::Value as Json;
+
 use super::value::{MAX_TEXT_BYTES, Value};
 
 /// The result, or `None` if it is not known.
@@ -48,12 +50,8 @@ fn of_texts(name: &str, texts: &[&str]) -> Option<Value> {
         ("split", [separator, text]) if !separator.is_empty() => {
             return Some(Value::list(text.split(separator).map(Value::text)));
         }
-        // JSON is YAML too. A small file with many aliases can stand for a huge value, so it stays unknown.
-        ("yamldecode" | "jsondecode", [text]) if text.len() <= MAX_TEXT_BYTES && !has_many_aliases(text) => {
-            let mut data: serde_yaml::Value = serde_yaml::from_str(text).ok()?;
-            data.apply_merge().ok()?;
-            return Some(decoded(data));
-        }
+        ("jsondecode", [text]) => return serde_json::from_str(text).ok().map(decoded),
+        ("yamldecode", [text]) if text.len() <= MAX_TEXT_BYTES => return yaml(text).map(decoded),
         _ => return None,
     };
     Some(Value::text(text))
@@ -87,21 +85,23 @@ fn format(pattern: &str, values: &[Value]) -> Option<Value> {
     Some(Value::join(&parts))
 }
 
-fn has_many_aliases(yaml: &str) -> bool {
-    yaml.contains('&') && yaml.matches('*').count().saturating_mul(yaml.len()) > 8 * MAX_TEXT_BYTES
+/// A small file with many aliases can stand for a huge value, so the parser has a budget.
+fn yaml(text: &str) -> Option<Json> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_total_scalar_bytes: 8 * MAX_TEXT_BYTES, enforce_alias_anchor_ratio: false },
+        reject_unsupported_tags: true,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(text, options).ok()
 }
 
-fn decoded(data: serde_yaml::Value) -> Value {
+fn decoded(data: Json) -> Value {
     match data {
-        serde_yaml::Value::Null => Value::Null,
-        serde_yaml::Value::Bool(value) => Value::Bool(value),
-        serde_yaml::Value::Number(number) => Value::digits(&number.to_string()),
-        serde_yaml::Value::String(text) => Value::text(text),
-        serde_yaml::Value::Sequence(items) => Value::list(items.into_iter().map(decoded)),
-        serde_yaml::Value::Mapping(entries) => {
-            let entry = |(key, value)| Some((decoded(key).into_text()?, decoded(value)));
-            entries.into_iter().map(entry).collect::<Option<Vec<_>>>().map_or(Value::Unknown, Value::object)
-        }
-        serde_yaml::Value::Tagged(_) => Value::Unknown,
+        Json::Null => Value::Null,
+        Json::Bool(value) => Value::Bool(value),
+        Json::Number(number) => Value::digits(number.as_str()),
+        Json::String(text) => Value::text(text),
+        Json::Array(items) => Value::list(items.into_iter().map(decoded)),
+        Json::Object(entries) => Value::object(entries.into_iter().map(|(key, value)| (key, decoded(value)))),
     }
 }

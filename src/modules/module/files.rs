@@ -1,5 +1,6 @@
 //! The files that modules are read from: as they are now, or as they were before the change.
 
+use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -68,6 +69,22 @@ impl<'a> Files<'a> {
         paths.sort();
         paths.dedup();
         Ok(paths)
+    }
+
+    /// The names of the files and folders that may be in `dir`. In the base, `exists` tells which of them are.
+    pub fn names(&self, dir: &Path) -> BTreeSet<String> {
+        let entries = self.boundary.check(dir).and_then(|()| dir.read_dir()).into_iter().flatten().flatten();
+        let changed = self.changed_under(dir).filter_map(|path| path.strip_prefix(dir).ok()?.iter().next());
+        let names = entries.map(|entry| entry.file_name()).chain(changed.map(ToOwned::to_owned));
+        names.filter_map(|name| name.into_string().ok()).collect()
+    }
+
+    /// Whether a file or a folder is there.
+    pub fn exists(&self, path: &Path) -> bool {
+        match self.old(path) {
+            Some(before) => *before != Before::Absent,
+            None => self.boundary.check(path).is_ok() && path.exists() || self.changed_under(path).next().is_some(),
+        }
     }
 
     pub fn read(&self, path: &Path) -> io::Result<Arc<SourceFile>> {

@@ -112,6 +112,7 @@ fn held_keys(before: &Policy, after: &Policy) -> impl Iterator<Item = &'static s
         ("routine", !before.routine.include(&after.routine)),
         ("volatile", after.volatile.iter().any(|path| !before.volatile.contains(path))),
         ("watch", before.watch.iter().any(|pattern| !after.watch.contains(pattern))),
+        ("watch-only", after.watch_only && !before.watch_only),
         ("values", after.values < before.values),
         ("rules", RULES.iter().any(|rule| rule.severity(after) < rule.severity(before))),
     ])

@@ -1,0 +1,98 @@
+//! `tfcheck stacks`: each stack, and those that it comes after.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::options::print;
+use crate::basics::base::Baseline;
+use crate::basics::file::Boundary;
+use crate::basics::prose::{inert, printable};
+use crate::config::{Flags, Settings};
+use crate::stacks::Estate;
+
+/// The arguments of `tfcheck stacks`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder that holds the stacks
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// The configuration file [default: .tfcheck.yml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// How to print the stacks: as a list, a JSON array or a Mermaid flowchart
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    #[value(alias = "text")]
+    Terminal,
+    Json,
+    Mermaid,
+}
+
+/// One item of the JSON array.
+#[derive(Serialize)]
+struct Listed<'a> {
+    name: &'a str,
+    folder: &'a str,
+    environment: Option<&'a str>,
+    after: Vec<&'a String>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let settings = Settings::load(&args.dir, &Flags { config: args.config, ..Flags::default() }, Boundary::Anywhere)?;
+    let estate = Estate::load(&settings, &Baseline::None)?;
+    print(|out| match args.format {
+        Format::Terminal => list(&estate, out),
+        Format::Json => json(&estate, out),
+        Format::Mermaid => flowchart(&estate, out),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(estate: &Estate, out: &mut dyn Write) -> io::Result<()> {
+    for stack in estate.stacks.values() {
+        writeln!(out, "{}", inert(&printable(&stack.name)))?;
+        for upstream in &stack.after {
+            writeln!(out, "{}", inert(&printable(&format!("  after {upstream}"))))?;
+        }
+    }
+    Ok(())
+}
+
+fn json(estate: &Estate, out: &mut dyn Write) -> io::Result<()> {
+    let listed = estate.stacks.values().map(|stack| Listed {
+        name: &stack.name,
+        folder: &stack.folder,
+        environment: stack.environment.as_deref(),
+        after: stack.after.iter().collect(),
+    });
+    writeln!(out, "{}", serde_json::to_string(&listed.collect::<Vec<_>>())?)
+}
+
+/// An arrow leads from each stack to those that come after it.
+fn flowchart(estate: &Estate, out: &mut dyn Write) -> io::Result<()> {
+    let numbers: HashMap<&String, usize> = estate.stacks.keys().zip(1..).collect();
+    // Mermaid reads `#35;` as the character with that number.
+    let escaped = |it: char| {
+        if it.is_alphanumeric() || " /._-".contains(it) { it.to_string() } else { format!("#{};", u32::from(it)) }
+    };
+    writeln!(out, "flowchart LR")?;
+    for name in estate.stacks.keys() {
+        writeln!(out, "  s{}[\"{}\"]", numbers[name], name.chars().map(escaped).collect::<String>())?;
+    }
+    for (name, stack) in &estate.stacks {
+        for upstream in &stack.after {
+            writeln!(out, "  s{} --> s{}", numbers[upstream], numbers[name])?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! One stack, with all that it takes to run it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+/// A root module or a Terragrunt unit, with one state. Placeholders are filled in, and paths are absolute.
+#[derive(Clone, Debug)]
+pub struct Stack {
+    /// `FOLDER`, or `FOLDER/ENV`. It is also the name of the stack's plan.
+    pub name: String,
+    /// The folder's path from the checked one.
+    pub folder: String,
+    /// The folder's canonical path.
+    pub dir: PathBuf,
+    pub environment: Option<String>,
+    pub tool: Tool,
+    pub inputs: StackInputs,
+    pub plan_sign_in: SignIn,
+    pub apply_sign_in: SignIn,
+    pub github_environment: Option<String>,
+    /// The names of the stacks that are applied before this one. They may form a cycle, but never hold its own.
+    pub after: BTreeSet<String>,
+    /// The file whose name gives the stack its environment, if one does.
+    pub(super) environment_file: Option<PathBuf>,
+}
+
+/// What is started in a stack's folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    /// Terraform or OpenTofu, in a root module.
+    Engine,
+    /// Terragrunt, in a unit.
+    Terragrunt,
+    /// Terragrunt, in a folder whose `terragrunt.stack.hcl` lists units for it to generate.
+    TerragruntStack,
+}
+
+/// What chooses a stack's state and the values of its variables.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StackInputs {
+    pub workspace: Option<String>,
+    /// Each exists, unless `setup` is there to write it.
+    pub var_files: Vec<PathBuf>,
+    pub backend_config: Vec<BackendArgument>,
+    /// A command for `sh -c`, to run in the stack's folder before `init`.
+    pub setup: Option<String>,
+    /// Environment variables that are no secret.
+    pub variables: BTreeMap<String, String>,
+}
+
+/// The value of one `-backend-config`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BackendArgument {
+    File(PathBuf),
+    Setting { key: String, value: String },
+}
+
+/// Who a stack signs in as through OIDC. Each field is the key of the same name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SignIn {
+    pub aws_role: Option<String>,
+    pub aws_region: Option<String>,
+    pub azure_client_id: Option<String>,
+    pub azure_tenant_id: Option<String>,
+    pub azure_subscription_id: Option<String>,
+    pub google_identity_provider: Option<String>,
+    pub google_service_account: Option<String>,
+}
+
+impl StackInputs {
+    /// The var files, and then the backend files.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let backend_files = self.backend_config.iter().filter_map(|argument| match argument {
+            BackendArgument::File(path) => Some(path),
+            BackendArgument::Setting { .. } => None,
+        });
+        self.var_files.iter().chain(backend_files).map(PathBuf::as_path)
+    }
+}
+
+/// The name of a folder's stack for one environment.
+pub(super) fn name_of(folder: &str, environment: Option<&str>) -> String {
+    match (folder, environment) {
+        (_, None) => folder.to_owned(),
+        (".", Some(environment)) => environment.to_owned(),
+        (_, Some(environment)) => format!("{folder}/{environment}"),
+    }
+}
