@@ -8,6 +8,7 @@ mod locate;
 mod modules;
 pub mod plan_files;
 pub mod plans;
+mod questions;
 mod reports;
 mod since;
 
@@ -87,12 +88,10 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
     refuse_losses_without_base(&plans, &context.base)?;
 
     let since::Compared { since, with_review } = since::compare(&mut plans, context);
-    let approval = context.approval.decide(&plans, policies.approve_label());
     let judge_plan = |index: usize| {
         rules::plan::judge(&PlanFacts {
             plan: &plans[index],
             policy: &stack_policies[index],
-            approval: &approval,
             reviewed: context.reviewed.as_ref().zip(with_review[index].as_ref()),
             checkout: policies.settings,
         })
@@ -114,6 +113,8 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
     // The job that made a report has seen the change's checkout, so what it said stands.
     of_run.retain(|own| !findings.iter().any(|reported| reported.rule == own.rule));
     findings.extend(of_run);
+    let approval =
+        questions::settle(&mut findings, &mut plans, &context.approval, policies.approve_label(), policies.fail_on());
     findings.sort_by_key(|finding| (finding.waived, Reverse(finding.severity), finding.rule));
 
     Ok(Report {

@@ -55,11 +55,16 @@ pub fn take(
 }
 
 fn regrade(findings: Vec<Finding>, policies: &Policies) -> impl Iterator<Item = Finding> {
-    findings.into_iter().filter_map(|finding| {
+    findings.into_iter().filter_map(|mut finding| {
         let rule = rules::get(finding.rule);
         // These are judged again, from the report's data and this job's configuration.
-        if matches!(rule.check, Check::Plan(_) | Check::Apply(_) | Check::Run(_)) {
+        let is_about_removed_stack = finding.plan.is_none() && finding.module.is_some();
+        if matches!(rule.check, Check::Plan(_) | Check::Apply(_) | Check::Run(_)) && !is_about_removed_stack {
             return None;
+        }
+        // The message may end in the other job's advice on approving, and this job gives its own.
+        if let Some(statement) = finding.statement.as_ref().filter(|_| !matches!(rule.check, Check::Module(_))) {
+            finding.message = format!("{statement}.");
         }
         let policy = finding.module.as_deref().map_or_else(|| policies.default_policy(), |path| policies.of(path));
         let is_mild = finding.severity < rule.default;

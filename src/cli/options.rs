@@ -23,7 +23,7 @@ pub struct Options {
     /// The least severity that makes the exit code 1: error (the default), warning or never
     #[arg(long, value_name = "LEVEL")]
     fail_on: Option<FailOn>,
-    /// Waive protected-resource, max-destroy and review-required
+    /// Waive every finding that asks for a decision, as the approve label does
     #[arg(long)]
     allow_destroy: bool,
     #[command(flatten)]

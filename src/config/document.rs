@@ -55,9 +55,9 @@ pub struct Document {
     #[serde(deserialize_with = "limit")]
     #[schemars(with = "Option<usize>")]
     pub max_destroy: Option<usize>,
-    /// The pull request label that waives `protected-resource`, `max-destroy` and `review-required`.
+    /// The pull request label that waives the findings which ask for a decision.
     pub approve_label: Option<String>,
-    /// The logins whose label counts, though never on their own pull request. By default, anyone's.
+    /// The logins whose label counts, though never on their own pull request. By default, any person's and no bot's.
     pub approvers: Option<List<String>>,
     /// Regular expressions whose matches appear in no output.
     pub mask: Option<List<MaskPattern>>,

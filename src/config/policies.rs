@@ -69,6 +69,11 @@ impl<'a> Policies<'a> {
         self.in_doubt(base.fold(self.resolve(&self.settings.head, None), Policy::stricter))
     }
 
+    /// The policy that will hold once the change is merged.
+    pub fn after_merge(&self, name: &str) -> Policy {
+        self.resolve(&self.settings.head, Some(name))
+    }
+
     /// The policy that the base's configuration alone gives, if the change edits the file.
     pub fn of_base(&self, name: &str) -> Option<Policy> {
         self.base.first().map(|base| self.resolve(base, Some(name)))

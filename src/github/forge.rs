@@ -120,6 +120,7 @@ fn label_event(event: IssueEvent) -> Option<LabelEvent> {
         id: event.id.unwrap_or_default(),
         label: event.label?.name,
         is_added,
+        is_bot: event.actor.as_ref().is_some_and(User::is_bot),
         actor: event.actor.map(|actor| actor.login),
         at: event.created_at?,
     })

@@ -10,15 +10,13 @@ use super::runner::{Runner, SUMMARY_BYTES};
 use super::session::Session;
 use super::{issues, url};
 use crate::basics::file::from_root;
-use crate::basics::finding::{RuleId, Severity, Verdict};
+use crate::basics::finding::{Finding, RuleId, Severity, Verdict};
 use crate::plans::apply::{Apply, ApplyStatus, ResourceResult};
 use crate::plans::{Plan, Status};
 use crate::render::markdown::{self, COMMENT_BYTES, Page};
 use crate::render::{Listing, annotations, json, sarif, terminal};
 use crate::report::{RedactedReport, Report};
 use crate::review::{AppliedStack, News, Published, Review};
-
-const WAIVED_BY_APPROVAL: [RuleId; 3] = [RuleId::ProtectedResource, RuleId::MaxDestroy, RuleId::ReviewRequired];
 
 /// Where the result of a run goes.
 pub struct Publisher<'a> {
@@ -67,8 +65,7 @@ impl Publisher<'_> {
         self.runner.set_outputs(&outputs(Some(report), Extras { report_path, comment_url, affected }));
         // A job that only reports does not know of the approval, and its error would stay on an approved change.
         let is_gated_elsewhere = self.session.inputs.only_reports() && matches!(self.session.pull, Ok(Some(_)));
-        let left_out: &[RuleId] = if is_gated_elsewhere { &WAIVED_BY_APPROVAL } else { &[] };
-        for annotation in annotations::of(report, left_out, locate) {
+        for annotation in annotations::of(report, !is_gated_elsewhere, locate) {
             self.runner.annotate(&annotation);
         }
     }
@@ -127,7 +124,9 @@ impl Publisher<'_> {
             self.runner.redact(&body).into_owned()
         };
         let plans: Option<&[Plan]> = report.map(|report| &report.plans[..]);
-        let news = News { plans, needs_attention: report.is_none_or(needs_attention), render: &render };
+        let questions = Finding::questions_outside_plans(report.map_or(&[], |report| &report.findings));
+        let news =
+            News { plans, questions: &questions, needs_attention: report.is_none_or(needs_attention), render: &render };
         let comment_url = self.review.and_then(|review| self.tell_pull_request(review, report, news));
         let issue_url = if self.keeps_issue() { self.keep_issue(&news) } else { None };
         comment_url.or(issue_url)

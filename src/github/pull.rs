@@ -37,6 +37,15 @@ pub struct Commit {
 #[derive(Clone, Deserialize)]
 pub struct User {
     pub login: String,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+}
+
+impl User {
+    /// Most apps have a login that ends in `[bot]`, but not all.
+    pub fn is_bot(&self) -> bool {
+        self.kind.as_deref() == Some("Bot") || self.login.ends_with("[bot]")
+    }
 }
 
 /// A label, of which only the name matters.

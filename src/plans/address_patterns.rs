@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::{Address, AddressPattern, Resource};
+use crate::basics::redact::PLACEHOLDER;
 
 /// The patterns of one key, such as `protect`. It is cheap to clone, as every stack's policy holds one.
 #[derive(Clone, Debug, Default)]
@@ -52,7 +53,21 @@ impl AddressPatterns {
         if other.include(&self) { self } else { self.0.patterns.intersection(&other.0.patterns).cloned().collect() }
     }
 
-    fn may_match_address(&self, address: &Address) -> bool {
+    pub fn is_empty(&self) -> bool {
+        self.0.patterns.is_empty()
+    }
+
+    /// Whether the resource is moved from an address that may match to one that need not.
+    pub fn lose_by_move(&self, resource: &Resource) -> bool {
+        // No pattern spells out this character, so only one that leaves the masked part open matches.
+        let whatever_is_masked = || Address::new(resource.address.unmasked().as_str().replace(PLACEHOLDER, "\0"));
+        resource.previous_address.is_some()
+            && self.may_match(resource)
+            && !self.may_match_address(&whatever_is_masked())
+    }
+
+    /// Whether a pattern may match this one address.
+    pub fn may_match_address(&self, address: &Address) -> bool {
         let Index { patterns, search, by_word, unfiled } = &*self.0;
         let Some(search) = search.as_ref().filter(|_| !address.is_partly_unknown()) else {
             return patterns.iter().any(|pattern| pattern.may_match(address));

@@ -18,6 +18,7 @@ pub mod log;
 pub mod read;
 mod redact;
 pub mod risk;
+pub mod stateful;
 mod stored;
 
 use std::collections::BTreeMap;
@@ -138,6 +139,9 @@ pub struct Resource {
     /// A change that `review` matches, which needs an approval.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub needs_review: bool,
+    /// A digest of the findings that block this change for a risk or a move, until it is approved.
+    #[serde(skip)]
+    pub question: Option<Digest>,
     /// For drift: the plan reads an attribute that changed, or the engine showed the drift for that reason.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub relevant: bool,
@@ -261,6 +265,7 @@ impl Resource {
             since: None,
             routine: false,
             needs_review: false,
+            question: None,
             relevant: false,
         }
     }
@@ -279,6 +284,11 @@ impl Resource {
     /// action. A routine replacement is no loss.
     pub fn is_loss(&self) -> bool {
         matches!(self.action, Action::Delete | Action::Replace | Action::Forget | Action::Unknown) && !self.routine
+    }
+
+    /// Whether an approval must cover this change with its values, and not only as a loss.
+    pub fn needs_approval(&self) -> bool {
+        self.needs_review || self.question.is_some()
     }
 
     /// Whether a value that changes is sensitive.

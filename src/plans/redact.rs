@@ -160,6 +160,7 @@ fn redact_resource(resource: &mut Resource, redactor: &Redactor) {
         since: _,
         routine: _,
         needs_review: _,
+        question: _,
         relevant: _,
     } = resource;
     for address in previous_address.iter_mut().chain([address]) {

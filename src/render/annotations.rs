@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::basics::finding::{RuleId, Severity};
+use crate::basics::finding::Severity;
 use crate::basics::prose::{printable, shortened};
 use crate::report::RedactedReport;
 
@@ -18,14 +18,15 @@ pub struct Annotation {
     pub place: Option<(String, Option<u32>)>,
 }
 
-/// Riskiest first, as the report has them, and without the findings of the rules in `left_out`. `locate` gives a
+/// Riskiest first, as the report has them, and only `with_questions` those that a label can waive. `locate` gives a
 /// finding's file from the repository's root, if it is inside.
 pub fn of(
     report: &RedactedReport,
-    left_out: &[RuleId],
+    with_questions: bool,
     locate: impl Fn(&str) -> Option<String>,
 ) -> impl Iterator<Item = Annotation> {
-    let findings = report.findings.iter().filter(|finding| !finding.waived && !left_out.contains(&finding.rule));
+    let findings =
+        report.findings.iter().filter(move |finding| !finding.waived && (with_questions || finding.question.is_none()));
     findings.map(move |finding| Annotation {
         severity: finding.severity,
         title: format!("tfcheck {}", finding.rule),

@@ -53,7 +53,7 @@ impl Headline {
     fn without_findings(report: &Report) -> Self {
         if report.findings.iter().any(|finding| finding.waived) {
             let is_loss = resources(report).any(Resource::is_loss);
-            let what = if is_loss && !resources(report).any(|it| it.needs_review) { "destroys" } else { "changes" };
+            let what = if is_loss && !resources(report).any(Resource::needs_approval) { "destroys" } else { "changes" };
             return Self { icon: "✅", text: format!("{what} approved") };
         }
         if let Some(text) = to_review(report) {

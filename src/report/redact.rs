@@ -109,6 +109,7 @@ fn redact_finding(finding: &mut Finding, redactor: &Redactor) {
         severity: _,
         message,
         waived: _,
+        question: _,
         file,
         line: _,
         span: _,

@@ -72,7 +72,7 @@ fn every_output(report: Report, mask: &Mask) -> [String; 5] {
     sarif::write(&report, &|file| Some(file.to_owned()), &mut as_sarif).unwrap();
     terminal::write(&report, Listing::Each, &mut as_terminal).unwrap();
     let page = Page { budget: usize::MAX, file_url: Some("https://github.example/".to_owned()), ..Page::default() };
-    let annotations = annotations::of(&report, &[], |file| Some(file.to_owned())).map(|it| it.to_string()).collect();
+    let annotations = annotations::of(&report, true, |file| Some(file.to_owned())).map(|it| it.to_string()).collect();
     let [as_json, as_sarif, as_terminal] = [as_json, as_sarif, as_terminal].map(|it| String::from_utf8(it).unwrap());
     [as_json, as_sarif, as_terminal, markdown::render(&report, &page), annotations]
 }

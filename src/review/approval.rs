@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::changes::ShownChanges;
 use super::digests::{Closeness, Digests};
 use super::forge::is_same_name;
+use crate::basics::digest::Digest;
 use crate::basics::prose::code;
 use crate::plans::{Plan, Resource};
 
@@ -33,7 +34,7 @@ pub enum Approval {
 pub struct LabelRules {
     /// The name of the approve label.
     pub label: String,
-    /// The logins whose label counts, or `None` if anyone's does.
+    /// The logins whose label counts, or `None` if any person's does.
     pub approvers: Option<Vec<String>>,
 }
 
@@ -57,6 +58,7 @@ pub enum LabelState {
     On {
         /// The login of whoever added it, if that is known.
         actor: Option<String>,
+        is_bot: bool,
         approved: Vec<ApprovedInComment>,
     },
 }
@@ -94,16 +96,16 @@ pub struct Decision {
 }
 
 impl Approval {
-    /// `label` is the name of the approve label.
-    pub fn decide(&self, plans: &[Plan], label: &str) -> Decision {
+    /// `questions` are those that no plan stands for, and `label` is the name of the approve label.
+    pub fn decide(&self, plans: &[Plan], questions: &[Digest], label: &str) -> Decision {
         match self {
             Self::None => Decision::refused("To allow it, pass `--allow-destroy`.".to_owned(), None),
             Self::All => Decision { status: ApprovalStatus::Granted, ..Decision::default() },
             Self::Unavailable(advice) => Decision::refused(advice.clone(), None),
             Self::Label(approval) => {
-                let mut decision = approval.decide(plans, &code(label));
+                let mut decision = approval.decide(plans, questions, &code(label));
                 let mut resources = plans.iter().flat_map(|plan| &plan.resources);
-                if !resources.any(|resource| resource.is_loss() || resource.needs_review) {
+                if questions.is_empty() && !resources.any(|resource| resource.is_loss() || resource.needs_approval()) {
                     decision.note = None;
                 }
                 decision
@@ -113,10 +115,9 @@ impl Approval {
 }
 
 impl Decision {
-    /// Whether this one change, which `review` matches, is approved. It can be while others are not.
-    pub fn approves_change(&self, plan: &Plan, resource: &Resource) -> bool {
-        let addresses = self.still_approved.get(&plan.name);
-        self.status == ApprovalStatus::Granted || addresses.is_some_and(|all| all.contains(resource.address.as_str()))
+    /// Whether this one change is approved with its values, although the approval as a whole is void.
+    pub fn approves_change(&self, stack: &str, address: &str) -> bool {
+        self.still_approved.get(stack).is_some_and(|addresses| addresses.contains(address))
     }
 
     fn refused(advice: String, note: Option<String>) -> Self {
@@ -126,8 +127,8 @@ impl Decision {
 
 impl LabelApproval {
     /// `label` is the label's name as a code span.
-    fn decide(&self, plans: &[Plan], label: &str) -> Decision {
-        let (actor, approved) = match &self.label {
+    fn decide(&self, plans: &[Plan], questions: &[Digest], label: &str) -> Decision {
+        let (actor, is_bot, approved) = match &self.label {
             LabelState::Off => return Decision::refused(self.advice(label), None),
             LabelState::Unreadable(reason) => {
                 let note = format!("The label {label} does not count in this run, as {reason}.");
@@ -136,27 +137,32 @@ impl LabelApproval {
                     Some(note),
                 );
             }
-            LabelState::On { actor, approved } => (actor.as_deref(), approved),
+            LabelState::On { actor, is_bot, approved } => (actor.as_deref(), *is_bot, approved),
         };
-        if let Some(reason) = self.objection_to(actor) {
+        if let Some(reason) = self.objection_to(actor, is_bot) {
             return Decision::refused(self.advice(label), Some(format!("The label {label} does not count: {reason}.")));
         }
         let covers_losses = self.covers_losses(approved, plans);
         let (still_approved, covers_changes) = self.approved_changes(approved, plans);
         let by = actor.map(|actor| format!(" by {}", code(actor))).unwrap_or_default();
-        if covers_losses && covers_changes {
+        let covers_questions =
+            questions.is_empty() || approved.iter().any(|comment| comment.digests.cover_questions(questions));
+        if covers_losses && covers_changes && covers_questions {
             let note = Some(format!("Approved{by} with the label {label}."));
             return Decision { status: ApprovalStatus::Granted, note, ..Decision::default() };
         }
-        let what = if covers_losses { "has a change to review" } else { "destroys something" };
+        let what = match (covers_losses, covers_changes) {
+            (false, _) => "the plan destroys something",
+            (true, false) => "the plan has a change to review",
+            (true, true) => "the change needs a decision",
+        };
         let next = if self.is_merged || self.eligible().is_some_and(|logins| logins.is_empty()) {
             ""
         } else {
             " Review it, then remove the label and add it again."
         };
-        let note = format!(
-            "The approval{by} no longer holds: the plan {what} that had not been shown when the label was added.{next}"
-        );
+        let note =
+            format!("The approval{by} no longer holds: {what} that had not been shown when the label was added.{next}");
         Decision { status: ApprovalStatus::Void, advice: self.advice(label), note: Some(note), still_approved }
     }
 
@@ -176,12 +182,12 @@ impl LabelApproval {
     ) -> (HashMap<String, HashSet<String>>, bool) {
         let covers_all = approved.iter().any(|comment| comment.digests.cover_all_changes(plans));
         let (mut by_stack, mut is_complete) = (HashMap::new(), true);
-        for plan in plans.iter().filter(|plan| plan.resources.iter().any(|resource| resource.needs_review)) {
+        for plan in plans.iter().filter(|plan| plan.resources.iter().any(Resource::needs_approval)) {
             let sets: Vec<&Digests> = speaking_for(approved, plan).collect();
             let covers_stack = covers_all || sets.iter().any(|set| set.cover_all_changes(std::slice::from_ref(plan)));
             let closeness = self.closeness(plan);
             let (covered, others): (Vec<&Resource>, Vec<&Resource>) =
-                (plan.resources.iter()).filter(|resource| resource.needs_review).partition(|resource| {
+                (plan.resources.iter()).filter(|resource| resource.needs_approval()).partition(|resource| {
                     covers_stack || sets.iter().any(|set| set.cover_change(plan, resource, closeness))
                 });
             let mut addresses: HashSet<String> = covered.iter().map(|it| it.address.as_str().to_owned()).collect();
@@ -206,8 +212,11 @@ impl LabelApproval {
     }
 
     /// Why a label that `actor` added does not count, as a clause.
-    fn objection_to(&self, actor: Option<&str>) -> Option<String> {
-        let approvers = self.approvers.as_ref()?;
+    fn objection_to(&self, actor: Option<&str>, is_bot: bool) -> Option<String> {
+        let Some(approvers) = &self.approvers else {
+            let bot = code(actor.filter(|_| is_bot)?);
+            return Some(format!("the bot {bot} added it, and a bot's label counts only if `approvers` lists it"));
+        };
         match actor {
             None => Some("it is not known who added it, and only the label of `approvers` counts".to_owned()),
             Some(actor) if !approvers.iter().any(|approver| is_same_login(approver, actor)) => {

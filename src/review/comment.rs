@@ -3,6 +3,7 @@
 use super::forge::{Forge, Post};
 use super::state::ReviewState;
 use crate::basics::base::forge::Answer;
+use crate::basics::digest::Digest;
 use crate::plans::Plan;
 
 /// How every comment and issue of tfcheck's starts.
@@ -20,6 +21,8 @@ pub struct Comment {
 pub struct News<'a> {
     /// `None` if the run ended in an error.
     pub plans: Option<&'a [Plan]>,
+    /// The questions that no plan stands for.
+    pub questions: &'a [Digest],
     /// Whether this is worth a new comment where one is made only when needed.
     pub needs_attention: bool,
     /// Gives the whole body, which must start with the hidden lines that it is given.

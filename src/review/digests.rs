@@ -1,4 +1,4 @@
-//! Names for what a label can approve: each loss, and each change that `review` matches.
+//! Names for what a label can approve: each loss, each change that needs an approval, and each other question.
 //!
 //! A comment stores these names as digests, so how one is made is a stored format. A loss with no `id` has the digest
 //! that the first release gave to every loss, which is how its approvals keep holding.
@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 use crate::basics::digest::Digest;
 use crate::plans::{Action, Plan, Resource};
 
-/// These two keep a set within 10 kB of the comment.
+/// These keep a set within 11 kB of the comment.
 const MAX_LOSS_DIGESTS: usize = 600;
 const MAX_CHANGE_DIGESTS: usize = 300;
+const MAX_QUESTION_DIGESTS: usize = 50;
 
 /// A set of losses and changes. Where they are too many, one digest stands for all those of a stack, or of every
 /// stack, and covers only exactly those.
@@ -52,6 +53,16 @@ impl Digests {
         let mut digests = within(plans.iter().map(|plan| digests_of(&losses(plan))).collect(), MAX_LOSS_DIGESTS);
         digests.extend(within(plans.iter().map(change_digests).collect(), MAX_CHANGE_DIGESTS));
         Self(digests)
+    }
+
+    /// Adds the questions that no plan stands for.
+    pub fn with_questions(mut self, questions: &[Digest]) -> Self {
+        self.0.extend(within(vec![questions.to_vec()], MAX_QUESTION_DIGESTS));
+        self
+    }
+
+    pub fn cover_questions(&self, questions: &[Digest]) -> bool {
+        questions.iter().all(|question| self.0.contains(question)) || self.0.contains(&as_one(questions))
     }
 
     /// Whether one digest stands for exactly the losses of all `plans`.
@@ -164,7 +175,7 @@ fn digests_of(losses: &[Loss]) -> Vec<Digest> {
 /// read.
 fn change_digests(plan: &Plan) -> Vec<Digest> {
     let mut digests = Vec::new();
-    for resource in plan.resources.iter().filter(|resource| resource.needs_review) {
+    for resource in plan.resources.iter().filter(|resource| resource.needs_approval()) {
         digests.extend([change_digest(plan, resource), action_digest(plan, resource, resource.action)]);
     }
     if !digests.is_empty() {
@@ -175,7 +186,8 @@ fn change_digests(plan: &Plan) -> Vec<Digest> {
 
 fn change_digest(plan: &Plan, resource: &Resource) -> Digest {
     let action = action_digest(plan, resource, resource.action);
-    Digest::of([b"change", &action.0[..], bytes(&resource.fingerprint), bytes(&resource.id_digest)])
+    let parts = [b"change", &action.0[..], bytes(&resource.fingerprint), bytes(&resource.id_digest)];
+    Digest::of(parts.into_iter().chain(resource.question.as_ref().map(|question| &question.0[..])))
 }
 
 fn action_digest(plan: &Plan, resource: &Resource, action: Action) -> Digest {

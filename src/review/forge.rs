@@ -59,6 +59,8 @@ pub struct LabelEvent {
     pub is_added: bool,
     /// The login of whoever did it, or `None` for a deleted account.
     pub actor: Option<String>,
+    /// An app did it, and not a person.
+    pub is_bot: bool,
     pub at: String,
 }
 

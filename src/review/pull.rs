@@ -101,7 +101,7 @@ impl<'a> Review<'a> {
         let is_wanted = self.job.comment == CommentMode::Always || news.needs_attention;
         let mut published = self.write_comment(&self.job.name, news, is_wanted, |state| {
             self.see_label(state);
-            state.show(news.plans.unwrap_or_default());
+            state.show(news.plans.unwrap_or_default(), news.questions);
             // What is first shown after the merge was never reviewed.
             if !self.pull.is_merged {
                 state.record(&self.pull.head, news.plans.unwrap_or_default());
@@ -241,8 +241,9 @@ impl<'a> Review<'a> {
                 code(&self.job.name)
             ));
         } else {
-            let actor = self.last_event(&rules.label).and_then(|event| event.actor.clone());
-            LabelState::On { actor, approved: self.approved(own) }
+            let event = self.last_event(&rules.label);
+            let actor = event.and_then(|event| event.actor.clone());
+            LabelState::On { actor, is_bot: event.is_some_and(|event| event.is_bot), approved: self.approved(own) }
         };
         Approval::Label(LabelApproval {
             approvers: rules.approvers.clone(),

@@ -85,7 +85,14 @@ impl World {
     fn toggle_label(&mut self, actor: &str) {
         let is_added = !self.is_labelled();
         let (id, at) = (self.events.len() as u64, self.now());
-        self.events.push(LabelEvent { id, label: LABEL.to_owned(), is_added, actor: Some(actor.to_owned()), at });
+        self.events.push(LabelEvent {
+            id,
+            label: LABEL.to_owned(),
+            is_added,
+            actor: Some(actor.to_owned()),
+            is_bot: false,
+            at,
+        });
         self.addings.push(is_added.then(|| Adding {
             is_allowed: !self.has_approvers || actor == APPROVER,
             in_view: self.comments.iter().flat_map(|(_, losses)| losses).copied().collect(),
@@ -189,17 +196,17 @@ impl Run<'_> {
             label_prefix: None,
         };
         if self.ends_in_error {
-            let news = News { plans: None, needs_attention: true, render: &|hidden| hidden + "error" };
+            let news = News { plans: None, questions: &[], needs_attention: true, render: &|hidden| hidden + "error" };
             Review::read(self, &job, pull, stage, None).publish(&news);
             return None;
         }
         let approvers = self.model.world.borrow().has_approvers.then(|| vec![AUTHOR.to_owned(), APPROVER.to_owned()]);
         let mut review = Review::read(self, &job, pull, stage, Some(LabelRules { label: LABEL.to_owned(), approvers }));
         let plans = plans(&self.losses);
-        let check = |history: super::History| Ok::<_, ()>((history.approval.decide(&plans, LABEL), &plans));
+        let check = |history: super::History| Ok::<_, ()>((history.approval.decide(&plans, &[], LABEL), &plans));
         let (decision, _) = review.judge(check, |(_, plans)| plans).ok()?;
         let render = |hidden| format!("{hidden}{:?}\n{}", self.losses, decision.advice);
-        review.publish(&News { plans: Some(&plans), needs_attention: true, render: &render });
+        review.publish(&News { plans: Some(&plans), questions: &[], needs_attention: true, render: &render });
         Some(decision).filter(|_| !self.is_cancelled.get())
     }
 

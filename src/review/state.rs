@@ -155,9 +155,9 @@ impl ReviewState {
         self.shown.iter().map(|showing| showing.digests.0.intersection(&digests.0).count()).sum()
     }
 
-    /// Takes note that the comment is about to show these plans. An error comment shows none.
-    pub fn show(&mut self, plans: &[Plan]) {
-        let mut new = Digests::of(plans);
+    /// Takes note that the comment is about to show these plans and further questions. An error comment shows none.
+    pub fn show(&mut self, plans: &[Plan], questions: &[Digest]) {
+        let mut new = Digests::of(plans).with_questions(questions);
         for showing in &mut self.shown {
             showing.digests.0.retain(|digest| new.0.remove(digest));
         }

@@ -8,6 +8,7 @@ pub mod apply;
 pub mod module;
 mod page;
 pub mod plan;
+pub mod removed_stack;
 pub mod run;
 
 pub use page::{Example, RulePage};

@@ -1,30 +1,62 @@
 //! The stacks whose folder a change empties: moved to another folder, or removed for good.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::declare::Checkout;
 use super::discover::{self, Code};
 use super::estate::{Estate, was_excluded};
+use super::holdings::Holdings;
 use crate::basics::base::{Base, Baseline, Before};
 use crate::basics::file::relative;
 use crate::config::Policies;
 use crate::modules::module::Files;
 
-/// The names of the stacks that were there before the change and are gone now, sorted. A stack whose files were moved
-/// to another stack's folder is not among them, as its state may live on there.
-pub fn removed(policies: &Policies, baseline: &Baseline) -> Vec<String> {
-    let Some(base) = baseline.known() else { return Vec::new() };
-    let mut gone = emptied_stacks(policies, base);
-    if !gone.is_empty() && !base.renames.is_empty() {
-        let now = stacks_now(policies);
-        for (new, old) in &base.renames {
-            if discover::is_code(old) && new.parent().is_some_and(|folder| now.contains(folder)) {
-                gone.remove(old.parent().unwrap_or(old));
-            }
-        }
+/// A stack that was there before the change, and whose folder holds no code now.
+pub struct GoneStack {
+    pub name: String,
+    /// What it held in the base.
+    pub holdings: Holdings,
+    /// The stacks that its files were moved to, where its state may live on, with what each holds now.
+    pub successors: Vec<(String, Holdings)>,
+}
+
+impl GoneStack {
+    pub fn is_removed(&self) -> bool {
+        self.successors.is_empty()
     }
-    gone.iter().map(|dir| relative(dir, &policies.settings.dir)).collect()
+}
+
+/// The stacks whose folder the change empties, sorted by name.
+pub fn gone(policies: &Policies, baseline: &Baseline) -> Vec<GoneStack> {
+    let Some(base) = baseline.known() else { return Vec::new() };
+    let dirs = Vec::from_iter(emptied_stacks(policies, base));
+    if dirs.is_empty() {
+        return Vec::new();
+    }
+    let settings = policies.settings;
+    let now = if base.renames.is_empty() { BTreeSet::new() } else { stacks_now(policies) };
+    let mut moves: BTreeMap<&Path, BTreeSet<PathBuf>> = BTreeMap::new();
+    for (new, old) in base.renames.iter().filter(|(_, old)| discover::is_code(old)) {
+        moves
+            .entry(old.parent().unwrap_or(old))
+            .or_default()
+            .extend(new.parent().and_then(|dir| now.get(dir)).cloned());
+    }
+    let name = |dir: &PathBuf| relative(dir, &settings.dir);
+    let held_before = Holdings::of(Files::before(&settings.boundary, base), &dirs);
+    let stack = |(dir, holdings): (&PathBuf, Holdings)| {
+        let targets = Vec::from_iter(moves.remove(dir.as_path()).unwrap_or_default());
+        let successors =
+            targets.iter().map(name).zip(Holdings::of(Files::head(&settings.boundary), &targets)).collect();
+        GoneStack { name: name(dir), holdings, successors }
+    };
+    dirs.iter().zip(held_before).map(stack).collect()
+}
+
+/// The names of the stacks that are gone, but for those whose files were moved to another stack's folder.
+pub fn removed(policies: &Policies, baseline: &Baseline) -> Vec<String> {
+    gone(policies, baseline).into_iter().filter(GoneStack::is_removed).map(|stack| stack.name).collect()
 }
 
 /// Pairs of names, new and old, of which the first may be the second under another path.

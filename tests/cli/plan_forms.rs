@@ -75,7 +75,8 @@ fn each_recording_gives_its_facts() {
         }
         let is_bad = file.to_str().unwrap().contains("all-failed")
             || ["failed", "unreadable"].contains(&expected["status"].as_str().unwrap_or(""));
-        assert_eq!(report["verdict"] == "fail", is_bad, "{file:?}");
+        let is_fault = |finding: &String| finding.starts_with("error") && !finding.ends_with("stateful-destroy");
+        assert_eq!(crate::repo::findings(&report).iter().any(is_fault), is_bad, "{file:?}");
     }
 }
 

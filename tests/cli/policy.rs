@@ -68,26 +68,27 @@ fn max_destroy_counts_replacements() {
 }
 
 #[test]
-fn allow_destroy_waives_protection_and_the_limit_but_nothing_else() {
+fn allow_destroy_waives_what_asks_for_a_decision_but_nothing_else() {
     let config = "protect: [aws_s3_bucket.*]\nmax-destroy: 0\n";
     let changes = || vec![delete("aws_s3_bucket.logs", json!({}))];
     let report = judged(config, changes(), &["--allow-destroy"]);
     assert_eq!((&report["verdict"], &report["findings"][0]["waived"]), (&json!("pass"), &json!(true)));
-    let report = judged(&format!("{config}rules: {{stateful-destroy: error}}"), changes(), &["--allow-destroy"]);
-    assert_eq!((&report["verdict"], &report["findings"][0]["rule"]), (&json!("fail"), &json!("stateful-destroy")));
+    assert_eq!(judged("", changes(), &[])["verdict"], "fail");
+    assert_eq!(judged("", changes(), &["--allow-destroy"])["verdict"], "pass");
+    assert_eq!(judged("", changes(), &["missing.json", "--allow-destroy"])["verdict"], "fail");
 }
 
 #[test]
 fn later_overrides_win_and_rules_take_their_configured_severity() {
     let changes = || vec![delete("google_storage_bucket.logs", json!({}))];
     for (config, expected) in [
-        ("", vec!["warning stateful-destroy"]),
-        ("rules: {stateful-destroy: Error}", vec!["error stateful-destroy"]),
+        ("", vec!["error stateful-destroy"]),
+        ("rules: {stateful-destroy: Warning}", vec!["warning stateful-destroy"]),
         ("rules: {stateful-destroy: off}", vec![]),
         ("protect: ['*']\noverrides: [{paths: [dev], protect: []}]", vec!["error protected-resource"]),
         (
             "overrides: [{paths: ['**'], protect: ['*']}, {paths: [prod/**], protect: []}]",
-            vec!["warning stateful-destroy"],
+            vec!["error stateful-destroy"],
         ),
     ] {
         assert_eq!(findings(&judged(config, changes(), &[])), expected, "{config}");
@@ -98,8 +99,9 @@ fn later_overrides_win_and_rules_take_their_configured_severity() {
 fn fail_on_maps_the_verdict_to_the_exit_code() {
     let repo = Repo::new();
     repo.write("plan.json", plan([delete("aws_s3_bucket.logs", json!({}))]));
-    assert_eq!(repo.run(&["plan", "plan.json"]).code, 0);
-    assert_eq!(repo.write(".tfcheck.yml", "fail-on: warning").run(&["plan", "plan.json"]).code, 1);
+    let config = "rules: {stateful-destroy: warning}\n";
+    assert_eq!(repo.write(".tfcheck.yml", config).run(&["plan", "plan.json"]).code, 0);
+    assert_eq!(repo.write(".tfcheck.yml", format!("{config}fail-on: warning")).run(&["plan", "plan.json"]).code, 1);
     assert_eq!(repo.run(&["plan", "plan.json", "--fail-on", "error"]).code, 0);
     assert_eq!(repo.run(&["plan", "missing.json", "--fail-on", "never"]).code, 0);
 }

@@ -8,6 +8,7 @@ mod rule_id;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::digest::Digest;
 use super::fix::Fix;
 pub use rule_id::RuleId;
 
@@ -39,6 +40,9 @@ pub struct Finding {
     /// Approved, so it does not count towards the verdict.
     #[serde(default)]
     pub waived: bool,
+    /// Set if an approval can waive the finding. It is a digest of what the finding says.
+    #[serde(skip)]
+    pub question: Option<Digest>,
     /// Relative to the checked folder.
     pub file: Option<String>,
     pub line: Option<u32>,
@@ -93,6 +97,7 @@ impl Finding {
             severity: Severity::Error,
             message,
             waived: false,
+            question: None,
             file: None,
             line: None,
             span: None,
@@ -105,6 +110,11 @@ impl Finding {
             untouched: false,
             fixes: Vec::new(),
         }
+    }
+
+    /// The questions that no plan stands for, such as whether a stack may be deleted.
+    pub fn questions_outside_plans(findings: &[Self]) -> Vec<Digest> {
+        findings.iter().filter(|finding| finding.plan.is_none()).filter_map(|finding| finding.question).collect()
     }
 
     pub fn in_plan(self, name: &str) -> Self {

@@ -61,10 +61,14 @@ pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Res
     let fetch = context.fetcher.as_ref().map(|fetcher| |calls: &[(&str, Option<&str>)]| fetcher.fetch_all(calls));
     let remote = fetch.as_ref().map(|fetch| fetch as Remote);
     match &context.modules {
-        ModuleSelection::Tree => Ok(Modules {
-            removed_stacks: crate::stacks::removed(policies, &context.base),
-            ..tree(policies, context, remote, planned)
-        }),
+        ModuleSelection::Tree => {
+            let mut modules = tree(policies, context, remote, planned);
+            for stack in crate::stacks::gone(policies, &context.base) {
+                modules.findings.extend(crate::rules::removed_stack::judge(&stack, policies));
+                modules.removed_stacks.extend(stack.is_removed().then_some(stack.name));
+            }
+            Ok(modules)
+        }
         ModuleSelection::Module(verdicts) => single(policies, context, remote, verdicts),
         ModuleSelection::Reports | ModuleSelection::None => Ok(Modules::default()),
     }

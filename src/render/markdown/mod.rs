@@ -181,7 +181,7 @@ impl Page {
         let mut text =
             format!("✂️ Left out to fit GitHub's size limit: {left_out}. The JSON report{of_run} has everything.");
         if let Some(label) = &self.approve_label
-            && (writer.has_left_out(Piece::Loss) || writer.has_left_out(Piece::NeedsReview))
+            && [Piece::Loss, Piece::NeedsReview, Piece::Finding].into_iter().any(|piece| writer.has_left_out(piece))
         {
             let label = prose::code(shortened(label, 100));
             text += &format!(" The label {label} also approves what did not fit here, so read it there first.");

@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
               what was already open, and about values that are unknown or sensitive. It is no security scanner: \
               `docs/risks.md` lists what it looks at.",
         fix: "Narrow the source, the principal or the actions. If the access is meant, merge: the rule only warns, \
-              and says nothing on later changes.",
+              and says nothing on later changes. Where you make it an error, the approve label waives it.",
         example: EXAMPLE,
     },
 };

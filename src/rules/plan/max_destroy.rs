@@ -72,5 +72,5 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
     let replaced = if totals.replace > 0 { format!(" ({} replaced)", totals.replace) } else { String::new() };
     let destroyed = count(totals.destroy, "resource");
     let statement = format!("{} destroys {destroyed}{replaced}, and `max-destroy` is {limit}.", facts.subject());
-    vec![facts.waivable(RuleId::MaxDestroy, statement).of_kind("over the limit")]
+    vec![Finding::new(RuleId::MaxDestroy, statement).of_kind("over the limit")]
 }

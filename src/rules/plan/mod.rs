@@ -17,18 +17,16 @@ pub mod stateful_destroy;
 use rayon::prelude::*;
 
 use super::{Check, RULES, Rule};
-use crate::basics::finding::{Finding, RuleId};
+use crate::basics::finding::Finding;
 use crate::basics::prose::code;
 use crate::config::Policy;
 use crate::plans::Plan;
 use crate::review::changes::{Comparison, Reviewed};
-use crate::review::{ApprovalStatus, Decision};
 
 /// What a rule knows about one plan.
 pub struct PlanFacts<'a> {
     pub plan: &'a Plan,
     pub policy: &'a Policy,
-    pub approval: &'a Decision,
     /// If the plan must match a review: that review, and how the plan compares with it or why it cannot be compared.
     pub reviewed: Option<(&'a Reviewed, &'a Result<Comparison, String>)>,
     /// The checked folder, for a rule that looks at the stack's code.
@@ -52,15 +50,6 @@ impl PlanFacts<'_> {
     /// The plan as the subject of a sentence.
     fn subject(&self) -> String {
         if self.plan.name == "." { "The plan".to_owned() } else { code(&self.plan.name) }
-    }
-
-    /// A finding that an approval waives. Until then, it says how to get one.
-    fn waivable(&self, rule: RuleId, sentence: String) -> Finding {
-        if self.approval.status == ApprovalStatus::Granted {
-            Finding { waived: true, ..Finding::new(rule, sentence) }
-        } else {
-            Finding::new(rule, format!("{sentence} {}", self.approval.advice))
-        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! `protected-resource`: a `protect` match is destroyed, replaced or forgotten.
+//! `protected-resource`: a `protect` match is destroyed, replaced, forgotten or moved out of `protect`.
 
 use super::{NO_CHANGES, PlanFacts};
 use crate::basics::finding::{Finding, RuleId, Severity};
@@ -11,9 +11,10 @@ pub static RULE: Rule = Rule {
     default: Severity::Error,
     check: Check::Plan(check),
     page: RulePage {
-        summary: "a `protect` match is destroyed, replaced or forgotten",
-        why: "The team has said that this object must not go without a decision. For a deposed object the rule \
-              only warns, as the current one stays.",
+        summary: "a `protect` match is destroyed, replaced, forgotten or moved out of `protect`, or its stack is deleted",
+        why: "The team has said that this object must not go without a decision. A move to an address that no \
+              pattern matches would let the next change destroy it unasked. For a deposed object the rule only warns, \
+              as the current one stays.",
         fix: "Undo what forces it, or approve it: add the label `tfcheck:allow-destroy`, or pass \
               `--allow-destroy`.",
         example: EXAMPLE,
@@ -64,12 +65,26 @@ resource "aws_db_instance" "main" {
 };
 
 fn check(facts: &PlanFacts) -> Vec<Finding> {
-    // `plan-incomplete` reports an action that tfcheck does not know.
-    let lost = facts.plan.resources.iter().filter(|resource| resource.is_loss() && resource.action != Action::Unknown);
-    lost.filter(|resource| facts.policy.protect.may_match(resource)).map(|resource| finding(facts, resource)).collect()
+    let protect = &facts.policy.protect;
+    let judge = |resource: &Resource| match resource.action {
+        // `plan-incomplete` reports an action that tfcheck does not know.
+        Action::Unknown => None,
+        _ if resource.is_loss() => protect.may_match(resource).then(|| lost(facts, resource)),
+        _ if protect.lose_by_move(resource) => moved_out(facts, resource),
+        _ => None,
+    };
+    facts.plan.resources.iter().filter_map(judge).collect()
 }
 
-fn finding(facts: &PlanFacts, resource: &Resource) -> Finding {
+fn moved_out(facts: &PlanFacts, resource: &Resource) -> Option<Finding> {
+    let (from, to) = (code(resource.previous_address.as_ref()?), code(&resource.address));
+    let predicate = format!("moves the protected {from} to {to}, which `protect` does not match");
+    let message = format!("{} {predicate}. To keep it protected, add the new address to `protect`.", facts.subject());
+    let finding = Finding::new(RuleId::ProtectedResource, message).of_kind("moves").about(resource.address.as_str());
+    Some(Finding { statement: Some(format!("The plan {predicate}")), ..finding })
+}
+
+fn lost(facts: &PlanFacts, resource: &Resource) -> Finding {
     let (subject, verb, address) = (facts.subject(), resource.action.verb(), code(&resource.address));
     let moved =
         resource.previous_address.as_ref().map(|from| format!(" (moved from {})", code(from))).unwrap_or_default();
@@ -77,11 +92,11 @@ fn finding(facts: &PlanFacts, resource: &Resource) -> Finding {
         Some(key) => {
             let statement =
                 format!("{subject} {verb} the deposed object {} of the protected {address}{moved}.", code(key));
-            facts.waivable(RuleId::ProtectedResource, statement).softened(Severity::Warning)
+            Finding::new(RuleId::ProtectedResource, statement).softened(Severity::Warning)
         }
         None => {
             let statement = format!("{subject} {verb} the protected {address}{moved}{}.", resource.cause());
-            facts.waivable(RuleId::ProtectedResource, statement)
+            Finding::new(RuleId::ProtectedResource, statement)
         }
     };
     let statement = format!("The plan {verb} the protected {address}{moved}{}", resource.cause());

@@ -76,11 +76,5 @@ fn finding(facts: &PlanFacts, resource: &Resource) -> Finding {
     };
     let deposed = if resource.deposed.is_some() { "a deposed object of " } else { "" };
     let sentence = format!("{} {verb} {deposed}{}, which needs a review.", facts.subject(), code(&resource.address));
-    // A push that adds one change leaves the approval of the others standing.
-    let finding = if facts.approval.approves_change(facts.plan, resource) {
-        Finding { waived: true, ..Finding::new(RuleId::ReviewRequired, sentence) }
-    } else {
-        facts.waivable(RuleId::ReviewRequired, sentence)
-    };
-    finding.of_kind(verb).about(resource.address.as_str())
+    Finding::new(RuleId::ReviewRequired, sentence).of_kind(verb).about(resource.address.as_str())
 }

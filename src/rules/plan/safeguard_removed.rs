@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
         why: "Turning off deletion protection, backups, versioning or encryption is an update in place, and looks as \
               harmless as a new tag. The loss comes later. The rule never fires on a create, or on a value that is \
               unknown or sensitive. `docs/risks.md` lists what it looks at.",
-        fix: "Put the setting back. If it is meant, as before a planned destroy, merge: the rule only warns.",
+        fix: "Put the setting back. If it is meant, as before a planned destroy, merge: the rule only warns. \
+              Where you make it an error, the approve label waives it.",
         example: EXAMPLE,
     },
 };

@@ -1,25 +1,24 @@
 //! `stateful-destroy`: an object whose contents cannot be created again is destroyed or replaced.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use super::PlanFacts;
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::prose::code;
-use crate::plans::Resource;
+use crate::plans::{Resource, stateful};
 use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
     id: RuleId::StatefulDestroy,
-    default: Severity::Warning,
+    default: Severity::Error,
     check: Check::Plan(check),
     page: RulePage {
-        summary: "a database, bucket, volume, key or the like is destroyed",
+        summary: "a database, bucket, volume, key or the like is destroyed, or its stack is deleted",
         why: "Terraform can create the object again, but not what it held. `data/stateful.tsv` lists the types for \
               AWS, Azure, Google Cloud and Kubernetes. Where `protected-resource` reports the same destroy as \
               strongly, this rule is silent.",
-        fix: "Check the backup, or keep the object with a `moved` or `removed` block. To block such merges, use \
-              `protect`.",
+        fix: "Keep the object with a `moved` or `removed` block. Or check the backup and approve it: add the label \
+              `tfcheck:allow-destroy`, or pass `--allow-destroy`. List what every deploy replaces under `routine`.",
         example: EXAMPLE,
     },
 };
@@ -43,7 +42,7 @@ Plan: 0 to add, 0 to change, 1 to destroy.
         ),
     ],
     output: r#"
-warning[stateful-destroy]: The plan destroys the bucket `aws_s3_bucket.logs`. What it holds is lost, so make sure that it is backed up or not needed.
+error[stateful-destroy]: The plan destroys the bucket `aws_s3_bucket.logs`. What it holds is lost, so make sure that it is backed up or not needed. To allow it, pass `--allow-destroy`.
 "#,
     after: &[
         (
@@ -74,22 +73,16 @@ Plan: 0 to add, 0 to change, 0 to destroy.
     ],
 };
 
-const TABLE: &str = include_str!("../../../data/stateful.tsv");
-
-/// A resource type, and what kind of thing it is.
-static KINDS: LazyLock<HashMap<&str, &str>> =
-    LazyLock::new(|| TABLE.lines().skip(1).filter_map(|row| row.split_once('\t')).collect());
-
 fn check(facts: &PlanFacts) -> Vec<Finding> {
     let finding = |resource: &Resource| {
-        let kind = KINDS.get(&*resource.type_name)?;
+        let kind = stateful::kind_of(&resource.type_name)?;
         let deposed = if resource.deposed.is_some() { "a deposed object of " } else { "" };
         let loss =
             format!("{} {deposed}the {kind} {}{}", resource.action.verb(), code(&resource.address), resource.cause());
         let advice = "What it holds is lost, so make sure that it is backed up or not needed.";
         let finding = Finding::new(RuleId::StatefulDestroy, format!("{} {loss}. {advice}", facts.subject()));
         let statement = Some(format!("This change {loss}, and what it holds is lost"));
-        Some(Finding { statement, ..finding }.of_kind(*kind).about(resource.address.as_str()))
+        Some(Finding { statement, ..finding }.of_kind(kind).about(resource.address.as_str()))
     };
     facts
         .plan
@@ -104,25 +97,11 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
 pub fn drop_repeats(findings: &mut Vec<Finding>) {
     let mut protected: HashMap<Option<String>, Severity> = HashMap::new();
     for finding in findings.iter().filter(|finding| finding.rule == RuleId::ProtectedResource) {
-        // An approval settles a warning about the same destroy, but not an error that the team asked for.
-        let strength = if finding.waived { Severity::Warning } else { finding.severity };
-        let strongest = protected.entry(finding.address.clone()).or_insert(strength);
-        *strongest = strength.max(*strongest);
+        let strongest = protected.entry(finding.address.clone()).or_insert(finding.severity);
+        *strongest = finding.severity.max(*strongest);
     }
     findings.retain(|finding| {
         finding.rule != RuleId::StatefulDestroy
             || protected.get(&finding.address).is_none_or(|other| *other < finding.severity)
     });
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_table_is_sorted_and_every_row_counts() {
-        let rows: Vec<&str> = TABLE.lines().skip(1).collect();
-        assert!(rows.is_sorted());
-        assert_eq!(KINDS.len(), rows.len());
-    }
 }

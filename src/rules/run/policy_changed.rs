@@ -54,7 +54,9 @@ fn check(facts: &RunFacts) -> Vec<Finding> {
         let Some(keys) = loosened(facts) else { return Vec::new() };
         format!("This change loosens {} in {keys}", code(&path))
     };
-    vec![Finding { mention: Some(path.clone()), ..Finding::new(RuleId::PolicyChanged, message).at(&path, None) }]
+    let statement = Some(message.trim_end_matches('.').to_owned());
+    let finding = Finding::new(RuleId::PolicyChanged, message).at(&path, None);
+    vec![Finding { mention: Some(path), statement, ..finding }]
 }
 
 /// The keys, and what follows from their change.

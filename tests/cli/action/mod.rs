@@ -10,6 +10,7 @@ mod issue;
 mod manifest;
 mod merged;
 mod namesakes;
+mod questions;
 mod runner;
 
 use std::collections::BTreeMap;
