@@ -38,7 +38,8 @@ struct Loaded {
 
 /// Reads the apply `logs`, with the plans of `settings` where it has any, and judges them.
 pub fn run(settings: &Settings, context: &Context, logs: &[PlanLine]) -> Result<RedactedReport> {
-    let policies = Policies::new(settings, &context.base);
+    let mut policies = Policies::new(settings, &context.base);
+    policies.place_plans(plans::named_folders(settings));
     let Loaded { logs: logged, reported, folders } = load(settings, context, logs)?;
     let no_mask = Mask::default();
     let secrets = secrets_of_plans(settings)?.and_then(|secrets| Redactor::with_secrets(&no_mask, secrets));

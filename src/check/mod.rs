@@ -4,6 +4,7 @@
 //! (`modules/`), has the rules judge both, and redacts the result. It knows nothing of GitHub or of output formats.
 
 pub mod applied;
+mod expected;
 mod locate;
 mod modules;
 pub mod plan_files;
@@ -11,6 +12,7 @@ pub mod plans;
 mod questions;
 mod reports;
 mod since;
+mod typos;
 
 use std::cmp::Reverse;
 
@@ -52,6 +54,7 @@ pub struct Context {
 /// Checks the plans and modules that `settings` name.
 pub fn run(settings: &Settings, context: &Context) -> Result<RedactedReport> {
     let mut policies = Policies::new(settings, &context.base);
+    policies.place_plans(plans::named_folders(settings));
     policies.follow_moves(crate::stacks::untraced_moves(&policies, &context.base));
     Ok(judge(&policies, context)?.redacted(&policies))
 }
@@ -69,8 +72,12 @@ pub fn fix(settings: &Settings, context: &Context, tell: &dyn Fn(&str)) -> Resul
 }
 
 fn judge(policies: &Policies, context: &Context) -> Result<Report> {
-    let plans::LoadedPlans { mut plans, folders, file_folders, reported_findings, modules: reported } =
-        plans::load(policies, context)?;
+    let mut loaded = plans::load(policies, context)?;
+    typos::refuse(policies, &loaded.plans)?;
+    if context.modules == ModuleSelection::Tree {
+        loaded.plans.extend(expected::missing(policies, &context.base, &loaded)?);
+    }
+    let plans::LoadedPlans { mut plans, folders, file_folders, reported_findings, modules: reported } = loaded;
     let Modules { modules, findings: module_findings, out_of_scope, upgrades, removed_stacks, verified } =
         match context.modules {
             ModuleSelection::Reports => reported.dedup(),
@@ -85,7 +92,7 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
         plan.bind_fingerprints(&policy.mask);
         classify(plan, policy);
     }
-    refuse_losses_without_base(&plans, &context.base)?;
+    refuse_changes_without_base(&plans, &context.base, policies.settings)?;
 
     let since::Compared { since, with_review } = since::compare(&mut plans, context);
     let judge_plan = |index: usize| {
@@ -148,14 +155,19 @@ fn classify(plan: &mut Plan, policy: &Policy) {
     });
 }
 
-/// The base's configuration may protect any object, so without it no loss can be judged, routine or not.
-fn refuse_losses_without_base(plans: &[Plan], base: &Baseline) -> Result<()> {
+/// The base's configuration may protect any object or ask for its review, so without it no change can be judged.
+fn refuse_changes_without_base(plans: &[Plan], base: &Baseline, settings: &Settings) -> Result<()> {
     let Baseline::Unknown(reason) = base else { return Ok(()) };
-    if plans.iter().flat_map(|plan| &plan.resources).any(|resource| resource.is_loss() || resource.routine) {
-        bail!(
-            "a plan destroys, replaces or forgets something, and the base's configuration, which may protect it, \
-             is not known: {reason}. Run the job again"
-        );
-    }
-    Ok(())
+    let mut resources = plans.iter().flat_map(|plan| &plan.resources);
+    let what = if resources.clone().any(|resource| resource.is_loss() || resource.routine) {
+        "destroys, replaces or forgets"
+    } else if !settings.only_reports() && resources.any(|resource| resource.action != Action::Read) {
+        "changes"
+    } else {
+        return Ok(());
+    };
+    bail!(
+        "a plan {what} something, and the base's configuration, which may protect it, is not known: {reason}. Run the \
+         job again"
+    )
 }

@@ -12,10 +12,11 @@ use crate::basics::file;
 use crate::basics::finding::Finding;
 use crate::basics::prose::code;
 use crate::basics::redact::{PLACEHOLDER, Redactor};
-use crate::config::{PlanLine, Policies};
+use crate::config::{PlanLine, Policies, Settings};
 use crate::plans::Plan;
 use crate::plans::read::{self, Content, Naming};
 use crate::report::Report;
+use crate::stacks::Estate;
 
 /// The largest plan, log or report that is read.
 pub const MAX_PLAN_BYTES: u64 = 512 << 20;
@@ -51,7 +52,12 @@ enum Read {
 }
 
 pub fn load(policies: &Policies, context: &Context) -> Result<LoadedPlans> {
-    let (sources, unmatched) = find_sources(policies)?;
+    let (sources, mut unmatched) = find_sources(policies)?;
+    // A line from a file above, such as `**/plan.json`, asks no plan of a folder that holds only reusable modules.
+    let settings = policies.settings;
+    if settings.inherits_plans && !unmatched.is_empty() && Estate::load(settings, &context.base)?.stacks.is_empty() {
+        unmatched.clear();
+    }
     let contents: Vec<Read> = sources.par_iter().map(|source| source.read(policies)).collect();
 
     let mut loaded = LoadedPlans::default();
@@ -95,6 +101,16 @@ pub fn folders(policies: &Policies) -> Result<Vec<PathBuf>> {
     let (sources, _) = find_sources(policies)?;
     let named = sources.iter().map(|source| policies.settings.dir.join(source.given_name.unwrap_or(&source.path_name)));
     Ok(sources.iter().filter_map(|source| source.path.as_deref().map(plan_files::folder)).chain(named).collect())
+}
+
+/// For each name that a plan line gives, the folder of its file, from the checked one.
+pub fn named_folders(settings: &Settings) -> HashMap<String, String> {
+    let folder_of = |line: &PlanLine| {
+        let name = line.name.clone()?;
+        let path = plan_files::find(&settings.dir, &line.glob).ok()?.into_iter().next()?;
+        Some((name, file::relative(&plan_files::folder(&path), &settings.dir)))
+    };
+    settings.plans.iter().filter_map(folder_of).collect()
 }
 
 fn find_sources<'a>(policies: &Policies<'a>) -> Result<(Vec<PlanInput<'a>>, Vec<&'a PlanLine>)> {

@@ -1,6 +1,8 @@
 //! The keys of `.tfcheck.yml`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::OnceLock;
 
@@ -8,9 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
 use super::ProviderMatrix;
-use super::pattern::{PathPattern, PatternIndex, PlanLine};
+use super::pattern::{PathPattern, PatternIndex, PlanLine, tidy_path};
 use super::stacks::StackEntry;
 use super::yaml::{self, List};
+use crate::basics::file;
 use crate::basics::finding::{RuleId, Severity, Verdict};
 use crate::basics::version::{Engine, MatrixEntry, MatrixError};
 use crate::plans::{AddressPattern, AddressPatterns, VolatilePath};
@@ -72,6 +75,9 @@ pub struct Document {
     pub overrides: Option<Vec<Override>>,
     /// How stacks are run: their environments, var files, backends, order and roles. Later entries win.
     pub stacks: Option<Vec<StackEntry>>,
+    /// The folder in which this file's paths start, and the checked one, where the two differ.
+    #[serde(skip)]
+    folders: Option<(PathBuf, PathBuf)>,
     #[serde(skip)]
     override_index: OnceLock<PatternIndex>,
     #[serde(skip)]
@@ -139,22 +145,69 @@ impl Volatile {
 }
 
 impl Document {
+    /// Says where the file's paths start. Every name that it is asked about starts at the `checked` folder.
+    pub(super) fn set_folders(&mut self, own: &Path, checked: &Path) {
+        self.folders = (own != checked).then(|| (own.to_owned(), checked.to_owned()));
+    }
+
+    /// A path from the checked folder, as this file would write it.
+    fn own_path<'n>(&self, path: &'n str) -> Cow<'n, str> {
+        let Some((own, checked)) = &self.folders else { return path.into() };
+        file::relative(&file::tidy(&checked.join(path)), own).into()
+    }
+
+    /// A path that this file holds, from the checked folder.
+    pub fn checked_path(&self, path: &str) -> String {
+        let Some((own, checked)) = &self.folders else { return path.to_owned() };
+        file::relative(&file::tidy(&own.join(path)), checked)
+    }
+
+    /// The keys `plans` and `expect`, as far as they are about the checked folder.
+    pub(super) fn plans_and_expect(&self) -> (Vec<PlanLine>, Vec<String>) {
+        let expect = self.expect.iter().map(|name| tidy_path(name));
+        if self.folders.is_none() {
+            return (self.plans.to_vec(), expect.collect());
+        }
+        let inside = |name: &str| Some(self.checked_path(name)).filter(|path| !path.starts_with(".."));
+        let line_inside = |line: &PlanLine| {
+            let name = line.name.as_ref().map(|name| inside(name).unwrap_or_else(|| name.clone()));
+            Some(PlanLine { name, glob: line.glob_inside(&self.own_path("."))? })
+        };
+        let plans: Vec<PlanLine> = self.plans.iter().filter_map(line_inside).collect();
+        let is_given = |name: &String| plans.iter().any(|line| line.name.as_ref() == Some(name));
+        let expect = expect.filter_map(|name| inside(&name).or(is_given(&name).then_some(name))).collect();
+        (plans, expect)
+    }
+
     /// The overrides that match a plan name or module path, in the order of the file.
     pub fn overrides_for(&self, name: &str) -> Vec<&Override> {
+        self.overrides_in(name, name)
+    }
+
+    /// The overrides that match a plan's folder, and after them those that match only its name.
+    pub fn overrides_in(&self, folder: &str, name: &str) -> Vec<&Override> {
         let overrides = self.overrides.as_deref().unwrap_or_default();
         let index = self.override_index.get_or_init(|| PatternIndex::new(overrides.iter().map(|it| Some(&*it.paths))));
-        index.matching(&[name]).into_iter().map(|position| &overrides[position]).collect()
+        let [of_folder, of_name] = [folder, name].map(|path| index.matching(&[&self.own_path(path)]));
+        of_folder.iter().chain(of_name.difference(&of_folder)).map(|position| &overrides[*position]).collect()
     }
 
     /// The entries of `stacks` that match one of these folders or names, in the order of the file.
     pub fn stack_entries_for(&self, names: &[&str]) -> Vec<&StackEntry> {
         let entries = self.stacks.as_deref().unwrap_or_default();
         let index = self.stack_index.get_or_init(|| PatternIndex::new(entries.iter().map(|it| it.paths.as_deref())));
-        index.matching(names).into_iter().map(|position| &entries[position]).collect()
+        let names: Vec<Cow<str>> = names.iter().map(|name| self.own_path(name)).collect();
+        index
+            .matching(&names.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+            .into_iter()
+            .map(|position| &entries[position])
+            .collect()
     }
 
+    /// Whoever asks for a folder that a file above it excludes wants it checked all the same.
     pub fn excludes(&self, module_path: &str) -> bool {
-        self.exclude.iter().any(|pattern| pattern.covers(module_path))
+        let is_asked_for = |pattern: &PathPattern| self.folders.is_some() && pattern.covers(&self.own_path("."));
+        self.exclude.iter().any(|pattern| pattern.covers(&self.own_path(module_path)) && !is_asked_for(pattern))
     }
 }
 

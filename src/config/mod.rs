@@ -4,10 +4,12 @@
 //! this run. [`Policies`] add the base's document, and give the [`Policy`] of each stack or module by its name.
 
 mod document;
+mod home;
 mod pattern;
 mod policies;
 mod policy;
 mod providers;
+mod search;
 mod stacks;
 mod template;
 mod yaml;
@@ -16,7 +18,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
 pub use document::{Document, FailOn, Override, Require, Scope, Values, rule_named};
 pub use pattern::{PathPattern, PlanLine};
@@ -26,12 +28,11 @@ pub use providers::ProviderMatrix;
 pub use stacks::{ByPhase, EnvironmentSource, StackEntry};
 pub use template::{Placeholder, Template};
 
-use crate::basics::base::{self, Base};
+use self::search::FILE_NAMES;
+use crate::basics::base::{self, Base, Before};
 use crate::basics::file::{self, Boundary};
 use crate::basics::version::{Engine, MatrixEntry};
 use crate::modules::module;
-
-const FILE_NAMES: [&str; 2] = [".tfcheck.yml", ".tfcheck.yaml"];
 
 /// What flags or action inputs say. They beat the file.
 #[derive(Clone, Debug, Default)]
@@ -61,8 +62,12 @@ struct Matrices {
 pub struct Settings {
     /// Canonical. Plan lines and the paths in a report are relative to it.
     pub dir: PathBuf,
+    /// The folder in which the configuration's paths start: its own, or `dir` if a flag names it or there is none.
+    pub top: PathBuf,
     pub boundary: Boundary,
     pub plans: Vec<PlanLine>,
+    /// The plan lines come from a file above `dir`, which describes more than this folder.
+    pub inherits_plans: bool,
     pub expect: Vec<String>,
     /// A plan line that matches no file is no fault, and neither is having nothing to check.
     pub expects_no_plan: bool,
@@ -84,13 +89,17 @@ impl Settings {
         ensure!(dir.is_dir(), "{} is a file, not a folder; to check a plan, run tfcheck plan FILE", dir.display());
         let config_paths = match &flags.config {
             Some(path) => vec![in_canonical_folder(path).with_context(|| format!("cannot read {}", path.display()))?],
-            None => FILE_NAMES.map(|name| dir.join(name)).to_vec(),
+            None => search::candidates(&dir, &boundary),
         };
         let head = read_first(&config_paths, &dir, &boundary)?;
-        let head = match (head, &flags.config) {
+        let mut head = match (head, &flags.config) {
             (None, Some(path)) => return Err(anyhow!("the configuration file {} does not exist", path.display())),
             (head, _) => head.unwrap_or_default(),
         };
+        let config_path = config_paths.iter().find(|path| path.exists()).unwrap_or(&config_paths[0]).clone();
+        let top = config_path.parent().filter(|_| flags.config.is_none()).unwrap_or(&dir).to_owned();
+        head.set_folders(&top, &dir);
+        let (own_plans, own_expect) = head.plans_and_expect();
         let entries = |engine: Engine, list: &Option<String>| {
             let list = list.as_deref().filter(|list| !list.trim().is_empty());
             let entries = list.map(|list| MatrixEntry::parse_list(engine, list)).transpose();
@@ -98,15 +107,13 @@ impl Settings {
         };
         let flagged_plans = flags.plans.iter().map(|line| line.parse().map_err(|error: String| anyhow!(error)));
         Ok(Self {
-            plans: if flags.plans.is_empty() { head.plans.to_vec() } else { flagged_plans.collect::<Result<_>>()? },
-            expect: (if flags.expect.is_empty() && !flags.expects_no_plan {
-                &head.expect[..]
+            plans: if flags.plans.is_empty() { own_plans } else { flagged_plans.collect::<Result<_>>()? },
+            inherits_plans: flags.plans.is_empty() && top != dir,
+            expect: if flags.expect.is_empty() && !flags.expects_no_plan {
+                own_expect
             } else {
-                &flags.expect[..]
-            })
-            .iter()
-            .map(|name| pattern::tidy_path(name))
-            .collect(),
+                flags.expect.iter().map(|name| pattern::tidy_path(name)).collect()
+            },
             expects_no_plan: flags.expects_no_plan,
             is_config_given: flags.config.is_some(),
             matrices: Matrices {
@@ -115,7 +122,8 @@ impl Settings {
                 providers: ProviderMatrix::from_lines(&flags.providers).context("the provider matrix")?,
             },
             fail_on: flags.fail_on,
-            config_path: config_paths.iter().find(|path| path.exists()).unwrap_or(&config_paths[0]).clone(),
+            config_path,
+            top,
             dir,
             boundary,
             config_paths,
@@ -128,16 +136,35 @@ impl Settings {
         FILE_NAMES.iter().any(|name| dir.join(name).exists())
     }
 
-    /// The nearest configuration in a folder above the checked one, up to the top of its repository. It is not used.
+    /// The next configuration above the one that counts. A nearer one hides it, or there is no repository.
     pub fn unread_config_above(&self) -> Option<(PathBuf, Document)> {
         if self.is_config_given {
             return None;
         }
-        let inside_repository = self.dir.ancestors().take_while(|folder| !folder.join(".git").exists());
+        let inside_repository = self.top.ancestors().take_while(|folder| !folder.join(".git").exists());
         let above = inside_repository.filter_map(Path::parent);
         let path = above.flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))).find(|path| path.is_file())?;
-        let document = yaml::parse(&self.boundary.read(&path, yaml::MAX_BYTES).ok()?).unwrap_or_default();
+        let document = self.read_other(&path)?;
         Some((path, document))
+    }
+
+    /// The configuration in a folder below the checked one, which is not used.
+    pub fn unread_config_in(&self, folder: &str) -> Option<(PathBuf, Document)> {
+        let path =
+            FILE_NAMES.iter().map(|name| file::tidy(&self.dir.join(folder).join(name))).find(|it| it.is_file())?;
+        let document = self.read_other(&path).filter(|_| path != self.config_path)?;
+        Some((path, document))
+    }
+
+    fn read_other(&self, path: &Path) -> Option<Document> {
+        let mut document: Document = yaml::parse(&self.boundary.read(path, yaml::MAX_BYTES).ok()?).unwrap_or_default();
+        document.set_folders(path.parent()?, &self.dir);
+        Some(document)
+    }
+
+    /// Whether a flag or an input says that this run only makes a report, which another run judges.
+    pub fn only_reports(&self) -> bool {
+        self.fail_on == Some(FailOn::Never)
     }
 
     pub fn excludes(&self, module_path: &str) -> bool {
@@ -147,7 +174,26 @@ impl Settings {
     /// What differs between the checked folder and `base`, which is a folder or a git ref.
     pub fn read_base(&self, base: &str) -> Result<Base> {
         let is_config = |path: &Path| self.config_paths.iter().any(|config| config.file_name() == path.file_name());
-        base::local::read(base, &self.dir, &|path| module::needs_base_content(path) || is_config(path))
+        let mut read = base::local::read(base, &self.dir, &|path| module::needs_base_content(path) || is_config(path))?;
+        if let Ok(folder) = Path::new(base).canonicalize() {
+            self.compare_configs_above(&folder, &mut read);
+        }
+        Ok(read)
+    }
+
+    /// Where `other` is the checked folder's twin in another tree, adds the configurations above them that differ.
+    fn compare_configs_above(&self, other: &Path, base: &mut Base) {
+        let twins = self.dir.ancestors().zip(other.ancestors());
+        for (ours, theirs) in twins.take_while(|(ours, theirs)| ours.file_name() == theirs.file_name()) {
+            let paths = FILE_NAMES.map(|name| (ours.with_file_name(name), theirs.with_file_name(name)));
+            for (now, before) in paths.into_iter().filter(|(now, _)| self.config_paths.contains(now)) {
+                let content = |path| self.boundary.read(path, yaml::MAX_BYTES).map_or(Before::Absent, Before::Content);
+                let before = content(&before);
+                if before != content(&now) {
+                    base.files.insert(now, before);
+                }
+            }
+        }
     }
 
     /// Where the configuration may have been before the change: where it is now, and wherever the change moved it or
@@ -155,20 +201,29 @@ impl Settings {
     ///
     /// Whoever builds a `Base` must give it the old content of each of these paths that the change touches.
     pub fn base_config_places(&self, base: &Base) -> Vec<Vec<PathBuf>> {
-        let mut places = IndexSet::from([self.config_paths.clone()]);
+        self.places_with_destinations(base).into_keys().collect()
+    }
+
+    /// The same places. One that was moved comes with the folder that it was moved to.
+    fn places_with_destinations<'a>(&self, base: &'a Base) -> IndexMap<Vec<PathBuf>, Option<&'a Path>> {
+        let mut places = IndexMap::from([(self.config_paths.clone(), None)]);
         for (new, old) in &base.renames {
             if self.config_paths.contains(new) {
-                places.insert(vec![old.clone()]);
-            } else if new.parent() == self.config_path.parent() && old.parent() != new.parent() {
-                let names = self.config_paths.iter().filter_map(|path| path.file_name());
-                let beside: Vec<PathBuf> = names.map(|name| old.with_file_name(name)).collect();
+                // Between two candidates the file has not moved with its folder, and the first place covers it.
+                if !self.config_paths.contains(old) {
+                    places.insert(vec![old.clone()], new.parent());
+                }
+            } else if old.parent() != new.parent() {
+                let here = self.config_paths.iter().filter(|path| path.parent() == new.parent());
+                let beside: Vec<PathBuf> =
+                    here.filter_map(|path| Some(old.with_file_name(path.file_name()?))).collect();
                 // A configuration that stays where it is still guards its own folder.
                 if beside.iter().any(|path| base.files.contains_key(path) && !path.exists()) {
-                    places.insert(beside);
+                    places.insert(beside, new.parent());
                 }
             }
         }
-        places.into_iter().collect()
+        places
     }
 }
 

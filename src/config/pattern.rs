@@ -19,6 +19,20 @@ pub struct PlanLine {
 
 impl PlanLine {
     pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
+    /// What is left of the glob inside `folder`, which starts where the glob does. `None` if it matches nothing there.
+    pub(super) fn glob_inside(&self, folder: &str) -> Option<String> {
+        let glob = tidy_path(&self.glob);
+        let mut rest = glob.as_str();
+        for name in folder.split('/') {
+            match rest.split_once('/')? {
+                ("**", _) => break,
+                (part, inner) if part.parse::<PathPattern>().is_ok_and(|part| part.matches(name)) => rest = inner,
+                _ => return None,
+            }
+        }
+        Some(rest.to_owned())
+    }
 }
 
 impl FromStr for PlanLine {

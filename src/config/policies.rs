@@ -2,10 +2,11 @@
 //!
 //! [`Settings`] gives no policy by itself. [`Policies::new`] needs a [`Baseline`], so no caller can forget the base.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::document::{Document, FailOn, Override, Values};
+use super::home::Homes;
 use super::{Policy, Settings, yaml};
 use crate::basics::base::{Base, Baseline, Before};
 use crate::basics::file;
@@ -23,12 +24,20 @@ pub struct Policies<'a> {
     pub base_is_invalid: bool,
     /// For each folder that files were moved to, the folders that they came from, relative to the checked one.
     former_folders: BTreeMap<String, BTreeSet<String>>,
+    homes: Homes<'a>,
 }
 
 impl<'a> Policies<'a> {
     pub fn new(settings: &'a Settings, baseline: &'a Baseline) -> Self {
-        let mut policies =
-            Self { settings, baseline, base: Vec::new(), base_is_invalid: false, former_folders: BTreeMap::new() };
+        let homes = Homes { settings, base: baseline.known(), of_files: HashMap::new() };
+        let mut policies = Self {
+            settings,
+            baseline,
+            base: Vec::new(),
+            base_is_invalid: false,
+            former_folders: BTreeMap::new(),
+            homes,
+        };
         if let Some(base) = baseline.known() {
             policies.read_base(base);
             policies.follow_renames(base);
@@ -41,6 +50,21 @@ impl<'a> Policies<'a> {
         for (new, old) in moves.into_iter().filter(|(new, old)| new != old) {
             self.former_folders.entry(new).or_default().insert(old);
         }
+    }
+
+    /// Takes note of the folder that holds the file, for each name that a plan line gives.
+    pub fn place_plans(&mut self, folders: HashMap<String, String>) {
+        self.homes.of_files = folders;
+    }
+
+    /// The lists of the change's overrides that hold for a name: first the certain one, then those that may.
+    pub fn overrides_of(&self, name: &str) -> Vec<Vec<&Override>> {
+        self.layers(self.head(), name)
+    }
+
+    /// The folder with the code of a plan, if that is known.
+    pub fn folder_of(&self, name: &str) -> Option<String> {
+        self.homes.of(name).folder
     }
 
     /// The policy for one plan name or module path.
@@ -111,6 +135,9 @@ impl<'a> Policies<'a> {
         for (folder, rest) in ends.map(|end| name.split_at(end)) {
             names.extend(self.former_folders.get(folder).into_iter().flatten().map(|former| format!("{former}{rest}")));
         }
+        let of_checked = self.former_folders.get(".").into_iter().flatten().filter(|_| name != ".");
+        // A file that is moved up into the checked folder says nothing of the stacks below it.
+        names.extend(of_checked.filter(|former| former.starts_with("..")).map(|former| format!("{former}/{name}")));
         names
     }
 
@@ -153,16 +180,35 @@ impl<'a> Policies<'a> {
     }
 
     fn lost_its_folder(&self, entry: &Override) -> bool {
-        entry.paths.iter().any(|pattern| !self.settings.dir.join(pattern.fixed_folder()).exists())
+        entry.paths.iter().any(|pattern| !self.settings.top.join(pattern.fixed_folder()).exists())
     }
 
     fn resolve(&self, document: &Document, name: Option<&str>) -> Policy {
-        Policy::of(document, name).with_flags(&self.settings.matrices)
+        let layers = name.map(|name| self.layers(document, name)).unwrap_or_default();
+        let policy = layers.iter().map(|overrides| Policy::layered(document, overrides)).reduce(Policy::stricter);
+        policy.unwrap_or_else(|| Policy::of(document, None)).with_flags(&self.settings.matrices)
+    }
+
+    fn layers<'d>(&self, document: &'d Document, name: &str) -> Vec<Vec<&'d Override>> {
+        if document.overrides.is_none() {
+            return Vec::new();
+        }
+        let home = self.homes.of(name);
+        let folder = home.folder.as_deref().unwrap_or(name);
+        let mut layers = vec![document.overrides_in(folder, name)];
+        layers.extend(home.guesses.iter().map(|guess| document.overrides_in(guess, name)));
+        // A name that is no path, such as `prod`, means the same in a file above the checked folder.
+        let as_written = document.overrides_in(folder, &document.checked_path(name));
+        let is_new = |entry: &&Override| !layers[0].iter().any(|known| std::ptr::eq(*known, *entry));
+        if as_written.iter().any(is_new) && !self.settings.dir.join(name).is_dir() {
+            layers.push(as_written);
+        }
+        layers
     }
 
     fn read_base(&mut self, base: &Base) {
-        let places = self.settings.base_config_places(base);
-        if !places.iter().flatten().any(|path| base.files.contains_key(path)) && places.len() == 1 {
+        let places = self.settings.places_with_destinations(base);
+        if !places.keys().flatten().any(|path| base.files.contains_key(path)) && places.len() == 1 {
             return;
         }
         let content = |path: &Path| match base.files.get(path) {
@@ -170,9 +216,14 @@ impl<'a> Policies<'a> {
             Some(Before::Absent | Before::Unread) => None,
             None => self.settings.boundary.read(path, yaml::MAX_BYTES).ok(),
         };
-        for bytes in places.iter().filter_map(|paths| paths.iter().find_map(|path| content(path))) {
-            match yaml::parse(&bytes) {
-                Ok(document) => self.base.push(document),
+        for (paths, destination) in &places {
+            let Some((path, bytes)) = paths.iter().find_map(|path| Some((path, content(path)?))) else { continue };
+            let own = destination.or(path.parent()).filter(|_| !self.settings.is_config_given);
+            match yaml::parse::<Document>(&bytes) {
+                Ok(mut document) => {
+                    document.set_folders(own.unwrap_or(&self.settings.dir), &self.settings.dir);
+                    self.base.push(document);
+                }
                 Err(_) => self.base_is_invalid = true,
             }
         }

@@ -45,7 +45,7 @@ impl Policy {
         Self::layered(document, &[entry])
     }
 
-    fn layered(document: &Document, overrides: &[&Override]) -> Self {
+    pub(super) fn layered(document: &Document, overrides: &[&Override]) -> Self {
         // The value of a key in the last override that sets it, or else at the top of the file.
         macro_rules! last {
             ($key:ident) => {

@@ -1,12 +1,13 @@
 //! Which commit each kind of event is compared with, and how many requests that may take.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::client::{Client, Error, Result};
 use super::event::PullLookup;
 use super::session::Session;
 use super::{files, workspace};
+use crate::basics::base::Base;
 use crate::basics::base::forge::{Answer, BaseReader, FetchedBase, FileList};
 use crate::config::Settings;
 use crate::modules::module;
@@ -38,10 +39,20 @@ pub fn fetch(session: &Session, root: &Path, settings: &Settings) -> Answer<Opti
     let change = if session.is_plain_push() { pushed(session, client) } else { proposed(session, client, root) };
     let Some(CommitRange { list, base, head, mut merge }) = change? else { return Ok(None) };
 
+    let is_beside_config = |path: &&PathBuf| path.parent() == settings.config_path.parent();
+    let beside_config: Vec<&PathBuf> = settings.config_paths.iter().filter(is_beside_config).collect();
+    let config_places = |base: &Base| {
+        let mut places = settings.base_config_places(base);
+        // A job that only reports has too few requests to try every folder up to the top.
+        if session.inputs.only_reports() {
+            places[0].retain(|path| beside_config.contains(&path) || base.files.contains_key(path));
+        }
+        places
+    };
     let allowance = if session.inputs.only_reports() {
         // Learning that the base has no configuration takes a request for each name, which matters more than the parent.
-        let must_try_each_name = list.doubt.is_some() && !settings.config_paths[0].exists();
-        if must_try_each_name && client.requests() + settings.config_paths.len() >= MAX_REPORTING_REQUESTS {
+        let must_try_each_name = list.doubt.is_some() && !beside_config[0].exists();
+        if must_try_each_name && client.requests() + beside_config.len() >= MAX_REPORTING_REQUESTS {
             merge = None;
         }
         MAX_REPORTING_REQUESTS.saturating_sub(client.requests() + usize::from(merge.is_some()))
@@ -61,7 +72,7 @@ pub fn fetch(session: &Session, root: &Path, settings: &Settings) -> Answer<Opti
     let reader = BaseReader {
         root,
         boundary: &settings.boundary,
-        config_places: &|base| settings.base_config_places(base),
+        config_places: &config_places,
         is_needed: &module::needs_base_content,
         fetch: &fetch,
         allowance: allowance.into(),

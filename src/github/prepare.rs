@@ -122,7 +122,7 @@ fn baseline_of(fetched: Result<Option<FetchedBase>, String>, session: &Session, 
         Err(reason) => {
             runner.warn(&format!(
                 "The base's configuration is not known: {reason}. So every module counts as changed, no value is \
-                 shown, and no plan may destroy, replace or forget anything."
+                 shown, and no plan may change anything."
             ));
             Baseline::Unknown(reason)
         }

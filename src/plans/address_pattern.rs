@@ -17,6 +17,19 @@ impl AddressPattern {
         !address.is_partly_unknown() && self.may_match(address)
     }
 
+    /// The resource type that the pattern spells out in full, if it has one.
+    pub fn type_name(&self) -> Option<&str> {
+        let address = Address::new(&*self.0);
+        let names: Vec<&str> = address.steps().map(|step| step.name).collect();
+        let mut rest = &names[..];
+        // A star at the start stands for modules, if a type and a name follow it.
+        while let ["module", _, inner @ ..] | ["*", inner @ ..] = rest {
+            rest = if rest[0] == "*" && inner.len() < 2 { &[] } else { inner };
+        }
+        let name = *rest.first().filter(|name| !name.contains('*') && **name != "data")?;
+        self.0.split(['.', '[']).find(|word| *word == name)
+    }
+
     /// The pieces between dots and stars. An address that matches holds each of them.
     pub(super) fn words(&self) -> impl Iterator<Item = &str> {
         self.0.split(['.', '*']).filter(|word| !word.is_empty())

@@ -53,6 +53,10 @@ impl AddressPatterns {
         if other.include(&self) { self } else { self.0.patterns.intersection(&other.0.patterns).cloned().collect() }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &AddressPattern> {
+        self.0.patterns.iter()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.patterns.is_empty()
     }

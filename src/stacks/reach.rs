@@ -103,8 +103,8 @@ impl<'a> Reach<'a> {
     }
 
     fn of_watch(&mut self, dir: &Path) -> Option<PlanReason> {
-        let top = &self.policies.settings.dir;
-        for pattern in self.policies.of(&relative(dir, top)).watch {
+        let top = &self.policies.settings.top;
+        for pattern in self.policies.of(&relative(dir, &self.policies.settings.dir)).watch {
             let first_match = || self.base.files.keys().find(|path| pattern.covers(&relative(path, top)));
             if let Some(path) = self.watched.entry(pattern.as_str().to_owned()).or_insert_with(first_match) {
                 return Some(PlanReason::Changed((*path).clone()));

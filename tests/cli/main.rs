@@ -13,6 +13,7 @@ mod config;
 mod docs;
 mod estate;
 mod fix;
+mod guards;
 mod interface;
 mod modules;
 mod pins;

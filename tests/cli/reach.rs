@@ -34,7 +34,7 @@ fn an_override_for_a_stack_in_another_job_or_one_that_only_loosens_is_not() {
 }
 
 #[test]
-fn a_configuration_above_the_checked_folder_is_named_unless_it_is_outside_the_repository() {
+fn a_configuration_above_is_named_where_there_is_no_repository_and_ignored_outside_one() {
     let repo = Repo::new();
     repo.write(".tfcheck.yml", "protect: [x.db]").write("envs/prod/plan.json", destroying_plan());
     let args = ["check", "envs/prod", "--plan", "plan.json"];

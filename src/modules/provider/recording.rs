@@ -28,6 +28,10 @@ impl Recording {
         RECORDINGS.iter().find(|recording| recording.source == source)
     }
 
+    pub(super) fn every() -> &'static [Self] {
+        &RECORDINGS
+    }
+
     /// `releases` are separated by spaces.
     pub(super) fn new(source: &'static str, releases: &'static str) -> Self {
         let version = |text: &str| {

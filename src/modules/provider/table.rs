@@ -55,6 +55,21 @@ pub fn rows(recording: &Recording, kind: &str, name: &str) -> &'static [SchemaRo
     slot.get_or_init(|| load(recording, &key).unwrap_or_default())
 }
 
+/// The name of every resource type that some release has. This inflates a large part of the table.
+pub fn resource_types(recording: &Recording) -> Vec<String> {
+    let prefix = format!("{}\tresource\t", recording.source);
+    let first = INDEX.partition_point(|(key, _)| **key < *prefix).saturating_sub(1);
+    let members = INDEX[first..].iter().take_while(|(key, _)| **key < *prefix || key.starts_with(&prefix));
+    let inflate = |offset: &str| std::io::read_to_string(GzDecoder::new(PACKED.get(offset.parse().ok()?..)?)).ok();
+    let mut names = Vec::new();
+    for text in members.filter_map(|(_, offset)| inflate(offset)) {
+        // The row of a type itself has an empty path.
+        let own_rows = text.lines().filter_map(|row| row.strip_prefix(&prefix)?.split_once("\t\t"));
+        names.extend(own_rows.map(|(name, _)| name.to_owned()));
+    }
+    names
+}
+
 fn load(recording: &Recording, key: &str) -> Option<Vec<SchemaRow>> {
     let member = INDEX.partition_point(|(first, _)| *first <= key).checked_sub(1)?;
     let offset: usize = INDEX[member].1.parse().ok()?;

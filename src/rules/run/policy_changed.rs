@@ -64,10 +64,13 @@ fn loosened(facts: &RunFacts) -> Option<String> {
     let (base, head) = facts.policies.edit()?;
     let names = facts.plans.iter().chain(&facts.modules).copied();
     // An override's own paths stand for the stacks that it covers but this run does not check.
-    let overrides = [base, head].into_iter().flat_map(|document| document.overrides.iter().flatten());
-    let patterns = overrides.flat_map(|entry| entry.paths.iter()).map(|path| path.as_str());
+    let paths_of = |document: &Document| -> Vec<String> {
+        let patterns = document.overrides.iter().flatten().flat_map(|entry| entry.paths.iter());
+        patterns.map(|pattern| document.checked_path(pattern.as_str())).collect()
+    };
+    let patterns = [paths_of(base), paths_of(head)].concat();
     let (mut held, mut applied) = (Vec::new(), Vec::new());
-    for name in std::iter::once(None).chain(names.chain(patterns).map(Some)) {
+    for name in std::iter::once(None).chain(names.chain(patterns.iter().map(String::as_str)).map(Some)) {
         let (before, after) = (Policy::of(base, name), Policy::of(head, name));
         held.extend(held_keys(&before, &after));
         applied.extend(applied_keys(&before, &after));

@@ -1,4 +1,6 @@
-//! `policy-unused`: an override that tightens the gate matches nothing, or a `.tfcheck.yml` higher in the repository was not read.
+//! `policy-unused`: an override that tightens the gate matches nothing, or another `.tfcheck.yml` was not read.
+
+use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
@@ -14,12 +16,11 @@ pub static RULE: Rule = Rule {
     default: Severity::Notice,
     check: Check::Run(check),
     page: RulePage {
-        summary: "an override that tightens the gate matches nothing, or a `.tfcheck.yml` higher in the repository was \
-            not read",
+        summary: "an override that tightens the gate matches nothing, or another `.tfcheck.yml` was not read",
         why: "A setting that reaches no stack looks like a guard and is none. An override is not reported if it \
               matches a name in `expect`, or a folder while the plans are named after their folders, as that stack \
-              may be planned in another job. A file above is not reported if the checked folder has its own, which \
-              guards as much.",
+              may be planned in another job. Only the nearest file is read. One further up, or in a plan's own folder, \
+              is reported if it would guard more.",
         fix: "Correct the override's `paths`. For a file that was not read, run tfcheck in that file's folder, or \
               pass `--config`.",
         example: EXAMPLE,
@@ -55,18 +56,21 @@ overrides:
 
 fn check(facts: &RunFacts) -> Vec<Finding> {
     let head = facts.policies.head();
-    let expected = facts.policies.settings.expect.iter().chain(head.expect.iter()).map(String::as_str);
+    let settings = facts.policies.settings;
+    let expected: Vec<String> = head.expect.iter().map(|name| head.checked_path(name)).collect();
+    let expected = settings.expect.iter().chain(&expected).map(String::as_str);
+    let is_named_freely = |name: &&str| {
+        let is_in_folder = facts.policies.folder_of(name).is_some_and(|it| it != "." || settings.top != settings.dir);
+        matched_by(facts, [*name].into_iter()).is_empty() && !settings.dir.join(name).is_dir() && !is_in_folder
+    };
     let reach = MatchedOverrides {
-        stacks: matched_by(head, facts.plans.iter().copied().chain(expected)),
-        modules: matched_by(head, facts.modules.iter().copied()),
-        names_plans_freely: facts
-            .plans
-            .iter()
-            .any(|name| head.overrides_for(name).is_empty() && !facts.policies.settings.dir.join(name).is_dir()),
+        stacks: matched_by(facts, facts.plans.iter().copied().chain(expected)),
+        modules: matched_by(facts, facts.modules.iter().copied()),
+        names_plans_freely: facts.plans.iter().any(is_named_freely),
     };
     let overrides = head.overrides.iter().flatten();
     let unused = overrides.filter(|entry| !is_used(facts, &reach, entry) && is_tighter(head, entry));
-    unused.map(|entry| unused_override(facts, entry)).chain(unread_file(facts)).collect()
+    unused.map(|entry| unused_override(facts, entry)).chain(unread_files(facts)).collect()
 }
 
 fn is_tighter(document: &Document, entry: &Override) -> bool {
@@ -82,8 +86,8 @@ struct MatchedOverrides {
     names_plans_freely: bool,
 }
 
-fn matched_by<'a>(document: &Document, names: impl Iterator<Item = &'a str>) -> HashSet<*const Override> {
-    names.flat_map(|name| document.overrides_for(name)).map(std::ptr::from_ref).collect()
+fn matched_by<'a>(facts: &RunFacts, names: impl Iterator<Item = &'a str>) -> HashSet<*const Override> {
+    names.flat_map(|name| facts.policies.overrides_of(name)).flatten().map(std::ptr::from_ref).collect()
 }
 
 /// A run may check only some stacks, so an override also counts as used if it matches one that is planned elsewhere.
@@ -97,7 +101,7 @@ fn is_used(facts: &RunFacts, reach: &MatchedOverrides, entry: &Override) -> bool
         return false;
     }
     reach.modules.contains(&std::ptr::from_ref(entry))
-        || entry.paths.iter().any(|pattern| pattern.matches_a_folder_in(&facts.policies.settings.dir))
+        || entry.paths.iter().any(|pattern| pattern.matches_a_folder_in(&facts.policies.settings.top))
 }
 
 fn unused_override(facts: &RunFacts, entry: &Override) -> Finding {
@@ -118,21 +122,24 @@ fn unused_override(facts: &RunFacts, entry: &Override) -> Finding {
     Finding { mention: Some(file.clone()), ..Finding::new(RuleId::PolicyUnused, message).at(&file, None) }
 }
 
-/// A folder with its own file is taken to stand apart on purpose, unless the file above would guard it better.
-fn unread_file(facts: &RunFacts) -> Option<Finding> {
-    let settings = facts.policies.settings;
-    let (path, above) = settings.unread_config_above()?;
-    if settings.config_path.exists() {
-        let this_folder = file::relative(&settings.dir, path.parent()?);
-        if !Policy::of(&above, Some(&this_folder)).guards_more_than(&facts.policies.of(".")) {
-            return None;
-        }
-    }
-    let file = file::relative(&path, &settings.dir);
-    let message = format!(
-        "{} was not read, as tfcheck looks only in the folder that it checks. Run tfcheck in that file's folder, or \
-         name the file with `--config` or the input `config`.",
-        code(&file)
-    );
-    Some(Finding { mention: Some(file.clone()), ..Finding::new(RuleId::PolicyUnused, message).at(&file, None) })
+/// A file that is not read is taken to stand apart on purpose, unless it would guard a plan better.
+fn unread_files(facts: &RunFacts) -> Vec<Finding> {
+    let (policies, settings) = (facts.policies, facts.policies.settings);
+    let guards_more =
+        |document: &Document, name: &str| Policy::of(document, Some(name)).guards_more_than(&policies.of(name));
+    let above = settings.unread_config_above().filter(|(_, it)| !settings.config_path.exists() || guards_more(it, "."));
+    let in_folder_of = |name: &&str| {
+        settings.unread_config_in(&policies.folder_of(name)?).filter(|(_, document)| guards_more(document, name))
+    };
+    let unread = above.into_iter().chain(facts.plans.iter().filter_map(in_folder_of));
+    let files: BTreeSet<String> = unread.map(|(path, _)| file::relative(&path, &settings.dir)).collect();
+    let finding = |file: String| {
+        let message = format!(
+            "{} was not read, as tfcheck takes only the nearest file from the checked folder up to the top of its \
+             repository. Run tfcheck in that file's folder, or name the file with `--config` or the input `config`.",
+            code(&file)
+        );
+        Finding { mention: Some(file.clone()), ..Finding::new(RuleId::PolicyUnused, message).at(&file, None) }
+    };
+    files.into_iter().map(finding).collect()
 }

@@ -113,6 +113,7 @@ fn the_token_stays_out_of_every_output() {
     job.set("RUNNER_DEBUG", "1").run().exits(0).logs("app.***");
     job.github.fail("PATCH", 1, Fault::Status(422, TOKEN));
     job.input("fail-on", TOKEN).run().exits(2).logs("422");
+    job.plans(&[]);
     job.input("fail-on", "").input("token", &format!("{TOKEN}\n{TOKEN}")).run().exits(0).logs("line break");
 }
 
