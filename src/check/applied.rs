@@ -34,15 +34,17 @@ struct Loaded {
     reported: Vec<Apply>,
     /// For each log that was read from a file, by its name, the absolute folder of that file.
     folders: HashMap<String, PathBuf>,
+    /// The secrets of the plans that the logs print.
+    secrets: Secrets,
 }
 
 /// Reads the apply `logs`, with the plans of `settings` where it has any, and judges them.
 pub fn run(settings: &Settings, context: &Context, logs: &[PlanLine]) -> Result<RedactedReport> {
     let mut policies = Policies::new(settings, &context.base);
     policies.place_plans(plans::named_folders(settings));
-    let Loaded { logs: logged, reported, folders } = load(settings, context, logs)?;
+    let Loaded { logs: logged, reported, folders, secrets } = load(settings, context, logs)?;
     let no_mask = Mask::default();
-    let secrets = secrets_of_plans(settings)?.and_then(|secrets| Redactor::with_secrets(&no_mask, secrets));
+    let secrets = secrets_of_plans(settings)?.and_then(|more| Redactor::with_secrets(&no_mask, secrets.merged(more)));
     let plans = plans::load(&policies, context)?.plans;
     let may_guess = logs.iter().all(|line| line.name.is_none()) || settings.plans.iter().all(|it| it.name.is_none());
     let (pairs, unapplied) = pair(logged, &plans, may_guess && reported.is_empty());
@@ -116,7 +118,11 @@ impl Loaded {
     fn add(&mut self, bytes: io::Result<Vec<u8>>, naming: &Naming, context: &Context) {
         let fault = match bytes {
             Ok(bytes) => match report_in(&bytes) {
-                None => return self.logs.extend(apply::read(&bytes, naming)),
+                None => {
+                    self.secrets =
+                        std::mem::take(&mut self.secrets).merged(parts::secrets_in(&bytes).unwrap_or_default());
+                    return self.logs.extend(apply::read(&bytes, naming));
+                }
                 Some(Ok(report)) => return self.reported.extend(applies_of(report, naming, context)),
                 Some(Err(fault)) => fault,
             },
@@ -164,16 +170,15 @@ fn without_last_word<'a>(name: &'a str, words: &[&str]) -> &'a str {
     }
 }
 
-/// What the JSON plans mark as sensitive. `None` if some of it cannot be read.
+/// The secrets of the plans. `None` if a marked value cannot be read.
 fn secrets_of_plans(settings: &Settings) -> Result<Option<Secrets>> {
     let mut secrets = Secrets::default();
     for line in &settings.plans {
         ensure!(line.glob != STANDARD_INPUT, "the plan of an apply must be a file, not standard input");
         for path in plan_files::find(&settings.dir, &line.glob)? {
             let bytes = settings.boundary.read(&path, MAX_PLAN_BYTES).unwrap_or_default();
-            if parts::add_secrets(&bytes, &mut secrets).is_none() {
-                return Ok(None);
-            }
+            let Some(more) = parts::secrets_in(&bytes) else { return Ok(None) };
+            secrets = secrets.merged(more);
         }
     }
     Ok(Some(secrets))

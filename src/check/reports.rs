@@ -3,9 +3,8 @@
 use super::Modules;
 use crate::basics::finding::{Finding, Severity};
 use crate::basics::prose::{code, shortened};
-use crate::basics::redact::Redactor;
 use crate::config::Policies;
-use crate::plans::read::Naming;
+use crate::plans::read::{Naming, reported};
 use crate::plans::{Plan, Status};
 use crate::report::Report;
 use crate::rules::{self, Check};
@@ -41,7 +40,7 @@ pub fn take(
         }
         let filters = policies.of(&plan.name).filters();
         filters.drop_laxer_digests(plan);
-        plan.redact(&Redactor::new(&filters.mask));
+        reported::redact(plan, &filters.mask);
     }
     if stale.is_none() {
         // Each job of a matrix may have checked the same modules; `Modules::dedup` leaves one of each.

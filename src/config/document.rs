@@ -64,6 +64,8 @@ pub struct Document {
     pub approvers: Option<List<String>>,
     /// Regular expressions whose matches appear in no output.
     pub mask: Option<List<MaskPattern>>,
+    /// Names of attributes that look secret and are not.
+    pub reveal: Option<List<String>>,
     /// `hide` shows addresses and attribute names only.
     pub values: Option<Values>,
     /// The least severity that makes the exit code 1.
@@ -111,6 +113,7 @@ pub struct Override {
     #[schemars(with = "Option<usize>")]
     pub max_destroy: Option<Option<usize>>,
     pub mask: Option<List<MaskPattern>>,
+    pub reveal: Option<List<String>>,
     pub values: Option<Values>,
     #[schemars(with = "Option<BTreeMap<RuleId, Level>>")]
     pub rules: Option<BTreeMap<RuleKey, Level>>,

@@ -27,6 +27,7 @@ pub struct Policy {
     pub watch: Vec<PathPattern>,
     pub watch_only: bool,
     pub max_destroy: Option<usize>,
+    /// The keys `mask` and `reveal`.
     pub mask: Mask,
     pub values: Values,
     /// The key `rules` of each configuration that holds. The strictest of them counts.
@@ -74,7 +75,7 @@ impl Policy {
             watch: items!(watch).cloned().collect(),
             watch_only: overrides.iter().rev().find_map(|entry| entry.watch_only).unwrap_or_default(),
             max_destroy: overrides.iter().rev().find_map(|entry| entry.max_destroy).unwrap_or(document.max_destroy),
-            mask: Mask::new(items!(mask).map(|pattern| pattern.0.clone()).collect()),
+            mask: Mask::new(items!(mask).map(|pattern| pattern.0.clone()).collect()).revealing(items!(reveal)),
             values: last!(values).copied().unwrap_or_default(),
             rules: vec![rules.flatten().flatten().map(|(rule, level)| (rule.0, *level)).collect()],
         }
@@ -128,6 +129,7 @@ impl Policy {
             || self.max_destroy.unwrap_or(usize::MAX) < other.max_destroy.unwrap_or(usize::MAX)
             || self.values > other.values
             || !other.mask.includes(&self.mask)
+            || other.mask.reveals_more_than(&self.mask)
     }
 
     /// What a reader must leave out of this stack's plan.

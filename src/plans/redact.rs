@@ -27,7 +27,8 @@ impl Plan {
     /// Redacts the plan and its name, once nothing needs to look the name up any more.
     pub fn redact_all(&mut self, mask: &Mask) {
         let redactor = Redactor::new(mask);
-        self.redact(&redactor);
+        // What can be detected went as the plan was read.
+        self.redact(&redactor.patterns_only());
         if let Cow::Owned(redacted) = redactor.redact(&self.name) {
             self.unmasked_name.get_or_insert(std::mem::replace(&mut self.name, redacted));
         }
@@ -98,7 +99,8 @@ impl Plan {
         }
         redact_addresses(invocations, redactor);
         for ModuleSource { name, source, version } in module_sources {
-            names.rewrite_all([name, source].into_iter().chain(version));
+            names.rewrite_all([name].into_iter().chain(version));
+            redactor.without_copies().rewrite(source);
         }
         names.rewrite_all(version.iter_mut().chain(fault));
     }
@@ -177,24 +179,24 @@ fn redact_resource(resource: &mut Resource, redactor: &Redactor) {
     }
 }
 
-/// A pattern may be written for the line as it is printed, such as `token = "\w+"`.
 fn redact_entry(key: &str, change: &mut ValueChange, redactor: &Redactor) {
-    let patterns = redactor.patterns_only();
-    let value = match &change.shape {
-        Shape::Unknown { before: Some(before) } => &before.shape,
-        shape => shape,
+    let redactor = redactor.under(key);
+    hide_for_key(key, change, &redactor);
+    redact_change(change, &redactor);
+}
+
+/// Hides the strings that are secret for the key that they stand under, also in a list.
+fn hide_for_key(key: &str, change: &mut ValueChange, redactor: &Redactor) {
+    let is_secret = |scalar: &Scalar| matches!(scalar, Scalar::String(text) if redactor.hides_entry(key, text));
+    let is_hidden = match &change.shape {
+        Shape::Lines(lines) => lines.iter().filter_map(ValueChange::as_scalar).any(is_secret),
+        shape => shape.scalars().is_some_and(|(old, new)| old.iter().chain(new).any(is_secret)),
     };
-    if let (false, Some((before, after))) = (patterns.is_idle(), value.scalars()) {
-        let crosses = |scalar: &Scalar| {
-            let Scalar::String(text) = scalar else { return false };
-            let start = key.len() + " = \"".len();
-            patterns.find(&format!("{key} = \"{text}\"")).iter().any(|found| found.start < start && found.end > start)
-        };
-        if before.iter().chain(after).any(crosses) {
-            change.hide(Shape::Sensitive);
-        }
+    if is_hidden {
+        change.hide(Shape::Sensitive);
+    } else if matches!(change.shape, Shape::List(_) | Shape::Retyped(_) | Shape::Unknown { .. }) {
+        change.children_mut().for_each(|part| hide_for_key(key, part, redactor));
     }
-    redact_change(change, redactor);
 }
 
 fn redact_change(change: &mut ValueChange, redactor: &Redactor) {
@@ -219,7 +221,7 @@ fn redact_change(change: &mut ValueChange, redactor: &Redactor) {
         Shape::Json(inner) => {
             let crosses =
                 |side| serde_json::to_string(&PlainValue(inner, side)).is_ok_and(|it| redactor.crosses_json(&it));
-            let is_secret = crosses(Side::Before) || crosses(Side::After);
+            let is_secret = redactor.may_cross_json() && (crosses(Side::Before) || crosses(Side::After));
             redact_change(inner, redactor);
             is_secret
         }

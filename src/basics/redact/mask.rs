@@ -8,11 +8,14 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashSet;
 
 use super::Pattern;
+use super::detect::normalized;
 
 /// What the team's configuration keeps out of a plan, on top of Terraform's sensitive marks. A clone is cheap.
 #[derive(Clone, Debug, Default)]
 pub struct Mask {
     patterns: Arc<[Pattern]>,
+    /// The names of the key `reveal`, normalized.
+    revealed: Arc<BTreeSet<String>>,
     /// Built for the first search, since most masks are only compared or merged.
     index: Arc<OnceLock<Index>>,
 }
@@ -30,21 +33,43 @@ struct Index {
 
 impl Mask {
     pub fn new(patterns: Vec<Pattern>) -> Self {
-        Self { patterns: patterns.into(), index: Arc::default() }
+        Self { patterns: patterns.into(), ..Self::default() }
     }
 
+    /// The same patterns, with the names that look secret and are not.
+    pub fn revealing<'n>(self, names: impl IntoIterator<Item = &'n String>) -> Self {
+        Self { revealed: Arc::new(names.into_iter().map(|name| normalized(name)).collect()), ..self }
+    }
+
+    /// Whether `reveal` lists this name, in any letter case and with any separators.
+    pub fn reveals(&self, name: &str) -> bool {
+        !self.revealed.is_empty() && self.revealed.contains(&normalized(name))
+    }
+
+    /// Whether this mask reveals a name that `other` does not.
+    pub fn reveals_more_than(&self, other: &Self) -> bool {
+        !self.revealed.is_subset(&other.revealed)
+    }
+
+    /// Whether there is no pattern.
     pub fn is_empty(&self) -> bool {
         self.patterns.is_empty()
     }
 
-    /// Takes in the patterns of `other` that this mask lacks.
+    /// Takes in the patterns of `other` that this mask lacks, and reveals only what both do.
     pub fn add(&mut self, other: &Self) {
+        let revealed = if self.reveals_more_than(other) {
+            Arc::new(&*self.revealed & &*other.revealed)
+        } else {
+            self.revealed.clone()
+        };
         let new = self.lacking(other);
         if self.is_empty() {
             *self = other.clone();
         } else if !new.is_empty() {
             *self = Self::new(self.patterns.iter().chain(new).cloned().collect());
         }
+        self.revealed = revealed;
     }
 
     /// Whether this mask has every pattern of `other`.

@@ -3,10 +3,12 @@
 //! There are two verbs. To **redact** is to put `(sensitive)` in place of a match inside a text, and keep the rest.
 //! To **hide** is to take away a whole value, as `values: hide` does.
 //!
-//! A [`Mask`] holds the team's patterns, and [`Secrets`] the values that one plan marks as sensitive. A [`Redactor`]
-//! searches a text for both. Two passes use it: `plan/redact.rs` as a plan is read, while its secrets are known, and
-//! `report/redact.rs` before anything is shown.
+//! A [`Mask`] holds the team's patterns, a [`Detector`] the rules for secrets that nothing marks, and [`Secrets`] the
+//! values that one plan is known to hold. A [`Redactor`] searches a text for all three. Two passes use it:
+//! `plans/redact.rs` as a plan is read, while its secrets are known, and `report/redact.rs` before anything is shown.
 
+mod copies;
+mod detect;
 mod mask;
 mod needles;
 mod pattern;
@@ -17,81 +19,135 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use detect::{Detector, Secrecy, is_setting, values};
 pub use mask::Mask;
 pub use pattern::Pattern;
 pub use secrets::Secrets;
 
+use self::copies::Copies;
+use self::detect::encodings;
 use self::ranges::merged;
-use self::secrets::Copies;
+use self::secrets::SecretSearch;
 
 /// What stands in place of a match.
 pub const PLACEHOLDER: &str = "(sensitive)";
 
-/// The search for a mask's patterns and, while a plan is read, for the copies of its secrets.
-/// Without secrets it costs nothing to build.
+/// The search for a mask's patterns, for secrets that show by their name or shape and, while a plan is read, for the
+/// copies of its secrets. Without secrets it costs nothing to build.
+#[derive(Clone)]
 pub struct Redactor<'a> {
     mask: &'a Mask,
-    copies: Option<Arc<Copies>>,
+    secrets: Vec<Arc<SecretSearch>>,
+    reach: Reach,
+}
+
+/// What a redactor finds besides the matches of its mask. From `Marked` on, each finds more than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    /// The copies of every marked value, even of an ordinary word.
+    EveryMarked,
+    /// The copies of marked secrets.
+    Marked,
+    /// Also what is detected in a text as it is written, and its copies.
+    Written,
+    /// Also the encoded parts of a text that hold any of these.
+    Decoded,
 }
 
 impl<'a> Redactor<'a> {
     pub fn new(mask: &'a Mask) -> Self {
-        Self { mask, copies: None }
+        Self { mask, secrets: Vec::new(), reach: Reach::Decoded }
     }
 
     /// `None` if the secrets are too many to search for.
     pub fn with_secrets(mask: &'a Mask, secrets: Secrets) -> Option<Self> {
-        let copies = if secrets.is_empty() { None } else { Some(Arc::new(Copies::of(secrets)?)) };
-        Some(Self { mask, copies })
+        Self::new(mask).knowing(&secrets)
+    }
+
+    /// The same with further secrets. `None` if they are too many to search for.
+    pub fn knowing(&self, secrets: &Secrets) -> Option<Self> {
+        let mut redactor = self.clone();
+        if !secrets.is_empty() {
+            redactor.secrets.push(Arc::new(SecretSearch::of(secrets)?));
+        }
+        Some(redactor)
     }
 
     /// The same secrets with another mask.
     pub fn with_mask<'m>(&self, mask: &'m Mask) -> Redactor<'m> {
-        Redactor { mask, copies: self.copies.clone() }
+        Redactor { mask, secrets: self.secrets.clone(), reach: self.reach }
     }
 
-    /// Whether the plan has marked any value that could be copied.
+    /// The rules for unmarked secrets, but for the names that the mask reveals.
+    pub fn detector(&self) -> Detector<'a> {
+        Detector::new(self.mask)
+    }
+
+    /// Whether the plan holds any secret that could be copied.
     pub fn has_secrets(&self) -> bool {
-        self.copies.is_some()
+        self.copies().any(|copies| !copies.is_empty())
     }
 
     /// Whether there is nothing to search for.
     pub fn is_idle(&self) -> bool {
-        self.mask.is_empty() && self.copies.is_none()
+        self.reach < Reach::Written && self.mask.is_empty() && !self.has_secrets()
     }
 
-    /// The same without the secrets, for names that come from the configuration or a schema and so cannot be copies.
+    /// The mask alone, for names that come from the configuration or a schema and so cannot be secrets.
     pub fn patterns_only(&self) -> Self {
-        Self { mask: self.mask, copies: None }
+        Self { mask: self.mask, secrets: Vec::new(), reach: Reach::Marked }
     }
 
     /// Only the team's `mask` and the copies of marked values, without the secrets that tfcheck detects by their names
     /// and shapes. Version 2 fingerprints were made with this, so it is for comparing with them in memory. Any digest
     /// that is published takes the whole redactor, for old values as for new ones.
     pub fn without_detection(&self) -> Self {
-        Self { mask: self.mask, copies: self.copies.clone() }
+        Self { reach: Reach::EveryMarked, ..self.clone() }
     }
 
-    /// Whether the whole of a string is hidden for the key that it stands under. A pattern may be written for the line
-    /// as it is printed, such as `token = "\w+"`.
+    /// The mask and the copies of marked secrets.
+    pub fn marked_only(&self) -> Self {
+        Self { reach: self.reach.min(Reach::Marked), ..self.clone() }
+    }
+
+    /// The same without the secrets of any plan.
+    pub fn without_copies(&self) -> Self {
+        Self { secrets: Vec::new(), ..*self }
+    }
+
+    /// For a caller that decodes a text itself, and so can keep the rest of it.
+    pub fn without_decoding(&self) -> Self {
+        Self { reach: self.reach.min(Reach::Written), ..self.clone() }
+    }
+
+    /// The redactor for the value under `key`. Under a name that `reveal` lists, nothing is detected.
+    pub fn under(&self, key: &str) -> Cow<'_, Self> {
+        if self.reach > Reach::Marked && self.mask.reveals(key) {
+            Cow::Owned(self.marked_only())
+        } else {
+            Cow::Borrowed(self)
+        }
+    }
+
+    /// Whether the whole of a string is hidden for the key that it stands under: the key names a secret, or a pattern
+    /// is written for the line as it is printed, such as `token = "\w+"`.
     pub fn hides_entry(&self, key: &str, text: &str) -> bool {
         let start = key.len() + " = \"".len();
-        !self.mask.is_empty()
-            && self
-                .mask
-                .find(&format!("{key} = \"{text}\""))
-                .iter()
-                .any(|found| found.start < start && found.end > start)
+        let crosses = |found: &Range<usize>| found.start < start && found.end > start;
+        let is_detected =
+            || self.detector().is_named_secret(key, text) || self.secrets.iter().any(|it| it.has_entry(key, text));
+        (self.reach >= Reach::Written && is_detected())
+            || (!self.mask.is_empty() && self.mask.find(&format!("{key} = \"{text}\"")).iter().any(crosses))
     }
 
     /// The parts of `text` to hide, in order and apart from each other.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        self.find_with_copies_from(text, 0)
+        self.find_from(text, 0, 0)
     }
 
-    /// In an address, only an instance key can be a copy.
+    /// In an address, only an instance key can be a secret.
     pub fn redact_address<'t>(&self, address: &'t str) -> Cow<'t, str> {
-        replace(address, &self.find_with_copies_from(address, address.find('[').unwrap_or(address.len())))
+        replace(address, &self.find_from(address, address.find('[').unwrap_or(address.len()), 0))
     }
 
     /// Keeps the line breaks inside a match, so that lines keep their numbers.
@@ -113,15 +169,45 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    /// Whether a match takes in the syntax of a JSON text, and so would not be found in its keys and values.
-    pub fn crosses_json(&self, json: &str) -> bool {
-        self.find(json).into_iter().any(|found| json[found].contains('"'))
+    /// Whether a match or a copy can take in the syntax of a JSON text.
+    pub fn may_cross_json(&self) -> bool {
+        !self.mask.is_empty() || self.has_secrets()
     }
 
-    fn find_with_copies_from(&self, text: &str, from: usize) -> Vec<Range<usize>> {
+    /// Whether a match takes in the syntax of a JSON text, and so would not be found in its keys and values.
+    pub fn crosses_json(&self, json: &str) -> bool {
+        merged(self.matches_and_copies(json, 0)).into_iter().any(|found| json[found].contains('"'))
+    }
+
+    fn copies(&self) -> impl Iterator<Item = &Copies> {
+        self.secrets.iter().flat_map(|search| {
+            let ordinary = (self.reach == Reach::EveryMarked).then_some(&search.ordinary);
+            let detected = (self.reach >= Reach::Written).then_some(&search.detected);
+            [Some(&search.marked), ordinary, detected].into_iter().flatten()
+        })
+    }
+
+    fn matches_and_copies(&self, text: &str, from: usize) -> Vec<Range<usize>> {
         let mut found = self.mask.find(text);
-        if let Some(copies) = &self.copies {
+        for copies in self.copies() {
             found.extend(copies.find(text, from));
+        }
+        found
+    }
+
+    /// Only the mask is tried on what stands before `from`. `depth` counts the encodings around `text`.
+    fn find_from(&self, text: &str, from: usize, depth: usize) -> Vec<Range<usize>> {
+        let mut found = self.matches_and_copies(text, from);
+        let shifted = |range: Range<usize>| from + range.start..from + range.end;
+        if self.reach >= Reach::Written {
+            found.extend(self.detector().find(&text[from..]).into_iter().map(shifted));
+        }
+        if self.reach == Reach::Decoded && depth < encodings::MAX_DEPTH {
+            for part in encodings::parts(&text[from..]) {
+                if part.decoded.is_none_or(|decoded| !self.find_from(&decoded, 0, depth + 1).is_empty()) {
+                    found.push(shifted(part.range));
+                }
+            }
         }
         merged(found)
     }

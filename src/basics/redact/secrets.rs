@@ -1,126 +1,102 @@
-//! The values that a plan marks as sensitive, and the search for their unmarked copies.
+//! The secrets that one plan is known to hold, by how they became known.
 
-use std::ops::Range;
+use foldhash::{HashMap, HashSet};
 
-use base64::Engine as _;
-use foldhash::HashMap;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use super::copies::Copies;
+use super::detect::values;
 
-use super::needles::{MIN_NEEDLE, Needles};
+/// A shorter detected secret is not searched for in other texts.
+const MIN_DETECTED: usize = 6;
+/// Nor is a shorter one that is a plain word, such as `postgres`.
+const MIN_DETECTED_WORD: usize = 9;
 
-/// A shorter secret, such as `1` or `no`, turns up everywhere by chance.
-const MIN_SECRET: usize = MIN_NEEDLE;
-/// A shorter secret is a copy only where it stands as a word.
-const MIN_EMBEDDED: usize = 6;
-/// A line of a secret that is this long, with no blank in it, is key material by itself.
-const MIN_KEY_LINE: usize = 20;
-/// A secret that is this long without its blanks is also found where it was indented or folded.
-const MIN_RESPACED: usize = 12;
-/// A secret is searched for by this many first bytes, which bounds the work at each position of a text.
-const MAX_NEEDLE: usize = 128;
-/// A plan with more spellings of secrets is shown without values.
-const MAX_NEEDLES: usize = 5_000_000;
-const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
-/// Each secret, in the spellings that a copy can have.
-#[derive(Default)]
+/// The secrets of a plan, while they are being gathered.
+#[derive(Clone, Default)]
 pub struct Secrets {
-    /// The first bytes of each spelling, and its whole length.
-    needles: HashMap<Box<[u8]>, usize>,
-    /// Some secret is also searched for without its blanks.
-    are_spaced: bool,
+    marked: HashSet<String>,
+    ordinary: HashSet<String>,
+    detected: HashSet<String>,
+    /// The detected secrets that are too common to search for, each with the keys under which it is hidden.
+    keyed: HashMap<String, HashSet<String>>,
 }
 
 impl Secrets {
-    pub fn is_empty(&self) -> bool {
-        self.needles.is_empty()
-    }
-
-    /// Adds a secret in each spelling, unless it is so short or common that it would be found by chance.
+    /// Adds a value that the plan marks as sensitive.
     pub fn add(&mut self, secret: &str) {
+        insert(&mut self.marked, secret);
+    }
+
+    /// Adds a marked value that is an ordinary setting. Only version 2 fingerprints leave out its copies.
+    pub fn add_ordinary(&mut self, word: &str) {
+        insert(&mut self.ordinary, word);
+    }
+
+    /// Adds a secret that nothing marks. `key` is the one that it stands under, if it is a whole value.
+    pub fn add_detected(&mut self, key: Option<&str>, secret: &str) {
         let bare = secret.trim();
-        if bare.len() < MIN_SECRET || ["true", "false", "null"].contains(&bare) {
-            return;
-        }
-        self.insert(bare);
-        let squeezed: String = bare.split_ascii_whitespace().collect();
-        if (MIN_RESPACED..bare.len()).contains(&squeezed.len()) {
-            self.are_spaced = true;
-            self.insert(&squeezed);
-        }
-        for line in bare.lines().filter(|line| line.len() >= MIN_KEY_LINE && !line.contains(' ')) {
-            self.insert(line);
-        }
-        if (MIN_EMBEDDED..=64 * MAX_NEEDLE).contains(&bare.len()) {
-            self.insert(&base64::engine::general_purpose::STANDARD_NO_PAD.encode(secret));
-            let encoded = utf8_percent_encode(bare, URL_ESCAPED).to_string();
-            self.insert(&encoded);
-            // As `urlencode` writes it.
-            self.insert(&encoded.replace("%20", "+"));
-            let quoted = serde_json::Value::from(bare).to_string();
-            let escaped = &quoted[1..quoted.len() - 1];
-            self.insert(escaped);
-            // As an instance key has it.
-            self.insert(&escaped.replace("${", "$${").replace("%{", "%%{"));
-            // As `jsonencode` writes it.
-            self.insert(&escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
+        if bare.len() >= if values::is_word(bare) { MIN_DETECTED_WORD } else { MIN_DETECTED } {
+            insert(&mut self.detected, secret);
+        } else if let Some(key) = key {
+            insert(self.keyed.entry(bare.to_owned()).or_default(), key);
         }
     }
 
-    fn insert(&mut self, spelling: &str) {
-        let length = self.needles.entry(spelling.as_bytes()[..spelling.len().min(MAX_NEEDLE)].into()).or_default();
-        *length = spelling.len().max(*length);
+    /// Adds what a marked value was before it was marked.
+    pub fn add_former(&mut self, secret: &str) {
+        insert(&mut self.detected, secret);
+    }
+
+    /// The secrets of both.
+    pub fn merged(mut self, other: Self) -> Self {
+        let Self { marked, ordinary, detected, keyed } = other;
+        self.marked.extend(marked);
+        self.ordinary.extend(ordinary);
+        self.detected.extend(detected);
+        for (secret, keys) in keyed {
+            self.keyed.entry(secret).or_default().extend(keys);
+        }
+        self
+    }
+
+    /// The same secrets as another plan sees them, which marks none of them.
+    pub fn of_another_plan(mut self) -> Self {
+        self.detected.extend(self.marked.drain());
+        self.ordinary.clear();
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.marked.is_empty() && self.ordinary.is_empty() && self.detected.is_empty() && self.keyed.is_empty()
     }
 }
 
-/// The search for `Secrets`.
-pub struct Copies {
-    /// Finds the start of a secret.
-    search: Needles,
-    are_spaced: bool,
+fn insert(set: &mut HashSet<String>, text: &str) {
+    if !set.contains(text) {
+        set.insert(text.to_owned());
+    }
 }
 
-impl Copies {
+/// [`Secrets`] that are ready to be searched for.
+pub struct SecretSearch {
+    pub marked: Copies,
+    pub ordinary: Copies,
+    pub detected: Copies,
+    keyed: HashMap<String, HashSet<String>>,
+}
+
+impl SecretSearch {
     /// `None` if the secrets are too many to search for.
-    pub fn of(Secrets { needles, are_spaced }: Secrets) -> Option<Self> {
-        (needles.len() <= MAX_NEEDLES).then(|| Self { search: Needles::new(needles), are_spaced })
+    pub fn of(secrets: &Secrets) -> Option<Self> {
+        Some(Self {
+            marked: Copies::of(&secrets.marked)?,
+            ordinary: Copies::of(&secrets.ordinary)?,
+            detected: Copies::of(secrets.detected.difference(&secrets.marked))?,
+            keyed: secrets.keyed.clone(),
+        })
     }
 
-    /// The copies that start at `from` or later, in no order. Some may overlap.
-    pub fn find(&self, text: &str, from: usize) -> Vec<Range<usize>> {
-        let mut found = if self.are_spaced && text.contains('\n') { self.respaced(text) } else { Vec::new() };
-        for range in self.hits(text, from) {
-            match found.last_mut() {
-                _ if range.len() < MIN_EMBEDDED && !is_word(text, &range) => {}
-                Some(last) if last.contains(&range.start) => last.end = last.end.max(range.end),
-                _ => found.push(range),
-            }
-        }
-        found
+    /// Whether `text` is one of the common secrets, under a key where it was detected.
+    pub fn has_entry(&self, key: &str, text: &str) -> bool {
+        self.keyed.get(text.trim()).is_some_and(|keys| keys.contains(key))
     }
-
-    fn hits<'a>(&'a self, text: &'a str, from: usize) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.search.find(text.as_bytes(), from).map(move |hit| hit.start..text.ceil_char_boundary(hit.end))
-    }
-
-    /// The copies that `indent` or `yamlencode` has spaced differently.
-    fn respaced(&self, text: &str) -> Vec<Range<usize>> {
-        let mut squeezed = String::new();
-        // Where each word starts, with and without the blanks before it.
-        let mut words = Vec::new();
-        for word in text.split_ascii_whitespace() {
-            words.push((word.as_ptr().addr() - text.as_ptr().addr(), squeezed.len()));
-            squeezed.push_str(word);
-        }
-        let in_text = |position: usize| {
-            let (start, squeezed_start) = words[words.partition_point(|(_, start)| *start <= position) - 1];
-            start + position - squeezed_start
-        };
-        let hits = self.hits(&squeezed, 0).filter(|hit| hit.len() >= MIN_RESPACED);
-        hits.map(|hit| in_text(hit.start)..in_text(hit.end - 1) + 1).collect()
-    }
-}
-
-fn is_word(text: &str, range: &Range<usize>) -> bool {
-    !text[..range.start].ends_with(char::is_alphanumeric) && !text[range.end..].starts_with(char::is_alphanumeric)
 }

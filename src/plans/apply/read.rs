@@ -136,7 +136,15 @@ impl LoggedApply {
         }
         apply.resources.sort_by_key(|resource| (!resource.left_destroyed, resource.result));
         apply.diagnostics = parts::tidy(apply.diagnostics);
-        apply.redact_content(redactor);
+        let mut finder = parts::SecretFinder::new(redactor.detector());
+        finder.messages(&apply.diagnostics);
+        match redactor.knowing(&finder.secrets) {
+            Some(informed) => apply.redact_content(&informed),
+            None => {
+                apply.hide_values();
+                apply.redact_content(redactor);
+            }
+        }
         parts::shorten(apply.diagnostics.iter_mut().flat_map(|it| it.detail.iter_mut().chain([&mut it.summary])));
         apply
     }

@@ -31,7 +31,7 @@ impl Base64Change {
     /// Returns whether the text may be shown. It may not if a match exists in the encoded form alone, since decoding
     /// would then give away what was to be hidden.
     pub fn redact_encoded(&mut self, redactor: &Redactor) -> bool {
-        let mut has_match = false;
+        let mut has_match = self.decoded.holds_secret();
         for side in self.before.iter().chain(&self.after) {
             let Scalar::String(encoded) = side else { return false };
             if &**encoded == PLACEHOLDER {
@@ -39,7 +39,7 @@ impl Base64Change {
             }
             let Some(text) = decode(encoded) else { return false };
             let in_text = redactor.find(&text);
-            if !redactor.find(encoded).iter().all(|found| is_covered(found, &in_text)) {
+            if !redactor.without_decoding().find(encoded).iter().all(|found| is_covered(found, &in_text)) {
                 return false;
             }
             has_match |= !in_text.is_empty();

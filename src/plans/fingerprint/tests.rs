@@ -168,7 +168,7 @@ fn no_match_of_a_mask_is_hashed() {
         assert!(ignores(&masking(pattern), in_text), "{pattern}");
     }
     assert!(ignores(&masking(r"\w+-word"), |word| document(vec![entry(&format!("a.b[\"{word}\"]"), json!({}))])));
-    assert!(!ignores(&masking("-word"), in_json));
+    assert!(!ignores(&masking("-word"), |word| update(json!({}), json!({"a": json!({"b": word}).to_string()}))));
 }
 
 #[test]

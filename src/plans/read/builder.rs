@@ -2,10 +2,11 @@
 
 use super::conditions::{self, FailedCondition};
 use super::fault::Fault;
+use super::finder::SecretFinder;
 use super::messages::{self, MAX_DIAGNOSTICS};
 use super::rotated;
 use crate::basics::finding::Severity;
-use crate::basics::redact::Redactor;
+use crate::basics::redact::{Redactor, Secrets};
 use crate::plans::{Action, Address, Diagnostic, FailedCheck, Partial, Plan, Resource, Status, Totals};
 
 pub const MAX_RESOURCES: usize = 1_000_000;
@@ -21,6 +22,8 @@ pub struct PlanBuilder {
     pub failed: bool,
     /// The engine says that there is something to apply, whatever it lists.
     pub applyable: bool,
+    /// The secrets of a printed plan, which the redactor that finishes it does not know.
+    pub secrets: Secrets,
     fault: Option<Fault>,
     failed_conditions: Vec<FailedCondition>,
 }
@@ -164,7 +167,7 @@ impl PlanBuilder {
     /// Decides the status, and takes out the secrets.
     pub fn finish(self, redactor: &Redactor) -> Plan {
         let is_empty = self.is_empty();
-        let Self { mut plan, failed, applyable, fault, failed_conditions } = self;
+        let Self { mut plan, failed, applyable, secrets, fault, failed_conditions } = self;
         let records_drift = plan.partial.contains(&Partial::RefreshOnly)
             && plan.drift.iter().any(|resource| resource.action != Action::NoOp);
         plan.status = match fault {
@@ -177,6 +180,13 @@ impl PlanBuilder {
             None => Status::Changes,
         };
         plan.diagnostics = messages::tidy(conditions::with_errors(failed_conditions, plan.diagnostics));
+        let mut finder = SecretFinder::new(redactor.detector());
+        finder.messages(&plan.diagnostics);
+        let informed = redactor.knowing(&secrets.merged(finder.secrets));
+        if informed.is_none() {
+            plan.hide_values();
+        }
+        let redactor = informed.as_ref().unwrap_or(redactor);
         rotated::redact(&mut plan, redactor);
         plan.redact(redactor);
         messages::shorten(plan.diagnostics.iter_mut().flat_map(|it| it.detail.iter_mut().chain([&mut it.summary])));

@@ -1,5 +1,6 @@
 //! The parts of reading a plan that the reader of apply logs shares. An apply prints a plan and the same messages.
 
+pub use super::finder::SecretFinder;
 pub use super::json::diagnostic_of_event;
 pub use super::messages::{shorten, tidy};
 pub use super::runner::{counted_failure, errors as runner_errors};
@@ -51,19 +52,19 @@ pub fn planned_resources(lines: &[&str]) -> Vec<Vec<Resource>> {
     builders.map(|builder| builder.plan.resources.into_iter().map(without_values).collect()).collect()
 }
 
-/// Adds what the JSON plans in a file mark as sensitive. `None` if a marked value cannot be read.
-pub fn add_secrets(bytes: &[u8], secrets: &mut Secrets) -> Option<()> {
-    let Ok(text) = log::decode(bytes) else { return Some(()) };
-    if text.trim_start().starts_with('{') {
-        json::add_secrets(&text, secrets)?;
-    }
-    let (text, filters) = (log::plain(&text), Filters::default());
+/// The secrets of the plans in a file, as JSON or printed. `None` if a marked value cannot be read.
+pub fn secrets_in(bytes: &[u8]) -> Option<Secrets> {
+    let Ok(text) = log::decode(bytes) else { return Some(Secrets::default()) };
+    let filters = Filters::default();
+    let redactor = Redactor::new(&filters.mask);
+    let mut secrets = json::secrets_in(&[&text], redactor.detector())?;
+    let text = log::plain(&text);
     for unit in Log::read(&text).ok()?.units {
-        for document in text::read(&unit.lines, &filters, &Redactor::new(&filters.mask)).json {
-            json::add_secrets(&document, secrets)?;
-        }
+        let content = text::read(&unit.lines, &filters, &redactor);
+        secrets = secrets.merged(json::secrets_in(&content.json, redactor.detector())?);
+        secrets = content.plans.into_iter().fold(secrets, |all, builder| all.merged(builder.secrets));
     }
-    Some(())
+    Some(secrets)
 }
 
 /// Splits a line at the first blank outside an instance key.

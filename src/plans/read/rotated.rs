@@ -18,7 +18,7 @@ pub fn redact(plan: &mut Plan, redactor: &Redactor) {
         search.visit(change);
     }
     let no_mask = Mask::default();
-    match Redactor::with_secrets(&no_mask, search.former) {
+    match Redactor::new(&no_mask).marked_only().knowing(&search.former) {
         Some(former) if former.is_idle() => {}
         Some(former) => trees(plan).for_each(|change| each_old_text(change, &mut |old| former.rewrite(old))),
         None => plan.hide_trees(),
@@ -41,9 +41,14 @@ impl Search<'_> {
     fn visit(&mut self, change: &mut ValueChange) {
         match &mut change.shape {
             Shape::Scalar { before: Some(Scalar::String(old)), after: Some(Scalar::String(new)) } => {
-                let new = self.redactor.redact(new);
+                let new = self.with_copies_redacted(new);
                 self.compare(old, &new);
                 return;
+            }
+            Shape::Scalar { before: Some(Scalar::Number(old)), after: Some(Scalar::Number(new)) }
+                if !self.redactor.find(new).is_empty() =>
+            {
+                self.former.add(old);
             }
             Shape::List(items) | Shape::Lines(items) => {
                 items.split_mut(|item| item.edit == Edit::NoOp).for_each(|run| self.visit_run(run));
@@ -81,11 +86,20 @@ impl Search<'_> {
             return;
         }
         let created = entries.iter().filter(|(_, entry)| entry.edit == Edit::Create);
-        let mut redacted = created.map(|(key, _)| self.redactor.redact(key).into_owned());
+        let mut redacted = created.map(|(key, _)| self.with_copies_redacted(key).into_owned());
         let Some(new) = redacted.find(|key| key.contains(PLACEHOLDER)) else { return };
         for (old, _) in entries.iter_mut().filter(|(_, entry)| entry.edit == Edit::Delete) {
             self.compare(old, &new);
         }
+    }
+
+    /// Leaves a text as it is if each secret in it shows by its name or shape, since a former one then does too.
+    fn with_copies_redacted<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let redacted = self.redactor.redact(text);
+        let is_evident = || {
+            self.redactor.marked_only().find(text).is_empty() && self.redactor.without_copies().redact(text) == redacted
+        };
+        if redacted == text || is_evident() { Cow::Borrowed(text) } else { redacted }
     }
 
     /// Adds the strings in `change` that hold a secret, as they are once redacted.
@@ -94,7 +108,7 @@ impl Search<'_> {
             && let Some(Scalar::String(text)) = after.as_ref().or(before.as_ref())
         {
             texts.extend(
-                Some(self.redactor.redact(text)).filter(|text| text.contains(PLACEHOLDER)).map(Cow::into_owned),
+                Some(self.with_copies_redacted(text)).filter(|text| text.contains(PLACEHOLDER)).map(Cow::into_owned),
             );
         }
         change.children().for_each(|child| self.gather_secret_texts(child, texts));
@@ -122,6 +136,13 @@ impl Search<'_> {
 fn each_old_text(change: &mut ValueChange, visit: &mut dyn FnMut(&mut Text)) {
     if let Shape::Scalar { before: Some(Scalar::String(old)), .. } = &mut change.shape {
         visit(old);
+    }
+    if let Shape::Scalar { before: Some(Scalar::Number(old)), .. } = &change.shape {
+        let mut digits = old.clone();
+        visit(&mut digits);
+        if digits != *old {
+            change.hide(Shape::Sensitive);
+        }
     }
     if let Shape::Base64(text) = &mut change.shape {
         let whole = text.decoded.clone();

@@ -51,22 +51,31 @@ impl Stack for Plan {
 }
 
 fn read_unit(log: &Log, unit: &LoggedUnit, filters: &Filters) -> UnitStacks<Plan> {
-    let redactor = || Redactor::new(&filters.mask);
     let is_mixed = log.is_mixed(unit);
     let last_attempt = unit.retries.last().copied().filter(|_| !is_mixed).unwrap_or(0);
     let (given_up, lines) = unit.lines.split_at(last_attempt);
     // Among the output of other units, an attempt that was retried cannot be cut out, but its errors can.
-    let text = if is_mixed && !unit.retries.is_empty() && log.all_succeeded() {
-        text::read(&diagnostic::without_errors(lines), filters, &redactor())
-    } else {
-        text::read(lines, filters, &redactor())
-    };
+    let without_errors =
+        (is_mixed && !unit.retries.is_empty() && log.all_succeeded()).then(|| diagnostic::without_errors(lines));
+    let lines = without_errors.as_deref().unwrap_or(lines);
+    let mut redactor = Redactor::new(&filters.mask);
+    let mut text = text::read(lines, filters, &redactor);
     let json = json::read(&text.json, filters);
+    // The secrets of a JSON plan that cannot be read are not known, and the text may show copies of them.
+    let mut lacks_secrets = json.plans.iter().any(|(builder, _)| builder.has_fault());
+    let is_repeated =
+        |(index, printed): (usize, &PlanBuilder)| json.plans.get(index).is_some_and(|it| printed.is_same_plan(&it.0));
+    // The JSON may be of other plans of the same stack, whose secrets the text then has copies of.
+    if !json.plans.is_empty() && !text.plans.iter().enumerate().all(is_repeated) {
+        let secrets = json::secrets_in(&text.json, redactor.detector());
+        let informed = secrets.and_then(|secrets| redactor.knowing(&secrets.of_another_plan()));
+        lacks_secrets |= informed.is_none();
+        redactor = informed.unwrap_or(redactor);
+        text = text::read(lines, filters, &redactor);
+    }
     let (mut builders, mut runs) = (json.plans, json.runs);
     // A job often prints its plan, and then the same plan as JSON.
     let mut repeats: Vec<usize> = (0..builders.len()).collect();
-    // The secrets of a JSON plan that cannot be read are not known, and the text may show copies of them.
-    let lacks_secrets = builders.iter().any(|(builder, _)| builder.has_fault());
     for mut builder in text.plans {
         if lacks_secrets {
             builder.plan.hide_values();
@@ -74,9 +83,7 @@ fn read_unit(log: &Log, unit: &LoggedUnit, filters: &Filters) -> UnitStacks<Plan
         match repeats.iter().position(|index| builder.is_same_plan(&builders[*index].0)) {
             Some(repeat) => builders[repeats.remove(repeat)].0.absorb(builder),
             None => {
-                // The JSON may be a later plan of the same stack, whose secrets the text then has copies of.
-                let of_json = repeats.first().map(|index| builders[*index].1.with_mask(&filters.mask));
-                builders.push((builder, of_json.unwrap_or_else(redactor)));
+                builders.push((builder, redactor.clone()));
                 runs += 1;
             }
         }
@@ -117,7 +124,7 @@ fn read_unit(log: &Log, unit: &LoggedUnit, filters: &Filters) -> UnitStacks<Plan
         _ if text.shows_state => Fault::State,
         stray => stray.unwrap_or(Fault::NotAPlan),
     });
-    UnitStacks { found: finish(builders), runs, instead: Some(surroundings.finish(&redactor())), has_started }
+    UnitStacks { found: finish(builders), runs, instead: Some(surroundings.finish(&redactor)), has_started }
 }
 
 /// How many printed plans end among `lines`.

@@ -21,6 +21,7 @@ const MAX_NAME_WIDTH: usize = 32;
 /// Below the top level, up to so many values that are known after apply each get a line.
 const UNFOLDED_UNKNOWNS: usize = 2;
 const MAX_INDENT: usize = 30;
+const HIDDEN_CHANGE: &str = "  # the hidden part changes";
 const FORCES: &str = "  # forces replacement";
 
 /// An attribute, an output or an entry of an object, with its name.
@@ -146,7 +147,8 @@ impl Diff {
         let edit = change.edit;
         match &change.shape {
             Shape::Scalar { before: Some(before), after: Some(after) } if edit == Edit::Update => {
-                self.push_framed(edit, frame, || excerpt::update(before, after));
+                let note = if before == after { format!("{HIDDEN_CHANGE}{}", frame.note) } else { note.clone() };
+                self.push_framed(edit, Frame { note: &note, ..frame }, || excerpt::update(before, after));
             }
             Shape::Scalar { .. } => {
                 self.push_framed(edit, frame, || literal(change.as_scalar().unwrap_or(&Scalar::Null)))

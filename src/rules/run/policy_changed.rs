@@ -113,6 +113,7 @@ fn held_keys(before: &Policy, after: &Policy) -> impl Iterator<Item = &'static s
         ("protect", !after.protect.include(&before.protect)),
         ("max-destroy", after.max_destroy.unwrap_or(usize::MAX) > before.max_destroy.unwrap_or(usize::MAX)),
         ("mask", !after.mask.includes(&before.mask)),
+        ("reveal", after.mask.reveals_more_than(&before.mask)),
         ("review", !after.review.include(&before.review)),
         ("routine", !before.routine.include(&after.routine)),
         ("volatile", after.volatile.iter().any(|path| !before.volatile.contains(path))),

@@ -69,14 +69,22 @@ impl MarkedValue<'_> {
         }
     }
 
-    /// Hands over each string and number under a mark.
-    pub fn each_secret(&self, is_marked: bool, found: &mut impl FnMut(&str)) {
+    /// Whether this value, or one inside it, is sensitive.
+    pub fn holds_secret(&self) -> bool {
         match self {
-            Self::String(text) | Self::Number(text) if is_marked => found(text),
-            Self::List(items) => items.iter().for_each(|item| item.each_secret(is_marked, found)),
-            Self::Object(entries) => entries.iter().for_each(|(_, entry)| entry.each_secret(is_marked, found)),
-            Self::Sensitive(inner) => inner.each_secret(true, found),
-            _ => {}
+            Self::Sensitive(_) => true,
+            Self::List(items) => items.iter().any(Self::holds_secret),
+            Self::Object(entries) => entries.iter().any(|(_, entry)| entry.holds_secret()),
+            _ => false,
+        }
+    }
+
+    /// The sensitive marks that this value has. A list is marked as a whole.
+    pub fn marks(&self) -> Self {
+        match self {
+            _ if !self.holds_secret() => Self::Bool(false),
+            Self::Object(entries) => Self::Object(entries.iter().map(|(key, it)| (key.clone(), it.marks())).collect()),
+            _ => Self::Bool(true),
         }
     }
 }

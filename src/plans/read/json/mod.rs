@@ -16,7 +16,7 @@ use super::MAX_PLANS;
 use super::builder::PlanBuilder;
 use super::fault::Fault;
 use super::filters::Form;
-use crate::basics::redact::{Redactor, Secrets};
+use crate::basics::redact::{Detector, Redactor, Secrets};
 use crate::plans::read::Filters;
 
 /// What the documents of a text hold.
@@ -34,15 +34,20 @@ pub struct JsonContent<'m> {
     pub is_mixed: bool,
 }
 
-/// Adds what the plans among the documents of `text` mark as sensitive. `None` if a marked value cannot be read.
-pub fn add_secrets(text: &str, secrets: &mut Secrets) -> Option<()> {
-    let mut rest = text.trim();
-    while rest.starts_with('{') {
-        let (document, end) = JsonDocument::parse(rest);
-        secrets::add_marked(&document, secrets)?;
-        rest = rest[end.unwrap_or(rest.len())..].trim_start();
+/// The secrets of the plans among the documents of `texts`. `None` if a marked value cannot be read.
+pub fn secrets_in(texts: &[impl AsRef<str>], detector: Detector) -> Option<Secrets> {
+    let mut secrets = Secrets::default();
+    for text in texts {
+        let mut rest = text.as_ref().trim();
+        while rest.starts_with('{') {
+            let (document, end) = JsonDocument::parse(rest);
+            if !document.has("@level") {
+                secrets = secrets.merged(secrets::gather(&document, detector)?);
+            }
+            rest = rest[end.unwrap_or(rest.len())..].trim_start();
+        }
     }
-    Some(())
+    Some(secrets)
 }
 
 /// Reads the documents of a whole file, or those taken from a log. A broken one spoils only the rest of its own text.

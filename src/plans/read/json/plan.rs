@@ -7,7 +7,7 @@ use super::coverage::{hides_failure, partial};
 use super::document::{ConfigModule, JsonDocument, ResourceChange};
 use super::{change, secrets};
 use crate::basics::module_source::ModuleSource;
-use crate::basics::redact::Redactor;
+use crate::basics::redact::{Detector, Redactor};
 use crate::plans::diff::Differ;
 use crate::plans::read::builder::PlanBuilder;
 use crate::plans::read::conditions::FailedCondition;
@@ -27,7 +27,9 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
 
     // What a provider calls sensitive is marked from 0.15.2 on. Sensitive variables are named at the document's end.
     let has_marks = fault.is_none() && version.map_or(format != "0.1", |version| !predates(version, [0, 15, 2]));
-    let redactor = has_marks.then(|| Redactor::with_secrets(&filters.mask, secrets::gather(document)?)).flatten();
+    let detector = Detector::new(&filters.mask);
+    let redactor =
+        has_marks.then(|| Redactor::with_secrets(&filters.mask, secrets::gather(document, detector)?)).flatten();
     let shows_values = redactor.is_some();
     let redactor = redactor.unwrap_or_else(|| Redactor::new(&filters.mask));
 

@@ -1,51 +1,109 @@
-//! Gathers every value that a JSON plan marks as sensitive, so that unmarked copies can be found.
+//! Gathers the secrets of a JSON plan, marked or not, so that their copies can be found.
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::change::parse;
-use super::document::{ConfigModule, Declared, JsonDocument, Raw};
-use crate::basics::redact::Secrets;
+use super::document::{ConfigModule, Declared, JsonDocument, Raw, Sides, StateResource};
+use crate::basics::redact::{Detector, Secrets};
+use crate::plans::diff::MarkedValue;
+use crate::plans::read::finder::SecretFinder;
 
 /// `None` if a marked value cannot be read, so that its copies cannot be told from other values.
-pub fn gather(document: &JsonDocument) -> Option<Secrets> {
-    let mut secrets = Secrets::default();
-    add_marked(document, &mut secrets)?;
-    Some(secrets)
-}
-
-/// As `gather`, into secrets that may hold those of other plans.
-pub fn add_marked(document: &JsonDocument, secrets: &mut Secrets) -> Option<()> {
-    let changes = document.resource_changes.iter().chain(&document.resource_drift).map(|resource| &resource.change);
-    let sides = changes
-        .chain(document.output_changes.values())
-        .flat_map(|sides| [(sides.before, sides.before_sensitive), (sides.after, sides.after_sensitive)]);
-    // Data sources, and resources that a targeted plan leaves out, are only in the state.
+pub fn gather(document: &JsonDocument, detector: Detector) -> Option<Secrets> {
+    let new = || JsonFinder { finder: SecretFinder::new(detector), detector };
     let state = &document.prior_state.values;
-    let stored = state.root_module.all_resources().into_iter().map(|it| (it.values, it.sensitive_values));
-    for (value, marks) in sides.chain(stored).filter(|(_, marks)| marks.is_some()) {
-        let mut value = parse(value)?;
+    let changes = document.resource_changes.par_iter().chain(&document.resource_drift);
+    let of_changes = changes.try_fold(new, |mut json, entry| json.sides(None, &entry.change).map(|()| json));
+    // Data sources, and resources that a targeted plan leaves out, are only in the state.
+    let stored = state.root_module.all_resources().into_par_iter();
+    let of_state = stored.try_fold(new, |mut json, resource| json.stored(resource).map(|()| json));
+    let secrets = of_changes.chain(of_state).map(|json| Some(json?.finder.secrets));
+    let secrets = secrets.try_reduce(Secrets::default, |all, more| Some(all.merged(more)))?;
+
+    let mut json = new();
+    for (name, sides) in &document.output_changes {
+        json.sides(Some(name), sides)?;
+    }
+    for (name, output) in &state.outputs {
+        json.declared(name, output.sensitive, output.value)?;
+    }
+    for (name, variable) in arguments_of(document.variables).unwrap_or_default() {
+        json.declared(&name, false, variable.value)?;
+    }
+    json.variables(&document.configuration.root_module, document.variables)?;
+    Some(secrets.merged(json.finder.secrets))
+}
+
+/// Parses the parts of a document that may hold a secret, and shows them to the finder.
+struct JsonFinder<'a> {
+    finder: SecretFinder<'a>,
+    detector: Detector<'a>,
+}
+
+impl JsonFinder<'_> {
+    /// `name` is that of an output. A resource has none.
+    fn sides(&mut self, name: Option<&str>, sides: &Sides) -> Option<()> {
+        self.value(name, sides.after, sides.after_sensitive)?;
+        let text_of = |raw: Raw| raw.map(|raw| raw.get().to_owned());
+        let are_marked_alike = text_of(sides.before_sensitive) == text_of(sides.after_sensitive);
+        if !are_marked_alike || sides.before.map(|raw| raw.get()) != sides.after.map(|raw| raw.get()) {
+            self.value(name, sides.before, sides.before_sensitive)?;
+        }
+        if !are_marked_alike && sides.after_sensitive.is_some() {
+            self.finder.formerly_marked(&parse(sides.before).unwrap_or_default(), &parse(sides.after_sensitive)?);
+        }
+        Some(())
+    }
+
+    fn stored(&mut self, resource: &StateResource) -> Option<()> {
+        let is_data = resource.mode.as_ref().is_some_and(|mode| mode.0 == "data");
+        if is_data || resource.sensitive_values.is_some() {
+            self.value(None, resource.values, resource.sensitive_values)?;
+        }
+        Some(())
+    }
+
+    fn value(&mut self, name: Option<&str>, raw: Raw, marks: Raw) -> Option<()> {
+        if marks.is_none() && name.is_none() && !raw.is_some_and(|raw| self.detector.may_hold_secret(raw.get())) {
+            return Some(());
+        }
+        // An unmarked value that cannot be read is not shown either.
+        let mut value = parse(raw).or(marks.is_none().then_some(MarkedValue::Null))?;
         value.mark_sensitive(&parse(marks)?);
-        value.each_secret(false, &mut |secret| secrets.add(secret));
+        match (name, &value) {
+            (Some(_), MarkedValue::Sensitive(whole)) => self.finder.marked_whole(whole),
+            (Some(name), _) => self.finder.named(name, &value),
+            (None, _) => self.finder.object(&value),
+        }
+        Some(())
     }
-    for output in state.outputs.values().filter(|output| output.sensitive) {
-        add_whole(output.value, secrets)?;
-    }
-    add_variables(&document.configuration.root_module, document.variables, secrets)
-}
 
-fn add_whole(value: Raw, secrets: &mut Secrets) -> Option<()> {
-    parse(value).map(|value| value.each_secret(true, &mut |secret| secrets.add(secret)))
-}
-
-/// `arguments` holds the values that the module's variables are given.
-fn add_variables(module: &ConfigModule, arguments: Raw, secrets: &mut Secrets) -> Option<()> {
-    if module.variables.values().any(|variable| variable.sensitive) {
-        let arguments: BTreeMap<String, Declared> =
-            arguments.map_or(Ok(BTreeMap::new()), |raw| serde_json::from_str(raw.get())).ok()?;
-        for (name, variable) in module.variables.iter().filter(|(_, variable)| variable.sensitive) {
-            add_whole(variable.value, secrets)?;
-            add_whole(arguments.get(name).and_then(|argument| argument.value), secrets)?;
+    fn declared(&mut self, name: &str, is_sensitive: bool, value: Raw) -> Option<()> {
+        if is_sensitive {
+            parse(value).map(|it| self.finder.marked_whole(&it))
+        } else {
+            self.value(Some(name), value, None)
         }
     }
-    module.module_calls.values().try_for_each(|call| add_variables(&call.module, call.expressions, secrets))
+
+    /// `arguments` holds the values that the module's variables are given.
+    fn variables(&mut self, module: &ConfigModule, arguments: Raw) -> Option<()> {
+        let is_secret = |(name, it): &(&String, &Declared)| it.sensitive || self.detector.secrecy(name).is_some();
+        let secret: Vec<_> = module.variables.iter().filter(is_secret).collect();
+        if !secret.is_empty() {
+            let is_any_marked = secret.iter().any(|(_, variable)| variable.sensitive);
+            let arguments = arguments_of(arguments).or((!is_any_marked).then(BTreeMap::new))?;
+            for (name, variable) in secret {
+                self.declared(name, variable.sensitive, variable.value)?;
+                self.declared(name, variable.sensitive, arguments.get(name).and_then(|argument| argument.value))?;
+            }
+        }
+        module.module_calls.values().try_for_each(|call| self.variables(&call.module, call.expressions))
+    }
+}
+
+fn arguments_of(raw: Raw<'_>) -> Option<BTreeMap<String, Declared<'_>>> {
+    raw.map_or(Some(BTreeMap::new()), |raw| serde_json::from_str(raw.get()).ok())
 }

@@ -3,7 +3,6 @@
 use super::pair;
 use crate::plans::change::MAX_DEPTH;
 use crate::plans::diff::{self, CONTEXT_ITEMS, identity};
-use crate::plans::read::copies;
 use crate::plans::{Attributes, Edit, Resource, Scalar, Shape, ValueChange};
 
 #[derive(Clone, Copy, Default)]
@@ -14,7 +13,6 @@ struct TreePosition {
 }
 
 pub fn attributes(mut attributes: Attributes, resource: &Resource) -> Attributes {
-    copies::hide(&resource.type_name, &mut attributes);
     entries(&mut attributes, Edit::Update, TreePosition::default());
     diff::drop_blanks(&mut attributes, resource.action);
     attributes

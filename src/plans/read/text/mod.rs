@@ -16,6 +16,7 @@ mod message;
 mod pair;
 mod printed;
 mod quoted;
+mod secrets;
 mod tree;
 mod values;
 
@@ -196,6 +197,7 @@ impl<'a> Reader<'a> {
         self.enter(PrintedPart::Outputs);
         let lines = &self.lines[1..];
         let reach = lines.iter().take_while(|line| is_blank(line) || line.starts_with("  ")).count();
+        self.plan.output_lines = &lines[..reach];
         let body = body::parse(&lines[..reach], Edit::Update);
         let outputs = tree::attributes(&body.contents, Edit::Update, &mut Differ::new(self.redactor));
         let is_unlisted = !self.plan.resources.is_empty() && self.plan.stated.is_none();

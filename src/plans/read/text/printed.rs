@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{body, condense, legacy, tree, values};
+use super::{body, condense, legacy, secrets, tree, values};
 use crate::basics::redact::Redactor;
 use crate::plans::diff::Differ;
 use crate::plans::read::builder::{self, PlanBuilder, Stated};
@@ -50,6 +50,7 @@ pub struct Printed<'a> {
     is_drift_relevant: bool,
     pub resources: Vec<(Resource, BodyLines<'a>)>,
     pub drift: Vec<(Resource, BodyLines<'a>)>,
+    pub output_lines: &'a [&'a str],
 }
 
 impl Printed<'_> {
@@ -61,12 +62,18 @@ impl Printed<'_> {
 
     pub fn finish(self, filters: &Filters, redactor: &Redactor) -> PlanBuilder {
         let Self { mut builder, stated, has_ending, stage, .. } = self;
+        let bodies = self.resources.par_iter().chain(&self.drift).map(|(_, lines)| *lines);
+        builder.secrets = secrets::gather(bodies.chain([BodyLines::Nested(self.output_lines)]), redactor.detector());
+        let informed = redactor.knowing(&builder.secrets);
+        let filters = &Filters { hides_values: filters.hides_values || informed.is_none(), ..filters.clone() };
+        let redactor = informed.as_ref().unwrap_or(redactor);
         builder.plan.resources = parse(self.resources, filters, redactor);
         builder.plan.fingerprint_basis = Some(filters.basis(Form::Text));
         builder.plan.drift = parse(self.drift, filters, redactor);
         for resource in &mut builder.plan.drift {
             resource.relevant = self.is_drift_relevant;
         }
+        secrets::hide_former_values(&mut builder.plan);
         match stated {
             Some(stated) => builder.verify(stated),
             None if has_ending => {}

@@ -33,9 +33,10 @@ pub fn read_all<'a, Entry>(
     read: impl Fn(Entry, &mut Differ) -> Option<(Resource, WholeValues<'a>)> + Sync,
 ) -> Vec<Resource> {
     let read_one = |differ: &mut Differ, entry| {
-        let (mut resource, values) = read(entry, differ)?;
+        let (mut resource, mut values) = read(entry, differ)?;
         values.fingerprint(&mut resource, filters, redactor);
         let assessment = risks::assess(&resource, &values, redactor);
+        copies::hide(&mut resource, &mut values);
         Some((resource, assessment))
     };
     // An update takes far longer than a create, so a thread that was given half the list could be left to work alone.

@@ -28,7 +28,7 @@ pub fn nested<'a>(contents: &Contents<'a>, edit: Edit, type_name: &str) -> Whole
     });
     // A mark on either side of an original covers both sides of its copy.
     let marks_of_originals = sides.each_ref().map(|side| {
-        let originals = copies::of(type_name).filter_map(|(name, _)| Some((name.into(), marks(side.get(name)?))));
+        let originals = copies::of(type_name).filter_map(|(name, _)| Some((name.into(), side.get(name)?.marks())));
         MarkedValue::object(originals.collect())
     });
     for marks in &marks_of_originals {
@@ -143,24 +143,4 @@ fn number(number: usize) -> MarkedValue<'static> {
 /// An object with one entry.
 fn under<'a>(key: impl Into<Cow<'a, str>>, value: MarkedValue<'a>) -> MarkedValue<'a> {
     MarkedValue::Object(vec![(key.into(), value)])
-}
-
-/// The marks that a JSON plan would give for this value.
-fn marks<'a>(value: &MarkedValue<'a>) -> MarkedValue<'a> {
-    match value {
-        _ if !holds_secret(value) => MarkedValue::Bool(false),
-        MarkedValue::Object(entries) => {
-            MarkedValue::Object(entries.iter().map(|(key, entry)| (key.clone(), marks(entry))).collect())
-        }
-        _ => MarkedValue::Bool(true),
-    }
-}
-
-fn holds_secret(value: &MarkedValue) -> bool {
-    match value {
-        MarkedValue::Sensitive(_) => true,
-        MarkedValue::List(items) => items.iter().any(holds_secret),
-        MarkedValue::Object(entries) => entries.iter().any(|(_, entry)| holds_secret(entry)),
-        _ => false,
-    }
 }
