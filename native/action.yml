@@ -23,7 +23,7 @@ inputs:
     description: Whether to follow module calls to the public registries and to GitHub.
     default: "false"
   config:
-    description: The configuration file, relative to the workspace. By default .tfcheck.yml in directory.
+    description: The configuration file, relative to the workspace. By default the nearest .tfcheck.yml, from directory up.
   fail-on:
     description: The least severity that fails the step, one of error, warning and never. By default as configured, or error.
   comment:

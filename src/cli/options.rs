@@ -17,7 +17,7 @@ use crate::review::Approval;
 /// The flags that `check`, `plan` and `compat` share.
 #[derive(clap::Args)]
 pub struct Options {
-    /// The configuration file [default: .tfcheck.yml]
+    /// The configuration file [default: the nearest .tfcheck.yml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// The least severity that makes the exit code 1: error (the default), warning or never

@@ -74,6 +74,11 @@ impl Address {
         length.min(self.text.len())
     }
 
+    /// The address of the resource's block, which has no instance keys.
+    pub fn block(&self) -> String {
+        self.steps().map(|step| step.name).collect::<Vec<_>>().join(".")
+    }
+
     /// The mode (`data`, `ephemeral`, or nothing for a managed resource) and the resource type.
     pub fn mode_and_type(&self) -> (Option<&str>, &str) {
         let mut names = self.text.get(self.module_length()..).unwrap_or_default().split(['.']);

@@ -10,6 +10,7 @@ mod applied;
 mod base;
 mod comment;
 mod config;
+mod deferred;
 mod docs;
 mod estate;
 mod fix;

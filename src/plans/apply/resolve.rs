@@ -10,13 +10,15 @@ use super::run::{self, Operation, Operations, Run, State};
 use super::{AppliedResource, Apply, ApplyStatus, ResourceResult};
 use crate::basics::finding::Severity;
 use crate::basics::redact::PLACEHOLDER;
-use crate::plans::{Action, Address, Diagnostic, Resource, Totals};
+use crate::plans::{Action, Address, Diagnostic, Edit, Resource, Shape, Totals, ValueChange};
 
 const NO_ENDING: &str = "its log has no ending: the apply was stopped or never ran, or the log is cut short. See \
                          whether the state is still locked, then plan again";
 const CANCELLED: &str = "it was cancelled when the engine asked for approval. Pass `-auto-approve` or a saved plan";
 const LINES_MISSING: &str = "its log disagrees with the engine's last line, so a part of it is missing. Save the whole \
                              output of the apply";
+const OTHER_PLAN: &str = "planned changes never started: the engine applied another plan, or the log is another stack's. \
+                          Plan again to see what is left";
 
 /// The operations on one address that no planned change has claimed yet.
 #[derive(Default)]
@@ -38,16 +40,25 @@ pub fn apply(mut run: Run, given: Option<&[Resource]>) -> Apply {
     // OpenTofu's `-concise` prints no progress.
     let is_silent = !run.has_begun && planned.is_some_and(|planned| counts(planned) == run.stated);
     let lacks_lines = run.stated.add > done.add || run.stated.change > done.change || run.stated.destroy > done.destroy;
-    let lacks_change =
-        own.is_some() && resources.iter().any(|it| it.result == ResourceResult::NotStarted && is_always_logged(it));
+    let certain: HashSet<&str> = planned
+        .into_iter()
+        .flatten()
+        .filter(|it| is_always_logged(it))
+        .map(|it| it.address.unmasked().as_str())
+        .collect();
+    let was_left_out =
+        |it: &AppliedResource| it.result == ResourceResult::NotStarted && certain.contains(it.address.as_str());
+    let lacks_change = !is_silent && resources.iter().any(was_left_out);
     let fault = if run.has_error {
         None
     } else if run.is_cancelled {
         Some(CANCELLED)
     } else if run.endings == 0 {
         Some(NO_ENDING)
+    } else if !is_complete || (!is_silent && lacks_lines) || (lacks_change && own.is_some()) {
+        Some(LINES_MISSING)
     } else {
-        (!is_complete || (!is_silent && (lacks_lines || lacks_change))).then_some(LINES_MISSING)
+        lacks_change.then_some(OTHER_PLAN)
     };
     let status = match fault {
         Some(_) => ApplyStatus::Incomplete,
@@ -106,8 +117,26 @@ fn counts(planned: &[Resource]) -> Counts {
 }
 
 /// The engine prints nothing for a move, or for an update that turns out to change nothing.
-fn is_always_logged(resource: &AppliedResource) -> bool {
-    matches!(resource.action, Action::Create | Action::Delete | Action::Replace)
+fn is_always_logged(change: &Resource) -> bool {
+    match change.action {
+        Action::Create | Action::Delete | Action::Replace => true,
+        Action::Update => change.attributes.iter().any(|(_, attribute)| surely_differs(attribute)),
+        Action::Read | Action::Forget | Action::NoOp | Action::Unknown => false,
+    }
+}
+
+/// Whether the plan shows two different values. What is unknown may stay as it was, and a secret may only gain its mark.
+fn surely_differs(change: &ValueChange) -> bool {
+    match &change.shape {
+        _ if change.edit == Edit::NoOp => false,
+        Shape::Scalar { .. } => true,
+        _ => !holds_unknown(change) && change.children().any(surely_differs),
+    }
+}
+
+/// A set with an unknown item is shown as items that go and come, although it may turn out the same.
+fn holds_unknown(change: &ValueChange) -> bool {
+    matches!(change.shape, Shape::Unknown { .. }) || change.children().any(holds_unknown)
 }
 
 fn resources(objects: IndexMap<String, Operations>, planned: &[Resource]) -> Vec<AppliedResource> {

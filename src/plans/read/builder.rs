@@ -22,6 +22,8 @@ pub struct PlanBuilder {
     pub failed: bool,
     /// The engine says that there is something to apply, whatever it lists.
     pub applyable: bool,
+    /// The plan may have failed without saying so, and counts only once a log shows the same plan whole.
+    pub needs_log: bool,
     /// The secrets of a printed plan, which the redactor that finishes it does not know.
     pub secrets: Secrets,
     fault: Option<Fault>,
@@ -167,10 +169,10 @@ impl PlanBuilder {
     /// Decides the status, and takes out the secrets.
     pub fn finish(self, redactor: &Redactor) -> Plan {
         let is_empty = self.is_empty();
-        let Self { mut plan, failed, applyable, secrets, fault, failed_conditions } = self;
+        let Self { mut plan, failed, applyable, needs_log, secrets, fault, failed_conditions } = self;
         let records_drift = plan.partial.contains(&Partial::RefreshOnly)
             && plan.drift.iter().any(|resource| resource.action != Action::NoOp);
-        plan.status = match fault {
+        plan.status = match fault.or(needs_log.then_some(Fault::MayHaveFailed)) {
             _ if failed => Status::Failed,
             Some(fault) => {
                 plan.fault = Some(fault.message(plan.engine));

@@ -29,6 +29,8 @@ pub enum Fault {
         listed: usize,
     },
     OverLimit(usize, &'static str),
+    /// The JSON of Terraform 1.4 or 1.5 lacks a part of its configuration, and there is no log to say why.
+    MayHaveFailed,
     NewerFormat,
     Encrypted,
     Remote,
@@ -81,6 +83,10 @@ impl Fault {
             Self::OverLimit(limit, what) => {
                 format!("the file is past the limit of {limit} {what}. Split the stack, or pass the output of {show}.")
             }
+            Self::MayHaveFailed => "the plan lacks an output or a resource of its configuration, as a failed one does, \
+                                    and the JSON of Terraform 1.4 and 1.5 does not say whether it failed. Put the output \
+                                    of `terraform plan` in front of the JSON, in the same file."
+                .to_owned(),
             Self::NewerFormat => format!(
                 "the plan's JSON format is newer than this tfcheck. Update tfcheck, or pass the output of {}.",
                 code(format!("{program} show -no-color plan.tfplan"))

@@ -81,7 +81,11 @@ fn read_unit(log: &Log, unit: &LoggedUnit, filters: &Filters) -> UnitStacks<Plan
             builder.plan.hide_values();
         }
         match repeats.iter().position(|index| builder.is_same_plan(&builders[*index].0)) {
-            Some(repeat) => builders[repeats.remove(repeat)].0.absorb(builder),
+            Some(repeat) => {
+                let of_json = &mut builders[repeats.remove(repeat)].0;
+                of_json.needs_log = false;
+                of_json.absorb(builder);
+            }
             None => {
                 builders.push((builder, redactor.clone()));
                 runs += 1;

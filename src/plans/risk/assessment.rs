@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::glob::glob;
 use super::shape::{self, ResourceEvent, ResourceSides};
-use super::table::{self, GUARDS, Guard, RiskRow};
+use super::table::{self, GUARDS, Guard, RiskRow, RiskShape};
 use super::{Risk, RiskKind, Setting};
 
 /// The attributes that say which object a resource is, or whom and what it applies to.
@@ -56,6 +56,24 @@ pub struct Assessment {
     pub(super) destroyed_id: Option<String>,
     /// For a guard that is destroyed: the id of what it guarded, and a pattern for that object's type.
     pub(super) guarded: Option<(String, &'static str)>,
+    /// For a resource that replaces another object's whole policy: that risk, and the names it gives the object.
+    pub(super) takeover: Option<(Risk, Vec<String>)>,
+}
+
+impl Assessment {
+    /// Takes out the risk of replacing the policy of an object that the same plan creates. `is_created` is asked about
+    /// the name that the resource gives that object.
+    pub fn spare_new_target(&mut self, is_created: impl Fn(&str) -> bool) {
+        let Some((takeover, targets)) = &self.takeover else { return };
+        // A target can be written as a path, such as `b/assets` or `projects/p/topics/jobs`.
+        if targets.iter().any(|target| is_created(target.rsplit('/').next().unwrap_or(target))) {
+            self.risks.retain(|risk| risk != takeover);
+        }
+    }
+
+    pub fn is_takeover(&self) -> bool {
+        self.takeover.is_some()
+    }
 }
 
 impl<'a> Assessor<'a> {
@@ -94,6 +112,10 @@ impl<'a> Assessor<'a> {
             opposite_risks,
             identity: IDENTIFYING_ATTRIBUTES.into_iter().filter_map(known).collect(),
             destroyed_id: of_destroyed("id"),
+            takeover: self.rows.iter().find(|row| row.shape == RiskShape::Takeover).map(|row| {
+                let targets = after.at_any(&row.paths).into_iter().filter_map(Setting::text);
+                (row.risk(), targets.map(str::to_owned).collect())
+            }),
             guarded: guarded.and_then(|(attribute, pattern)| Some((of_destroyed(attribute)?, pattern))),
         }
     }

@@ -23,6 +23,7 @@ pub use assessment::{Assessment, Assessor};
 pub use renames::drop_harmless;
 pub use setting::Setting;
 pub use shape::ResourceEvent;
+pub use table::holds_policy;
 
 use crate::basics::prose;
 use crate::basics::redact::Redactor;

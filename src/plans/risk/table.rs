@@ -44,6 +44,7 @@ pub enum RiskShape {
     Ingress,
     Policy,
     Denials,
+    Takeover,
 }
 
 /// The column `arguments`. Each shape reads some of them, and the rest stay empty.
@@ -85,6 +86,15 @@ pub fn rows_of(type_name: &str) -> Vec<&'static RiskRow> {
     named.chain(matched).copied().collect()
 }
 
+/// Whether a row reads this top-level attribute of a type as a policy document.
+pub fn holds_policy(type_name: &str, attribute: &str) -> bool {
+    let reads_it = |row: &&RiskRow| match row.shape {
+        RiskShape::Policy | RiskShape::Denials => row.paths.contains(&attribute),
+        _ => row.arguments.each.strip_suffix(".bindings") == Some(attribute),
+    };
+    (attribute.contains("polic") || attribute == "content") && rows_of(type_name).iter().any(reads_it)
+}
+
 impl Index {
     fn new() -> Self {
         let mut index = Self::default();
@@ -120,6 +130,7 @@ impl RiskRow {
             "ingress" => RiskShape::Ingress,
             "policy" => RiskShape::Policy,
             "denials" => RiskShape::Denials,
+            "takeover" => RiskShape::Takeover,
             _ => return None,
         };
         let (types, paths) = (types.split(',').collect(), paths.split(',').collect());

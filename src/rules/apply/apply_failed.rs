@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     default: Severity::Error,
     check: Check::Apply(check),
     page: RulePage {
-        summary: "an apply failed, or its log has no ending",
+        summary: "an apply failed, its log has no ending, or planned changes never started",
         why: "The engine undoes nothing, so the infrastructure is between the old code and the new. An object that was \
               to be replaced can be gone. The rule runs only under `tfcheck applied` and the input `applied`.",
         fix: "Fix the engine's error, then plan and apply again. After an apply that was stopped, first see whether \

@@ -14,7 +14,8 @@ pub static RULE: Rule = Rule {
         summary: "a plan is missing, cut short or not a plan",
         why: "What cannot be read must not pass as \"no changes\". The rule fires when a stack's job never ran, a \
               file was cut short, a state file was passed, a plan disagrees with its own totals or holds an action \
-              that tfcheck does not know, or a report is from another commit.",
+              that tfcheck does not know, or a report is from another commit. So does JSON from Terraform 1.4 or \
+              1.5 that lacks a part of its configuration.",
         fix: "Run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`. For a stack that \
               is gone, take its name out of `expect`.",
         example: EXAMPLE,

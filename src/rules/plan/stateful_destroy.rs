@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     page: RulePage {
         summary: "a database, bucket, volume, key or the like is destroyed, or its stack is deleted",
         why: "Terraform can create the object again, but not what it held. `data/stateful.tsv` lists the types for \
-              AWS, Azure, Google Cloud and Kubernetes. Where `protected-resource` reports the same destroy as \
+              AWS, Azure, Google Cloud and Kubernetes, and the commonest of some other providers. Where `protected-resource` reports the same destroy as \
               strongly, this rule is silent.",
         fix: "Keep the object with a `moved` or `removed` block. Or check the backup and approve it: add the label \
               `tfcheck:allow-destroy`, or pass `--allow-destroy`. List what every deploy replaces under `routine`.",

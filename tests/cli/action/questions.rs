@@ -147,3 +147,17 @@ fn a_bots_label_counts_only_if_approvers_lists_it() {
     job.repo.write(".tfcheck.yml", "protect: [db.*]\napprovers: ['labeler[bot]']");
     job.on(&job.label_as("labeler[bot]")).exits(0);
 }
+
+#[test]
+fn a_deleted_stack_in_a_report_is_decided_by_the_job_that_reads_it() {
+    let mut job = Job::new(&[]);
+    job.deletes("orders/main.tf", DATABASE);
+    let report = job.input("comment", "never").input("fail-on", "never").run().exits(0).report;
+    job.repo.write("report.json", report.to_string());
+    job.input("comment", "always").input("fail-on", "").input("plan", "report.json");
+    let run = json!({"head_sha": "head1", "head_branch": "topic", "head_repository": {"full_name": "fork/infra"}});
+    let later = Event("workflow_run", json!({"workflow_run": run}));
+    job.on(&later).exits(1).logs("`aws_db_instance.main`. To allow it, add the label");
+    job.label();
+    job.on(&later).exits(0);
+}

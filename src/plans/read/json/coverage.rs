@@ -29,11 +29,6 @@ pub fn partial(document: &JsonDocument) -> Option<Partial> {
         None if document.resource_changes.iter().filter(|entry| is_stored(entry)).count() < managed => {
             Some(Partial::Incomplete)
         }
-        None if hides_failure(document)
-            && lacks_resource(&document.configuration.root_module, "", &addresses(document)) =>
-        {
-            Some(Partial::Incomplete)
-        }
         _ => None,
     }
 }
@@ -43,18 +38,38 @@ pub fn hides_failure(document: &JsonDocument) -> bool {
     document.terraform_version.as_ref().is_some_and(|it| !predates(it, [1, 4, 0]) && predates(it, [1, 6, 0]))
 }
 
-/// The planned addresses without instance keys, since the configuration leaves out a `for_each` that only calls a function.
-fn addresses(document: &JsonDocument) -> HashSet<String> {
-    let block = |address: Address| address.steps().map(|step| step.name).collect::<Vec<_>>().join(".");
-    document.resource_changes.iter().map(|entry| block(Address::new(&*entry.address))).collect()
+/// Whether the plan may have failed without saying so: it lacks an output, a resource or an object of the state.
+///
+/// A targeted or refresh-only plan looks the same, and only its log tells them apart.
+pub fn may_have_failed(document: &JsonDocument) -> bool {
+    if !hides_failure(document) {
+        return false;
+    }
+    if partial(document).is_some() {
+        return true;
+    }
+    // `plan -destroy` has an entry for all that is stored, and none for what was never made.
+    let deletes = |entry: &ResourceChange| entry.change.actions.iter().flatten().all(|verb| verb.0 == "delete");
+    let is_destroy = !document.resource_changes.is_empty() && document.resource_changes.iter().all(deletes);
+    let root = &document.configuration.root_module;
+    let lacks_output = root.outputs.keys().any(|name| !document.output_changes.contains_key(name));
+    !is_destroy && (lacks_output || lacks_resource(root, "", &addresses(document)))
 }
 
-/// Whether a resource without `count` or `for_each` is not among the `planned`.
+/// The planned addresses without instance keys, since the configuration leaves out a `for_each` that only calls a function.
+fn addresses(document: &JsonDocument) -> HashSet<String> {
+    document.resource_changes.iter().map(|entry| Address::new(&*entry.address).block()).collect()
+}
+
+/// Whether a resource that is sure to have an instance is not among the `planned`.
 fn lacks_resource(module: &ConfigModule, prefix: &str, planned: &HashSet<String>) -> bool {
     let resources: Vec<ConfigResource> =
         module.resources.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
-    let mut single =
-        resources.iter().filter(|it| it.mode == "managed" && it.count_expression.or(it.for_each_expression).is_none());
+    let has_instance = |resource: &&ConfigResource| match &resource.count_expression {
+        Some(count) => count["constant_value"].as_u64().is_some_and(|count| count > 0),
+        None => resource.for_each_expression.is_none(),
+    };
+    let mut single = resources.iter().filter(|resource| resource.mode == "managed").filter(has_instance);
     let mut calls =
         module.module_calls.iter().filter(|(_, it)| it.count_expression.or(it.for_each_expression).is_none());
     single.any(|resource| !planned.contains(&format!("{prefix}{}", resource.address)))

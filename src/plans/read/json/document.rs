@@ -121,6 +121,7 @@ pub struct Configuration<'a> {
 pub struct ConfigModule<'a> {
     pub variables: BTreeMap<String, Declared<'a>>,
     pub module_calls: BTreeMap<String, ModuleCall<'a>>,
+    pub outputs: BTreeMap<String, Raw<'a>>,
     /// A list of `ConfigResource`.
     pub resources: Raw<'a>,
 }
@@ -131,7 +132,7 @@ pub struct ConfigModule<'a> {
 pub struct ConfigResource {
     pub address: String,
     pub mode: String,
-    pub count_expression: Option<IgnoredAny>,
+    pub count_expression: Option<serde_json::Value>,
     pub for_each_expression: Option<IgnoredAny>,
 }
 

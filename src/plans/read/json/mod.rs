@@ -5,6 +5,7 @@ mod coverage;
 mod document;
 mod parse;
 mod plan;
+mod references;
 mod secrets;
 mod stream;
 

@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::coverage::{hides_failure, partial};
+use super::coverage::{hides_failure, may_have_failed, partial};
 use super::document::{ConfigModule, JsonDocument, ResourceChange};
+use super::references::Code;
 use super::{change, secrets};
 use crate::basics::module_source::ModuleSource;
 use crate::basics::redact::{Detector, Redactor};
@@ -40,7 +41,7 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
     builder.applyable = document.applyable == Some(true);
     builder.plan.fingerprint_basis = Some(filters.basis(if shows_values { Form::Json } else { Form::UnmarkedJson }));
     let filters = &Filters { hides_values: filters.hides_values || !shows_values, ..filters.clone() };
-    builder.plan.resources = resources(&document.resource_changes, filters, &redactor);
+    builder.plan.resources = resources(&document.resource_changes, document, filters, &redactor);
     // Older releases list every output as created, changed or not.
     if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
         let mut differ = Differ::new(&redactor);
@@ -53,8 +54,9 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
     add_checks(document, &mut builder);
     if builder.is_sound() {
         builder.plan.partial.extend(partial(document));
+        builder.needs_log = may_have_failed(document);
     }
-    let drift = resources(&document.resource_drift, filters, &redactor);
+    let drift = resources(&document.resource_drift, document, filters, &redactor);
     builder.plan.drift = relevant_drift(drift, document, builder.plan.partial.contains(&Partial::RefreshOnly));
     if !shows_values {
         builder.plan.hide_trees();
@@ -66,8 +68,20 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
     (builder, redactor)
 }
 
-fn resources(entries: &[ResourceChange], filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
-    whole::read_all(entries.par_iter(), filters, redactor, change::resource)
+fn resources(
+    entries: &[ResourceChange],
+    document: &JsonDocument,
+    filters: &Filters,
+    redactor: &Redactor,
+) -> Vec<Resource> {
+    let code = Code::new(&document.configuration.root_module);
+    whole::read_all(
+        entries.par_iter(),
+        filters,
+        redactor,
+        &|resource, argument| code.data_sources(resource, argument),
+        change::resource,
+    )
 }
 
 /// Marks the drift that the plan refers to. Leaves out objects in which a provider only swapped null and an empty

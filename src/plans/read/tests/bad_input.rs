@@ -104,7 +104,10 @@ fn json_that_does_not_say_that_its_plan_failed_or_is_targeted_is_doubted() {
         |more: Value| json!({"root_module": {"resources": [{"address": "a_b.c", "mode": "managed"}, more]}});
     let lost = configured(json!({"address": "a_b.lost", "mode": "managed"}));
     let counted = configured(json!({"address": "a_b.none", "mode": "managed", "count_expression": {}}));
-    assert_eq!(read("1.5.7", "configuration", lost), (Status::Changes, true));
+    assert_eq!(read("1.5.7", "configuration", lost), (Status::Unreadable, false));
+    let with_output = json!({"root_module": {"outputs": {"lost": {"expression": {}}}}});
+    assert_eq!(read("1.4.7", "configuration", with_output.clone()), (Status::Unreadable, false));
+    assert_eq!(read("1.6.0", "configuration", with_output), (Status::Changes, false));
     assert_eq!(read("1.5.7", "configuration", counted), (Status::Changes, false));
 
     let state = json!({"values": {"root_module": {"resources": [{"address": "a_b.excluded", "mode": "managed"}]}}});

@@ -91,7 +91,7 @@ impl Printed<'_> {
 }
 
 fn parse(resources: Vec<(Resource, BodyLines)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {
-    whole::read_all(resources.into_par_iter(), filters, redactor, |(resource, lines), differ| {
+    whole::read_all(resources.into_par_iter(), filters, redactor, &|_, _| Vec::new(), |(resource, lines), differ| {
         builder::is_listed(&resource).then(|| with_attributes(resource, lines, differ))
     })
 }

@@ -44,6 +44,7 @@ pub fn risks(row: &RiskRow, change: &ResourceSides) -> Vec<Risk> {
         RiskShape::Removal => Vec::from_iter(grant::lost(row, change)),
         RiskShape::Range => Vec::from_iter(is_range_opened(row, change).then(|| row.risk())),
         RiskShape::Ingress => Vec::from_iter(ingress::risk(row, change)),
+        RiskShape::Takeover => Vec::from_iter((is_create && has_known_target(row, change.after)).then(|| row.risk())),
         RiskShape::Policy | RiskShape::Denials => policy::risks(row, change),
     }
 }
@@ -53,6 +54,11 @@ fn is_switched(row: &RiskRow, change: &ResourceSides) -> bool {
     let mut values = row.paths.iter().flat_map(|path| pairs(change.before, change.after, path));
     row.applies_to(change.after) != Holds::No
         && values.any(|(old, new)| row.arguments.from.matches(old) && row.arguments.to.matches(new))
+}
+
+/// An object whose name is not known yet is made by the same apply, so it has no policy to lose.
+fn has_known_target(row: &RiskRow, resource: &Setting) -> bool {
+    resource.at_any(&row.paths).iter().any(|target| target.text().is_some())
 }
 
 fn is_range_opened(row: &RiskRow, change: &ResourceSides) -> bool {

@@ -2,8 +2,9 @@
 //!
 //! Statements are compared by what they cover, so their order, their `Sid`s and how they are split do not count. Where
 //! resources or principals are swapped for others, that is taken for a rename. This is no evaluation of access: other
-//! policies, and what a condition tests, are not looked at.
+//! policies, and what most conditions test, are not looked at.
 
+mod oidc;
 mod statement;
 
 use foldhash::HashMap;
@@ -30,6 +31,7 @@ pub fn risks(row: &RiskRow, change: &ResourceSides) -> Vec<Risk> {
     let mut risks = Vec::new();
     if row.shape == RiskShape::Policy {
         risks.extend(opened_to_everyone(row, &before.known, &after.known));
+        risks.extend(oidc::subject_lost(row, &before.known, &after.known));
         risks.extend(wildcards_allowed(row, change.type_name, &before.known, &after.known));
     }
     // A managed policy that also allows something takes that with it, and whom it was attached to is not known here.
