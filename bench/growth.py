@@ -93,6 +93,13 @@ def secret_lines(folder: Folder, n: int) -> str:
     return folder.write_plan([change("kubernetes_secret.p", ["create"], None, {"v": secret, "n": "x"}, True)])
 
 
+def unmarked(folder: Folder, n: int) -> str:
+    """unmarked secrets, each with a copy and a line in one script"""
+    script = " ".join(f"--token {noise(i)} URL=https://h/?secret=${i},token:a" for i in range(n))
+    secrets = [change(f"a.s{i}", ["create"], None, {"db_password": noise(-i), "dsn": f"shop/{noise(-i)}"}) for i in range(n)]
+    return folder.write_plan([*secrets, change("a.script", ["create"], None, {"user_data": script})])
+
+
 def masks(folder: Folder, n: int) -> str:
     """resources, with a `mask` pattern for every hundred"""
     folder.write(".tfcheck.yml", "mask:\n" + "".join(f"- 'tok{i}_\\w{{20,40}}'\n" for i in range(n // 100)))
@@ -149,5 +156,5 @@ def interface(folder: Folder, n: int) -> str:
 # Each axis with the size of its smaller run.
 AXES: list[tuple[Callable[[Folder, int], str], int]] = [
     (fan, 100), (overrides, 200), (protect, 1000), (replace_paths, 2000), (keys, 300), (secret_lines, 9000), (masks, 1000),
-    (risks, 1000), (reviewed, 1000), (applied, 5000), (affected, 200), (providers, 200), (interface, 1000),
+    (unmarked, 1000), (risks, 1000), (reviewed, 1000), (applied, 5000), (affected, 200), (providers, 200), (interface, 1000),
 ]

@@ -29,6 +29,8 @@ pub fn find(dir: &Path, glob: &str) -> Result<Vec<PathBuf>> {
         .follow_links(!is_recursive)
         .filter_entry(|entry| !matches!(entry.file_name().to_str(), Some(".git" | ".terraform" | "node_modules")))
         .build();
+    // A shell creates the file for tfcheck's own output before tfcheck starts.
+    let own_output = Path::new("/dev/stdout").canonicalize().ok();
     let mut files = Vec::new();
     for entry in walk {
         // A file that matches but cannot be opened, such as a broken link, must still be reported.
@@ -41,6 +43,7 @@ pub fn find(dir: &Path, glob: &str) -> Result<Vec<PathBuf>> {
             files.push(path);
         }
     }
+    files.retain(|path| Some(path) != own_output.as_ref());
     files.sort();
     Ok(files)
 }

@@ -43,6 +43,7 @@ struct PlanInput<'a> {
     path: Option<PathBuf>,
     given_name: Option<&'a str>,
     path_name: String,
+    is_from_glob: bool,
 }
 
 /// What a `PlanInput` turned out to hold.
@@ -60,6 +61,10 @@ pub fn load(policies: &Policies, context: &Context) -> Result<LoadedPlans> {
     }
     let contents: Vec<Read> = sources.par_iter().map(|source| source.read(policies)).collect();
 
+    let read_plans =
+        contents.iter().flat_map(|content| if let Read::Plans(plans) = content { &plans[..] } else { &[] });
+    let read_names: HashSet<String> = read_plans.map(|plan| plan.name.clone()).collect();
+
     let mut loaded = LoadedPlans::default();
     let mut origins: HashMap<String, String> = HashMap::new();
     // With no commit of its own, a run at least insists that its reports agree on one.
@@ -73,6 +78,7 @@ pub fn load(policies: &Policies, context: &Context) -> Result<LoadedPlans> {
                 }
                 plans
             }
+            Read::Report(report) if source.is_from_glob && repeats_plans(&report, &read_names) => continue,
             Read::Report(report) => {
                 loaded.reported_findings.extend(report.findings.iter().filter(|it| it.plan.is_some()).cloned());
                 commit = commit.or_else(|| report.commit.clone());
@@ -94,6 +100,11 @@ pub fn load(policies: &Policies, context: &Context) -> Result<LoadedPlans> {
     loaded.plans.extend(missing(policies, &unmatched, origins.into_keys().collect()));
     loaded.folders.extend(loaded.plans.iter().map(|plan| policies.settings.dir.join(&plan.name)));
     Ok(loaded)
+}
+
+/// Whether a report only tells of plans that this run reads itself, as one that an earlier run left beside them does.
+fn repeats_plans(report: &Report, read_names: &HashSet<String>) -> bool {
+    !report.plans.is_empty() && report.plans.iter().all(|plan| read_names.contains(&plan.name))
 }
 
 /// The absolute folders that have a plan, as far as the plan lines tell without reading a file.
@@ -120,13 +131,14 @@ fn find_sources<'a>(policies: &Policies<'a>) -> Result<(Vec<PlanInput<'a>>, Vec<
             STANDARD_INPUT => vec![None],
             glob => plan_files::find(&policies.settings.dir, glob)?.into_iter().map(Some).collect(),
         };
+        let is_from_glob = line.glob.contains(PlanLine::WILDCARDS);
         if paths.is_empty() && !policies.settings.expects_no_plan {
             unmatched.push(line);
         }
         for path in paths.into_iter().filter(|path| seen.insert((path.clone(), &line.name))) {
             let path_name =
                 path.as_ref().map_or_else(|| "stdin".to_owned(), |path| plan_files::name(&policies.settings.dir, path));
-            sources.push(PlanInput { path, given_name: line.name.as_deref(), path_name });
+            sources.push(PlanInput { path, given_name: line.name.as_deref(), path_name, is_from_glob });
         }
     }
     ensure!(

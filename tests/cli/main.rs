@@ -26,6 +26,7 @@ mod reviewed;
 mod risks;
 mod rules;
 mod sarif;
+mod secrets;
 mod sources;
 mod stacks;
 mod terragrunt_logs;

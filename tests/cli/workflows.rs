@@ -123,6 +123,7 @@ mod scripts {
         let path = format!("{}/bin:{}", repo.path().display(), std::env::var("PATH").unwrap());
         let mut bash = Command::new("bash");
         bash.args(["-eo", "pipefail"]).args(args).current_dir(repo.path()).env_clear().env("PATH", path);
+        bash.env("RUNNER_TEMP", repo.path());
         bash.envs(variables.iter().copied()).output().unwrap().into()
     }
 
@@ -163,8 +164,12 @@ mod scripts {
             engine(&repo, refused);
             repo.write("run/folders", "missing\0my app\0").write("my app/main.tf", "");
             let (script, files) = (project(".github/actions/plan/plan.sh"), repo.path().join("run"));
-            let variables =
-                [("TFCHECK_ENGINE", "terraform"), ("TFCHECK_FILES", files.to_str().unwrap()), ("LOCKS_STATE", "false")];
+            let variables = [
+                ("TFCHECK_ENGINE", "terraform"),
+                ("TFCHECK_TOP", "."),
+                ("TFCHECK_FILES", files.to_str().unwrap()),
+                ("LOCKS_STATE", "false"),
+            ];
             assert_eq!(bash(&repo, &[script.to_str().unwrap()], &variables).code, 1);
             assert_whole_plan_with_warning(&repo, "run/1.out");
         }
@@ -186,9 +191,15 @@ mod scripts {
             stand_in(&repo, "terraform", &engine);
             stand_in(&repo, "tofu", &engine);
             let files = repo.path().join("run");
-            let variables =
-                [("TFCHECK_ENGINE", "terraform"), ("TFCHECK_FILES", files.to_str().unwrap()), ("LOCKS_STATE", "false")];
-            assert_eq!(bash(&repo, args, &variables).code, 1, "{args:?}");
+            let variables = [
+                ("TFCHECK_ENGINE", "terraform"),
+                ("TFCHECK_TOP", "."),
+                ("TFCHECK_FILES", files.to_str().unwrap()),
+                ("LOCKS_STATE", "false"),
+            ];
+            let step = bash(&repo, args, &variables);
+            assert_eq!(step.code, 1, "{args:?}");
+            assert!(!step.stdout.contains("made-up") && !step.stderr.contains("made-up"), "{args:?}");
             let shown = repo.run(&["plan", file]).stdout;
             assert!(shown.contains("The provider got (sensitive)."), "{args:?}: {shown}");
         };

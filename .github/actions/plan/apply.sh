@@ -14,7 +14,7 @@ status=0 number=0
 while IFS= read -r -d '' folder; do
   echo "::group::Apply $folder"
   files=$TFCHECK_FILES/$number
-  (cd "$TFCHECK_FILES/../$folder" && apply "$files") </dev/null 2>&1 | tee "$files.log" || status=1
+  (cd "$TFCHECK_TOP/$folder" && apply "$files") </dev/null >"$files.log" 2>&1 || status=1
   echo "::endgroup::"
   number=$((number + 1))
 done <"$TFCHECK_FILES/folders"

@@ -18,13 +18,14 @@ unmarked_secrets() {
 }
 
 # Leaves the log in $1.out, followed by the plan as JSON where the backend gives it. Only the log has the warnings.
+# Nothing of it goes to the job's log, which would show what the comment hides.
 plan() {
-  "$TFCHECK_ENGINE" init -input=false "$lock" 2>&1 | tee "$1.out" || return
+  "$TFCHECK_ENGINE" init -input=false "$lock" >"$1.out" 2>&1 || return
   local failed=0 unmarked
-  "$TFCHECK_ENGINE" plan -input=false "$lock" -out="$1.tfplan" 2>&1 | tee -a "$1.out" || failed=1
+  "$TFCHECK_ENGINE" plan -input=false "$lock" -out="$1.tfplan" >>"$1.out" 2>&1 || failed=1
   if ((failed)) && grep -q 'Saving a generated plan is currently not supported' "$1.out"; then
     # A run on a remote backend is read from its text.
-    "$TFCHECK_ENGINE" plan -input=false "$lock" 2>&1 | tee "$1.out"
+    "$TFCHECK_ENGINE" plan -input=false "$lock" >"$1.out" 2>&1
     return
   fi
   # A plan that fails is often saved too, and its JSON names the secrets that its errors may quote.
@@ -44,7 +45,7 @@ plan() {
 status=0 number=0
 while IFS= read -r -d '' folder; do
   echo "::group::Plan $folder"
-  (cd "$TFCHECK_FILES/../$folder" && plan "$TFCHECK_FILES/$number") </dev/null || status=1
+  (cd "$TFCHECK_TOP/$folder" && plan "$TFCHECK_FILES/$number") </dev/null || status=1
   echo "::endgroup::"
   number=$((number + 1))
 done <"$TFCHECK_FILES/folders"

@@ -9,24 +9,25 @@ set_variable() {
   if [[ $2 ]]; then printf '%s<<TFCHECK_END\n%s\nTFCHECK_END\n' "$1" "$2" >>"$GITHUB_ENV"; fi
 }
 
-# One NAME=FILE line for each stack, with the path from the checked folder.
+# One NAME=FILE line for each stack.
 set_lines() {
   echo "$1<<TFCHECK_END"
-  jq --raw-output --arg ending "$2" 'to_entries[] | "\(.value.name)=.tfcheck-run/\(.key).\($ending)"' <<<"$STACKS"
+  jq --raw-output --arg files "$files" --arg ending "$2" 'to_entries[] | "\(.value.name)=\($files)/\(.key).\($ending)"' <<<"$STACKS"
   echo TFCHECK_END
 }
 
 # Ends the job. The error also becomes each stack's log, so that the comment shows it.
 fail() {
   echo "::error::$1"
-  for number in $(jq 'keys[]' <<<"$STACKS"); do echo "Error: $1" >"$top/.tfcheck-run/$number.out"; done
+  for number in $(jq 'keys[]' <<<"$STACKS"); do echo "Error: $1" >"$files/$number.out"; done
   exit 1
 }
 
-top=$GITHUB_WORKSPACE/$(setting directory)
-rm -rf "$top/.tfcheck-run"
-mkdir -p "$top/.tfcheck-run" "$RUNNER_TEMP/providers"
-jq --join-output '.[].folder + "\u0000"' <<<"$STACKS" >"$top/.tfcheck-run/folders"
+# Plans hold secrets, so they stay out of the workspace, which a later step may upload.
+files=$RUNNER_TEMP/tfcheck-run
+rm -rf "$files"
+mkdir -p "$files" "$RUNNER_TEMP/providers"
+jq --join-output '.[].folder + "\u0000"' <<<"$STACKS" >"$files/folders"
 names_file=$RUNNER_TEMP/stacks-$(sha256sum <<<"$STACKS" | cut -c 1-16).json
 jq --compact-output 'map(.name)' <<<"$STACKS" >"$names_file"
 {
@@ -43,7 +44,8 @@ terraform) set_variable TFCHECK_ENGINE terraform ;;
 opentofu | tofu) set_variable TFCHECK_ENGINE tofu ;;
 *) fail "the input engine must be terraform or opentofu" ;;
 esac
-set_variable TFCHECK_FILES "$top/.tfcheck-run"
+set_variable TFCHECK_TOP "$GITHUB_WORKSPACE/$(setting directory)"
+set_variable TFCHECK_FILES "$files"
 set_variable TF_IN_AUTOMATION true
 set_variable TF_PLUGIN_CACHE_DIR "${TF_PLUGIN_CACHE_DIR:-$RUNNER_TEMP/providers}"
 set_variable TF_WORKSPACE "$(setting workspace)"

@@ -134,10 +134,17 @@ impl<'a> Redactor<'a> {
     pub fn hides_entry(&self, key: &str, text: &str) -> bool {
         let start = key.len() + " = \"".len();
         let crosses = |found: &Range<usize>| found.start < start && found.end > start;
-        let is_detected =
-            || self.detector().is_named_secret(key, text) || self.secrets.iter().any(|it| it.has_entry(key, text));
+        let is_detected = || {
+            self.detector().is_named_secret(key, text)
+                || self.secrets.iter().any(|it| it.keys_of(text).is_some_and(|keys| keys.contains(key)))
+        };
         (self.reach >= Reach::Written && is_detected())
             || (!self.mask.is_empty() && self.mask.find(&format!("{key} = \"{text}\"")).iter().any(crosses))
+    }
+
+    /// Whether a string is hidden under some key, for a caller that does not know the key of its list.
+    pub fn may_hide_item(&self, text: &str) -> bool {
+        self.reach >= Reach::Written && self.secrets.iter().any(|search| search.keys_of(text).is_some())
     }
 
     /// The parts of `text` to hide, in order and apart from each other.

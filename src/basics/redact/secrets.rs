@@ -95,8 +95,8 @@ impl SecretSearch {
         })
     }
 
-    /// Whether `text` is one of the common secrets, under a key where it was detected.
-    pub fn has_entry(&self, key: &str, text: &str) -> bool {
-        self.keyed.get(text.trim()).is_some_and(|keys| keys.contains(key))
+    /// The keys under which `text` was detected, if it is one of the secrets that are too common to search for.
+    pub fn keys_of(&self, text: &str) -> Option<&HashSet<String>> {
+        self.keyed.get(text.trim())
     }
 }

@@ -9,7 +9,7 @@ use crate::plans::Resource;
 use crate::plans::log::{self, Absence, Log, LoggedUnit, Naming, Refusal, Stack, UnitStacks};
 use crate::plans::read::parts;
 
-const HOW_TO_LOG: &str = "Save its whole output, as with `terraform apply tfplan 2>&1 | tee apply.log`";
+const HOW_TO_LOG: &str = "Save its whole output, as with `terraform apply tfplan > apply.log 2>&1`";
 
 /// One stack's part of a log, before it is compared with a plan from another file.
 #[derive(Default)]

@@ -35,6 +35,7 @@ pub fn apply(mut run: Run, given: Option<&[Resource]>) -> Apply {
     let planned = own.as_deref().or(given);
     let (done, is_complete) = (run.done(), run.is_complete());
     let running = run.running();
+    let has_progress = !run.objects.is_empty();
     suppress_secret_holders(&mut run, planned.unwrap_or_default());
     let mut resources = resources(std::mem::take(&mut run.objects), planned.unwrap_or_default());
     // OpenTofu's `-concise` prints no progress.
@@ -75,7 +76,7 @@ pub fn apply(mut run: Run, given: Option<&[Resource]>) -> Apply {
     }
     let mut diagnostics = run.diagnostics;
     for diagnostic in &mut diagnostics {
-        keep_suppressed(diagnostic, &run.suppressed);
+        keep_suppressed(diagnostic, has_progress.then_some(&run.suppressed));
     }
     Apply {
         status,
@@ -302,11 +303,12 @@ fn suppress_secret_holders(run: &mut Run, planned: &[Resource]) {
 }
 
 /// The engine keeps a sensitive provisioner's output out of its progress, and then quotes all of it in the error.
-fn keep_suppressed(error: &mut Diagnostic, suppressed: &HashSet<String>) {
-    let may_be_suppressed = match &error.addresses[..] {
+/// A log without progress does not tell which were `suppressed`, so any may have been.
+fn keep_suppressed(error: &mut Diagnostic, suppressed: Option<&HashSet<String>>) {
+    let may_be_suppressed = suppressed.is_none_or(|suppressed| match &error.addresses[..] {
         [] => !suppressed.is_empty(),
         addresses => addresses.iter().any(|address| suppressed.contains(address)),
-    };
+    });
     if may_be_suppressed && run::is_of_provisioner(&error.summary) {
         if !error.summary.ends_with("provisioner error") {
             "provisioner error".clone_into(&mut error.summary);

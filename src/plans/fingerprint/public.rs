@@ -53,7 +53,8 @@ pub fn hidden_printed_json(json: &MarkedValue, redactor: &Redactor) -> Option<St
 }
 
 fn string<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor, encodings: usize) -> Cow<'t, str> {
-    if key.is_some_and(|key| matches_with_key(key, text, redactor)) {
+    let redactor = &*redactor.under(key.unwrap_or_default());
+    if key.map_or_else(|| redactor.may_hide_item(text), |key| redactor.hides_entry(key, text)) {
         return Cow::Borrowed(PLACEHOLDER);
     }
     let redacted = redactor.redact(text);
@@ -71,7 +72,8 @@ fn string<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor, encodings: 
     } else if let Some(decoded) = decode(text) {
         let public = string(None, &decoded, redactor, encodings + 1);
         if public != decoded {
-            return if redacted == text { Cow::Owned(public.into_owned()) } else { Cow::Borrowed(PLACEHOLDER) };
+            let is_plain = redactor.without_decoding().find(text).is_empty();
+            return if is_plain { Cow::Owned(public.into_owned()) } else { Cow::Borrowed(PLACEHOLDER) };
         }
     }
     redacted
@@ -79,16 +81,6 @@ fn string<'t>(key: Option<&str>, text: &'t str, redactor: &Redactor, encodings: 
 
 fn number<'t>(digits: &'t str, redactor: &Redactor) -> Cow<'t, str> {
     Cow::Borrowed(if redactor.find(digits).is_empty() { digits } else { PLACEHOLDER })
-}
-
-/// A pattern may be written for the line as it is printed, such as `token = "\w+"`.
-fn matches_with_key(key: &str, text: &str, redactor: &Redactor) -> bool {
-    let patterns = redactor.patterns_only();
-    if patterns.is_idle() {
-        return false;
-    }
-    let start = key.len() + " = \"".len();
-    patterns.find(&format!("{key} = \"{text}\"")).iter().any(|found| found.start < start && found.end > start)
 }
 
 /// Returns whether anything matched.

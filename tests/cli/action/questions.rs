@@ -52,15 +52,8 @@ fn the_readmes_workflow_blocks_a_loss_of_data_until_the_label_is_added() {
     let plan = workflow.lines().find_map(|line| line.trim().strip_prefix("plan: ")).unwrap();
     let mut job = Job::new(&[]);
     fs::remove_file(job.repo.path().join(".tfcheck.yml")).unwrap();
-    job.input("plan", plan);
-    // The step leaves its file in the runner's folder or in the workspace.
-    let in_temp = plan.strip_prefix("${{ runner.temp }}/");
-    if let Some(name) = in_temp {
-        let path = job.temp.path().join(name);
-        job.input("plan", path.to_str().unwrap());
-    }
-    let folder = if in_temp.is_some() { &job.temp } else { &job.repo };
-    let plans = |changes| folder.write(in_temp.unwrap_or(plan), super::plan(changes));
+    job.input("plan", &plan.replace("${{ runner.temp }}", job.temp.path().to_str().unwrap()));
+    let plans = |changes| job.temp.write("plan.out", super::plan(changes));
 
     plans(&["delete aws_db_instance.main"]);
     job.run().exits(1);

@@ -8,68 +8,94 @@ const BLANKS: [char; 2] = [' ', '\t'];
 /// A name is not sought further than this from its line's start, from its sign, or from the name before it.
 const MAX_GAP: usize = 200;
 
+/// What the syntax around a value says of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Syntax {
+    Literal,
+    /// It may also be a word of a sentence, or code.
+    Loose,
+    /// It follows a colon without a blank, as the parts of an image or a scope also do.
+    Joined,
+}
+
 /// The secret values that follow `names`, which are in order.
 pub fn find(text: &str, names: &[(Range<usize>, Secrecy)]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     // A harmless value, such as a URL, can hold a secret one. Going just one level in keeps the search linear.
     let (mut done, mut harmless_end) = (0, 0);
     for (name, secrecy) in names {
-        let Some((value, is_literal)) = (name.start >= done).then(|| value_after(text, name)).flatten() else {
-            continue;
+        let Some((range, syntax)) = (name.start >= done).then(|| value_after(text, name)).flatten() else { continue };
+        let value = &text[range.clone()];
+        let is_secret = match syntax {
+            // In a text, these two names seldom mean what they do among attributes.
+            Syntax::Literal if ["secret", "PWD"].contains(&&text[name.clone()]) => Secrecy::Likely.covers(value),
+            Syntax::Literal => secrecy.covers(value),
+            Syntax::Loose => secrecy.covers(value) && !is_prose_or_code(value),
+            Syntax::Joined => Secrecy::Maybe.covers(value) && !is_prose_or_code(value),
         };
-        // In a text, a word after `secret` is seldom the name of one.
-        let secrecy = if &text[name.clone()] == "secret" && is_literal { Secrecy::Sure } else { *secrecy };
-        let is_secret = secrecy.covers(&text[value.clone()]) && (is_literal || !is_prose_or_code(&text[value.clone()]));
         if is_secret || name.start < harmless_end {
-            done = value.end;
+            done = range.end;
         } else {
-            harmless_end = value.end;
+            harmless_end = range.end;
         }
-        found.extend(is_secret.then_some(value));
+        found.extend(is_secret.then_some(range));
     }
     found
 }
 
-/// The value after a name, and whether its syntax makes it a literal. Otherwise it may be prose or code.
-fn value_after(text: &str, name: &Range<usize>) -> Option<(Range<usize>, bool)> {
+fn value_after(text: &str, name: &Range<usize>) -> Option<(Range<usize>, Syntax)> {
+    let before = &text[..name.start];
     let after_name = text[name.end..].trim_start_matches(['\\', '"', '\'', ']']);
     let at_sign = after_name.trim_start_matches(BLANKS);
-    let sign = ["=>", ":=", "==", "::", "=", ":"].into_iter().find(|sign| at_sign.starts_with(sign))?;
+    let sign = ["=>", ":=", ":-", "==", "::", "=", ":"].into_iter().find(|sign| at_sign.starts_with(sign))?;
     let rest = at_sign[sign.len()..].trim_start_matches(BLANKS);
     let start = text.len() - rest.len();
     let is_tight = rest.len() + sign.len() == after_name.len();
     let indent = indent_of(text, name.start);
-    let span = |length: usize| start..start + length;
-    match sign {
-        "==" | "::" => None,
+    let bare = |syntax| Some((start..start + bare_length(rest), syntax));
+    match (sign, indent) {
+        ("==" | "::", _) => None,
         // An empty value is followed by the next word of a command.
-        "=" if !is_tight && at_sign.len() == after_name.len() && indent.is_none() => None,
-        _ if rest.starts_with(['"', '\'']) || rest.starts_with("\\\"") => Some((quoted(rest, start), true)),
-        _ if rest.starts_with(['{', '[', '(', '`', '<']) && !is_tight => None,
-        "=" if is_tight => Some((span(bare_length(rest)), !is_call(rest) && !rest.starts_with('`'))),
-        // An ARN, an image or a scope has colons without blanks.
-        ":" if is_tight => {
-            let is_set_apart = !text[..name.start].ends_with([':', '/']);
-            let value = is_set_apart.then(|| span(bare_length(rest)))?;
-            Some((value.clone(), false)).filter(|_| values::looks_generated(&text[value]))
+        ("=", None) if !is_tight && at_sign.len() == after_name.len() => None,
+        _ if rest.starts_with(['"', '\'']) || rest.starts_with("\\\"") => Some((quoted(rest, start), Syntax::Literal)),
+        // A connection string of ODBC has braces for quotes.
+        ("=", _) if before.ends_with(';') && rest.starts_with('{') && !rest.starts_with("{{") => {
+            Some((start + 1..start + rest.find(['}', '\n']).unwrap_or(rest.len()), Syntax::Loose))
         }
-        ":" if indent.is_some() && rest.starts_with(['|', '>']) => Some((block(rest, start, indent?), true)),
-        _ if indent.is_some() => {
-            let line = rest.lines().next().unwrap_or_default();
-            let line = line.split(" #").next().unwrap_or_default().trim_end();
+        _ if rest.starts_with(['{', '[', '(', '`', '<']) && !is_tight => None,
+        ("=" | ":-", _) if is_tight && !is_call(rest) && !rest.starts_with('`') => bare(Syntax::Literal),
+        (":", Some(indent)) if rest.starts_with(['|', '>']) => Some((block(rest, start, indent), Syntax::Literal)),
+        (":", Some(indent)) if rest.starts_with(['\r', '\n']) => {
+            let line = rest.lines().nth(1)?;
+            let (value, start) = (line.trim(), start + rest.find('\n')? + 1 + line.len() - line.trim_start().len());
+            let is_scalar = line.len() - line.trim_start().len() > indent && !value.contains([':', ' ']);
+            is_scalar.then_some((start..start + value.len(), Syntax::Literal))
+        }
+        (":", _) if is_tight && before.ends_with([':', '/', '{']) => None,
+        (":", _) if is_tight => bare(Syntax::Joined),
+        (_, Some(_)) => {
+            let line = rest.lines().next().unwrap_or_default().split(" #").next().unwrap_or_default().trim_end();
             let is_phrase = text[name.clone()].to_ascii_lowercase().contains("pass") && text.contains('\n');
-            if is_code(line)
-                || line.starts_with(['!', '*', '&']) && values::is_word(line[1..].split([' ', '_', '-']).next()?)
-            {
+            if is_code(line) || is_tag_or_alias(line) {
                 None
             } else if is_phrase || !line.contains(' ') {
-                Some((span(line.len()), true))
+                Some((start..start + line.len(), Syntax::Literal))
             } else {
-                Some((span(bare_length(rest)), false))
+                bare(Syntax::Loose)
             }
         }
-        _ => Some((span(bare_length(rest)), false)),
+        // An entry of a YAML map on one line.
+        (":", None) if before.ends_with('{') || before.ends_with(", ") => {
+            bare(if rest[bare_length(rest)..].starts_with([',', '}']) { Syntax::Literal } else { Syntax::Loose })
+        }
+        _ => bare(Syntax::Loose),
     }
+}
+
+/// `!Ref Token` or `*token` in YAML.
+fn is_tag_or_alias(line: &str) -> bool {
+    let first_word = line.strip_prefix(['!', '*', '&']).and_then(|rest| rest.split([' ', '_', '-']).next());
+    first_word.is_some_and(values::is_word)
 }
 
 /// How far a name is indented, if it is the first thing on its line.
@@ -81,7 +107,7 @@ fn indent_of(text: &str, start: usize) -> Option<usize> {
 
 /// What stands between the quotes at the start of `rest`, which is at `start` in the text.
 fn quoted(rest: &str, start: usize) -> Range<usize> {
-    let quote = if rest.starts_with('\\') { &rest[..2] } else { &rest[..1] };
+    let quote = ["'''", "\"\"\"", "\\\"", "'"].into_iter().find(|quote| rest.starts_with(quote)).unwrap_or("\"");
     let inside = &rest.as_bytes()[quote.len()..];
     let mut length = 0;
     while length < inside.len() && inside[length] != b'\n' && !inside[length..].starts_with(quote.as_bytes()) {
@@ -103,6 +129,7 @@ fn bare_length(rest: &str) -> usize {
                 }
             }
             b'"' | b'\'' | b'`' => *index > 0 && !after.first().is_some_and(u8::is_ascii_alphanumeric),
+            b'}' => after.first().is_none_or(|it| b" \r\n\",}".contains(it)),
             b'\\' => after.starts_with(b"\"") || after.starts_with(b"n"),
             _ => byte.is_ascii_whitespace(),
         }

@@ -5,6 +5,7 @@
 //! | Kind | A name that ends with these words |
 //! |---|---|
 //! | `secret` | holds a secret |
+//! | `secret-or-name` | holds a secret, unless the value reads like the name of one, as `db-password` does |
 //! | `maybe` | holds a secret if the value looks generated |
 //! | `harmless` | holds none, though it ends like one of those. The longest row wins |
 //! | `suffix` | is judged without them, as `password_base64` is |
@@ -27,8 +28,10 @@ const MAX_SUFFIXES: usize = 3;
 /// How surely a name says that its value is secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Secrecy {
-    /// Such a name can also hold the name of a secret, or a setting.
+    /// Only a value that looks generated is secret.
     Maybe,
+    /// The value may also be the name of a secret.
+    Likely,
     Sure,
 }
 
@@ -54,6 +57,7 @@ static ROWS: LazyLock<[Vec<Row>; 26]> = LazyLock::new(|| {
     for (kind, words) in TABLE.lines().skip(1).filter_map(|line| line.split_once('\t')) {
         let kind = match kind {
             "secret" => Kind::Secret(Secrecy::Sure),
+            "secret-or-name" => Kind::Secret(Secrecy::Likely),
             "maybe" => Kind::Secret(Secrecy::Maybe),
             "harmless" => Kind::Harmless,
             "suffix" => Kind::Suffix,
@@ -74,7 +78,15 @@ impl Secrecy {
     /// Whether `value` is a secret under a name of this secrecy.
     pub fn covers(self, value: &str) -> bool {
         let value = value.trim();
-        (self == Self::Sure || values::looks_generated(value)) && !values::is_harmless(value)
+        if let Some(credentials) = values::after_scheme(value) {
+            return !values::is_harmless(credentials);
+        }
+        let is_secret = match self {
+            Self::Maybe => values::looks_generated(value),
+            Self::Likely => !values::names_a_secret(value),
+            Self::Sure => true,
+        };
+        is_secret && !values::is_harmless(value)
     }
 }
 

@@ -5,15 +5,17 @@ const MIN_SECRET: usize = 3;
 /// A run of letters and digits that is this long is no word, version or group of a UUID.
 const MIN_RANDOM_RUN: usize = 16;
 
-/// Values that switch something on or off, or name a type.
-const SWITCHES: [&str; 24] = [
+/// Values that switch something on or off, or name a type or a unit.
+const SWITCHES: [&str; 28] = [
     "true", "false", "yes", "off", "null", "nil", "none", "enabled", "disabled", "enable", "disable", "required",
     "optional", "auto", "always", "never", "allow", "deny", "include", "omit", "string", "number", "bool", "any",
+    "seconds", "minutes", "hours", "days",
 ];
 /// How a value starts that says where a secret is kept, or that a program will fill in. Letter case does not count.
-const REFERENCES: [&str; 34] = [
+const REFERENCES: [&str; 35] = [
     "arn:",
     "alias/",
+    "rds!",
     "projects/",
     "./",
     "../",
@@ -47,6 +49,8 @@ const REFERENCES: [&str; 34] = [
     "os.environ",
     "process.env",
 ];
+const SCHEMES: [&str; 4] = ["bearer", "basic", "token", "apikey"];
+const KEPT_THINGS: [&str; 9] = ["auth", "cert", "credentials", "creds", "key", "login", "pass", "password", "tls"];
 const FILE_ENDINGS: [&str; 9] = [".pem", ".key", ".json", ".txt", ".yaml", ".yml", ".p12", ".pfx", ".env"];
 
 /// Whether a value is no secret, whatever it is called: a switch, a stand-in, or a reference such as an ARN.
@@ -82,6 +86,18 @@ pub fn looks_generated(value: &str) -> bool {
             || value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random))
 }
 
+/// What follows the scheme in the value of an `Authorization` header.
+pub fn after_scheme(value: &str) -> Option<&str> {
+    let (scheme, credentials) = value.split_once(' ')?;
+    SCHEMES.iter().any(|known| known.eq_ignore_ascii_case(scheme)).then_some(credentials)
+}
+
+/// Whether a value reads like the name under which a secret is kept, such as `db-password`.
+pub fn names_a_secret(value: &str) -> bool {
+    let (first, last) = value.split_once(['-', '_', '.']).unwrap_or(("", value));
+    first.bytes().all(|byte| byte.is_ascii_lowercase()) && KEPT_THINGS.contains(&last)
+}
+
 /// Whether a value is one word as people write it: `production`, `Opaque`, `NONE`.
 pub fn is_word(value: &str) -> bool {
     let rest = value.as_bytes().get(1..).unwrap_or_default();
@@ -103,7 +119,7 @@ fn is_variable(value: &str) -> bool {
 
 /// The address of an attribute, such as `random_password.db.result`.
 fn is_attribute(value: &str) -> bool {
-    let is_plain = value.bytes().all(|byte| byte.is_ascii_lowercase() || b"_.".contains(&byte));
+    let is_plain = value.bytes().all(|byte| byte.is_ascii_lowercase() || b"_.-".contains(&byte));
     is_plain && value.split_once('.').is_some_and(|(kind, rest)| kind.contains('_') && rest.contains('.'))
 }
 

@@ -104,7 +104,7 @@ impl<'a> SecretFinder<'a> {
         };
         // Beside a version or items, `secret` is the name of one.
         let selects = || outer.key.ends_with("ref") || ["version", "items"].iter().any(|it| object.get(it).is_some());
-        let own = self.detector.secrecy(key).map(|it| if key == "secret" && !selects() { Secrecy::Sure } else { it });
+        let own = self.detector.secrecy(key).map(|it| if key == "secret" && !selects() { Secrecy::Likely } else { it });
         let is_secret_data =
             ["data", "stringData"].contains(&key) && object.get("kind").and_then(text_of) == Some("Secret");
         let holder = if is_secret_data { Holder::Secret } else { outer.holder };
