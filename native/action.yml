@@ -39,6 +39,8 @@ inputs:
     description: A file in the workspace to write the findings to, as SARIF.
   reviewed:
     description: After the merge, compares the plans with what the pull request's comments showed. Either require or warn.
+  arguments:
+    description: The arguments of init and plan that choose the state and variables, where two jobs differ in nothing else.
   applied:
     description: Apply logs or their reports, one [NAME=]GLOB a line, to report on the merged pull request.
   issue:
@@ -130,6 +132,7 @@ runs:
         INPUT_NOTE: ${{ inputs.note }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_REVIEWED: ${{ inputs.reviewed }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_APPLIED: ${{ inputs.applied }}
         INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_LABELS: ${{ inputs.labels }}

@@ -134,8 +134,9 @@ pub fn policy(bytes: &[u8]) {
 /// The state in a comment: whatever is read is written as one hidden line, which reads back the same.
 pub fn comment_state(bytes: &[u8]) {
     let edited_at = Some("2026-01-01T00:00:00Z");
-    let state = ReviewState::read(&String::from_utf8_lossy(bytes), edited_at);
-    let line = state.line();
+    let (mut state, _) = ReviewState::read(&String::from_utf8_lossy(bytes), edited_at, &Default::default());
+    state.is_former = false;
+    let Ok((line, parts)) = state.stored() else { return };
     assert_eq!((line.lines().count(), line.matches("-->").count()), (1, 1));
-    assert_eq!(ReviewState::read(&line, edited_at), state);
+    assert_eq!(ReviewState::read(&line, edited_at, &parts).0, state);
 }

@@ -15,6 +15,8 @@ mod since;
 mod typos;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
@@ -23,14 +25,14 @@ pub use modules::{ModuleSelection, Modules, load_graph};
 
 use crate::basics::base::Baseline;
 use crate::basics::finding::{Finding, Verdict};
-use crate::basics::fix;
 use crate::basics::redact::Redactor;
+use crate::basics::{file, fix};
 use crate::config::{Policies, Policy, Settings};
 use crate::modules::fetch::Fetcher;
-use crate::plans::{Action, Plan};
+use crate::plans::{Action, Plan, StackChoice, StackIdentity};
 use crate::report::{RedactedReport, Report};
 use crate::review::Approval;
-use crate::review::changes::{Reviewed, ShownChanges};
+use crate::review::record::{Record, Reviewed};
 use crate::rules;
 use crate::rules::plan::PlanFacts;
 use crate::rules::run::RunFacts;
@@ -43,8 +45,14 @@ pub struct Context {
     pub base: Baseline,
     pub approval: Approval,
     pub modules: ModuleSelection,
-    /// What the comment showed for the last commit before this one.
-    pub earlier: Option<ShownChanges>,
+    /// The checked folder from the top of the repository, where the checkout does not say it.
+    pub directory: Option<String>,
+    /// The engine's arguments in every stack of the run, one word each.
+    pub arguments: Vec<String>,
+    /// By name, the stacks of which more is known than that.
+    pub identities: HashMap<String, StackIdentity>,
+    /// What the comment showed last and, if that was of this very commit, what it was marked against.
+    pub earlier: Vec<Arc<Record>>,
     /// What the plans must match before they are applied.
     pub reviewed: Option<Reviewed>,
     /// Follows remote module calls, under `--fetch`.
@@ -88,18 +96,21 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
         "there is nothing to check: no plan is given, and the folder holds no module"
     );
     let stack_policies: Vec<Policy> = plans.par_iter().map(|plan| policies.of(&plan.name)).collect();
+    let directory = context.directory.clone().unwrap_or_else(|| from_top(policies.settings));
     for (plan, policy) in plans.iter_mut().zip(&stack_policies) {
+        identify(plan, &directory, context, policy);
         plan.bind_fingerprints(&policy.mask);
         classify(plan, policy);
     }
     refuse_changes_without_base(&plans, &context.base, policies.settings)?;
 
-    let since::Compared { since, with_review } = since::compare(&mut plans, context);
+    let since::Compared { since, objections } = since::compare(&mut plans, context);
     let judge_plan = |index: usize| {
         rules::plan::judge(&PlanFacts {
             plan: &plans[index],
             policy: &stack_policies[index],
-            reviewed: context.reviewed.as_ref().zip(with_review[index].as_ref()),
+            objections: &objections[index],
+            only_warns: context.reviewed.as_ref().is_some_and(|reviewed| reviewed.only_warns),
             checkout: policies.settings,
         })
     };
@@ -141,6 +152,29 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
         fail_on: policies.fail_on(),
         ..Report::default()
     })
+}
+
+/// The checked folder from the top of its repository. Outside a repository it is the top.
+pub fn from_top(settings: &Settings) -> String {
+    file::relative(&settings.dir, file::repository_root(&settings.dir).unwrap_or(&settings.dir))
+}
+
+/// Says which stack the plan is of, unless the job that made its report has.
+fn identify(plan: &mut Plan, directory: &str, context: &Context, policy: &Policy) {
+    let known = context.identities.get(&plan.name).cloned().or_else(|| plan.identity.take());
+    let mut identity = known.unwrap_or_else(|| {
+        let folder = &format!("{directory}/{}", plan.name);
+        StackIdentity::of(&StackChoice { folder, ..StackChoice::default() })
+    });
+    if identity.arguments_digest.is_none() && !context.identities.contains_key(&plan.name) {
+        identity.arguments_digest =
+            StackChoice { arguments: &context.arguments, ..StackChoice::default() }.arguments_digest();
+    }
+    identity.redact(&Redactor::new(&policy.mask));
+    // A plan from a report of release 1.0 stays as it was, unless its name does not say it all.
+    if plan.digests.is_some() || identity != *plan.identity() {
+        plan.identity = Some(identity);
+    }
 }
 
 /// Marks what `routine` and `review` match. Whatever a report claimed is overwritten.

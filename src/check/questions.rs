@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use crate::basics::digest::Digest;
+use crate::basics::digest::LongDigest;
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::config::FailOn;
 use crate::plans::Plan;
@@ -56,9 +56,9 @@ fn is_about_values(rule: RuleId) -> bool {
 }
 
 /// A comment stores this digest, so it covers only what the finding shows.
-fn digest_of(finding: &Finding) -> Digest {
+fn digest_of(finding: &Finding) -> LongDigest {
     let statement = finding.statement.as_ref().unwrap_or(&finding.message);
-    Digest::of([finding.rule.id(), statement].map(str::as_bytes))
+    LongDigest::of([finding.rule.id(), statement].map(str::as_bytes))
 }
 
 fn place(finding: &Finding) -> Option<(&str, &str)> {
@@ -81,9 +81,10 @@ fn mark_resources(findings: &[Finding], plans: &mut [Plan]) {
                 RuleId::ProtectedResource => !resource.is_loss(),
                 _ => false,
             };
-            let digests: Vec<Digest> =
+            let digests: Vec<LongDigest> =
                 findings.iter().filter(is_unknown_to_approval).filter_map(|it| it.question).collect();
-            resource.question = (!digests.is_empty()).then(|| Digest::of(digests.iter().map(|digest| &digest.0[..])));
+            resource.question =
+                (!digests.is_empty()).then(|| LongDigest::of(digests.iter().map(|digest| &digest.0[..])));
         }
     }
 }

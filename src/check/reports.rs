@@ -22,6 +22,11 @@ pub fn take(
         let [theirs, ours] = [theirs, ours].map(|commit| code(shortened(commit, 40)));
         format!("its report is from commit {theirs}, not {ours}. Run the job that plans it again")
     });
+    // A plan that is given another name is taken for the stack of that name.
+    if let Some(given) = naming.given {
+        let is_alone = plans.len() == 1;
+        plans.iter_mut().filter(|plan| !is_alone || plan.name != given).for_each(|plan| plan.identity = None);
+    }
     match (&mut plans[..], naming.given) {
         ([], given) if given.is_some() || stale.is_some() => {
             let fault = "the file is a report that holds no plan. Give the job that made it a `plan` input";

@@ -24,6 +24,9 @@ pub fn run() -> Result<ExitCode> {
 
     let prepared = Prepared::new(&session, &runner);
     let mut review = session.review(prepared.as_ref().ok().and_then(|prepared| prepared.rules.clone()));
+    if let Some(Err(fault)) = review.as_mut().map(|review| session.read_batch(review)) {
+        runner.warn(&format!("Any other pull request of this push counts as not reviewed: {fault}."));
+    }
     let checked = prepared.and_then(|mut prepared| {
         prepared.context.reviewed = session.reviewed(review.as_ref());
         Ok((judge(&mut prepared, review.as_mut())?, prepared))
@@ -32,7 +35,7 @@ pub fn run() -> Result<ExitCode> {
     let publisher = Publisher { session: &session, runner: &runner, review: review.as_ref() };
     match checked.map_err(describe) {
         Ok((report, prepared)) => {
-            publisher.publish(&report, &prepared);
+            publisher.publish(&report, &prepared).map_err(|fault| anyhow!(runner.redact(&fault).into_owned()))?;
             Ok(ExitCode::from(u8::from(report.fails())))
         }
         Err(error) => {

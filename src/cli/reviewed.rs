@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use crate::basics::file::Boundary;
 use crate::check::plans::MAX_PLAN_BYTES;
 use crate::report::Report;
-use crate::review::changes::{Reviewed, ShownChanges};
+use crate::review::record::Reviewed;
 
 /// The flag that names the reviewed plans.
 #[derive(clap::Args)]
@@ -24,7 +24,6 @@ impl ReviewedOption {
         let bytes = Boundary::Anywhere.read(path, MAX_PLAN_BYTES).with_context(context)?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         let report = Report::read(&text).map_err(|fault| anyhow!(fault)).with_context(context)?;
-        let shown = ShownChanges::of(report.commit.as_deref().unwrap_or_default(), &report.plans, usize::MAX);
-        Ok(Some(Reviewed { shown: Ok(vec![shown]), failed_applies: Vec::new(), only_warns: false }))
+        Ok(Some(Reviewed::of_report(report.commit.as_deref(), &report.plans)))
     }
 }

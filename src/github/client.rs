@@ -1,12 +1,12 @@
 //! Requests to GitHub's API, with bounded patience. Calls block, and may come from several threads.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, ensure};
-use http::{HeaderMap, Method, Request, Response, StatusCode, header};
+use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
 use octocrab::Octocrab;
 use reqwest::{Certificate, Url};
 use serde::de::DeserializeOwned;
@@ -26,6 +26,8 @@ const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
 pub const PAGE_SIZE: usize = 100;
 const MAX_PAGES: usize = 100;
 
+/// The next version of the API no longer says which commit a pull request was merged as.
+const API_VERSION: HeaderValue = HeaderValue::from_static("2022-11-28");
 const WORKFLOW_LOGIN: &str = "github-actions[bot]";
 
 /// The API of one repository, under one token.
@@ -39,6 +41,8 @@ pub struct Client {
     is_app: bool,
     login: OnceLock<String>,
     requests: AtomicUsize,
+    /// GitHub has said that the token may not comment.
+    is_barred: AtomicBool,
     timeout: Duration,
     timeouts: AtomicU32,
     rate_limit: Mutex<RateLimit>,
@@ -104,6 +108,7 @@ impl Client {
             is_app: token.starts_with("ghs_"),
             login: OnceLock::new(),
             requests: AtomicUsize::new(0),
+            is_barred: AtomicBool::new(false),
             graphql,
             repository,
             timeout,
@@ -185,6 +190,16 @@ impl Client {
         self.requests.load(Ordering::Relaxed)
     }
 
+    /// Hands on the error of a request for comments, and remembers if it says that the token may not make such requests.
+    pub fn noted(&self, error: Error) -> Error {
+        self.is_barred.fetch_or(error.is_lack_of_permission(), Ordering::Relaxed);
+        error
+    }
+
+    pub fn may_comment(&self) -> bool {
+        !self.is_barred.load(Ordering::Relaxed)
+    }
+
     fn login_by_rest(&self) -> Result<Option<String>> {
         let user: Value = decode(&self.persist(&self.rest, &Method::GET, "/user", None)?)?;
         Ok(user["login"].as_str().map(str::to_owned))
@@ -260,6 +275,7 @@ impl Client {
             Request::builder().method(method).uri(route).header(header::ACCEPT, "application/vnd.github+json");
         let exchange = async {
             let mut request = api.build_request(request, body)?;
+            request.headers_mut().insert("x-github-api-version", API_VERSION);
             if let Some(body) = body {
                 // octocrab would stream the body in chunks, which some proxies refuse.
                 request.headers_mut().insert(header::CONTENT_LENGTH, body.to_string().len().into());
@@ -333,6 +349,11 @@ fn unreachable(error: octocrab::Error) -> String {
 impl Error {
     pub fn is_not_found(&self) -> bool {
         matches!(self, Self::Refused(StatusCode::NOT_FOUND, _))
+    }
+
+    /// A locked conversation is also answered with a 403, but someone can unlock it.
+    pub fn is_lack_of_permission(&self) -> bool {
+        matches!(self, Self::Refused(StatusCode::FORBIDDEN | StatusCode::NOT_FOUND, message) if !message.contains("locked"))
     }
 
     /// The error of a write as a clause, which names `permission` if that is what the token lacks.

@@ -14,6 +14,8 @@ pub struct Environment {
     pub event_path: Option<String>,
     /// The commit of the default checkout. For a pull request, it is the test merge.
     pub sha: Option<String>,
+    /// The branch that the run is on, if it is on one.
+    pub branch: Option<String>,
     pub workflow: Option<String>,
     workflow_ref: Option<String>,
     pub job: Option<String>,
@@ -47,6 +49,7 @@ impl Environment {
             event_name: take("GITHUB_EVENT_NAME"),
             event_path: take("GITHUB_EVENT_PATH"),
             sha: take("GITHUB_SHA"),
+            branch: take("GITHUB_REF").and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())),
             workflow: take("GITHUB_WORKFLOW"),
             workflow_ref: take("GITHUB_WORKFLOW_REF"),
             job: take("GITHUB_JOB"),

@@ -14,6 +14,9 @@ pub struct Event {
     pub commit: Option<String>,
     /// The commit that the change is merged onto, or that a push replaces, where the event names it.
     pub base: Option<String>,
+    /// The branch that the pull request was to be merged into then, or that was pushed to.
+    pub branch: Option<String>,
+    pub default_branch: Option<String>,
     /// Whether the default checkout holds the change. Some events check out the default branch.
     pub checks_out_change: bool,
     /// The event is one of those that plan a pull request for its review, before it is merged.
@@ -44,7 +47,11 @@ impl Event {
         let Some(path) = &environment.event_path else { return Ok(Self::of(name, &Value::Null)) };
         let fault = || format!("cannot read the event in {path}");
         let bytes = std::fs::read(path).with_context(fault)?;
-        let mut event = Self::of(name, &serde_json::from_slice(&bytes).with_context(fault)?);
+        let payload: Value = serde_json::from_slice(&bytes).with_context(fault)?;
+        let mut event = Self::of(name, &payload);
+        let pushed = payload["ref"].as_str().and_then(|name| name.strip_prefix("refs/heads/"));
+        event.branch = payload["pull_request"]["base"]["ref"].as_str().or(pushed).map(str::to_owned);
+        event.default_branch = payload["repository"]["default_branch"].as_str().map(str::to_owned);
         if let (Some(id), Some(attempt)) = (&environment.run_id, &environment.run_attempt) {
             event.attempt = Some(Digest::of([id.as_bytes(), attempt.as_bytes(), &bytes]));
         }

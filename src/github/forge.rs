@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::client::{Client, Result};
 use super::pull::{Label, Pull, User};
-use super::url;
+use super::{history, url};
 use crate::basics::base::forge::Answer;
 use crate::review::MARKER_START;
-use crate::review::forge::{Forge, LabelEvent, Post, PullRequest, is_same_name};
+use crate::review::forge::{BranchHistory, Forge, LabelEvent, Post, PullRequest, is_same_name};
 
 const PERMISSION: &str = "pull-requests";
 
@@ -39,7 +39,7 @@ impl Forge for Client {
     }
 
     fn own_comments(&self, number: u64) -> Answer<Vec<Post>> {
-        let comments = own_comments(self, number).map_err(|error| error.to_string())?;
+        let comments = own_comments(self, number).map_err(|error| self.noted(error).to_string())?;
         let post = |ApiComment { id, body, html_url, updated_at, user: _ }| Post {
             id,
             body: body.unwrap_or_default(),
@@ -55,14 +55,14 @@ impl Forge for Client {
     }
 
     fn create_comment(&self, number: u64, body: &str) -> Answer<Option<String>> {
-        create_comment(self, number, body).map_err(|error| error.of_write(PERMISSION))
+        create_comment(self, number, body).map_err(|error| self.noted(error).of_write(PERMISSION))
     }
 
     fn edit_comment(&self, id: u64, body: &str) -> Answer<bool> {
         match self.write(&Method::PATCH, &format!("issues/comments/{id}"), Some(&json!({"body": body}))) {
             Ok(()) => Ok(true),
             Err(error) if error.is_not_found() => Ok(false),
-            Err(error) => Err(error.of_write(PERMISSION)),
+            Err(error) => Err(self.noted(error).of_write(PERMISSION)),
         }
     }
 
@@ -80,6 +80,14 @@ impl Forge for Client {
             Err(error) if !error.is_not_found() => Err(error.of_write(PERMISSION)),
             _ => Ok(()),
         }
+    }
+
+    fn merges_between(&self, base: &str, head: &str, known: Option<&str>) -> Answer<BranchHistory> {
+        history::between(self, base, head, known).map_err(|error| error.to_string())
+    }
+
+    fn is_ancestor(&self, commit: &str, head: &str) -> Answer<bool> {
+        history::is_ancestor(self, commit, head).map_err(|error| error.to_string())
     }
 }
 

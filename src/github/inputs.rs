@@ -19,6 +19,8 @@ const MAX_NAME_CHARS: usize = 500;
 pub struct Inputs {
     pub directory: String,
     pub flags: Flags,
+    /// The arguments of the engine, one word each.
+    pub arguments: Vec<String>,
     pub comment: CommentMode,
     pub name: String,
     pub is_name_given: bool,
@@ -74,6 +76,12 @@ impl Inputs {
             comment: reader.parsed("comment", comment_mode).unwrap_or_default(),
             name: shortened(&name, MAX_NAME_CHARS).into_owned(),
             is_name_given: given_name.is_some(),
+            arguments: environment
+                .input("arguments")
+                .unwrap_or_default()
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect(),
             title: environment.input("title"),
             note: environment.input("note"),
             label_prefix: reader.parsed("labels", boolean).unwrap_or(false).then_some(label_prefix),

@@ -5,7 +5,8 @@
 //! token: the log, annotations, outputs and the job summary.
 //!
 //! `client.rs` makes each request. On top of it, `forge.rs` answers what a review asks, `pull.rs` finds the pull
-//! request, `files.rs` reads changed files, and `issues.rs` keeps the issue of a scheduled run.
+//! request, `files.rs` reads changed files, `history.rs` finds other merges, and
+//! `issues.rs` keeps the issue of a scheduled run.
 
 mod client;
 mod commits;
@@ -13,6 +14,7 @@ mod environment;
 mod event;
 mod files;
 mod forge;
+mod history;
 mod inputs;
 mod issues;
 mod prepare;

@@ -45,6 +45,13 @@ impl Prepared {
         if let Some(fault) = &inputs.fault {
             bail!("{fault}");
         }
+        if let Some(branch) = session.former_target() {
+            bail!(
+                "this run is from when the pull request was to be merged into {}, and its plans are not those of the \
+                 present base. Push a commit, or close and reopen the pull request, to start a new run",
+                code(branch)
+            );
+        }
         if inputs.reviewed.is_some() && !session.follows_review() {
             runner.say(Severity::Notice, "The input `reviewed` has no effect until the pull request is merged.");
         }
@@ -83,6 +90,8 @@ impl Prepared {
         let affected = Estate::load(&settings, known)?.affected(&settings, known).into_keys().collect();
         let context = Context {
             commit: session.commit(),
+            directory: Some(session.job.directory.clone()),
+            arguments: inputs.arguments.clone(),
             base,
             approval: session.approval_without_review(),
             modules: match (session.follows_review(), has_change) {

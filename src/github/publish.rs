@@ -1,4 +1,6 @@
-//! Sends a run's result to the pull request, the issue and the runner. Nothing that fails here changes the exit code.
+//! Sends a run's result to the pull request, the issue and the runner.
+//!
+//! What fails here is a warning, unless it leaves changes that nobody is shown.
 
 use std::io;
 use std::path::Path;
@@ -26,6 +28,14 @@ pub struct Publisher<'a> {
     pub review: Option<&'a Review<'a>>,
 }
 
+/// What came of writing the comment or the issue.
+#[derive(Default)]
+struct Told {
+    url: Option<String>,
+    /// Why the step must fail, as a sentence.
+    fault: Option<String>,
+}
+
 /// The outputs that do not come from the report itself.
 #[derive(Default)]
 struct Extras {
@@ -35,7 +45,8 @@ struct Extras {
 }
 
 impl Publisher<'_> {
-    pub fn publish(&self, report: &RedactedReport, prepared: &Prepared) {
+    /// The error says why people were not told of changes that they must see.
+    pub fn publish(&self, report: &RedactedReport, prepared: &Prepared) -> Result<(), String> {
         let (dir, workspace) = (&prepared.settings.dir, &self.session.workspace);
         let root = workspace.checkout(dir);
         let locate = |file: &str| from_root(&dir.join(file), &root);
@@ -44,7 +55,8 @@ impl Publisher<'_> {
         // The comment comes first, while the last look at the pull request is fresh.
         let approve_label = prepared.rules.as_ref().map(|rules| rules.label.clone()).filter(|_| !page.is_after_merge);
         let comment_page = Page { approve_label, ..page.clone() };
-        let comment_url = self.tell_people(Some(report), comment_page, &|page| markdown::render(report, page));
+        let Told { url: comment_url, fault } =
+            self.tell_people(Some(report), comment_page, &|page| markdown::render(report, page));
 
         let mut log = anstream::StripStream::new(Vec::new());
         if terminal::write(report, Listing::Grouped, &mut log).is_ok() {
@@ -65,14 +77,18 @@ impl Publisher<'_> {
         self.runner.set_outputs(&outputs(Some(report), Extras { report_path, comment_url, affected }));
         // A job that only reports does not know of the approval, and its error would stay on an approved change.
         let is_gated_elsewhere = self.session.inputs.only_reports() && matches!(self.session.pull, Ok(Some(_)));
+        if let Some(fault) = &fault {
+            self.runner.say(Severity::Error, fault);
+        }
         for annotation in annotations::of(report, !is_gated_elsewhere, locate) {
             self.runner.annotate(&annotation);
         }
+        fault.map_or(Ok(()), Err)
     }
 
     pub fn publish_error(&self, error: &str) {
         self.session.workspace.remove_report(&self.session.inputs.name);
-        let url = self.tell_people(None, self.page(), &|page| markdown::render_error(error, page));
+        let url = self.tell_people(None, self.page(), &|page| markdown::render_error(error, page)).url;
         tell_runner_of_error(self.runner, error, &self.page(), url);
     }
 
@@ -111,13 +127,8 @@ impl Publisher<'_> {
         saved.inspect_err(|error| self.runner.warn(&format!("Cannot write the {what}: {error}."))).ok()
     }
 
-    /// Writes the comment or the issue, and gives its URL. `report` is `None` after an error.
-    fn tell_people(
-        &self,
-        report: Option<&RedactedReport>,
-        page: Page,
-        render: &dyn Fn(&Page) -> String,
-    ) -> Option<String> {
+    /// Writes the comment or the issue. `report` is `None` after an error.
+    fn tell_people(&self, report: Option<&RedactedReport>, page: Page, render: &dyn Fn(&Page) -> String) -> Told {
         let report: Option<&Report> = report.map(|report| &**report);
         let render = |preamble| {
             let body = render(&Page { preamble, budget: COMMENT_BYTES, ..page.clone() });
@@ -127,16 +138,23 @@ impl Publisher<'_> {
         let questions = Finding::questions_outside_plans(report.map_or(&[], |report| &report.findings));
         let news =
             News { plans, questions: &questions, needs_attention: report.is_none_or(needs_attention), render: &render };
-        let comment_url = self.review.and_then(|review| self.tell_pull_request(review, report, news));
-        let issue_url = if self.keeps_issue() { self.keep_issue(&news) } else { None };
-        comment_url.or(issue_url)
+        let mut comment = self.review.map(|review| self.tell_pull_request(review, report, news)).unwrap_or_default();
+        let has_changes = plans.is_some_and(|plans| plans.iter().any(|plan| plan.status == Status::Changes));
+        let is_unwritten = comment.comment_fault.is_some() || self.review.is_none();
+        if is_unwritten && has_changes && self.session.must_comment(self.review) {
+            let fault =
+                "The plans have changes, and the comment that shows them could not be written. Run the job again.";
+            comment.record_fault = Some(fault.to_owned());
+        }
+        let issue = if self.keeps_issue() { self.keep_issue(&news) } else { Told::default() };
+        Told { url: comment.url.or(issue.url), fault: comment.record_fault.or(issue.fault) }
     }
 
-    fn tell_pull_request(&self, review: &Review, report: Option<&Report>, news: News) -> Option<String> {
+    fn tell_pull_request(&self, review: &Review, report: Option<&Report>, news: News) -> Published {
         if let Some(fault) = review.label_fault() {
             self.runner.warn(&fault);
         }
-        let Published { url, comment_fault, label_fault, is_outdated } = if !self.session.inputs.applied.is_empty() {
+        let published = if !self.session.inputs.applied.is_empty() {
             let applies = report.iter().flat_map(|report| &report.applies);
             review.publish_apply(&news, &applies.map(applied_stack).collect::<Vec<_>>())
         } else if self.session.follows_review() {
@@ -146,15 +164,15 @@ impl Publisher<'_> {
         } else {
             review.publish(&news)
         };
-        if is_outdated {
+        if published.is_outdated && self.session.former_target().is_none() {
             self.runner.say(Severity::Notice, "The pull request has a newer commit, so this run posts nothing.");
         }
-        for (verb, fault) in [("comment on", comment_fault), ("label", label_fault)] {
+        for (verb, fault) in [("comment on", &published.comment_fault), ("label", &published.label_fault)] {
             if let Some(fault) = fault {
                 self.runner.warn(&format!("Cannot {verb} the pull request: {fault}. The job summary has the result."));
             }
         }
-        url
+        published
     }
 
     /// A pull request's plan is meant to have changes, and so is one that is about to be applied.
@@ -168,17 +186,22 @@ impl Publisher<'_> {
         session.inputs.keeps_issue && is_outside_pull && !session.event.is_for_review && !session.follows_review()
     }
 
-    fn keep_issue(&self, news: &News) -> Option<String> {
+    fn keep_issue(&self, news: &News) -> Told {
         let Session { inputs, job, client, environment, .. } = self.session;
         let subject = inputs.title.clone().unwrap_or_else(|| format!("tfcheck ({})", job.name));
         let kept = client.as_ref().map_err(Clone::clone).and_then(|client| {
             let kept = issues::keep(client, job, news, &subject, environment.run_url().as_deref());
             kept.map_err(|error| error.of_write("issues"))
         });
-        let warn = |fault: &String| {
-            self.runner.warn(&format!("Cannot keep the issue: {fault}. The job summary has the result."))
+        let fault = match kept {
+            Ok(url) => return Told { url, fault: None },
+            Err(fault) => format!("Cannot keep the issue: {fault}. The job summary has the result."),
         };
-        kept.inspect_err(warn).ok().flatten()
+        if news.plans.is_some_and(|plans| plans.iter().any(|plan| plan.status != Status::NoChanges)) {
+            return Told { url: None, fault: Some(fault) };
+        }
+        self.runner.warn(&fault);
+        Told::default()
     }
 }
 
@@ -194,11 +217,11 @@ fn tell_runner_of_error(runner: &Runner, error: &str, page: &Page, comment_url: 
     runner.set_outputs(&outputs(None, Extras { comment_url, ..Extras::default() }));
 }
 
-/// A missing or empty log says nothing of its stack. The apply may have been skipped because its plan differed, and
-/// recording a failure would let that plan through on the next try.
+/// An apply that never began, as when its plan was refused or stale, has left nothing half done that a retry could
+/// be excused for.
 fn applied_stack(apply: &Apply) -> AppliedStack<'_> {
     let has_begun = apply.resources.iter().any(|resource| resource.result != ResourceResult::NotStarted);
-    let is_known = apply.status != ApplyStatus::Incomplete || has_begun;
+    let is_known = apply.status == ApplyStatus::Applied || has_begun;
     AppliedStack { name: &apply.name, is_applied: is_known.then_some(apply.status == ApplyStatus::Applied) }
 }
 

@@ -31,6 +31,9 @@ pub struct Pull {
 #[derive(Clone, Deserialize)]
 pub struct Commit {
     pub sha: String,
+    /// For the two ends of a pull request, the name of the branch.
+    #[serde(rename = "ref")]
+    pub branch: Option<String>,
 }
 
 /// An account. The API gives null in place of a deleted one.

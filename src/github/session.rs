@@ -10,8 +10,9 @@ use super::inputs::{Inputs, ReviewedMode};
 use super::pull::Pull;
 use super::workspace::Workspace;
 use crate::basics::https;
-use crate::review::changes::Reviewed;
-use crate::review::{Approval, Job, LabelRules, Review, RunIdentity, Stage};
+use crate::plans::StackChoice;
+use crate::review::record::{LaterMerges, PartialApplies, Reviewed};
+use crate::review::{self, Approval, Job, LabelRules, Review, RunIdentity, Stage};
 
 /// One run of the action.
 pub struct Session<'a> {
@@ -54,15 +55,20 @@ impl<'a> Session<'a> {
             Err(fault) => Err(Error::Unavailable(fault.clone())),
         };
         let head = pull.iter().flatten().next().map(|pull| pull.head.sha.clone());
+        let branch = environment.branch.clone().or_else(|| event.branch.clone());
         let job = Job {
             name: inputs.name.clone(),
             is_name_given: inputs.is_name_given,
             inputs: inputs.digest(),
+            directory: workspace.path_from_top(&inputs.directory),
+            arguments: StackChoice { arguments: &inputs.arguments, ..StackChoice::default() }.arguments_digest(),
             run: RunIdentity {
                 commit: event.commit.clone().or(head),
                 id: environment.run_id.clone(),
                 attempt: event.attempt,
                 follows_own_step: workspace.has_report(&inputs.name),
+                is_off_default_branch: branch.as_ref().zip(event.default_branch.as_ref()).is_some_and(|(a, b)| a != b),
+                branch,
             },
             comment: inputs.comment,
             label_prefix: inputs.label_prefix.clone(),
@@ -77,12 +83,28 @@ impl<'a> Session<'a> {
             Stage::Applying
         } else if matches!(self.event.target, PullLookup::Queue(_)) {
             Stage::Queued
-        } else if self.is_at_head() {
+        } else if self.is_at_head() && self.former_target().is_none() {
             Stage::Head
         } else {
             Stage::Outdated
         };
         (!self.inputs.only_reports()).then(|| Review::read(client, &self.job, pull.for_review(), stage, rules))
+    }
+
+    /// Adds the reviews of the other pull requests that this push has merged, as a merge queue's can.
+    pub fn read_batch(&self, review: &mut Review) -> Result<(), String> {
+        match (&self.event.base, &self.event.commit) {
+            (Some(before), Some(after)) if self.is_plain_push() && self.inputs.applied.is_empty() => {
+                review.read_batch(before, after)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The branch that the run's plans were made for, if the pull request has since been given another.
+    pub fn former_target(&self) -> Option<&str> {
+        let now = self.known_pull().filter(|_| self.event.is_for_review)?.base.branch.as_deref()?;
+        self.event.branch.as_deref().filter(|then| *then != now)
     }
 
     /// What stands in for the approve label in a run that has no review.
@@ -98,18 +120,48 @@ impl<'a> Session<'a> {
     /// What the plans must match, if the input `reviewed` asks for that.
     pub fn reviewed(&self, review: Option<&Review>) -> Option<Reviewed> {
         let only_warns = self.inputs.reviewed.filter(|_| !self.event.is_for_review)? == ReviewedMode::Warn;
-        let reason = match (&self.pull, review) {
-            (Err(error), _) => format!("the pull request cannot be read: {error}"),
+        let records = match (&self.pull, review) {
+            (Err(error), _) => Err(format!("the pull request cannot be read: {error}")),
             // A command in a comment can apply a pull request before its merge.
             (Ok(Some(pull)), Some(review))
                 if pull.is_merged() || (pull.is_open() && self.event.target != PullLookup::Push) =>
             {
-                return Some(review.reviewed(only_warns));
+                review.records()
             }
-            (Ok(Some(pull)), _) => format!("pull request {} is not merged", pull.number),
-            (Ok(None), _) => "no pull request was merged as this commit".to_owned(),
+            (Ok(Some(pull)), _) => Err(format!("pull request {} is not merged", pull.number)),
+            (Ok(None), _) => Err("no pull request was merged as this commit".to_owned()),
         };
-        Some(Reviewed { shown: Err(reason), failed_applies: Vec::new(), only_warns })
+        let partial_applies = review.map_or_else(PartialApplies::default, Review::partial_applies);
+        Some(Reviewed { records, partial_applies, later: self.later_merges(), only_warns })
+    }
+
+    /// What has been merged into the branch since the commit that is about to be applied.
+    fn later_merges(&self) -> Result<LaterMerges, String> {
+        let (commit, branch) = match self.known_pull() {
+            Some(pull) if pull.is_merged() => (&pull.merge_commit_sha, pull.base.branch.as_ref()),
+            Some(_) => (&None, None),
+            None => (&self.event.commit, None),
+        };
+        match (&self.client, commit, branch.or(self.job.run.branch.as_ref())) {
+            (Ok(client), Some(commit), Some(branch)) if self.inputs.applied.is_empty() => {
+                review::later_merges(client, commit, branch)
+            }
+            _ => Ok(LaterMerges::default()),
+        }
+    }
+
+    /// Whether the run is to write the comment that people review, and its token is not known to be unable to.
+    pub fn must_comment(&self, review: Option<&Review>) -> bool {
+        let is_due = match &self.pull {
+            Ok(_) => review.is_some_and(Review::is_up_for_review),
+            Err(error) => {
+                let is_queued = matches!(self.event.target, PullLookup::Queue(_));
+                self.event.is_for_review && !is_queued && !error.is_lack_of_permission()
+            }
+        };
+        is_due
+            && self.inputs.comment != review::CommentMode::Never
+            && self.client.as_ref().is_ok_and(Client::may_comment)
     }
 
     pub fn known_pull(&self) -> Option<&Pull> {

@@ -75,6 +75,12 @@ impl Workspace {
         inside.filter(|folder| folder.join(".git").is_dir()).last().unwrap_or(&self.root).to_owned()
     }
 
+    /// The folder that the input `directory` names, from the top of its repository.
+    pub fn path_from_top(&self, directory: &str) -> String {
+        let dir = self.resolve(directory).canonicalize().unwrap_or_else(|_| file::tidy(&self.resolve(directory)));
+        file::relative(&dir, &self.checkout(&dir))
+    }
+
     /// Writes the report of `name`, and gives its path from the workspace.
     ///
     /// The container runs as root. So the file goes where the runner's user can delete it, not into a folder of its own.

@@ -14,6 +14,7 @@ mod cause;
 mod change;
 pub mod diff;
 mod fingerprint;
+mod identity;
 pub mod log;
 pub mod read;
 mod redact;
@@ -21,18 +22,20 @@ pub mod risk;
 pub mod stateful;
 mod stored;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::iter::Sum;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::basics::digest::Digest;
+use crate::basics::digest::{Digest, LongDigest};
 pub use address::Address;
 pub use address_pattern::AddressPattern;
 pub use address_patterns::AddressPatterns;
 pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
-pub use fingerprint::VolatilePath;
+pub use fingerprint::{Detail, FormerDigests, HashedChange, HashedEdit, HashedPlan, HashedValue, VolatilePath};
+pub use identity::{StackChoice, StackIdentity};
 
 use crate::basics::finding::Severity;
 use crate::basics::module_source::ModuleSource;
@@ -47,6 +50,13 @@ pub struct Plan {
     /// Kept where a mask changed the name, so that a mask cannot change what an approval covers.
     #[serde(skip)]
     pub unmasked_name: Option<String>,
+    /// Which stack of the repository this is. A review counts only for the same one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<StackIdentity>,
+    /// What `--reviewed` compares of the plan's outputs and actions. Its form is for tfcheck alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub digests: Option<HashedPlan>,
     /// A digest of the plan's form, `mask`, `values` and `volatile`. Fingerprints compare only where it is equal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint_basis: Option<Digest>,
@@ -127,6 +137,13 @@ pub struct Resource {
     /// A digest of the object's `id`, if that is known and not sensitive.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id_digest: Option<Digest>,
+    /// What `--reviewed` compares: each path of the change, with digests of its values. Its form is for tfcheck alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub digests: Option<Box<HashedChange>>,
+    /// Set where release 1.0 had other digests, as it knew fewer secrets. Those must never be published.
+    #[serde(skip)]
+    pub former: Option<FormerDigests>,
     /// What the change makes worse, found before its values were trimmed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub risks: Vec<Risk>,
@@ -141,7 +158,7 @@ pub struct Resource {
     pub needs_review: bool,
     /// A digest of the findings that block this change for a risk or a move, until it is approved.
     #[serde(skip)]
-    pub question: Option<Digest>,
+    pub question: Option<LongDigest>,
     /// For drift: the plan reads an attribute that changed, or the engine showed the drift for that reason.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub relevant: bool,
@@ -226,7 +243,23 @@ pub struct Totals {
     pub forget: usize,
 }
 
+impl Status {
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Changes | Self::NoChanges)
+    }
+}
+
 impl Plan {
+    /// Which stack the plan is of. Until the check has said so, its name is taken for a path from the top.
+    pub fn identity(&self) -> Cow<'_, StackIdentity> {
+        let of_name = || StackIdentity::of(&StackChoice { folder: self.unmasked_name(), ..StackChoice::default() });
+        self.identity.as_ref().map_or_else(|| Cow::Owned(of_name()), Cow::Borrowed)
+    }
+
+    pub fn detail(&self) -> Detail {
+        self.digests.as_ref().map(|digests| digests.detail).unwrap_or_default()
+    }
+
     pub fn unreadable(name: &str, fault: String) -> Self {
         Self { name: name.to_owned(), fault: Some(fault), ..Self::default() }
     }
@@ -261,6 +294,8 @@ impl Resource {
             attributes: Attributes::new(),
             fingerprint: None,
             id_digest: None,
+            digests: None,
+            former: None,
             risks: Vec::new(),
             since: None,
             routine: false,
@@ -278,6 +313,11 @@ impl Resource {
     /// Whether the engine replaces the object because an earlier apply left it damaged.
     pub fn is_tainted(&self) -> bool {
         self.reason.as_deref() == Some("tainted")
+    }
+
+    /// Whether `replace_triggered_by` is why the object is replaced.
+    pub fn is_triggered(&self) -> bool {
+        self.reason.as_deref() == Some("triggered by replace_triggered_by")
     }
 
     /// Whether the stack gives up the object: it is destroyed, replaced or forgotten, or tfcheck does not know the

@@ -45,6 +45,7 @@ impl Plan {
     }
 
     pub(super) fn hide_trees(&mut self) {
+        self.hide_digests();
         let attributes = self.resources.iter_mut().chain(&mut self.drift).flat_map(|resource| &mut resource.attributes);
         for change in attributes.map(|(_, change)| change).chain(self.outputs.values_mut()) {
             change.hide(match change.shape {
@@ -60,6 +61,8 @@ impl Plan {
         let Self {
             name: _,
             unmasked_name: _,
+            identity,
+            digests,
             fingerprint_basis: _,
             fingerprint_stack: _,
             status: _,
@@ -84,6 +87,12 @@ impl Plan {
             redact_addresses(address, redactor);
             redact_messages(message, redactor);
             names.rewrite_all(file);
+        }
+        if let Some(identity) = identity {
+            identity.redact(&names);
+        }
+        if let Some(digests) = digests {
+            digests.redact(&names);
         }
         if redactor.is_idle() {
             return;
@@ -158,6 +167,8 @@ fn redact_resource(resource: &mut Resource, redactor: &Redactor) {
         attributes,
         fingerprint: _,
         id_digest: _,
+        digests,
+        former: _,
         risks,
         since: _,
         routine: _,
@@ -173,6 +184,9 @@ fn redact_resource(resource: &mut Resource, redactor: &Redactor) {
     for (name, change) in attributes {
         redact_entry(name, change, redactor);
         names.rewrite(name);
+    }
+    if let Some(digests) = digests {
+        digests.redact(&names);
     }
     for risk in risks {
         risk.redact(redactor);

@@ -39,22 +39,14 @@ pub fn since(report: &Report, stress: fn(String) -> String) -> Option<String> {
     let phrases = |counts: &[(usize, &str)]| -> Vec<String> {
         counts.iter().filter(|(number, _)| *number > 0).map(|(number, words)| format!("{number} {words}")).collect()
     };
-    let fresh = phrases(&[
-        (since.new, "new"),
-        (since.different, "different"),
-        (since.uncompared, "in plans that differ but are too large to compare one by one"),
-    ]);
+    let fresh =
+        phrases(&[(since.new, "new"), (since.different, "different"), (since.uncompared, "that cannot be compared")]);
     let mut parts = phrases(&[(since.same, "as before"), (since.gone, "no longer planned")]);
     if fresh.is_empty() && parts.is_empty() {
         return None;
     }
     parts.insert(0, if fresh.is_empty() { "nothing new".to_owned() } else { stress(fresh.join(", ")) });
-    let caveat = if since.ignores_values {
-        " Values were not compared where a plan's form, `mask`, `values` or `volatile` has changed, or its apply has failed."
-    } else {
-        ""
-    };
-    Some(format!("Since {}: {}.{caveat}", earlier_plan(report), parts.join(", ")))
+    Some(format!("Since {}: {}.", earlier_plan(report), parts.join(", ")))
 }
 
 /// The warning about stacks whose folder the change removes, as a message.

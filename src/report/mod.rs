@@ -78,11 +78,10 @@ pub struct Since {
     pub different: usize,
     pub same: usize,
     pub gone: usize,
-    /// The changes in stacks that differ in some way, but were too large to be compared change by change.
+    /// The changes that cannot be compared, as where only one of the plans holds values.
     #[serde(default)]
     pub uncompared: usize,
-    /// Some stacks were compared by address and action alone, as their plans differ in form, `mask`, `values` or
-    /// `volatile`.
+    /// Only release 1.0 sets this: it compared some stacks by address and action alone.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignores_values: bool,
 }

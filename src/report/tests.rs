@@ -49,10 +49,19 @@ impl Filler<'_> {
         if let Some(release) = object.get_mut("release").filter(|_| schema["properties"]["inferred"].is_object()) {
             *release = json!("terraform 1.9.8");
         }
-        // A digest is a number in hexadecimal, which can hold no text.
-        for (_, digest) in object.iter_mut().filter(|(name, _)| name.contains("fingerprint") || name.contains("digest"))
+        // A digest can hold no text, but the keys that lead to one can.
+        for (name, digest) in
+            object.iter_mut().filter(|(name, _)| name.contains("fingerprint") || name.contains("digest"))
         {
-            *digest = json!("0123456789abcdef");
+            let (long, key) = ("A".repeat(27), format!("key.{MARKER}"));
+            let edit = json!({"old": long, "new": [{&key: null}], "inside": {&key: {"old": long}}});
+            let change = json!({"new": {&key: {&key: long}}, "edits": {&key: edit}, "forcing": [key]});
+            *digest = match name.as_str() {
+                "digests" if schema["properties"]["address"].is_object() => change,
+                "digests" => json!({"outputs": {&key: change}, "invocations": [change]}),
+                "arguments_digest" => json!(long),
+                _ => json!("0123456789abcdef"),
+            };
         }
         let values = &schema["additionalProperties"];
         if values.is_object() {

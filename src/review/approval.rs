@@ -1,18 +1,18 @@
 //! Whether an approval covers the plans of a run, and what to tell people about it.
 //!
 //! A label says that someone approved, but not what. It stands for what the comment showed when it was added, which
-//! `state.rs` works out.
+//! `state/` works out.
 
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::ShownChanges;
-use super::digests::{Closeness, Digests};
+use super::coverage::{ApprovedInComment, Covered};
 use super::forge::is_same_name;
-use crate::basics::digest::Digest;
+use super::record::PartialApplies;
+use crate::basics::digest::LongDigest;
 use crate::basics::prose::code;
-use crate::plans::{Plan, Resource};
+use crate::plans::Plan;
 
 const MAX_NAMED_APPROVERS: usize = 5;
 
@@ -45,8 +45,9 @@ pub struct LabelApproval {
     pub author: Option<String>,
     pub label: LabelState,
     pub is_merged: bool,
-    /// The stacks for which the pull request records a failed apply of this commit.
-    pub failed_applies: Vec<String>,
+    pub partial_applies: PartialApplies,
+    /// The labels of the other pull requests that were merged in the same push.
+    pub batch: Vec<LabelApproval>,
 }
 
 /// Whether the approve label is on the pull request, and what it stands for.
@@ -61,14 +62,6 @@ pub enum LabelState {
         is_bot: bool,
         approved: Vec<ApprovedInComment>,
     },
-}
-
-/// What one comment showed when the label was added.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ApprovedInComment {
-    pub digests: Digests,
-    /// For another job's comment, the stacks that it is about. It speaks for a stack only if no other does.
-    pub stacks: Option<ShownChanges>,
 }
 
 /// What an approval does for the plans of this run.
@@ -97,7 +90,7 @@ pub struct Decision {
 
 impl Approval {
     /// `questions` are those that no plan stands for, and `label` is the name of the approve label.
-    pub fn decide(&self, plans: &[Plan], questions: &[Digest], label: &str) -> Decision {
+    pub fn decide(&self, plans: &[Plan], questions: &[LongDigest], label: &str) -> Decision {
         match self {
             Self::None => Decision::refused("To allow it, pass `--allow-destroy`.".to_owned(), None),
             Self::All => Decision { status: ApprovalStatus::Granted, ..Decision::default() },
@@ -127,8 +120,14 @@ impl Decision {
 
 impl LabelApproval {
     /// `label` is the label's name as a code span.
-    fn decide(&self, plans: &[Plan], questions: &[Digest], label: &str) -> Decision {
-        let (actor, is_bot, approved) = match &self.label {
+    fn decide(&self, plans: &[Plan], questions: &[LongDigest], label: &str) -> Decision {
+        let approved: Vec<_> = [self].into_iter().chain(&self.batch).flat_map(Self::counting).collect();
+        let covered = Covered::by(&approved, plans, questions, &self.partial_applies);
+        if covered.is_all() && self.batch.iter().any(|other| !other.counting().is_empty()) {
+            let note = Some(format!("Approved with the label {label} on the pull requests of this push."));
+            return Decision { status: ApprovalStatus::Granted, note, ..Decision::default() };
+        }
+        let (actor, is_bot) = match &self.label {
             LabelState::Off => return Decision::refused(self.advice(label), None),
             LabelState::Unreadable(reason) => {
                 let note = format!("The label {label} does not count in this run, as {reason}.");
@@ -137,21 +136,17 @@ impl LabelApproval {
                     Some(note),
                 );
             }
-            LabelState::On { actor, is_bot, approved } => (actor.as_deref(), *is_bot, approved),
+            LabelState::On { actor, is_bot, .. } => (actor.as_deref(), *is_bot),
         };
         if let Some(reason) = self.objection_to(actor, is_bot) {
             return Decision::refused(self.advice(label), Some(format!("The label {label} does not count: {reason}.")));
         }
-        let covers_losses = self.covers_losses(approved, plans);
-        let (still_approved, covers_changes) = self.approved_changes(approved, plans);
         let by = actor.map(|actor| format!(" by {}", code(actor))).unwrap_or_default();
-        let covers_questions =
-            questions.is_empty() || approved.iter().any(|comment| comment.digests.cover_questions(questions));
-        if covers_losses && covers_changes && covers_questions {
+        if covered.is_all() {
             let note = Some(format!("Approved{by} with the label {label}."));
             return Decision { status: ApprovalStatus::Granted, note, ..Decision::default() };
         }
-        let what = match (covers_losses, covers_changes) {
+        let what = match (covered.losses, covered.changes) {
             (false, _) => "the plan destroys something",
             (true, false) => "the plan has a change to review",
             (true, true) => "the change needs a decision",
@@ -163,51 +158,21 @@ impl LabelApproval {
         };
         let note =
             format!("The approval{by} no longer holds: {what} that had not been shown when the label was added.{next}");
-        Decision { status: ApprovalStatus::Void, advice: self.advice(label), note: Some(note), still_approved }
-    }
-
-    fn covers_losses(&self, approved: &[ApprovedInComment], plans: &[Plan]) -> bool {
-        let is_covered = |plan: &Plan| {
-            !plan.resources.iter().any(Resource::is_loss)
-                || speaking_for(approved, plan).any(|digests| digests.cover_losses(plan, self.closeness(plan)))
-        };
-        plans.iter().all(is_covered) || approved.iter().any(|comment| comment.digests.cover_all_losses(plans))
-    }
-
-    /// The approved addresses of each stack among the changes that need a review, and whether that is all of them.
-    fn approved_changes(
-        &self,
-        approved: &[ApprovedInComment],
-        plans: &[Plan],
-    ) -> (HashMap<String, HashSet<String>>, bool) {
-        let covers_all = approved.iter().any(|comment| comment.digests.cover_all_changes(plans));
-        let (mut by_stack, mut is_complete) = (HashMap::new(), true);
-        for plan in plans.iter().filter(|plan| plan.resources.iter().any(Resource::needs_approval)) {
-            let sets: Vec<&Digests> = speaking_for(approved, plan).collect();
-            let covers_stack = covers_all || sets.iter().any(|set| set.cover_all_changes(std::slice::from_ref(plan)));
-            let closeness = self.closeness(plan);
-            let (covered, others): (Vec<&Resource>, Vec<&Resource>) =
-                (plan.resources.iter()).filter(|resource| resource.needs_approval()).partition(|resource| {
-                    covers_stack || sets.iter().any(|set| set.cover_change(plan, resource, closeness))
-                });
-            let mut addresses: HashSet<String> = covered.iter().map(|it| it.address.as_str().to_owned()).collect();
-            // A deposed object or a mask can give two changes one address, and then both must be approved.
-            for resource in &others {
-                addresses.remove(resource.address.as_str());
-            }
-            is_complete &= others.is_empty();
-            by_stack.insert(plan.name.clone(), addresses);
+        Decision {
+            status: ApprovalStatus::Void,
+            advice: self.advice(label),
+            note: Some(note),
+            still_approved: covered.addresses,
         }
-        (by_stack, is_complete)
     }
 
-    fn closeness(&self, plan: &Plan) -> Closeness {
-        if self.failed_applies.contains(&plan.name) {
-            Closeness::AfterFailedApply
-        } else if self.is_merged {
-            Closeness::AsFarAsComparable
-        } else {
-            Closeness::Exact
+    /// What the label approves, or nothing if it does not count.
+    fn counting(&self) -> &[ApprovedInComment] {
+        match &self.label {
+            LabelState::On { actor, is_bot, approved } if self.objection_to(actor.as_deref(), *is_bot).is_none() => {
+                approved
+            }
+            _ => &[],
         }
     }
 
@@ -265,12 +230,4 @@ impl LabelApproval {
 /// People often write a login with its `@`.
 fn is_same_login(written: &str, login: &str) -> bool {
     is_same_name(written.trim().trim_start_matches('@'), login)
-}
-
-/// What the comments that speak for this plan's stack approve.
-fn speaking_for<'a>(approved: &'a [ApprovedInComment], plan: &'a Plan) -> impl Iterator<Item = &'a Digests> {
-    let has_stack = |comment: &ApprovedInComment| comment.stacks.as_ref().is_some_and(|it| it.has_stack(plan));
-    let is_unambiguous = approved.iter().filter(|comment| has_stack(comment)).count() == 1;
-    let speaks = move |comment: &&ApprovedInComment| comment.stacks.is_none() || (is_unambiguous && has_stack(comment));
-    approved.iter().filter(speaks).map(|comment| &comment.digests)
 }

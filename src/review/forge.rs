@@ -24,6 +24,21 @@ pub trait Forge {
     fn add_label(&self, number: u64, label: &str) -> Answer<()>;
 
     fn remove_label(&self, number: u64, label: &str) -> Answer<()>;
+
+    /// What `head`, a commit or a branch, holds and the commit `base` does not. The caller already has the pull request
+    /// of the commit `known`.
+    fn merges_between(&self, base: &str, head: &str, known: Option<&str>) -> Answer<BranchHistory>;
+
+    fn is_ancestor(&self, commit: &str, head: &str) -> Answer<bool>;
+}
+
+/// What has happened on a branch between two commits.
+#[derive(Clone, Debug, Default)]
+pub struct BranchHistory {
+    /// The pull requests that were merged, oldest first.
+    pub pulls: Vec<PullRequest>,
+    /// The files that changed, from the top of the repository.
+    pub files: Vec<String>,
 }
 
 /// A pull request as it is now.

@@ -5,6 +5,7 @@ use super::forge::Post;
 use super::job::Job;
 use super::outcome::PlanOutcome;
 use super::state::ReviewState;
+use super::stow::Parts;
 
 /// What a run has to do about its issue.
 pub enum IssueAction {
@@ -29,19 +30,25 @@ pub fn next_step(job: &Job, open: Vec<Post>, news: &News) -> IssueAction {
     // A run that checked no plan has not shown that all is clean.
     let Some(outcome) = PlanOutcome::of(news.plans) else { return IssueAction::Nothing };
     let mut mark = job.mark(news.plans);
-    (mark.commit, mark.run, mark.attempt) = (None, None, None);
+    (mark.commit, mark.run, mark.attempt, mark.branch) = (None, None, None, job.run.branch.clone());
     // Two callers of one reusable workflow have one default name, and the clean one must not close the other's issue.
     let is_own = |issue: &Comment| {
         let is_alike =
             issue.state.writer.as_ref().is_none_or(|other| {
                 other.inputs == mark.inputs || (other.stacks.is_some() && other.stacks == mark.stacks)
             });
-        issue.has_name(&job.name) && (job.is_name_given || is_alike)
+        // Another branch has other code, so its clean plan says nothing of this one's drift.
+        let is_of_branch = match issue.state.writer.as_ref().and_then(|other| other.branch.as_ref()) {
+            Some(branch) => job.run.branch.as_ref().is_none_or(|own| own == branch),
+            None => !job.run.is_off_default_branch,
+        };
+        issue.has_name(&job.name) && job.has_arguments_of(issue) && is_of_branch && (job.is_name_given || is_alike)
     };
-    let own = open.into_iter().map(Comment::read).find(is_own);
+    let issues = open.into_iter().map(|issue| Comment::read(issue, &Parts::new()));
+    let own = issues.filter(is_own).min_by_key(|issue| issue.state.is_former);
     let mut state = ReviewState::default();
-    state.writer = Some(mark.clone());
-    let body = || news.body(&job.name, &state);
+    (state.writer, state.arguments) = (Some(mark.clone()), job.arguments);
+    let body = || news.body(&job.name, &state.stored().map(|(line, _)| line).unwrap_or_default());
     match (own, outcome) {
         (None, PlanOutcome::NoChanges) => IssueAction::Nothing,
         (None, _) => IssueAction::Open { body: body() },

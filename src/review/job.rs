@@ -5,9 +5,9 @@
 //! that a namesake has written for this commit, and of the rest takes the one that is most like its own.
 
 use super::comment::Comment;
-use super::digests::{self, Digests};
+use super::record::Record;
 use super::state::WriterMark;
-use crate::basics::digest::Digest;
+use crate::basics::digest::{Digest, LongDigest};
 use crate::basics::finding::Severity;
 use crate::plans::{Plan, Status};
 
@@ -19,6 +19,10 @@ pub struct Job {
     pub is_name_given: bool,
     /// A digest of the inputs that say what the job checks.
     pub inputs: Digest,
+    /// The checked folder, from the top of the repository.
+    pub directory: String,
+    /// A digest of the engine's arguments that choose the state and variables of the job's stacks.
+    pub arguments: Option<LongDigest>,
     pub run: RunIdentity,
     pub comment: CommentMode,
     /// Set if outcome labels are wanted.
@@ -35,6 +39,9 @@ pub struct RunIdentity {
     pub attempt: Option<Digest>,
     /// An earlier step of this very job has run tfcheck under this name.
     pub follows_own_step: bool,
+    /// The branch that the run is on, and whether that is known not to be the repository's default.
+    pub branch: Option<String>,
+    pub is_off_default_branch: bool,
 }
 
 /// When a job starts a comment.
@@ -59,7 +66,12 @@ pub struct Seat<'a> {
 impl Job {
     /// Finds the job's comment among those of `name`. `plans` is `None` where they are not known.
     pub fn seat<'a>(&self, comments: &'a [Comment], name: &str, plans: Option<&[Plan]>) -> Seat<'a> {
-        let named: Vec<&Comment> = comments.iter().filter(|comment| comment.has_name(name)).collect();
+        let mut named: Vec<&Comment> =
+            comments.iter().filter(|comment| comment.has_name(name) && self.has_arguments_of(comment)).collect();
+        // A comment of release 1.0 may be that of a job with other arguments.
+        if self.arguments.is_some() && named.iter().any(|comment| !comment.state.is_former) {
+            named.retain(|comment| !comment.state.is_former);
+        }
         if self.is_name_given {
             return Seat { own: named.first().copied(), copies: named.into_iter().skip(1).collect(), mark: None };
         }
@@ -71,8 +83,8 @@ impl Job {
         };
         let (taken, mut free): (Vec<&Comment>, Vec<&Comment>) = named.into_iter().partition(is_taken);
         if free.len() > 1 {
-            let digests = Digests::of(plans.unwrap_or_default());
-            free.sort_by_cached_key(|comment| std::cmp::Reverse(likeness(comment, &mark, &digests)));
+            let losses = Record::to_approve(plans.unwrap_or_default(), &[]);
+            free.sort_by_cached_key(|comment| std::cmp::Reverse(likeness(comment, &mark, &losses)));
         }
         let Some((&own, others)) = free.split_first() else {
             mark.has_namesake = !taken.is_empty();
@@ -81,6 +93,11 @@ impl Job {
         let (copies, namesakes): (Vec<&Comment>, Vec<&Comment>) = others.iter().partition(|other| is_copy(own, other));
         mark.has_namesake = !taken.is_empty() || !namesakes.is_empty();
         Seat { own: Some(own), copies, mark: Some(mark) }
+    }
+
+    /// Whether the comment can be that of a job with this one's arguments. Release 1.0 did not record them.
+    pub fn has_arguments_of(&self, comment: &Comment) -> bool {
+        comment.state.is_former || comment.state.arguments == self.arguments
     }
 
     pub fn mark(&self, plans: Option<&[Plan]>) -> WriterMark {
@@ -92,6 +109,7 @@ impl Job {
             run: self.run.id.clone(),
             attempt: self.run.attempt,
             has_namesake: false,
+            branch: None,
         }
     }
 
@@ -115,20 +133,29 @@ fn has_no_changes(plan: &Plan) -> bool {
 }
 
 /// How much a comment looks like this job's. The first field counts most.
-fn likeness(comment: &Comment, own: &WriterMark, digests: &Digests) -> (bool, bool, bool, usize) {
+fn likeness(comment: &Comment, own: &WriterMark, losses: &Record) -> (bool, bool, bool, usize) {
     let Some(other) = &comment.state.writer else { return Default::default() };
-    let shared_losses = comment.state.count_shown(digests);
+    let shared_losses = comment.state.count_shown(losses);
     (other.inputs == own.inputs, other.stacks == own.stacks, other.changes == own.changes, shared_losses)
 }
 
-/// One job writes one comment in a run, so two comments from one run are those of two jobs.
-fn is_copy(own: &Comment, other: &Comment) -> bool {
+/// One job writes one comment in a run, so two comments from one run are those of two jobs, unless they say the same.
+pub fn is_copy(own: &Comment, other: &Comment) -> bool {
     match (&own.state.writer, &other.state.writer) {
+        _ if !own.is_named_like(other) => false,
         (Some(own), Some(other)) => {
-            own.inputs == other.inputs && own.run != other.run && !own.has_namesake && !other.has_namesake
+            let is_one_job = own.run != other.run || (own.stacks, own.changes) == (other.stacks, other.changes);
+            own.inputs == other.inputs && is_one_job && !own.has_namesake && !other.has_namesake
         }
         _ => true,
     }
+}
+
+/// The comments by the time of their last edit.
+pub fn newest_first<'a>(comments: &[&'a Comment]) -> Vec<&'a Comment> {
+    let mut sorted = comments.to_vec();
+    sorted.sort_by(|a, b| b.post.edited_at.cmp(&a.post.edited_at));
+    sorted
 }
 
 fn stacks_digest(plans: &[Plan]) -> Digest {
@@ -146,7 +173,7 @@ fn changes_digest(plans: &[Plan]) -> Digest {
         // A refresh-only plan has drift and nothing else.
         for resource in if plan.resources.is_empty() { &plan.drift } else { &plan.resources } {
             let (address, verb) = (resource.address.as_str().as_bytes(), resource.action.stored_word().as_bytes());
-            let (fingerprint, id) = (digests::bytes(&resource.fingerprint), digests::bytes(&resource.id_digest));
+            let (fingerprint, id) = (Digest::bytes_of(&resource.fingerprint), Digest::bytes_of(&resource.id_digest));
             parts.push(Digest::of([stack, address, verb, fingerprint, id]));
         }
         // An error's detail often holds a request's id or a time, so only its summary counts.
@@ -156,5 +183,5 @@ fn changes_digest(plans: &[Plan]) -> Digest {
         let words = errors.chain(plan.outputs.keys().map(String::as_str));
         parts.extend(words.map(|word| Digest::of([stack, word.as_bytes()])));
     }
-    digests::as_one(&parts)
+    Digest::of_set(&parts)
 }

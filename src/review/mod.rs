@@ -7,11 +7,9 @@
 //! | File | Its job |
 //! |:--|:--|
 //! | `forge.rs` | What a forge must offer |
-//! | `base.rs` | What to fetch of the commit that the change is merged onto |
-//! | `digests.rs` | Names for the losses and changes that a label can approve |
-//! | `approval.rs` | Whether a label covers the plans, and what to tell people |
-//! | `changes.rs` | The record of every change that a comment showed |
-//! | `state.rs`, `comment.rs` | The stored state, and the comment that holds it |
+//! | `record/` | The record of the changes that a comment showed, and the comparator |
+//! | `approval.rs`, `coverage.rs` | Whether a label counts, what it covers, and what to tell people |
+//! | `state/`, `stow.rs`, `comment.rs` | The stored state, how its records fit, and the comments that hold them |
 //! | `job.rs` | Which comment is this job's |
 //! | `pull.rs` | One run on a pull request: the order of reading, judging and publishing |
 //! | `merged.rs` | The runs after the merge: what was reviewed, and what was applied |
@@ -19,23 +17,24 @@
 //! | `outcome.rs` | The label that tells the outcome of the plans |
 
 mod approval;
-pub mod changes;
 mod comment;
-mod digests;
+mod coverage;
 pub mod forge;
 pub mod issue;
 mod job;
 mod merged;
 mod outcome;
 mod pull;
+pub mod record;
 #[cfg(test)]
 mod sequences;
 mod state;
+mod stow;
 
 pub use approval::{Approval, ApprovalStatus, Decision, LabelRules};
 pub use comment::{MARKER_START, News};
 pub use job::{CommentMode, Job, RunIdentity};
-pub use merged::AppliedStack;
+pub use merged::{AppliedStack, later_merges};
 pub use outcome::PlanOutcome;
 pub use pull::{History, Published, Review, Stage};
 pub use state::ReviewState;

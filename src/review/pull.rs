@@ -1,12 +1,16 @@
 //! One run on a pull request: read the comments and the label, judge, look again, and only then publish.
 
-use super::approval::{Approval, ApprovedInComment, LabelApproval, LabelRules, LabelState};
-use super::changes::ShownChanges;
-use super::comment::{self, Comment, News};
+use std::sync::Arc;
+
+use super::approval::{Approval, LabelApproval, LabelRules, LabelState};
+use super::comment::{Comment, Draft, News, Thread};
+use super::coverage::ApprovedInComment;
 use super::forge::{Forge, LabelEvent, PullRequest, is_same_name};
-use super::job::{CommentMode, Job, Seat};
+use super::job::{self, CommentMode, Job, Seat};
 use super::outcome::{self, PlanOutcome};
+use super::record::{PartialApplies, Record};
 use super::state::ReviewState;
+use super::stow::MAX_PARTS;
 use crate::basics::base::forge::Answer;
 use crate::basics::prose::code;
 use crate::plans::Plan;
@@ -31,11 +35,11 @@ pub enum Stage {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct History {
     pub approval: Approval,
-    /// What the comment showed for the last commit before this one.
-    pub earlier: Option<ShownChanges>,
+    /// The records that the plans are marked against: see `ReviewState::history`.
+    pub earlier: Vec<Arc<Record>>,
 }
 
-/// What came of publishing. Nothing in it changes the exit code.
+/// What came of publishing.
 #[derive(Debug, Default)]
 pub struct Published {
     pub url: Option<String>,
@@ -43,6 +47,8 @@ pub struct Published {
     pub label_fault: Option<String>,
     /// Nothing was written, as the pull request has a newer commit.
     pub is_outdated: bool,
+    /// Why the plans could not be applied after a merge, although the comment shows them. It is a sentence.
+    pub record_fault: Option<String>,
 }
 
 /// A pull request with tfcheck's comments on it, as one job sees them.
@@ -50,10 +56,12 @@ pub struct Review<'a> {
     pub(super) forge: &'a dyn Forge,
     pub(super) job: &'a Job,
     pub(super) pull: PullRequest,
-    pub(super) comments: Answer<Vec<Comment>>,
+    pub(super) thread: Answer<Thread>,
+    /// The other pull requests that were merged in the same push.
+    pub(super) batch: Vec<Review<'a>>,
     stage: Stage,
     /// `None` if the configuration that holds is not known.
-    rules: Option<LabelRules>,
+    pub(super) rules: Option<LabelRules>,
     /// Empty unless an approve label is on.
     events: Answer<Vec<LabelEvent>>,
 }
@@ -66,7 +74,8 @@ impl<'a> Review<'a> {
         stage: Stage,
         rules: Option<LabelRules>,
     ) -> Self {
-        let mut review = Self { forge, job, pull, stage, rules, comments: Ok(Vec::new()), events: Ok(Vec::new()) };
+        let (thread, events) = (Ok(Thread::default()), Ok(Vec::new()));
+        let mut review = Self { forge, job, pull, thread, batch: Vec::new(), stage, rules, events };
         review.read_comments_and_events();
         review
     }
@@ -95,17 +104,15 @@ impl<'a> Review<'a> {
 
     /// Writes the comment that people review, and the outcome label.
     pub fn publish(&self, news: &News) -> Published {
-        if self.stage != Stage::Head {
+        // The comment of a merged pull request is the account of what was reviewed, and no later plan may replace it.
+        if self.stage != Stage::Head || self.pull.is_merged {
             return Published { is_outdated: self.stage == Stage::Outdated && self.writes(), ..Published::default() };
         }
         let is_wanted = self.job.comment == CommentMode::Always || news.needs_attention;
-        let mut published = self.write_comment(&self.job.name, news, is_wanted, |state| {
+        let mut published = self.write_comment(&self.job.name, news, is_wanted, &|state| {
             self.see_label(state);
             state.show(news.plans.unwrap_or_default(), news.questions);
-            // What is first shown after the merge was never reviewed.
-            if !self.pull.is_merged {
-                state.record(&self.pull.head, news.plans.unwrap_or_default());
-            }
+            state.record(&self.pull.head, news.plans.unwrap_or_default());
         });
         if let Some(prefix) = &self.job.label_prefix {
             published.label_fault =
@@ -120,29 +127,68 @@ impl<'a> Review<'a> {
         name: &str,
         news: &News,
         is_wanted: bool,
-        update: impl FnOnce(&mut ReviewState),
+        update: &dyn Fn(&mut ReviewState),
     ) -> Published {
-        let comments = match &self.comments {
+        let thread = match &self.thread {
             _ if self.job.comment == CommentMode::Never => return Published::default(),
-            Ok(comments) => comments,
+            Ok(thread) => thread,
             Err(fault) => return Published { comment_fault: Some(fault.clone()), ..Published::default() },
         };
-        let Seat { own, copies, mark } = self.job.seat(comments, name, news.plans);
-        if own.is_none() && !is_wanted {
+        let seat = self.job.seat(&thread.comments, name, news.plans);
+        if seat.own.is_none() && !is_wanted {
             return Published::default();
         }
-        let mut state = own.map(|comment| comment.state.clone()).unwrap_or_default();
-        state.writer = mark;
-        update(&mut state);
-        match comment::write(self.forge, self.pull.number, own, &state, &news.body(name, &state)) {
-            Ok(url) => {
-                for fault in copies.iter().filter_map(|copy| self.forge.delete_comment(copy.post.id).err()) {
-                    tracing::info!("an outdated copy of the comment stays: {fault}");
-                }
-                Published { url, ..Published::default() }
-            }
-            Err(fault) => Published { comment_fault: Some(fault), ..Published::default() },
+        let is_first = seat.own.is_none();
+        let published = self.write_at(thread, seat, name, news, update);
+        // Another first run may have created its own meanwhile. Whichever sees both keeps the older.
+        if is_first
+            && self.stage == Stage::Head
+            && published.comment_fault.is_none()
+            && let Ok(thread) = Thread::read(self.forge, self.pull.number)
+            && let seat = self.job.seat(&thread.comments, name, news.plans)
+            && !seat.copies.is_empty()
+            && self.forge.pull_request(self.pull.number).is_ok_and(|now| now.head == self.pull.head && !now.is_merged)
+        {
+            return self.write_at(&thread, seat, name, news, update);
         }
+        published
+    }
+
+    fn write_at(
+        &self,
+        thread: &Thread,
+        seat: Seat,
+        name: &str,
+        news: &News,
+        update: &dyn Fn(&mut ReviewState),
+    ) -> Published {
+        let mut state = seat.own.map(|comment| comment.state.clone()).unwrap_or_default();
+        (state.writer, state.arguments, state.is_former) = (seat.mark, self.job.arguments, false);
+        update(&mut state);
+        let mut published = Published::default();
+        let (hidden, parts) = state.stored().unwrap_or_else(|_| {
+            let fault = format!(
+                "The record of these plans would take more than {MAX_PARTS} comments, so they could not be applied as \
+                 reviewed. Split the pull request."
+            );
+            state.forget_records();
+            let (line, parts) = state.stored().unwrap_or_default();
+            (format!("{line}\n> [!CAUTION]\n> {}\n", published.record_fault.insert(fault)), parts)
+        });
+        let draft = Draft { state: &state, body: &news.body(name, &hidden), parts: &parts };
+        match thread.write(self.forge, self.pull.number, seat.own, &seat.copies, &draft) {
+            Ok(url) => Published { url, ..published },
+            Err(fault) => Published { comment_fault: Some(fault), ..published },
+        }
+    }
+
+    /// Whether this run's comment is the one that people review before they merge.
+    pub fn is_up_for_review(&self) -> bool {
+        self.stage == Stage::Head && !self.pull.is_merged
+    }
+
+    pub(super) fn comments(&self) -> &[Comment] {
+        self.thread.as_ref().map_or(&[], |thread| &thread.comments)
     }
 
     /// Why the approve label, which is on, cannot count in this run.
@@ -177,9 +223,8 @@ impl<'a> Review<'a> {
         if !(may_write || has_approve_label || self.stage == Stage::Applying) {
             return;
         }
-        let posts = self.forge.own_comments(self.pull.number);
-        self.comments = posts.map(|posts| posts.into_iter().map(Comment::read).collect());
-        let Ok(comments) = &self.comments else { return };
+        self.thread = Thread::read(self.forge, self.pull.number);
+        let Ok(Thread { comments, .. }) = &self.thread else { return };
         if has_approve_label || comments.iter().any(|comment| self.pull.has_label(self.label_for(&comment.state))) {
             self.events = self.forge.label_events(self.pull.number);
         }
@@ -210,7 +255,7 @@ impl<'a> Review<'a> {
     }
 
     fn reading_fault(&self) -> Option<String> {
-        match (&self.comments, &self.events) {
+        match (&self.thread, &self.events) {
             (Err(fault), _) => Some(format!("the comment cannot be read: {fault}")),
             (_, Err(fault)) => Some(format!("it cannot be learnt who added it, and when: {fault}")),
             _ => None,
@@ -219,10 +264,9 @@ impl<'a> Review<'a> {
 
     /// `plans` is `None` before the first check.
     fn history(&self, plans: Option<&[Plan]>) -> History {
-        let own = self.job.seat(self.comments.as_deref().unwrap_or_default(), &self.job.name, plans).own;
-        let earlier =
-            own.filter(|_| self.stage == Stage::Head).and_then(|own| own.state.changes_before(&self.pull.head));
-        History { approval: self.approval(own), earlier: earlier.cloned() }
+        let own = self.job.seat(self.comments(), &self.job.name, plans).own;
+        let earlier = own.filter(|_| self.stage == Stage::Head).map(|own| own.state.history(&self.pull.head));
+        History { approval: self.approval(own), earlier: earlier.unwrap_or_default() }
     }
 
     fn approval(&self, own: Option<&Comment>) -> Approval {
@@ -245,30 +289,38 @@ impl<'a> Review<'a> {
             let actor = event.and_then(|event| event.actor.clone());
             LabelState::On { actor, is_bot: event.is_some_and(|event| event.is_bot), approved: self.approved(own) }
         };
+        let label_of =
+            |other: &Self| if let Approval::Label(label) = other.approval(None) { Some(label) } else { None };
         Approval::Label(LabelApproval {
             approvers: rules.approvers.clone(),
             author: self.pull.author.clone(),
             label,
             is_merged: self.pull.is_merged && self.stage == Stage::Applying,
-            failed_applies: if self.stage == Stage::Applying { self.failed_applies() } else { Vec::new() },
+            partial_applies: if self.stage == Stage::Applying {
+                self.partial_applies()
+            } else {
+                PartialApplies::default()
+            },
+            batch: self.batch.iter().filter_map(label_of).collect(),
         })
     }
 
     /// An apply often runs in a workflow of its own, so it also looks for its stacks in the comments of other jobs.
     fn approved(&self, own: Option<&Comment>) -> Vec<ApprovedInComment> {
-        let approved_in = |comment: &Comment, stacks: Option<&ShownChanges>| {
+        let approved_in = |comment: &Comment, is_own| {
             let mut state = comment.state.clone();
             self.see_label(&mut state);
-            ApprovedInComment { digests: state.approved(), stacks: stacks.cloned() }
+            ApprovedInComment { pull: self.pull.number, approved: state.approved(), record: state.changes(), is_own }
         };
-        let mut approved = Vec::from_iter(own.map(|comment| approved_in(comment, None)));
+        let mut approved = Vec::from_iter(own.map(|comment| approved_in(comment, true)));
         if self.stage == Stage::Applying {
-            for comment in self.reviewing_comments() {
-                // The first release recorded no stacks, but the digests of its approvals name them.
-                match &comment.state.changes {
-                    Some(record) if record.commit != self.pull.head => {}
-                    record => approved.push(approved_in(comment, record.as_ref())),
-                }
+            // The first release recorded no changes, but the digests of its approvals name their stacks.
+            let is_current = |comment: &&Comment| comment.state.changes().is_none_or(|it| it.commit == self.pull.head);
+            let comments: Vec<_> =
+                job::newest_first(&self.reviewing_comments()).into_iter().filter(is_current).collect();
+            for (index, comment) in comments.iter().enumerate() {
+                let is_copy = comments[..index].iter().any(|newer| job::is_copy(newer, comment));
+                approved.push(approved_in(comment, is_copy));
             }
         }
         approved
@@ -276,17 +328,10 @@ impl<'a> Review<'a> {
 
     /// The comments in which an apply looks for its review: all of them, unless the job is given the name of one.
     pub(super) fn reviewing_comments(&self) -> Vec<&Comment> {
-        let comments = self.comments.as_deref().unwrap_or_default();
-        match comments.iter().find(|comment| self.job.is_name_given && comment.has_name(&self.job.name)) {
-            Some(named) => vec![named],
-            None => comments.iter().collect(),
-        }
-    }
-
-    /// The stacks for which the pull request records a failed apply of this run's commit.
-    pub(super) fn failed_applies(&self) -> Vec<String> {
-        let records = self.comments.iter().flatten().filter_map(|comment| comment.state.failed_apply.as_ref());
-        let of_commit = records.filter(|record| Some(&record.commit) == self.job.run.commit.as_ref());
-        of_commit.flat_map(|record| record.stacks.iter().cloned()).collect()
+        let comments: Vec<_> = self.comments().iter().collect();
+        let is_named =
+            |it: &&Comment| self.job.is_name_given && it.has_name(&self.job.name) && self.job.has_arguments_of(it);
+        let named: Vec<_> = comments.iter().copied().filter(is_named).collect();
+        if named.is_empty() { comments } else { named }
     }
 }

@@ -8,7 +8,7 @@ mod rule_id;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::digest::Digest;
+use super::digest::LongDigest;
 use super::fix::Fix;
 pub use rule_id::RuleId;
 
@@ -42,7 +42,7 @@ pub struct Finding {
     pub waived: bool,
     /// Set if an approval can waive the finding. It is a digest of what the finding says.
     #[serde(skip)]
-    pub question: Option<Digest>,
+    pub question: Option<LongDigest>,
     /// Relative to the checked folder.
     pub file: Option<String>,
     pub line: Option<u32>,
@@ -113,7 +113,7 @@ impl Finding {
     }
 
     /// The questions that no plan stands for, such as whether a stack may be deleted.
-    pub fn questions_outside_plans(findings: &[Self]) -> Vec<Digest> {
+    pub fn questions_outside_plans(findings: &[Self]) -> Vec<LongDigest> {
         findings.iter().filter(|finding| finding.plan.is_none()).filter_map(|finding| finding.question).collect()
     }
 

@@ -82,6 +82,16 @@ impl Mask {
         self.patterns.iter().map(Pattern::as_str)
     }
 
+    /// The patterns that match in `text`, as they were typed.
+    pub fn matching(&self, text: &str) -> BTreeSet<&str> {
+        let matches = |pattern: &&Pattern| {
+            let mut found = Vec::new();
+            pattern.find(text, &mut found);
+            !found.is_empty()
+        };
+        self.patterns.iter().filter(matches).map(Pattern::as_str).collect()
+    }
+
     /// The matches in `text`, in no order. Some may overlap.
     pub(super) fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = Vec::new();

@@ -3,7 +3,7 @@
 use super::token::{self, TokenKind};
 use super::{public, volatile};
 use crate::basics::digest::Digest;
-use crate::basics::redact::Redactor;
+use crate::basics::redact::{Mask, Redactor};
 use crate::plans::diff::MarkedValue;
 use crate::plans::{Action, Resource};
 
@@ -34,6 +34,7 @@ pub struct Coverage<'a> {
     pub is_printed: bool,
     /// Finds the matches that span the syntax of a JSON text, which its tokens no longer show.
     pub redactor: &'a Redactor<'a>,
+    pub mask: &'a Mask,
 }
 
 impl Transcript {

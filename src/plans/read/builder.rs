@@ -189,6 +189,7 @@ impl PlanBuilder {
             plan.hide_values();
         }
         let redactor = informed.as_ref().unwrap_or(redactor);
+        plan.drift.iter_mut().for_each(|resource| resource.digests = None);
         rotated::redact(&mut plan, redactor);
         plan.redact(redactor);
         messages::shorten(plan.diagnostics.iter_mut().flat_map(|it| it.detail.iter_mut().chain([&mut it.summary])));

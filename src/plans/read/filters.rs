@@ -3,7 +3,7 @@
 use crate::basics::digest::Digest;
 use crate::basics::redact::{Mask, Redactor};
 use crate::plans::fingerprint::{self, Transcript};
-use crate::plans::{Plan, VolatilePath};
+use crate::plans::{HashedPlan, Plan, VolatilePath};
 
 /// The part of a stack's policy that readers need while they still hold whole values.
 #[derive(Clone, Debug, Default)]
@@ -69,9 +69,12 @@ impl Filters {
             return;
         }
         (plan.fingerprint_basis, plan.fingerprint_stack) = (None, None);
+        plan.hide_digests();
         for resource in plan.resources.iter_mut().chain(&mut plan.drift) {
             resource.fingerprint = None;
-            resource.id_digest = resource.id_digest.filter(|_| has_mask);
+            if !has_mask {
+                resource.forget_id();
+            }
         }
     }
 
@@ -82,6 +85,7 @@ impl Filters {
             Transcript::default().seal(resource, &redactor);
         }
         plan.fingerprint_basis = Some(self.basis(form));
+        plan.digests = Some(HashedPlan::default());
     }
 
     fn mask_digest(&self) -> Digest {

@@ -20,7 +20,10 @@ pub fn redact(plan: &mut Plan, redactor: &Redactor) {
     let no_mask = Mask::default();
     match Redactor::new(&no_mask).marked_only().knowing(&search.former) {
         Some(former) if former.is_idle() => {}
-        Some(former) => trees(plan).for_each(|change| each_old_text(change, &mut |old| former.rewrite(old))),
+        Some(former) => {
+            trees(plan).for_each(|change| each_old_text(change, &mut |old| former.rewrite(old)));
+            plan.digests_mut().for_each(|digests| digests.hide_former_secrets(|old| !former.find(old).is_empty()));
+        }
         None => plan.hide_trees(),
     }
 }

@@ -21,14 +21,16 @@ use crate::basics::finding::Finding;
 use crate::basics::prose::code;
 use crate::config::Policy;
 use crate::plans::Plan;
-use crate::review::changes::{Comparison, Reviewed};
+use crate::review::record::Objection;
 
 /// What a rule knows about one plan.
 pub struct PlanFacts<'a> {
     pub plan: &'a Plan,
     pub policy: &'a Policy,
-    /// If the plan must match a review: that review, and how the plan compares with it or why it cannot be compared.
-    pub reviewed: Option<(&'a Reviewed, &'a Result<Comparison, String>)>,
+    /// Why the plan must not be applied, under `reviewed`.
+    pub objections: &'a [Objection],
+    /// `reviewed: warn`.
+    pub only_warns: bool,
     /// The checked folder, for a rule that looks at the stack's code.
     pub checkout: &'a crate::config::Settings,
 }

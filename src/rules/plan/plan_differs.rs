@@ -3,9 +3,7 @@
 use super::PlanFacts;
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::fix::Fix;
-use crate::basics::prose::{code, count};
-use crate::plans::{Novelty, Resource};
-use crate::review::changes::Comparison;
+use crate::review::record::{Difference, Likeness, Mismatch, Objection};
 use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
@@ -13,10 +11,10 @@ pub static RULE: Rule = Rule {
     default: Severity::Error,
     check: Check::Plan(check),
     page: RulePage {
-        summary: "a change is new or different under `reviewed`, or its stack was never shown",
+        summary: "under `reviewed`, a change was not shown as it is now, or could undo a later merge",
         why: "The plan that is applied after a merge is a new one, and other merges, drift or a new provider can make \
-              it do what nobody saw. Fewer changes than were reviewed are fine. Secret, masked and hidden values are \
-              not compared, and neither are outputs. `docs/review.md` says what counts as the same change.",
+              it do what nobody saw. What the review showed as unknown may become anything, and fewer changes are fine. \
+              Of a secret, only the fact that it changes is compared. `docs/review.md` says what counts as the same change.",
         fix: "Read the changes that the finding names. If they are right, have them shown on a new pull request, or run \
               the apply once with `reviewed: warn`. For a value that differs in every plan, use `volatile`.",
         example: EXAMPLE,
@@ -54,47 +52,52 @@ error[plan-differs]: `prod` creates `aws_iam_user.extra`, which was not reviewed
 };
 
 fn check(facts: &PlanFacts) -> Vec<Finding> {
-    let Some((reviewed, comparison)) = facts.reviewed else { return Vec::new() };
-    let mut findings = match comparison {
-        Ok(comparison) => differences(facts, comparison),
-        Err(reason) => {
-            let message = format!("{} has changes that cannot be matched with a review: {reason}.", facts.subject());
-            vec![Finding::new(RuleId::PlanDiffers, message).of_kind("no review")]
-        }
-    };
-    let severity = if reviewed.only_warns { Severity::Warning } else { Severity::Error };
-    // Every finding has the same way out, so only the first names it.
-    if let Some(first) = findings.first_mut().filter(|_| !reviewed.only_warns) {
-        let advice = "To apply this, have it shown on a new pull request that touches the stack";
-        first.fixes.push(Fix::advice(advice.to_owned()));
-    }
-    findings.into_iter().map(|finding| finding.softened(severity)).collect()
-}
-
-fn differences(facts: &PlanFacts, comparison: &Comparison) -> Vec<Finding> {
     let subject = facts.subject();
-    let mut findings: Vec<Finding> = facts.plan.resources.iter().filter_map(|it| of_resource(&subject, it)).collect();
-    for address in &comparison.new_invocations {
-        let message = format!("{subject} invokes {}, which was not reviewed.", code(address));
-        findings.push(Finding::new(RuleId::PlanDiffers, message).of_kind("new").about(address));
-    }
-    if comparison.uncompared > 0 {
-        let message = format!(
-            "{subject} makes {}, which are not exactly the reviewed ones. The reviewed plan was too large for its \
-             comment to record change by change, so tfcheck cannot say which differ.",
-            count(comparison.uncompared, "change")
-        );
-        findings.push(Finding::new(RuleId::PlanDiffers, message).of_kind("too large"));
+    let (mut findings, mut given) = (Vec::new(), Vec::new());
+    for objection in facts.objections {
+        let mut finding = Finding::new(RuleId::PlanDiffers, objection.sentence(&subject)).of_kind(kind(objection));
+        if let Some(address) = objection.address() {
+            finding = finding.about(address);
+        }
+        // Nobody means to undo a later merge, so `reviewed: warn` does not allow that.
+        if facts.only_warns && !matches!(objection, Objection::Undoes(..)) {
+            findings.push(finding.softened(Severity::Warning));
+            continue;
+        }
+        // Findings share their way out, so only the first names it.
+        let advice = advice(objection);
+        if !given.contains(&advice) {
+            given.push(advice);
+            finding.fixes.push(Fix::advice(advice.to_owned()));
+        }
+        findings.push(finding);
     }
     findings
 }
 
-fn of_resource(subject: &str, resource: &Resource) -> Option<Finding> {
-    let (kind, ending) = match resource.since? {
-        Novelty::New => ("new", ", which was not reviewed"),
-        Novelty::Different => ("different", " in another way than was reviewed"),
-        Novelty::Same => return None,
-    };
-    let message = format!("{subject} {} {}{ending}.", resource.action.verb(), code(&resource.address));
-    Some(Finding::new(RuleId::PlanDiffers, message).of_kind(kind).about(resource.address.as_str()))
+fn kind(objection: &Objection) -> &'static str {
+    match objection {
+        Objection::NoReview(_) => "no review",
+        Objection::Undoes(..) | Objection::MayBeLate(_) => "late",
+        Objection::Differs(Difference { likeness: Likeness::Different(_), .. }) => "different",
+        Objection::Differs(Difference { likeness: Likeness::Uncompared(_), .. }) => "uncompared",
+        Objection::Differs(_) => "new",
+    }
+}
+
+fn advice(objection: &Objection) -> &'static str {
+    match objection {
+        Objection::Undoes(..) => {
+            "Run the apply of the newest commit. If anything is left then, have it shown on a new pull request that \
+             touches the stack"
+        }
+        Objection::MayBeLate(_) | Objection::Differs(Difference { likeness: Likeness::Uncompared(_), .. }) => {
+            "Run the job again. If that does not help, have this shown on a new pull request that touches the stack"
+        }
+        Objection::Differs(Difference { likeness: Likeness::Different(Mismatch::Value(_)), .. }) => {
+            "To apply this, have it shown on a new pull request that touches the stack. If a value differs in every \
+             plan, list its attribute under `volatile` there"
+        }
+        _ => "To apply this, have it shown on a new pull request that touches the stack",
+    }
 }

@@ -102,12 +102,12 @@ fn a_comment_that_cannot_be_read_or_is_anothers_approves_nothing() {
 }
 
 #[test]
-fn thousands_of_destroys_can_be_approved_within_one_comment() {
+fn thousands_of_destroys_can_be_approved() {
     let changes: Vec<String> =
         (0..2_000).map(|n| format!("delete db.a_name_that_is_too_long_for_all_to_fit_{n}")).collect();
     let job = Job::new(&changes.iter().map(String::as_str).collect::<Vec<_>>());
     job.run().exits(1);
-    assert!(job.github.comment().contains("also approves"));
+    assert!(job.github.bodies()[0].contains("also approves"));
     job.on(&job.label()).exits(0);
 }
 
@@ -154,7 +154,7 @@ fn a_renewed_label_counts_whatever_becomes_of_its_own_run() {
 
     let (job, renewed) = voided();
     job.github.fail("PATCH", 1, Fault::Status(422, "no"));
-    job.on(&renewed).exits(0).logs("Cannot comment");
+    assert_eq!(job.on(&renewed).exits(2).logs("Cannot comment").report["approval"], "granted");
     job.on(&job.push(&["delete db.b", "create app.x"])).exits(0);
 }
 

@@ -119,7 +119,7 @@ fn a_loss_is_an_error_and_values_are_hidden_while_the_base_is_not_known() {
         job.edits(".tfcheck.yml", "values: hide", "");
         job.github.fail(request, 99, fault);
         job.input("fail-on", "never").run().exits(2).logs("is not known");
-        let step = job.plans(&["update app.x to=private"]).run().exits(0);
+        let step = job.plans(&["update app.x to=private"]).run().exits(if request.is_empty() { 2 } else { 0 });
         assert!(step.summary.contains("app.x") && !step.summary.contains("private"), "{}", step.summary);
     }
 }
@@ -204,5 +204,5 @@ fn a_run_of_150_changed_stacks_fits_into_the_hour() {
     job.set("GITHUB_SHA", TEST_MERGE).run().exits(0);
     let of_last_job = job.github.count("");
     job.input("comment", "never").input("fail-on", "never").run().exits(0);
-    assert_eq!((of_last_job, job.github.count("") - of_last_job), (157, 2));
+    assert_eq!((of_last_job, job.github.count("") - of_last_job), (159, 2));
 }

@@ -1,4 +1,4 @@
-//! A stand-in for GitHub's API on loopback, which keeps one repository with one pull request.
+//! A stand-in for GitHub's API on loopback, which keeps one repository with its pull requests.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -16,6 +16,9 @@ pub const LABEL: &str = "tfcheck:allow-destroy";
 pub const BASE: &str = "base0";
 pub const TEST_MERGE: &str = "merge1";
 const FIRST_PARENT: &str = "base1";
+const FIRST_PULL: u64 = 7;
+/// The ids of the comments on one pull request start this far after those on the one before.
+const COMMENT_IDS: u64 = 1_000;
 const FIRST_ISSUE: usize = 20;
 
 pub struct GitHub {
@@ -28,11 +31,19 @@ pub struct State {
     /// Serves the paths of Enterprise Server.
     pub enterprise: bool,
     pub login: String,
+    /// From here to `events`, the fields are those of the pull request in hand.
+    pub number: u64,
     pub head: String,
     pub merged_as: Option<String>,
     pub labels: Vec<String>,
     pub comments: Vec<Value>,
     pub events: Vec<Value>,
+    pub other_pulls: BTreeMap<u64, OtherPull>,
+    /// The branch that pull requests are to be merged into, and its commits after `BASE`.
+    pub target: String,
+    pub branch: Vec<String>,
+    /// The heads of the pull requests that were started from the branch's newest commit. The others left it at `BASE`.
+    pub up_to_date: Vec<String>,
     pub issues: Vec<Value>,
     /// What people were told in comments on issues.
     pub notifications: Vec<String>,
@@ -49,6 +60,15 @@ pub struct State {
     held: Vec<Request>,
 }
 
+#[derive(Default)]
+pub struct OtherPull {
+    head: String,
+    merged_as: Option<String>,
+    labels: Vec<String>,
+    comments: Vec<Value>,
+    events: Vec<Value>,
+}
+
 #[derive(Clone)]
 pub enum Fault {
     Status(u16, &'static str),
@@ -60,12 +80,15 @@ pub enum Fault {
     Push,
     /// Someone adds the approve label just before the request is answered.
     Label,
+    /// Another run posts the same comment just before this one is stored.
+    Twin,
 }
 
 impl GitHub {
     pub fn start() -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-        let state = Arc::new(Mutex::new(State { login: BOT.into(), head: "head1".into(), ..State::default() }));
+        let (login, head, target) = (BOT.into(), "head1".into(), "main".into());
+        let state = Arc::new(Mutex::new(State { login, number: FIRST_PULL, head, target, ..State::default() }));
         let github = Self { server: server.clone(), state: state.clone() };
         std::thread::spawn(move || server.incoming_requests().for_each(|request| state.lock().unwrap().serve(request)));
         github
@@ -112,17 +135,55 @@ impl Drop for GitHub {
 impl State {
     pub fn pull(&self) -> Value {
         json!({
-            "number": 7,
+            "number": self.number,
             "user": {"login": AUTHOR},
             "merged": self.merged_as.is_some(),
             "state": if self.merged_as.is_some() { "closed" } else { "open" },
             "head": {"sha": self.head},
-            "base": {"sha": BASE},
+            "base": {"sha": BASE, "ref": self.target},
             "merge_commit_sha": self.merged_as,
             "labels": self.labels.iter().map(|name| json!({"name": name})).collect::<Value>(),
             "updated_at": self.now(),
             "changed_files": self.files.len(),
         })
+    }
+
+    /// Takes another pull request in hand, and opens it if it is new.
+    pub fn turn_to(&mut self, number: u64) {
+        if number != self.number {
+            let new = OtherPull { head: format!("head-of-{number}"), ..OtherPull::default() };
+            let mut other = self.other_pulls.remove(&number).unwrap_or(new);
+            std::mem::swap(&mut self.head, &mut other.head);
+            std::mem::swap(&mut self.merged_as, &mut other.merged_as);
+            std::mem::swap(&mut self.labels, &mut other.labels);
+            std::mem::swap(&mut self.comments, &mut other.comments);
+            std::mem::swap(&mut self.events, &mut other.events);
+            self.other_pulls.insert(std::mem::replace(&mut self.number, number), other);
+        }
+    }
+
+    /// The pull request that a request is about, if that is not the one in hand.
+    fn other_pull_in(&self, url: &str) -> Option<u64> {
+        let is_named = |(number, pull): &(&u64, &OtherPull)| {
+            let comment = url.split("issues/comments/").nth(1).and_then(|id| id.parse::<u64>().ok());
+            url.contains(&format!("/issues/{number}/"))
+                || url.contains(&format!("/pulls/{number}"))
+                || comment.is_some_and(|id| FIRST_PULL + id / COMMENT_IDS == **number)
+                || pull.merged_as.as_ref().is_some_and(|commit| url.contains(&format!("/commits/{commit}/")))
+        };
+        self.other_pulls.iter().find(is_named).map(|(number, _)| *number)
+    }
+
+    fn compare(&self, range: &str) -> Value {
+        let (base, head) = range.split_once("...").unwrap();
+        let place = |commit: &str| self.branch.iter().position(|it| it == commit).map_or(0, |index| index + 1);
+        let end = if head == self.target { self.branch.len() } else { place(head) };
+        let commits: Vec<Value> =
+            self.branch[place(base).min(end)..end].iter().map(|sha| json!({"sha": sha})).collect();
+        let is_ahead = place(base) <= end || self.up_to_date.iter().any(|it| it == head);
+        let files =
+            if head == self.target && commits.is_empty() { &[] } else { &self.files[..self.files.len().min(300)] };
+        json!({"status": if is_ahead { "ahead" } else { "diverged" }, "total_commits": commits.len(), "commits": commits, "files": files})
     }
 
     fn now(&self) -> String {
@@ -156,7 +217,10 @@ impl State {
     }
 
     pub fn add_comment(&mut self, login: Option<&str>, body: &str) -> Value {
-        let id = 1 + self.comments.last().map_or(0, |last| last["id"].as_u64().unwrap());
+        let id = 1 + self
+            .comments
+            .last()
+            .map_or((self.number - FIRST_PULL) * COMMENT_IDS, |last| last["id"].as_u64().unwrap());
         let user = login.map(|login| json!({"login": login}));
         let url = format!("https://github.test/org/infra/pull/7#issuecomment-{id}");
         let at = self.tick();
@@ -175,13 +239,22 @@ impl State {
         if matches!(fault, Some(Fault::Label)) {
             self.label_as("ben");
         }
+        let in_hand = self.number;
+        self.turn_to(self.other_pull_in(request.url()).unwrap_or(in_hand));
         let (status, body, header) = match fault {
             Some(Fault::Hang) => return self.held.push(request),
             Some(Fault::Status(status, message)) => (status, json!({"message": message}), None),
             Some(Fault::RetryAfter(status, seconds)) => (status, json!({}), Some(format!("Retry-After: {seconds}"))),
             Some(Fault::LostAnswer) => (502, json!("Bad Gateway"), self.answer(&mut request).2),
+            Some(Fault::Twin) => {
+                let body = self.answer(&mut request).1["body"].as_str().unwrap().to_owned();
+                let theirs = body.replace(r#""run":"42""#, r#""run":"41""#);
+                self.comments.last_mut().unwrap()["body"] = json!(theirs);
+                (201, self.add_comment(Some(BOT), &body), None)
+            }
             Some(Fault::Push | Fault::Label) | None => self.answer(&mut request),
         };
+        self.turn_to(in_hand);
         if matches!(fault, Some(Fault::Push)) {
             self.head.push('+');
         }
@@ -196,6 +269,12 @@ impl State {
         if !request.headers().iter().any(|header| header.value == format!("Bearer {TOKEN}").as_str()) {
             return refusal(401, "Bad credentials");
         }
+        // The next version no longer gives a pull request's `merge_commit_sha`.
+        let versions = request.headers().iter().filter(|header| header.field.equiv("X-GitHub-Api-Version"));
+        if !versions.map(|header| header.value.as_str()).eq(["2022-11-28"]) {
+            return refusal(400, "The stand-in knows only version 2022-11-28 of the API");
+        }
+        let own = self.number.to_string();
         let sent: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
         // As a proxy, the stand-in gets whole URLs.
         let url = reqwest::Url::parse("http://127.0.0.1").unwrap().join(request.url()).unwrap();
@@ -224,11 +303,11 @@ impl State {
                 refusal(403, "Resource not accessible by integration")
             }
             ("GET", ["user"]) => ok(json!({"login": self.login})),
-            ("GET", ["pulls", "7"]) => ok(self.pull()),
+            ("GET", ["pulls", number]) if *number == own => ok(self.pull()),
             ("GET", ["pulls"]) if query("head").as_deref() == Some("fork:topic") => page(&[self.pull()]),
             ("GET", ["commits", _, "pulls"]) => page(&[self.pull()]),
-            ("GET", ["pulls", "7", "files"]) => page(&self.files[..self.files.len().min(3_000)]),
-            ("GET", ["compare", _]) => ok(json!({"files": self.files[..self.files.len().min(300)]})),
+            ("GET", ["pulls", number, "files"]) if *number == own => page(&self.files[..self.files.len().min(3_000)]),
+            ("GET", ["compare", range]) => ok(self.compare(range)),
             ("GET", ["git", "commits", TEST_MERGE]) => {
                 ok(json!({"parents": [{"sha": FIRST_PARENT}, {"sha": self.head}]}))
             }
@@ -239,13 +318,13 @@ impl State {
                     None => refusal(404, "Not Found"),
                 }
             }
-            ("GET", ["issues", "7", "comments"]) => page(&self.comments),
-            ("GET", ["issues", "7", "events"]) => page(&self.events),
+            ("GET", ["issues", number, "comments"]) if *number == own => page(&self.comments),
+            ("GET", ["issues", number, "events"]) if *number == own => page(&self.events),
             ("GET", ["issues"]) => {
                 page(&Vec::from_iter(self.issues.iter().filter(|it| it["state"] == "open").cloned()))
             }
             _ if sent["body"].as_str().is_some_and(|body| body.len() > 65_535) => refusal(422, "Body is too long"),
-            ("POST", ["issues", "7", "comments"]) => {
+            ("POST", ["issues", number, "comments"]) if *number == own => {
                 (201, self.add_comment(Some(&self.login.clone()), sent["body"].as_str().unwrap()), None)
             }
             ("PATCH", ["issues", "comments", id]) if let Some(index) = position(id) => {
@@ -270,11 +349,11 @@ impl State {
                 self.notifications.push(sent["body"].as_str().unwrap().to_owned());
                 (201, json!({"id": 1_000 + self.notifications.len()}), None)
             }
-            ("POST", ["issues", "7", "labels"]) => {
+            ("POST", ["issues", number, "labels"]) if *number == own => {
                 self.labels.extend(serde_json::from_value::<Vec<String>>(sent["labels"].clone()).unwrap());
                 ok(json!([]))
             }
-            ("DELETE", ["issues", "7", "labels", name]) => {
+            ("DELETE", ["issues", number, "labels", name]) if *number == own => {
                 self.labels.retain(|label| label != name);
                 ok(json!([]))
             }

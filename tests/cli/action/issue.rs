@@ -62,9 +62,21 @@ fn a_pull_request_opens_none_and_a_lost_answer_only_one() {
     let mut job = Job::new(&["update app.x"]);
     job.input("issue", "true").run().exits(0);
     job.github.fail("POST /repos", 1, Fault::Status(403, "no"));
-    job.nightly(&["update app.x"]).exits(0).logs("`issues: write`");
+    job.nightly(&["update app.x"]).exits(2).logs("`issues: write`");
     assert!(job.issues().0.is_empty());
     job.github.fail("POST /repos", 1, Fault::LostAnswer);
     assert!(job.nightly(&["update app.x"]).outputs["comment-url"].ends_with("/issues/20"));
     assert_eq!(job.issues().0, ["open"]);
+}
+
+#[test]
+fn a_clean_run_on_another_branch_or_with_other_arguments_leaves_the_issue_open() {
+    let mut job = Job::new(&[]);
+    job.input("name", "drift").set("GITHUB_REF", "refs/heads/main").input("arguments", "-var-file=prod.tfvars");
+    job.nightly(&["update app.x"]);
+    job.set("GITHUB_REF", "refs/heads/topic").nightly(&[]);
+    job.set("GITHUB_REF", "refs/heads/main").input("arguments", "-var-file=dev.tfvars").nightly(&[]);
+    assert_eq!(job.issues().0, ["open"]);
+    job.input("arguments", "-var-file=prod.tfvars -parallelism=4").nightly(&[]);
+    assert_eq!(job.issues().0, ["closed"]);
 }

@@ -2,16 +2,16 @@
 
 use serde_json::json;
 
-use super::github::{BOT, Fault};
+use super::github::Fault;
 use super::{Event, Job};
 use crate::repo::findings;
 
-const FAILED_APPLY: &str = "app.x: Modifying... [id=1]\n\nError: the quota is used up\n\n  with app.x,\n  on main.tf line 1, in resource \"app\" \"x\":\n";
+pub(super) const FAILED_APPLY: &str = "app.x: Modifying... [id=1]\n\nError: the quota is used up\n\n  with app.x,\n  on main.tf line 1, in resource \"app\" \"x\":\n";
 const GOOD_APPLY: &str = "app.x: Modifying... [id=1]\napp.x: Modifications complete after 1s [id=1]\n\nApply complete! Resources: 0 added, 1 changed, 0 destroyed.\n";
 
 impl Job {
     /// Merges, and turns this into the job of a workflow of its own that requires a review.
-    fn merge_for_apply(&mut self) -> Event {
+    pub(super) fn merge_for_apply(&mut self) -> Event {
         self.set("GITHUB_WORKFLOW", "Apply").set("GITHUB_RUN_ID", "43").input("name", "").input("reviewed", "require");
         self.merge()
     }
@@ -102,42 +102,40 @@ fn the_approval_is_found_by_stack_name() {
 }
 
 #[test]
-fn a_review_of_ten_thousand_changes_fits_and_still_tells_one_that_differs() {
-    let changes: Vec<String> = (0..10_000).map(|n| format!("create app.n{n}")).collect();
-    let mut changes: Vec<&str> = changes.iter().map(String::as_str).collect();
-    let mut job = Job::new(&changes);
+fn a_retry_is_excused_only_for_what_a_failed_apply_leaves_half_done() {
+    const STALE: &str = "\nError: Saved plan is stale\n\nThe given plan file can no longer be applied.\n";
+    let mut job = Job::new(&["delete,create app.x to=1"]);
     job.run().exits(0);
     let merged = job.merge_for_apply();
-    job.input("comment", "never").on(&merged).exits(0);
-    changes[5] = "create app.n5 to=other";
-    job.plans(&changes).on(&merged).exits(1);
+    for (log, code_of_create) in [("", 1), (STALE, 1), (FAILED_APPLY, 0), ("", 0), (GOOD_APPLY, 1)] {
+        job.repo.write("apply.log", log);
+        job.input("comment", "").input("applied", "prod=apply.log").plans(&["update app.x to=1"]).on(&merged);
+        assert_eq!(job.github.bodies()[1].contains("the quota is used up"), log == FAILED_APPLY);
+        job.input("comment", "never").input("applied", "");
+        job.plans(&["create app.x to=1"]).on(&merged).exits(code_of_create);
+        for other in ["create app.x to=2", "update app.x to=1", "delete app.x"] {
+            job.plans(&[other]).on(&merged).exits(1);
+        }
+    }
 }
 
 #[test]
-fn the_apply_has_one_comment_and_its_failure_lets_the_retry_differ_in_values() {
+fn a_label_that_is_added_after_the_merge_approves_what_was_shown_and_leaves_the_comment() {
+    let mut job = Job::new(&["delete db.a id=1"]);
+    job.run().exits(1);
+    let (review, merged) = (job.github.comment(), job.merge());
+    job.plans(&[]).on(&job.label()).exits(0);
+    assert_eq!(job.github.comment(), review);
+    job.input("reviewed", "require").plans(&["delete db.a id=1"]).on(&merged).exits(0);
+}
+
+#[test]
+fn an_outage_that_hides_the_values_passes_nothing() {
     let mut job = Job::new(&["update app.x to=1"]);
     job.run().exits(0);
     let merged = job.merge_for_apply();
-    let apply = |job: &mut Job, log: &str| {
-        job.repo.write("apply.log", log);
-        let step = job.input("applied", "prod=apply.log").on(&merged);
-        job.input("applied", "");
-        step
-    };
-    // An apply that never began is no reason to compare less.
-    apply(&mut job, "").exits(1);
-    job.input("comment", "never").plans(&["update app.x to=2"]).on(&merged).exits(1);
-    job.input("comment", "").plans(&["update app.x to=1"]);
-    apply(&mut job, FAILED_APPLY).exits(1);
-    assert!(job.github.bodies()[1].contains("the quota is used up"));
-    job.plans(&["update app.x to=2"]).on(&merged).exits(0);
-    job.input("comment", "never").plans(&["delete app.x"]).on(&merged).exits(1);
-
-    job.input("comment", "").plans(&["update app.x to=2"]);
-    apply(&mut job, GOOD_APPLY).exits(0);
-    let [_, applied] = job.github.bodies().try_into().unwrap();
-    assert!(!applied.contains("quota"), "{applied}");
-    job.on(&merged).exits(1);
+    job.github.fail("/compare/base0", 99, Fault::Status(502, ""));
+    job.plans(&["update app.x to=2"]).on(&merged).exits(2).logs("Run the job again");
 }
 
 #[test]
@@ -156,17 +154,4 @@ fn an_apply_that_changes_nothing_replaces_only_the_account_of_one_that_went_wron
         let [_, now] = job.github.bodies().try_into().unwrap();
         assert_eq!((now == account, now.contains("no resource changed")), (is_kept, !is_kept), "{now}");
     }
-}
-
-#[test]
-fn a_stored_state_of_version_2_still_holds_its_approval_and_its_review() {
-    let mut job = Job::new(&["delete db.a id=1", "update iam.role to=reader"]);
-    job.repo.write(".tfcheck.yml", "protect: [db.*]\nreview: [iam.*]");
-    job.github.state().clock = 2;
-    job.label();
-    job.github.state().add_comment(Some(BOT), include_str!("../../fixtures/action/approved-v2.md"));
-    let merged = job.merge_for_apply();
-    job.on(&merged).exits(0);
-    job.plans(&["update iam.role to=admin"]);
-    assert_eq!(findings(&job.on(&merged).exits(1).report), ["error plan-differs", "error review-required"]);
 }

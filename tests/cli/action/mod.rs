@@ -9,9 +9,12 @@ mod inputs;
 mod issue;
 mod manifest;
 mod merged;
+mod merges;
 mod namesakes;
 mod questions;
+mod record;
 mod runner;
+mod stored;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -50,7 +53,7 @@ fn plan(changes: &[&str]) -> String {
         let (type_name, name) = address.split_once('.').unwrap();
         let side =
             |absent_on, word| (action != absent_on).then(|| json!({"id": id, "input": format!("{word} {name}")}));
-        let change = json!({"actions": [action], "before": side("create", "create"), "after": side("delete", value),
+        let change = json!({"actions": Vec::from_iter(action.split(',')), "before": side("create", "create"), "after": side("delete", value),
             "after_unknown": {}, "before_sensitive": {}, "after_sensitive": {}});
         json!({"address": address, "mode": "managed", "type": type_name, "name": name, "change": change})
     };
@@ -107,8 +110,12 @@ impl Job {
 
     /// Merges the pull request, and gives the push that this makes.
     fn merge(&self) -> Event {
-        self.github.state().merged_as = Some("merged".into());
-        Event("push", json!({"before": BASE, "after": "merged"}))
+        let mut state = self.github.state();
+        let before = state.branch.last().cloned().unwrap_or_else(|| BASE.to_owned());
+        let after = format!("merged{}", "-next".repeat(state.branch.len()));
+        state.merged_as = Some(after.clone());
+        state.branch.push(after.clone());
+        Event("push", json!({"before": before, "after": after}))
     }
 
     /// Has the pull request change a file.

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::document::{Raw, ResourceChange, Sides};
+use super::document::{JsonDocument, Raw, ResourceChange, Sides};
 use crate::plans::diff::{self, Differ, MarkedValue, Path, TreePosition};
-use crate::plans::read::whole::WholeValues;
+use crate::plans::read::whole::{Hashing, WholeValues};
 use crate::plans::read::{builder, copies, reason};
-use crate::plans::{Action, Address, Attributes, Edit, Resource, Shape, ValueChange};
+use crate::plans::{Action, Address, Attributes, Edit, HashedPlan, Plan, Resource, Shape, ValueChange};
 
 /// The values of a larger resource are not shown.
 const MAX_VALUE_BYTES: usize = 16 << 20;
@@ -127,4 +127,25 @@ pub fn output(sides: &Sides, differ: &mut Differ) -> Option<ValueChange> {
         Edit::NoOp => ValueChange::new(edit, Shape::Hidden),
         _ => change,
     })
+}
+
+/// The digests of the outputs and actions that `plan` lists.
+pub fn hash_rest(document: &JsonDocument, plan: &Plan, hashing: Hashing) -> HashedPlan {
+    let unread = || MarkedValue::Sensitive(Box::default());
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    for (name, sides) in document.output_changes.iter().filter(|(name, _)| plan.outputs.contains_key(*name)) {
+        let (old, new) = sides.values("").unwrap_or_else(|| (MarkedValue::Null, unread()));
+        before.push((name.into(), old));
+        after.push((name.into(), new));
+    }
+    let outputs =
+        WholeValues { before: MarkedValue::object(before), after: MarkedValue::object(after), is_printed: false };
+    let mut invocations = Vec::new();
+    for action in &document.action_invocations {
+        let (after, after_unknown, after_sensitive) =
+            (action.config_values, action.config_unknown, action.config_sensitive);
+        let values = Sides { after, after_unknown, after_sensitive, ..Sides::default() }.values("");
+        invocations.push((action.address.as_str(), values.map_or_else(unread, |(_, arguments)| arguments)));
+    }
+    hashing.rest_of_plan(&outputs, plan.outputs.keys(), &invocations)
 }

@@ -27,7 +27,7 @@ pub struct JsonDocument<'a> {
     pub configuration: Configuration<'a>,
     pub relevant_attributes: Vec<Relevant>,
     pub checks: Vec<CheckResult>,
-    pub action_invocations: Vec<Invocation>,
+    pub action_invocations: Vec<Invocation<'a>>,
     pub is_deferred: bool,
     pub applyable: Option<bool>,
     pub complete: Option<bool>,
@@ -183,8 +183,14 @@ pub struct Problem {
 
 /// A provider action that the plan would run.
 #[derive(Deserialize)]
-pub struct Invocation {
+pub struct Invocation<'a> {
     pub address: String,
+    #[serde(borrow)]
+    pub config_values: Raw<'a>,
+    #[serde(borrow)]
+    pub config_unknown: Raw<'a>,
+    #[serde(borrow)]
+    pub config_sensitive: Raw<'a>,
 }
 
 impl JsonDocument<'_> {

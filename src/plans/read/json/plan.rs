@@ -50,6 +50,8 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
         }
     }
     builder.plan.invocations = document.action_invocations.iter().map(|action| action.address.clone()).collect();
+    let hashing = whole::Hashing { filters, redactor: &redactor };
+    builder.plan.digests = Some(change::hash_rest(document, &builder.plan, hashing));
     add_sources(&document.configuration.root_module, "", &mut builder);
     add_checks(document, &mut builder);
     if builder.is_sound() {
@@ -61,7 +63,7 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
     if !shows_values {
         builder.plan.hide_trees();
         for resource in builder.plan.resources.iter_mut().chain(&mut builder.plan.drift) {
-            resource.id_digest = None;
+            resource.forget_id();
             resource.risks.iter_mut().for_each(Risk::hide_values);
         }
     }

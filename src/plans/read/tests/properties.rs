@@ -109,6 +109,8 @@ fn text_and_json_agree_on_each_resource() {
                         attributes: Vec::new(),
                         fingerprint: None,
                         id_digest: None,
+                        digests: None,
+                        former: None,
                         risks: Vec::new(),
                         ..resource
                     }

@@ -118,6 +118,8 @@ fn a_pattern_applies_to_all_text_whether_read_or_taken_from_a_report() {
     // Fingerprints differ under another mask, which is why a later job drops them.
     later[0].fingerprint_basis = masked[0].fingerprint_basis;
     later[0].resources[0].fingerprint = masked[0].resources[0].fingerprint;
+    later[0].resources[0].digests = masked[0].resources[0].digests.clone();
+    later[0].digests = masked[0].digests.clone();
     assert_eq!(later, masked);
     assert!(!stored(&later).contains("ghp_") && !format!("{later:?}").contains("ghp_"));
     assert_eq!(later[0].outputs.len(), 2);

@@ -253,7 +253,7 @@ impl<'a> Reader<'a> {
         }
         let (body, length) = if opener.is_empty { (&[][..], 0) } else { split_body(&self.lines[start + 1..]) };
         if is_action {
-            self.invoke(&opener);
+            self.invoke(&opener, body);
         } else {
             let mut resource =
                 resource.unwrap_or_else(|| Resource::new(Address::new(opener.address()), Action::Unknown));
@@ -284,11 +284,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Up to 1.15 a triggered action is printed without its address. It is in the module of the resource above it.
-    fn invoke(&mut self, opener: &Opener) {
+    fn invoke(&mut self, opener: &Opener, body: &'a [&'a str]) {
         let trigger = self.plan.resources.last().map(|(resource, _)| &resource.address);
         let module = trigger.and_then(|address| address.as_str().get(..address.module_length())).unwrap_or_default();
         let address = self.action_address.take().map_or_else(|| module.to_owned() + &opener.address(), str::to_owned);
         self.plan.builder.plan.invocations.push(address);
+        self.plan.action_lines.push(body);
     }
 
     fn message(&mut self) -> Option<usize> {

@@ -9,7 +9,7 @@ use crate::plans::read::builder::{self, PlanBuilder, Stated};
 use crate::plans::read::fault::Fault;
 use crate::plans::read::filters::{Filters, Form};
 use crate::plans::read::whole::{self, WholeValues};
-use crate::plans::{Action, Edit, Resource};
+use crate::plans::{Action, Edit, HashedPlan, Plan, Resource};
 
 const MAX_HEADING_LINES: usize = 8;
 
@@ -51,6 +51,8 @@ pub struct Printed<'a> {
     pub resources: Vec<(Resource, BodyLines<'a>)>,
     pub drift: Vec<(Resource, BodyLines<'a>)>,
     pub output_lines: &'a [&'a str],
+    /// The arguments of each action.
+    pub action_lines: Vec<&'a [&'a str]>,
 }
 
 impl Printed<'_> {
@@ -69,6 +71,8 @@ impl Printed<'_> {
         let redactor = informed.as_ref().unwrap_or(redactor);
         builder.plan.resources = parse(self.resources, filters, redactor);
         builder.plan.fingerprint_basis = Some(filters.basis(Form::Text));
+        let hashing = whole::Hashing { filters, redactor };
+        builder.plan.digests = Some(hash_rest(&builder.plan, self.output_lines, &self.action_lines, hashing));
         builder.plan.drift = parse(self.drift, filters, redactor);
         for resource in &mut builder.plan.drift {
             resource.relevant = self.is_drift_relevant;
@@ -88,6 +92,19 @@ impl Printed<'_> {
         }
         builder
     }
+}
+
+fn hash_rest<'a>(
+    plan: &Plan,
+    outputs: &'a [&'a str],
+    actions: &[&'a [&'a str]],
+    hashing: whole::Hashing,
+) -> HashedPlan {
+    let read = |lines, edit| values::nested(&body::parse(lines, edit).contents, edit, "");
+    let invocations = plan.invocations.iter().zip(actions);
+    let invocations: Vec<_> =
+        invocations.map(|(address, lines)| (address.as_str(), read(lines, Edit::Create).after)).collect();
+    hashing.rest_of_plan(&read(outputs, Edit::Update), plan.outputs.keys(), &invocations)
 }
 
 fn parse(resources: Vec<(Resource, BodyLines)>, filters: &Filters, redactor: &Redactor) -> Vec<Resource> {

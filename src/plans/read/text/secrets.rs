@@ -43,6 +43,7 @@ pub fn hide_former_values(plan: &mut Plan) {
             hide_former(name, change);
         }
         plan.outputs.iter_mut().for_each(|(name, change)| hide_former(name, change));
+        plan.digests_mut().for_each(|digests| digests.hide_overwritten());
     }
 }
 

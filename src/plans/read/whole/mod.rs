@@ -1,17 +1,19 @@
 //! Reads the resources of a plan on several threads, and takes from each one's whole values what later steps need: its
-//! fingerprint and its risks. Only the tree that is trimmed for display is kept.
+//! digests and its risks. Only the tree that is trimmed for display is kept.
 
 mod deferred;
+mod digests;
 mod policy_document;
 mod risks;
 
 use rayon::prelude::*;
 
+pub use digests::Hashing;
+
 use self::deferred::{ReadResource, References};
 use super::{Filters, copies};
 use crate::basics::redact::Redactor;
 use crate::plans::diff::{Differ, MarkedValue};
-use crate::plans::fingerprint::{self, Coverage, Transcript};
 use crate::plans::risk::{self, Assessment};
 use crate::plans::{Action, Resource, Scalar};
 
@@ -36,11 +38,13 @@ pub fn read_all<'a, Entry>(
     references: References,
     read: impl Fn(Entry, &mut Differ) -> Option<(Resource, WholeValues<'a>)> + Sync,
 ) -> Vec<Resource> {
+    let hashing = Hashing { filters, redactor };
     let read_one = |differ: &mut Differ, entry| {
         let (mut resource, mut values) = read(entry, differ)?;
-        values.fingerprint(&mut resource, filters, redactor);
+        hashing.begin(&mut resource, &values);
         let assessment = risks::assess(&resource, &values, redactor);
         copies::hide(&mut resource, &mut values);
+        hashing.seal(&mut resource, &values);
         let values = deferred::is_involved(&resource, &values).then(|| Box::new(values));
         Some(ReadResource { resource, assessment, values })
     };
@@ -79,29 +83,4 @@ fn spare_new_targets(resources: &[Resource], assessments: &mut [Option<Assessmen
             assessment.spare_new_target(|name| starts().any(|type_name| created.contains(&(type_name, name))));
         }
     }
-}
-
-impl WholeValues<'_> {
-    fn fingerprint(&self, resource: &mut Resource, filters: &Filters, redactor: &Redactor) {
-        let volatile = volatile_paths(resource, filters);
-        let volatile: Vec<&str> = volatile.iter().map(String::as_str).collect();
-        let scope =
-            Coverage { volatile: &volatile, hides_values: filters.hides_values, is_printed: self.is_printed, redactor };
-        Transcript::of(resource, &self.before, &self.after, &scope).seal(resource, redactor);
-    }
-}
-
-/// What is volatile in `tags` is also volatile in `tags_all`, which the provider fills from it.
-fn volatile_paths(resource: &Resource, filters: &Filters) -> Vec<String> {
-    let mut paths = Vec::new();
-    for volatile in filters.volatile.iter().filter(|volatile| volatile.resources.surely_matches(&resource.address)) {
-        let path = fingerprint::dotted(&volatile.path);
-        for (original, copy) in copies::of(&resource.type_name) {
-            if let Some(rest) = path.strip_prefix(original).filter(|rest| rest.is_empty() || rest.starts_with('.')) {
-                paths.push(format!("{copy}{rest}"));
-            }
-        }
-        paths.push(path);
-    }
-    paths
 }
