@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use super::Settings;
 use crate::basics::base::Base;
@@ -19,13 +20,19 @@ pub struct Home {
 
 /// Finds the [`Home`] of each name.
 pub struct Homes<'a> {
-    pub settings: &'a Settings,
-    pub base: Option<&'a Base>,
+    settings: &'a Settings,
+    base: Option<&'a Base>,
     /// For each name that a plan line gives, the folder of its file.
     pub of_files: HashMap<String, String>,
+    /// Whether each folder that was looked into holds code. Thousands of plans can share one.
+    looked_into: Mutex<HashMap<String, bool>>,
 }
 
-impl Homes<'_> {
+impl<'a> Homes<'a> {
+    pub fn new(settings: &'a Settings, base: Option<&'a Base>) -> Self {
+        Self { settings, base, of_files: HashMap::new(), looked_into: Mutex::default() }
+    }
+
     pub fn of(&self, name: &str) -> Home {
         // The later plans in one file are named `name#2` and so on.
         let name = name.rsplit_once('#').filter(|(_, it)| it.parse::<u32>().is_ok()).map_or(name, |(first, _)| first);
@@ -48,8 +55,13 @@ impl Homes<'_> {
         Home { folder: None, guesses }
     }
 
-    /// Whether the folder holds a module or a Terragrunt unit, or did before the change.
     fn holds_code(&self, folder: &str) -> bool {
+        let mut answers = self.looked_into.lock().unwrap_or_else(PoisonError::into_inner);
+        *answers.entry(folder.to_owned()).or_insert_with(|| self.look_into(folder))
+    }
+
+    /// Whether the folder holds a module or a Terragrunt unit, or did before the change.
+    fn look_into(&self, folder: &str) -> bool {
         let (dir, boundary) = (self.settings.dir.join(folder), &self.settings.boundary);
         let is_code = |path: &Path| {
             FileName::of(path).is_some() || terragrunt::FILE_NAMES.iter().any(|name| path.ends_with(name))

@@ -29,7 +29,7 @@ pub struct Policies<'a> {
 
 impl<'a> Policies<'a> {
     pub fn new(settings: &'a Settings, baseline: &'a Baseline) -> Self {
-        let homes = Homes { settings, base: baseline.known(), of_files: HashMap::new() };
+        let homes = Homes::new(settings, baseline.known());
         let mut policies = Self {
             settings,
             baseline,
