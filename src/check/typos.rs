@@ -26,14 +26,14 @@ pub fn refuse(policies: &Policies, plans: &[Plan]) -> Result<()> {
         let Some(meant) = provider::near_miss(written) else { continue };
         let is_planned = plans.iter().flat_map(|plan| &plan.resources).any(|resource| resource.type_name == written);
         if !is_planned && !is_in_files(written, settings) {
-            sentences.push(format!("no resource has the type {}; did you mean {}?", code(written), code(meant)));
+            sentences.push(format!("No resource has the type {}; did you mean {}?", code(written), code(meant)));
         }
     }
     if !sentences.is_empty() {
         bail!(
-            "{}: a pattern guards nothing, as {} If the type is new, write `*` right after it",
+            "{}: a pattern guards nothing. {} If a type is new, write `*` right after it",
             file::relative(&settings.config_path, &settings.dir),
-            sentences.join(" And ")
+            sentences.join(" ")
         );
     }
     Ok(())
