@@ -70,7 +70,9 @@ pub fn terragrunt(source: &[u8]) {
         Some(ending) if ending != "json" => Ok(source.to_vec()),
         _ => Err(std::io::ErrorKind::NotFound.into()),
     };
-    let unit = crate::modules::terragrunt::Unit::read("/live/unit".as_ref(), &read).expect("the folder has a unit");
+    let files = crate::modules::terragrunt::SharedFiles::new(read);
+    let unit = crate::modules::terragrunt::Unit::read("/live/unit".as_ref(), &files, &Default::default())
+        .expect("the folder has a unit");
     assert!(unit.doubts.iter().all(|doubt| doubt.place.start <= source.len()));
 }
 

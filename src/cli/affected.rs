@@ -51,8 +51,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         None => Baseline::None,
     };
     let reasons = Estate::load(&settings, &baseline)?.affected(&settings, &baseline);
-    for stack in stacks::removed(&Policies::new(&settings, &baseline), &baseline) {
-        tracing::warn!("the stack {} is gone, and nothing will destroy what it made", code(stack));
+    for stack in stacks::gone(&Policies::new(&settings, &baseline), &baseline).iter().filter(|it| it.is_removed()) {
+        let fate = if stack.has_other_state { "leaves its state behind" } else { "is gone" };
+        tracing::warn!("the stack {} {fate}, and nothing will destroy what it made", code(&stack.name));
     }
     print(|out| {
         if let Format::Json = args.format {

@@ -1,7 +1,7 @@
 //! `tfcheck stacks`: each stack, and those that it comes after.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -10,10 +10,10 @@ use serde::Serialize;
 
 use super::options::print;
 use crate::basics::base::Baseline;
-use crate::basics::file::Boundary;
-use crate::basics::prose::{inert, printable};
+use crate::basics::file::{Boundary, relative};
+use crate::basics::prose::{self, inert, printable};
 use crate::config::{Flags, Settings};
-use crate::stacks::Estate;
+use crate::stacks::{Estate, StateRead, Upstream};
 
 /// The arguments of `tfcheck stacks`.
 #[derive(clap::Args)]
@@ -45,35 +45,71 @@ struct Listed<'a> {
     folder: &'a str,
     environment: Option<&'a str>,
     after: Vec<&'a String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unresolved: Vec<UnresolvedRead>,
+}
+
+/// A read of a state that is not known to be one stack's.
+#[derive(Serialize)]
+struct UnresolvedRead {
+    address: String,
+    file: String,
+    line: u32,
+    reason: String,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let settings = Settings::load(&args.dir, &Flags { config: args.config, ..Flags::default() }, Boundary::Anywhere)?;
     let estate = Estate::load(&settings, &Baseline::None)?;
+    for names in estate.sharing_a_state() {
+        tracing::warn!(
+            "{} have the same state, so each would destroy what the other makes",
+            prose::list(names.into_iter().map(prose::code), 4)
+        );
+    }
     print(|out| match args.format {
-        Format::Terminal => list(&estate, out),
-        Format::Json => json(&estate, out),
+        Format::Terminal => list(&estate, &settings.dir, out),
+        Format::Json => json(&estate, &settings.dir, out),
         Format::Mermaid => flowchart(&estate, out),
     })?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(estate: &Estate, out: &mut dyn Write) -> io::Result<()> {
+fn list(estate: &Estate, dir: &Path, out: &mut dyn Write) -> io::Result<()> {
     for stack in estate.stacks.values() {
         writeln!(out, "{}", inert(&printable(&stack.name)))?;
         for upstream in &stack.after {
             writeln!(out, "{}", inert(&printable(&format!("  after {upstream}"))))?;
         }
+        for read in unresolved(&stack.reads, dir) {
+            let line = format!("  unresolved {} ({}:{}): {}", read.address, read.file, read.line, read.reason);
+            writeln!(out, "{}", inert(&printable(&line)))?;
+        }
     }
     Ok(())
 }
 
-fn json(estate: &Estate, out: &mut dyn Write) -> io::Result<()> {
+fn unresolved(reads: &[StateRead], dir: &Path) -> Vec<UnresolvedRead> {
+    let describe = |read: &StateRead| {
+        let reason = match &read.upstream {
+            Upstream::Stack(_) => return None,
+            Upstream::Likely(names) => format!("taken to read {}", prose::list(names, 3)),
+            Upstream::Elsewhere => "no stack here is known to have that state".to_owned(),
+            Upstream::Unknown => "only a run can tell which state it reads".to_owned(),
+        };
+        let (file, line) = (relative(&read.place.source.path, dir), read.place.line());
+        Some(UnresolvedRead { address: read.address(), file, line, reason })
+    };
+    reads.iter().filter_map(describe).collect()
+}
+
+fn json(estate: &Estate, dir: &Path, out: &mut dyn Write) -> io::Result<()> {
     let listed = estate.stacks.values().map(|stack| Listed {
         name: &stack.name,
         folder: &stack.folder,
         environment: stack.environment.as_deref(),
         after: stack.after.iter().collect(),
+        unresolved: unresolved(&stack.reads, dir),
     });
     writeln!(out, "{}", serde_json::to_string(&listed.collect::<Vec<_>>())?)
 }

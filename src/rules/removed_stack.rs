@@ -1,4 +1,4 @@
-//! `protected-resource` and `stateful-destroy` for a stack that a change deletes or moves, and that so has no plan.
+//! `protected-resource` and `stateful-destroy` for a stack that a change deletes, moves or gives another state.
 
 use crate::basics::finding::{Finding, RuleId};
 use crate::basics::prose::{self, code};
@@ -36,7 +36,8 @@ pub fn judge(stack: &GoneStack, policies: &Policies) -> Vec<Finding> {
     }
 
     let name = code(&stack.name);
-    let removes = format!("This change removes the stack {name}");
+    let verb = if stack.has_other_state { "leaves behind the state of" } else { "removes" };
+    let removes = format!("This change {verb} the stack {name}");
     let rule_for_doubt = if is_on(RuleId::StatefulDestroy) || policy.protect.is_empty() {
         RuleId::StatefulDestroy
     } else {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::basics::base::Base;
 use crate::basics::file::Boundary;
@@ -18,29 +18,43 @@ const DOWNLOADS: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_m
 pub struct ChangedFiles<'a> {
     base: &'a Base,
     boundary: &'a Boundary,
+    /// The folders of the stacks.
     stacks: &'a BTreeSet<PathBuf>,
-    answers: HashMap<PathBuf, Option<&'a Path>>,
+    answers: HashMap<(PathBuf, String), Option<&'a Path>>,
+    /// Each changed file that some path or symlink has led to.
+    pub explained: HashSet<&'a Path>,
 }
 
 impl<'a> ChangedFiles<'a> {
     pub fn new(base: &'a Base, boundary: &'a Boundary, stacks: &'a BTreeSet<PathBuf>) -> Self {
-        Self { base, boundary, stacks, answers: HashMap::default() }
+        Self { base, boundary, stacks, answers: HashMap::default(), explained: HashSet::default() }
     }
 
-    /// A change in a module's canonical folder. A stack below the folder keeps its files to itself.
-    pub fn in_module(&self, dir: &Path) -> Option<&'a Path> {
-        let is_own = |path: &Path| !path.ancestors().take_while(|up| *up != dir).any(|up| self.stacks.contains(up));
+    /// A change in a module's canonical folder, but for the files in `apart`. A stack below the folder keeps its
+    /// files to itself.
+    pub fn in_module(&mut self, dir: &Path, apart: &HashSet<&Path>) -> Option<&'a Path> {
+        let is_own = |path: &Path| {
+            !apart.contains(path) && !path.ancestors().take_while(|up| *up != dir).any(|up| self.stacks.contains(up))
+        };
         let own = self.under(dir).find(|path| is_own(path)).or_else(|| self.on_the_way_to(dir));
-        own.or_else(|| self.through(self.links_under(dir, true)))
+        let mut links = self.links_under(dir, true);
+        links.retain(|link| !apart.contains(link.as_path()));
+        own.or(self.through(links, ""))
     }
 
     /// A change to a file, to anything in a folder, or to a symlink that leads there.
     pub fn at(&mut self, path: &Path) -> Option<&'a Path> {
-        if let Some(answer) = self.answers.get(path) {
+        self.ending_in(path, "")
+    }
+
+    /// The same for what a folder holds at or below a name with this ending.
+    pub fn ending_in(&mut self, path: &Path, ending: &str) -> Option<&'a Path> {
+        let key = (path.to_owned(), ending.to_owned());
+        if let Some(answer) = self.answers.get(&key) {
             return *answer;
         }
-        let answer = self.through(vec![path.to_owned()]);
-        self.answers.insert(path.to_owned(), answer);
+        let answer = self.through(vec![path.to_owned()], ending);
+        self.answers.insert(key, answer);
         answer
     }
 
@@ -49,22 +63,39 @@ impl<'a> ChangedFiles<'a> {
         self.follow(path).err()
     }
 
-    fn through(&self, mut pending: Vec<PathBuf>) -> Option<&'a Path> {
-        let mut seen = BTreeSet::new();
-        while let Some(path) = pending.pop() {
+    pub fn under(&self, dir: &Path) -> impl Iterator<Item = &'a Path> {
+        let from_dir = self.base.files.range(dir.to_owned()..).map(|(path, _)| path.as_path());
+        from_dir.take_while(move |path| path.starts_with(dir))
+    }
+
+    fn through(&mut self, paths: Vec<PathBuf>, ending: &str) -> Option<&'a Path> {
+        let has_ending = |path: &Path, ending: &str| path.iter().any(|name| name.to_string_lossy().ends_with(ending));
+        let mut pending: Vec<(PathBuf, &str)> = paths.into_iter().map(|path| (path, ending)).collect();
+        let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
+        while let Some((path, ending)) = pending.pop() {
             let real = match self.follow(&path) {
                 Ok(real) => real,
-                Err(changed) => return Some(changed),
+                Err(changed) => {
+                    found.push(changed);
+                    continue;
+                }
             };
             // A folder that is compared with another lists a file under the name of the link.
-            if let Some(changed) = self.under(&real).chain(self.under(&path)).next() {
-                return Some(changed);
-            }
-            if real.is_dir() && seen.insert(real.clone()) {
-                pending.extend(self.links_under(&real, false));
+            let inside = self.under(&real).chain(self.under(&path));
+            // Git lists a submodule, or a symlink to a folder, as one file.
+            found.extend(inside.filter(|changed| has_ending(changed, ending) || changed.is_dir()));
+            if real.is_dir() && seen.insert((real.clone(), ending)) {
+                for link in self.links_under(&real, false) {
+                    if has_ending(&link, ending) {
+                        pending.push((link, ""));
+                    } else if link.is_dir() {
+                        pending.push((link, ending));
+                    }
+                }
             }
         }
-        None
+        self.explained.extend(&found);
+        found.first().copied()
     }
 
     /// Resolves `path` step by step, whether or not it exists. The error is a step that is itself a changed file.
@@ -93,11 +124,6 @@ impl<'a> ChangedFiles<'a> {
             }
         }
         Ok(real)
-    }
-
-    fn under(&self, dir: &Path) -> impl Iterator<Item = &'a Path> {
-        let from_dir = self.base.files.range(dir.to_owned()..).map(|(path, _)| path.as_path());
-        from_dir.take_while(move |path| path.starts_with(dir))
     }
 
     /// The symlinks in a folder and below it, but for those in what tools download.

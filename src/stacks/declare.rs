@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::stack::{BackendArgument, SignIn, Stack, StackInputs, Tool, name_of};
+use super::state::State;
 use crate::basics::file::{relative, tidy};
 use crate::basics::prose::code;
 use crate::config::{ByPhase, Document, EnvironmentSource, Placeholder, Settings, StackEntry, Template};
@@ -93,6 +94,8 @@ impl Checkout<'_> {
             apply_sign_in,
             github_environment,
             after: BTreeSet::new(),
+            reads: Vec::new(),
+            state: State::UNKNOWN,
             environment_file: file,
         };
         Declared { stack, after, faults }

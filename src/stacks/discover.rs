@@ -8,14 +8,13 @@ use ignore::WalkBuilder;
 use rayon::prelude::*;
 
 use super::declare::Checkout;
+use super::read::READ_TYPES;
 use super::stack::Tool;
 use crate::basics::file::relative;
+use crate::modules::eval::Value;
 use crate::modules::hcl::Block;
-use crate::modules::module::{FileName, Files, Graph, Loader, ModuleId, Node, Parsed, Purpose, Syntax};
-use crate::modules::terragrunt::{self, Unit};
-
-/// A file that lists units for Terragrunt to generate. They are not in the checkout, so its folder stands for them.
-const STACK_FILE: &str = "terragrunt.stack.hcl";
+use crate::modules::module::{FileName, Graph, Loader, ModuleId, Node, Parsed, PathRead, Purpose, Syntax, mentions};
+use crate::modules::terragrunt::{self, DoubtKind, STACK_FILE, SharedFiles, Unit};
 
 /// The code of the stacks in a checkout, with all that it calls. Folders are canonical.
 pub struct Code {
@@ -24,12 +23,17 @@ pub struct Code {
     /// The units among the stacks, and those that they depend on.
     pub units: BTreeMap<PathBuf, Unit>,
     pub graph: Graph<Traits>,
+    /// By module: whether it reads a stack's outputs, or calls a module that does.
+    pub leads_to_read: Vec<bool>,
 }
 
 /// What a folder's files say about whether it is planned by itself, and whether they can be trusted to say so.
 #[derive(Default)]
 pub struct Traits {
-    keeps_state: bool,
+    pub keeps_state: bool,
+    reads_state: bool,
+    /// The texts in the code that look like paths.
+    pub mentions: Vec<PathRead>,
     /// Some variable has no default, and there is neither a file of values nor a lock file.
     needs_inputs: bool,
     has_stack_file: bool,
@@ -66,8 +70,10 @@ pub fn holds_code(dir: &Path) -> bool {
 
 impl Code {
     /// Tells which of `folders` are stacks.
-    pub fn load(Checkout { settings, document, files }: Checkout, folders: BTreeSet<PathBuf>) -> Self {
-        let units = read_units(files, &folders);
+    pub fn load(checkout: Checkout, folders: BTreeSet<PathBuf>) -> Self {
+        let Checkout { settings, document, files } = checkout;
+        let shared = files.for_units();
+        let units = read_units(checkout, &shared, &folders);
         let sources: BTreeSet<PathBuf> =
             units.values().flat_map(local_sources).filter_map(|source| files.folder(source).ok()).collect();
         let all: BTreeSet<&PathBuf> = folders.iter().chain(units.keys()).chain(&sources).collect();
@@ -75,6 +81,9 @@ impl Code {
         let graph = Loader { files, remote: None, analyse: &Traits::of, known: &|_| None }.load(&all);
 
         let included: BTreeSet<&Path> = units.values().flat_map(|unit| &unit.includes).map(PathBuf::as_path).collect();
+        let stack_files = graph.nodes.iter().filter(|node| node.analysis.has_stack_file);
+        let templates = stack_files.flat_map(|node| terragrunt::templates(&node.dir, &shared));
+        let templates: BTreeSet<PathBuf> = templates.filter_map(|dir| files.folder(&dir).ok()).collect();
         let expected: BTreeSet<PathBuf> = settings.expect.iter().map(|name| settings.dir.join(name)).collect();
         let is_stack = |dir: &PathBuf| {
             let Some(node) = graph.find(dir).map(|id| &graph.nodes[id]) else { return false };
@@ -83,13 +92,17 @@ impl Code {
             let is_shared = terragrunt::FILE_NAMES.iter().any(|name| included.contains(dir.join(name).as_path()));
             let folder = relative(dir, &settings.dir);
             let entries = document.stack_entries_for(&[&folder]);
-            let is_named =
-                entries.iter().filter_map(|it| it.paths.as_deref()).flatten().any(|it| it.as_str() == folder);
+            let is_named = entries
+                .iter()
+                .filter_map(|it| it.paths.as_deref())
+                .flatten()
+                .any(|it| document.checked_path(it.as_str()) == folder);
             let gets_inputs = entries.iter().any(|it| {
                 it.var_files.is_some() || it.variables.is_some() || it.setup.is_some() || it.environments.is_some()
             });
             match units.get(dir) {
                 _ if is_named || expected.contains(dir) => true,
+                _ if templates.contains(dir) => false,
                 _ if node.analysis.has_stack_file => !is_under(&["examples"]),
                 Some(unit) => !is_shared && !is_under(&["examples"]) && has_code(unit, node),
                 // A module that Terragrunt runs often has an empty `backend` block for it to fill.
@@ -102,7 +115,17 @@ impl Code {
             }
         };
         let dirs = folders.iter().filter(|dir| is_stack(dir)).cloned().collect();
-        Self { dirs, units, graph }
+        let mut leads_to_read = vec![false; graph.nodes.len()];
+        for (id, node) in graph.order.iter().map(|id| (*id, &graph.nodes[*id])) {
+            leads_to_read[id] = node.analysis.reads_state || node.edges.iter().any(|edge| leads_to_read[edge.to]);
+        }
+        Self { dirs, units, graph, leads_to_read }
+    }
+
+    /// The canonical folders of the units that the unit in `dir` depends on.
+    pub fn dependencies_of(&self, dir: &Path) -> impl Iterator<Item = PathBuf> + use<'_> {
+        let folders = self.units.get(dir).into_iter().flat_map(|unit| &unit.dependencies);
+        folders.filter_map(|folder| folder.canonicalize().ok())
     }
 
     pub fn tool_of(&self, dir: &Path) -> Tool {
@@ -134,6 +157,8 @@ impl Traits {
         let unlisted = parsed.error.as_ref().map(|_| parsed.dir.to_owned());
         Self {
             keeps_state: blocks("terraform").any(|block| block.body.blocks.iter().any(is_state)),
+            reads_state: blocks("data").any(|block| READ_TYPES.contains(&block.label(0))),
+            mentions: parsed.views.iter().flat_map(|view| mentions::in_code(&view.config)).collect(),
             needs_inputs: !has_values && blocks("variable").any(|block| block.body.attribute("default").is_none()),
             has_stack_file: stack_file.is_some(),
             unreadable: invalid.map(|file| &file.source.path).or(stack_file).cloned().or(unlisted),
@@ -153,13 +178,13 @@ fn is_environment(dir: &Path, folders: &BTreeSet<PathBuf>) -> bool {
 }
 
 /// The units in `folders`, and those that they depend on.
-fn read_units(files: Files, folders: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Unit> {
-    let read_file = |path: &Path| Ok(files.read(path)?.bytes.clone());
+fn read_units(checkout: Checkout, shared: &SharedFiles, folders: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Unit> {
+    let files = checkout.files;
     let mut units = BTreeMap::new();
     let mut seen = folders.clone();
     let mut pending: Vec<PathBuf> = folders.iter().cloned().collect();
     while !pending.is_empty() {
-        let read = |dir: PathBuf| Unit::read(&dir, &read_file).map(|unit| (dir, unit));
+        let read = |dir: PathBuf| Unit::read(&dir, shared, &environment_of(checkout, &dir)).map(|unit| (dir, unit));
         let wave: Vec<(PathBuf, Unit)> = pending.into_par_iter().filter_map(read).collect();
         let dependencies = wave.iter().flat_map(|(_, unit)| &unit.dependencies);
         pending =
@@ -169,6 +194,14 @@ fn read_units(files: Files, folders: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Un
     units
 }
 
+/// The values that the key `variables` gives each environment variable in the stacks of a folder.
+fn environment_of(checkout: Checkout, dir: &Path) -> BTreeMap<String, Value> {
+    let stacks = checkout.declare(dir, Tool::Terragrunt);
+    let all = || stacks.iter().map(|declared| &declared.stack.inputs.variables);
+    let value = |name: &String| Value::one_of(all().map(|it| it.get(name).map_or(Value::Unknown, Value::text)));
+    all().take(1).flat_map(BTreeMap::keys).map(|name| (name.clone(), value(name))).collect()
+}
+
 /// The folders in this checkout that a unit may take its module from.
 pub fn local_sources(unit: &Unit) -> impl Iterator<Item = &Path> {
     unit.source.iter().flat_map(|source| source.value.folders())
@@ -176,7 +209,9 @@ pub fn local_sources(unit: &Unit) -> impl Iterator<Item = &Path> {
 
 /// Whether a unit may have any code to run. Terragrunt passes over one that has none.
 fn has_code(unit: &Unit, node: &Node<Traits>) -> bool {
-    let is_in_doubt = |doubt: &terragrunt::UnitDoubt| doubt.kind != terragrunt::DoubtKind::Reads;
+    let is_in_doubt = |doubt: &terragrunt::UnitDoubt| {
+        !matches!(doubt.kind, DoubtKind::Reads | DoubtKind::Command | DoubtKind::OtherUnit)
+    };
     unit.source.is_some()
         || node.outline.head.is_some()
         || !unit.includes.is_empty()

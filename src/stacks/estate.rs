@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use super::declare::{Checkout, Declared};
 use super::discover::{self, Code};
 use super::stack::Stack;
+use super::wiring;
 use crate::basics::base::Baseline;
 use crate::basics::file::{relative, tidy};
 use crate::basics::prose::{code, count};
@@ -61,12 +62,21 @@ impl Estate {
         let written: Vec<_> = declared.into_iter().map(|declared| estate.add(declared)).collect();
         estate.add_written_edges(checkout, written, &excluded);
         estate.add_dependencies();
+        wiring::wire(&mut estate.stacks, &estate.code, checkout.files);
         estate
     }
 
     /// The stacks of a canonical folder.
-    pub fn stacks_in(&self, dir: &Path) -> impl Iterator<Item = &Stack> {
+    pub fn stacks_in(&self, dir: &Path) -> impl Iterator<Item = &Stack> + use<'_> {
         self.by_dir.get(dir).into_iter().flatten().map(|name| &self.stacks[name])
+    }
+
+    /// The names of each two or more stacks that are known to have one state.
+    pub fn sharing_a_state(&self) -> Vec<Vec<&str>> {
+        let index = wiring::StateIndex::new(self.stacks.values());
+        let groups = self.stacks.values().map(|stack| (stack, index.holders(&stack.state)));
+        let shared = groups.filter(|(stack, holders)| holders.len() > 1 && holders[0].name == stack.name);
+        shared.map(|(_, holders)| holders.iter().map(|stack| stack.name.as_str()).collect()).collect()
     }
 
     /// Gives the stack's name back, with the items of its key `after`.
@@ -82,7 +92,7 @@ impl Estate {
 
     fn add_written_edges(&mut self, checkout: Checkout, written: Vec<(String, Vec<String>)>, excluded: &[Declared]) {
         let settings = checkout.settings;
-        let top = settings.config_path.parent().unwrap_or(&settings.dir);
+        let top = &settings.top;
         let excluded: BTreeSet<&String> = excluded.iter().flat_map(|it| [&it.stack.name, &it.stack.folder]).collect();
         let mut found: HashMap<PathBuf, Vec<String>> = HashMap::default();
         for (name, items) in written {
@@ -119,9 +129,8 @@ impl Estate {
     fn add_dependencies(&mut self) {
         let mut edges = Vec::new();
         for stack in self.stacks.values() {
-            let folders = self.code.units.get(&stack.dir).into_iter().flat_map(|unit| &unit.dependencies);
-            let folders: Vec<PathBuf> = folders.filter_map(|folder| folder.canonicalize().ok()).collect();
-            let upstream = folders.iter().flat_map(|folder| self.counterparts(stack, folder));
+            let folders = self.code.dependencies_of(&stack.dir);
+            let upstream = folders.flat_map(|folder| self.counterparts(stack.environment.as_deref(), &folder));
             edges.push((stack.name.clone(), upstream.map(|it| it.name.clone()).collect::<Vec<_>>()));
         }
         for (name, upstream) in edges {
@@ -129,9 +138,9 @@ impl Estate {
         }
     }
 
-    /// The stack in `dir` that has the same environment as `stack`, or else all in `dir`.
-    pub(super) fn counterparts(&self, stack: &Stack, dir: &Path) -> Vec<&Stack> {
-        match self.stacks_in(dir).find(|other| other.environment == stack.environment) {
+    /// The stack in `dir` that has this environment, or else all in `dir`.
+    pub(super) fn counterparts(&self, environment: Option<&str>, dir: &Path) -> Vec<&Stack> {
+        match self.stacks_in(dir).find(|other| other.environment.as_deref() == environment) {
             Some(same) => vec![same],
             None => self.stacks_in(dir).collect(),
         }

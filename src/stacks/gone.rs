@@ -1,24 +1,31 @@
-//! The stacks whose folder a change empties: moved to another folder, or removed for good.
+//! The stacks that a change takes away: with their folder, with their environment, or by giving them another state.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::backend;
 use super::declare::Checkout;
-use super::discover::{self, Code};
+use super::discover;
+use super::doubt;
 use super::estate::{Estate, was_excluded};
 use super::holdings::Holdings;
-use crate::basics::base::{Base, Baseline, Before};
+use super::stack::Stack;
+use super::state::Likeness;
+use super::wiring::StateIndex;
+use crate::basics::base::{Base, Baseline};
 use crate::basics::file::relative;
 use crate::config::Policies;
-use crate::modules::module::Files;
+use crate::modules::module::{self, FileName, Files};
 
-/// A stack that was there before the change, and whose folder holds no code now.
+/// A stack that was there before the change, and that now has another name, another state, or neither.
 pub struct GoneStack {
     pub name: String,
     /// What it held in the base.
     pub holdings: Holdings,
-    /// The stacks that its files were moved to, where its state may live on, with what each holds now.
+    /// The stacks in which its state may live on, with what each holds now.
     pub successors: Vec<(String, Holdings)>,
+    /// Its code is still there, here or in another folder, but keeps another state.
+    pub has_other_state: bool,
 }
 
 impl GoneStack {
@@ -27,79 +34,125 @@ impl GoneStack {
     }
 }
 
-/// The stacks whose folder the change empties, sorted by name.
+/// The stacks that are gone, sorted by name.
 pub fn gone(policies: &Policies, baseline: &Baseline) -> Vec<GoneStack> {
-    let Some(base) = baseline.known() else { return Vec::new() };
-    let dirs = Vec::from_iter(emptied_stacks(policies, base));
-    if dirs.is_empty() {
-        return Vec::new();
-    }
-    let settings = policies.settings;
-    let now = if base.renames.is_empty() { BTreeSet::new() } else { stacks_now(policies) };
-    let mut moves: BTreeMap<&Path, BTreeSet<PathBuf>> = BTreeMap::new();
-    for (new, old) in base.renames.iter().filter(|(_, old)| discover::is_code(old)) {
-        moves
-            .entry(old.parent().unwrap_or(old))
-            .or_default()
-            .extend(new.parent().and_then(|dir| now.get(dir)).cloned());
-    }
-    let name = |dir: &PathBuf| relative(dir, &settings.dir);
-    let held_before = Holdings::of(Files::before(&settings.boundary, base), &dirs);
-    let stack = |(dir, holdings): (&PathBuf, Holdings)| {
-        let targets = Vec::from_iter(moves.remove(dir.as_path()).unwrap_or_default());
-        let successors =
-            targets.iter().map(name).zip(Holdings::of(Files::head(&settings.boundary), &targets)).collect();
-        GoneStack { name: name(dir), holdings, successors }
+    let Some(sides) = Sides::read(policies, baseline) else { return Vec::new() };
+    let (departures, boundary) = (sides.departures(), &policies.settings.boundary);
+    let holdings = |files: Files, stacks: Vec<&Stack>| -> BTreeMap<PathBuf, Holdings> {
+        let dirs = Vec::from_iter(stacks.iter().map(|stack| stack.dir.clone()).collect::<BTreeSet<_>>());
+        dirs.iter().cloned().zip(Holdings::of(files, &dirs)).collect()
     };
-    dirs.iter().zip(held_before).map(stack).collect()
+    let held_before = holdings(Files::before(boundary, sides.base), departures.iter().map(|it| it.stack).collect());
+    let held_now = holdings(Files::head(boundary), departures.iter().flat_map(|it| it.successors.clone()).collect());
+    let describe = |Departure { stack, successors, has_other_state }| GoneStack {
+        name: stack.name.clone(),
+        holdings: held_before[&stack.dir].clone(),
+        successors: successors.iter().map(|next| (next.name.clone(), held_now[&next.dir].clone())).collect(),
+        has_other_state,
+    };
+    departures.into_iter().map(describe).collect()
 }
 
-/// The names of the stacks that are gone, but for those whose files were moved to another stack's folder.
-pub fn removed(policies: &Policies, baseline: &Baseline) -> Vec<String> {
-    gone(policies, baseline).into_iter().filter(GoneStack::is_removed).map(|stack| stack.name).collect()
-}
-
-/// Pairs of names, new and old, of which the first may be the second under another path.
+/// Pairs of names, new and old, of which the first may be the second under another name, though git does not say so.
 ///
-/// Git sees no rename where a file was also much edited, or was moved over another. So a stack that is gone without
-/// every file accounted for may have become any stack whose code the change touches.
+/// A state shows such a move. And git sees no rename where a file was also much edited, or was moved over another. So
+/// a stack that is gone without every file accounted for may have become any stack whose code the change touches.
 pub fn untraced_moves(policies: &Policies, baseline: &Baseline) -> Vec<(String, String)> {
-    let Some(base) = baseline.known() else { return Vec::new() };
-    let traced: BTreeSet<&PathBuf> = base.renames.values().collect();
-    let untraced = changed_code(base).filter(|path| !traced.contains(path) && !path.exists());
+    let Some(sides) = Sides::read(policies, baseline) else { return Vec::new() };
+    let traced: BTreeSet<&PathBuf> = sides.base.renames.values().collect();
+    let untraced = changed_code(sides.base).filter(|path| !traced.contains(path) && !path.exists());
     let untraced: BTreeSet<&Path> = untraced.filter_map(|path| path.parent()).collect();
-    if untraced.is_empty() {
-        return Vec::new();
+    let touched = changed_code(sides.base).filter(|path| path.exists()).filter_map(|path| path.parent());
+    let touched: BTreeSet<String> = touched.map(|dir| relative(dir, &policies.settings.dir)).collect();
+    let mut moves = Vec::new();
+    for Departure { stack, successors, .. } in sides.departures() {
+        moves.extend(successors.iter().map(|next| (next.name.clone(), stack.name.clone())));
+        if untraced.contains(stack.dir.as_path()) && !discover::holds_code(&stack.dir) {
+            moves.extend(touched.iter().map(|new| (new.clone(), stack.folder.clone())));
+        }
     }
-    let mut gone = emptied_stacks(policies, base);
-    gone.retain(|dir| untraced.contains(dir.as_path()));
-    let touched: BTreeSet<&Path> =
-        changed_code(base).filter(|path| path.exists()).filter_map(|it| it.parent()).collect();
-    let name = |dir: &Path| relative(dir, &policies.settings.dir);
-    touched.into_iter().flat_map(|new| gone.iter().map(move |old| (name(new), name(old)))).collect()
+    moves
+}
+
+/// The stacks before a change and after it.
+struct Sides<'a> {
+    base: &'a Base,
+    before: Estate,
+    after: Estate,
+}
+
+/// A stack of the base that is gone.
+struct Departure<'a> {
+    stack: &'a Stack,
+    successors: Vec<&'a Stack>,
+    has_other_state: bool,
+}
+
+impl<'a> Sides<'a> {
+    /// It is `None` for a change that cannot take a stack away, which most are. That spares reading all code twice.
+    fn read(policies: &Policies, baseline: &'a Baseline) -> Option<Self> {
+        let base = baseline.known().filter(|base| may_take_stack_away(policies, base))?;
+        let settings = policies.settings;
+        let files = Files::before(&settings.boundary, base);
+        let edited = changed_code(base).filter_map(|path| path.parent()).map(Path::to_owned);
+        let mut folders = discover::folders(&settings.dir);
+        folders.extend(edited.filter(|dir| discover::is_searched(dir, &settings.dir)));
+        folders.retain(|dir| files.list(dir).is_ok_and(|paths| paths.iter().any(|path| discover::is_code(path))));
+        let checkout = Checkout { settings, document: policies.edit().map_or(policies.head(), |it| it.0), files };
+        let before = Estate::read(checkout, folders, &|name| was_excluded(policies, name));
+        Some(Self { base, before, after: Estate::of_head(policies) })
+    }
+
+    fn departures(&self) -> Vec<Departure<'_>> {
+        let index = StateIndex::new(self.after.stacks.values());
+        let mut moved_to: BTreeMap<&Path, BTreeSet<&Path>> = BTreeMap::new();
+        for (new, old) in self.base.renames.iter().filter(|(_, old)| discover::is_code(old)) {
+            moved_to.entry(old.parent().unwrap_or(old)).or_default().extend(new.parent());
+        }
+        let mut departures = Vec::new();
+        for stack in self.before.stacks.values() {
+            let likeness = |next: &Stack| stack.state.moved(&stack.dir, &next.dir).likeness(&next.state);
+            let namesake = self.after.stacks.get(&stack.name);
+            if namesake.is_some_and(|next| likeness(next) != Likeness::Different) || self.is_only_reclassified(stack) {
+                continue;
+            }
+            let new_in_place = self.after.stacks_in(&stack.dir).filter(|it| !self.before.stacks.contains_key(&it.name));
+            let folders = moved_to.get(stack.dir.as_path()).into_iter().flatten();
+            let mut heirs: Vec<&Stack> =
+                folders.flat_map(|dir| self.after.stacks_in(dir)).chain(new_in_place).collect();
+            // Without a state to show it, one environment is not taken to have become another.
+            heirs.retain(|next| stack.environment.as_ref().zip(next.environment.as_ref()).is_none_or(|(a, b)| a == b));
+            let has_other_state = namesake.is_some() || !heirs.is_empty();
+            heirs.retain(|next| likeness(next) != Likeness::Different);
+            let holders = index.holders(&stack.state);
+            let successors = if holders.is_empty() { heirs } else { holders.to_vec() };
+            departures.push(Departure { stack, has_other_state: has_other_state && successors.is_empty(), successors });
+        }
+        departures
+    }
+
+    /// Whether a folder with no backend is still there, and only no longer looks like a stack.
+    fn is_only_reclassified(&self, stack: &Stack) -> bool {
+        let Estate { code, .. } = &self.before;
+        let keeps_state = code.graph.find(&stack.dir).is_some_and(|id| code.graph.nodes[id].analysis.keeps_state);
+        let is_guess = !keeps_state && !code.units.contains_key(&stack.dir);
+        is_guess && self.after.stacks_in(&stack.dir).next().is_none() && discover::holds_code(&stack.dir)
+    }
+}
+
+fn may_take_stack_away(policies: &Policies, base: &Base) -> bool {
+    let boundary = &policies.settings.boundary;
+    let is_removed = |path: &PathBuf| (discover::is_code(path) || policies.head().stacks.is_some()) && !path.exists();
+    let is_setting = |path: &PathBuf| {
+        let is_engine_file = FileName::of(path).is_some() || path.ends_with(module::LOCK_FILE);
+        !is_engine_file && (discover::is_code(path) || doubt::is_data(path)) && module::needs_base_content(path)
+    };
+    let folders: BTreeSet<&Path> = changed_code(base).filter_map(|path| path.parent()).collect();
+    policies.edit().is_some_and(|(before, after)| before.stacks.is_some() || after.stacks.is_some())
+        || base.files.keys().any(|path| is_removed(path) || is_setting(path))
+        || folders.into_iter().any(|dir| backend::may_differ(dir, Files::before(boundary, base), Files::head(boundary)))
 }
 
 fn changed_code(base: &Base) -> impl Iterator<Item = &PathBuf> {
     base.files.keys().filter(|path| discover::is_code(path))
-}
-
-fn stacks_now(policies: &Policies) -> BTreeSet<PathBuf> {
-    Estate::of_head(policies).code.dirs
-}
-
-/// The folders that held a stack, and from which the change removes the last file of code.
-fn emptied_stacks(policies: &Policies, base: &Base) -> BTreeSet<PathBuf> {
-    let settings = policies.settings;
-    let existed = changed_code(base).filter(|path| base.files[*path] != Before::Absent);
-    let folders: BTreeSet<&Path> = existed.filter_map(|path| path.parent()).collect();
-    let is_emptied = |dir: &&Path| discover::is_searched(dir, &settings.dir) && !discover::holds_code(dir);
-    let mut emptied: BTreeSet<PathBuf> = folders.into_iter().filter(is_emptied).map(Path::to_owned).collect();
-    if !emptied.is_empty() {
-        let folders = discover::folders(&settings.dir).into_iter().chain(emptied.iter().cloned()).collect();
-        let document = policies.edit().map_or(policies.head(), |(before, _)| before);
-        let files = Files::before(&settings.boundary, base);
-        let before = Code::load(Checkout { settings, document, files }, folders);
-        emptied.retain(|dir| before.dirs.contains(dir) && !was_excluded(policies, &relative(dir, &settings.dir)));
-    }
-    emptied
 }

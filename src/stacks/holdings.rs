@@ -12,7 +12,7 @@ use crate::plans::Address;
 const MAX_CALLS: usize = 10_000;
 
 /// The resource blocks of one stack and of the modules that it calls.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Holdings {
     pub resources: Vec<Held>,
     /// The calls whose code is not at hand, such as `module.db`. An empty address stands for the stack's own code.

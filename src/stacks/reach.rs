@@ -1,154 +1,221 @@
-//! Follows each stack to what it depends on, until it meets a changed file or a doubt.
+//! Which stacks a change reaches: through their code, their settings, their engine's pin, `watch`, or a doubt.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::PlanReason;
 use super::changes::ChangedFiles;
-use super::discover::{Code, Traits, local_sources};
-use crate::basics::base::Base;
-use crate::basics::file::relative;
-use crate::config::Policies;
-use crate::modules::module::{Edge, ModuleId, Node, Obstacle, Target};
-use crate::modules::terragrunt::{DoubtKind, Unit, UnitSource};
+use super::declare::Checkout;
+use super::doubt::{Doubt, Suspects};
+use super::estate::{Estate, was_excluded};
+use super::stack::{Stack, Tool};
+use super::trail::{Follower, Trail};
+use super::variables::{self, Given};
+use crate::basics::base::{Base, Baseline};
+use crate::basics::file::{relative, repository_root};
+use crate::basics::prose::code;
+use crate::config::{Document, Policies, Policy, Settings};
+use crate::modules::eval::Value;
+use crate::modules::module::{Files, PinChanges, mentions};
+
+/// Why a stack needs a plan. Paths are absolute.
+#[derive(Clone, Debug)]
+pub enum PlanReason {
+    /// The changed files are not known.
+    NoBase,
+    /// The stack depends on this changed file.
+    Changed(PathBuf),
+    /// The stack depends on the affected unit with this name.
+    Dependency(String),
+    /// What the file or folder `reader` reads or calls is not known, and may be the changed file.
+    Doubt { reader: PathBuf, changed: PathBuf },
+    /// This changed var file or backend file belongs to no stack, so any may be given it.
+    StraySettings(PathBuf),
+}
+
+impl PlanReason {
+    /// The reason as a clause, with paths from `dir`.
+    pub fn describe(&self, dir: &Path) -> String {
+        let shown = |path: &Path| code(relative(path, dir));
+        match self {
+            Self::NoBase => "the changed files are not known".to_owned(),
+            Self::Changed(path) => format!("{} changed", shown(path)),
+            Self::Dependency(unit) => format!("it depends on {}", code(unit)),
+            Self::Doubt { reader, changed } => {
+                format!("{} changed, and only a run can tell what {} reads", shown(changed), shown(reader))
+            }
+            Self::StraySettings(path) => format!("{} changed, and nothing says which stacks are given it", shown(path)),
+        }
+    }
+}
+
+impl Estate {
+    /// Each stack that needs a plan, by name, with the first reason that was found. Without a known base, all do.
+    pub fn affected(&self, settings: &Settings, baseline: &Baseline) -> BTreeMap<String, PlanReason> {
+        match baseline.known().filter(|base| !base.is_list_cut) {
+            None => self.stacks.keys().map(|name| (name.clone(), PlanReason::NoBase)).collect(),
+            Some(base) if base.files.is_empty() => BTreeMap::new(),
+            Some(base) => Reach::new(self, base, &Policies::new(settings, baseline)).affected(),
+        }
+    }
+}
 
 /// The search for the stacks that one change reaches.
-pub struct Reach<'a> {
-    stacks: &'a Code,
+struct Reach<'a> {
+    estate: &'a Estate,
     base: &'a Base,
     policies: &'a Policies<'a>,
-    changes: ChangedFiles<'a>,
-    /// For each module that was looked at, what reaches the module itself, whoever calls it.
-    modules: HashMap<ModuleId, Option<PlanReason>>,
+    follower: Follower<'a>,
+    pins: PinChanges<'a>,
     /// For each `watch` pattern that was tried, the first changed file that it matches.
-    watched: HashMap<String, Option<&'a PathBuf>>,
+    watched: HashMap<String, Option<&'a Path>>,
+}
+
+/// A stack, or a unit that is none here but that a stack may depend on.
+struct Member<'a> {
+    name: String,
+    dir: &'a Path,
+    stack: Option<&'a Stack>,
 }
 
 impl<'a> Reach<'a> {
-    pub fn new(stacks: &'a Code, base: &'a Base, policies: &'a Policies<'a>) -> Self {
-        let changes = ChangedFiles::new(base, &policies.settings.boundary, &stacks.dirs);
-        Self { stacks, base, policies, changes, modules: HashMap::default(), watched: HashMap::default() }
+    fn new(estate: &'a Estate, base: &'a Base, policies: &'a Policies<'a>) -> Self {
+        let settings = policies.settings;
+        let mut apart: HashMap<&Path, HashSet<&Path>> = HashMap::default();
+        for stack in estate.stacks.values().filter(|stack| stack.environment.is_some()) {
+            let is_for_all = |path: &Path| variables::is_automatic(path) && path.parent() == Some(&stack.dir);
+            let is_apart = |path: &&Path| !is_for_all(path) && !super::discover::is_code(path);
+            apart.entry(&stack.dir).or_default().extend(stack.named_files().filter(is_apart));
+        }
+        let follower = Follower {
+            code: &estate.code,
+            changes: ChangedFiles::new(base, &settings.boundary, &estate.code.dirs),
+            top: repository_root(&settings.dir).unwrap_or(&settings.dir),
+            apart,
+            modules: HashMap::default(),
+            data_under: HashMap::default(),
+        };
+        let pins = PinChanges::new(&settings.boundary, base);
+        Self { estate, base, policies, follower, pins, watched: HashMap::default() }
     }
 
-    /// The folder of each stack and unit that the change reaches.
-    pub fn affected(mut self) -> BTreeMap<PathBuf, PlanReason> {
-        let mut affected = BTreeMap::new();
-        if self.base.files.is_empty() {
-            return affected;
-        }
-        let stacks = self.stacks;
-        for dir in stacks.dirs.iter().chain(stacks.units.keys().filter(|dir| !stacks.dirs.contains(*dir))) {
-            let reason =
-                self.of_code(dir).or_else(|| self.of_unit(stacks.units.get(dir)?)).or_else(|| self.of_watch(dir));
-            affected.extend(reason.map(|reason| (dir.clone(), reason)));
-        }
-        self.add_dependents(&mut affected);
-        affected
-    }
+    fn affected(mut self) -> BTreeMap<String, PlanReason> {
+        let (estate, settings) = (self.estate, self.policies.settings);
+        let stacks = estate.stacks.values().map(|it| Member { name: it.name.clone(), dir: &it.dir, stack: Some(it) });
+        let others = estate.code.units.keys().filter(|dir| estate.stacks_in(dir).next().is_none());
+        let others = others.map(|dir| Member { name: relative(dir, &settings.dir), dir, stack: None });
+        let members: Vec<Member> = stacks.chain(others).collect();
 
-    /// Looks at the modules that the engine runs for a stack, and at the files that they read.
-    fn of_code(&mut self, dir: &Path) -> Option<PlanReason> {
-        let graph = &self.stacks.graph;
-        let roots = self.stacks.roots_of(dir);
-        for id in graph.local_closure(roots.iter().copied(), is_planned) {
-            if let Some(reason) = self.of_module(id) {
-                return Some(reason);
+        let declared_before = self.declared_before();
+        let (mut by_folder, mut trails) = (HashMap::default(), Vec::new());
+        for member in &members {
+            let policy = self.policies.of(&member.name);
+            let mut trail = by_folder.entry(member.dir).or_insert_with(|| self.follower.folder(member.dir)).clone();
+            if let Some(stack) = member.stack {
+                self.follow_inputs(stack, &mut trail);
+                trail.meet(self.is_reconfigured(stack, declared_before.as_ref()).then_some(&settings.config_path));
             }
-            // A path without `path.module` starts where the engine runs.
-            for path in roots.iter().flat_map(|root| graph.nodes[id].paths_read(&graph.nodes[*root].dir)) {
-                if let Some(reason) = self.at(&path) {
-                    return Some(reason);
-                }
+            trail.meet(self.pins.reaching(member.dir, member.stack.is_none_or(|it| it.tool != Tool::Engine)));
+            trail.meet(self.watch(&policy));
+            trails.push((trail, policy.watch_only));
+        }
+
+        let suspects = Suspects::new(self.base, settings, &self.follower.changes.explained, &estate.code.dirs);
+        let reason = |(member, (trail, is_watch_only)): (&Member, (Trail, bool))| {
+            let in_doubt = trail.doubt.and_then(|(doubt, reader)| {
+                Some(PlanReason::Doubt { changed: suspects.of(doubt, member.dir)?.to_owned(), reader })
+            });
+            let stray = suspects.stray_settings.map(|path| PlanReason::StraySettings(path.to_owned()));
+            let changed = trail.changed.map(|path| PlanReason::Changed(path.to_owned()));
+            changed.or(in_doubt.or(stray).filter(|_| !is_watch_only))
+        };
+        let mut reasons: Vec<_> = members.iter().zip(trails).map(reason).collect();
+        self.add_dependents(&members, &mut reasons);
+        let named = members.into_iter().zip(reasons).filter(|(member, _)| member.stack.is_some());
+        named.filter_map(|(member, reason)| Some((member.name, reason?))).collect()
+    }
+
+    /// Looks at the files that the key `stacks` gives a stack, and at the paths in its variables and its command.
+    fn follow_inputs(&mut self, stack: &Stack, trail: &mut Trail<'a>) {
+        let (settings, code) = (self.policies.settings, &self.estate.code);
+        for path in stack.named_files() {
+            trail.meet(self.follower.changes.at(path));
+        }
+        let roots: Vec<&Path> = code.roots_of(&stack.dir).into_iter().map(|id| &*code.graph.nodes[id].dir).collect();
+        let given = Given::to_stack(stack, code.units.get(&stack.dir), &roots, Files::head(&settings.boundary));
+        let texts: Vec<Value> = stack.inputs.variables.values().chain(&stack.inputs.setup).map(Value::text).collect();
+        trail.meet(self.follower.passed(&mentions::in_values(given.values.values().chain(&texts)), &stack.dir));
+        if stack.inputs.setup.is_some() {
+            trail.suspect(Doubt::Command, &settings.config_path);
+        }
+    }
+
+    /// The stacks of today's folders as the base's configuration gave them, if that may differ.
+    fn declared_before(&mut self) -> Option<HashMap<String, Stack>> {
+        let (policies, blank) = (self.policies, Document::default());
+        let document = match policies.edit() {
+            Some((before, _)) => before,
+            None if policies.base_is_invalid => &blank,
+            None if policies.head().stacks.is_some() && self.base.files.keys().any(|it| !it.exists()) => {
+                policies.head()
             }
+            None => return None,
+        };
+        let settings = policies.settings;
+        let checkout = Checkout { settings, document, files: Files::before(&settings.boundary, self.base) };
+        let stacks = self.estate.code.dirs.iter().flat_map(|dir| checkout.declare(dir, Tool::Engine));
+        let stacks: HashMap<String, Stack> = stacks.map(|it| (it.stack.name.clone(), it.stack)).collect();
+        // A file that goes with its environment is explained by that.
+        for path in stacks.values().flat_map(Stack::named_files).filter(|path| !path.exists()) {
+            self.follower.changes.at(path);
         }
-        None
+        Some(stacks)
     }
 
-    fn of_module(&mut self, id: ModuleId) -> Option<PlanReason> {
-        if let Some(reason) = self.modules.get(&id) {
-            return reason.clone();
-        }
-        let node = &self.stacks.graph.nodes[id];
-        let on_the_way = node.outline.calls.iter().filter(|call| !call.from_test).find_map(|call| match &call.target {
-            Target::Local(path) => self.changes.on_the_way_to(&node.dir.join(path)),
-            _ => None,
-        });
-        let changed = self.changes.in_module(&node.dir).or(on_the_way).map(|path| PlanReason::Changed(path.to_owned()));
-        let reason = changed
-            .or_else(|| node.missing_folders().find_map(|folder| self.at(&folder)))
-            .or_else(|| doubt_of(node).map(PlanReason::Doubt));
-        self.modules.insert(id, reason.clone());
-        reason
+    /// Whether the change runs a stack in another way, or for the first time.
+    fn is_reconfigured(&self, stack: &Stack, before: Option<&HashMap<String, Stack>>) -> bool {
+        let is_alike = |old: &Stack| {
+            old.inputs == stack.inputs
+                && (&old.plan_sign_in, &old.apply_sign_in) == (&stack.plan_sign_in, &stack.apply_sign_in)
+        };
+        was_excluded(self.policies, &stack.name)
+            || before.is_some_and(|all| !all.get(&stack.name).is_some_and(is_alike))
     }
 
-    fn of_unit(&mut self, unit: &Unit) -> Option<PlanReason> {
-        // A folder that is there is followed as a module or a unit. One that is not may be gone with this change.
-        for folder in unit.dependencies.iter().map(PathBuf::as_path).chain(local_sources(unit)) {
-            let is_followed = folder.canonicalize().is_ok_and(|real| self.stacks.graph.find(&real).is_some());
-            let changed = if is_followed { self.changes.on_the_way_to(folder) } else { self.changes.at(folder) };
-            if let Some(changed) = changed {
-                return Some(PlanReason::Changed(changed.to_owned()));
-            }
-        }
-        if let Some(reason) = unit.reads.iter().find_map(|path| self.at(path)) {
-            return Some(reason);
-        }
-        let source =
-            unit.source.iter().filter(|source| source.value == UnitSource::Unknown).map(|source| &source.place);
-        let doubts = unit.doubts.iter().filter(|doubt| doubt.kind != DoubtKind::Code).map(|doubt| &doubt.place);
-        let place = source.chain(doubts).next()?;
-        Some(PlanReason::Doubt(place.file.clone()))
-    }
-
-    fn of_watch(&mut self, dir: &Path) -> Option<PlanReason> {
+    fn watch(&mut self, policy: &Policy) -> Option<&'a Path> {
         let top = &self.policies.settings.top;
-        for pattern in self.policies.of(&relative(dir, &self.policies.settings.dir)).watch {
-            let first_match = || self.base.files.keys().find(|path| pattern.covers(&relative(path, top)));
-            if let Some(path) = self.watched.entry(pattern.as_str().to_owned()).or_insert_with(first_match) {
-                return Some(PlanReason::Changed((*path).clone()));
-            }
+        let mut first = None;
+        for pattern in &policy.watch {
+            let first_match = || {
+                let files = self.base.files.keys().map(PathBuf::as_path);
+                let matches: Vec<&Path> = files.filter(|path| pattern.covers(&relative(path, top))).collect();
+                self.follower.changes.explained.extend(&matches);
+                matches.first().copied()
+            };
+            first = first.or(*self.watched.entry(pattern.as_str().to_owned()).or_insert_with(first_match));
         }
-        None
-    }
-
-    fn at(&mut self, path: &Path) -> Option<PlanReason> {
-        self.changes.at(path).map(|changed| PlanReason::Changed(changed.to_owned()))
+        first
     }
 
     /// Adds each unit that depends on an affected one, whose outputs may change.
-    fn add_dependents(&self, affected: &mut BTreeMap<PathBuf, PlanReason>) {
-        let mut dependents: HashMap<PathBuf, Vec<&PathBuf>> = HashMap::default();
-        for (dir, unit) in &self.stacks.units {
-            for dependency in unit.dependencies.iter().filter_map(|path| path.canonicalize().ok()) {
-                dependents.entry(dependency).or_default().push(dir);
+    fn add_dependents(&self, members: &[Member], reasons: &mut [Option<PlanReason>]) {
+        let mut dependents: HashMap<String, Vec<usize>> = HashMap::default();
+        for (position, member) in members.iter().enumerate() {
+            for dir in self.estate.code.dependencies_of(member.dir) {
+                let stacks = self.estate.counterparts(member.stack.and_then(|it| it.environment.as_deref()), &dir);
+                let other = stacks.is_empty().then(|| relative(&dir, &self.policies.settings.dir));
+                for name in stacks.iter().map(|stack| stack.name.clone()).chain(other) {
+                    dependents.entry(name).or_default().push(position);
+                }
             }
         }
-        let mut pending: VecDeque<PathBuf> = affected.keys().cloned().collect();
-        while let Some(dir) = pending.pop_front() {
-            for dependent in dependents.remove(&dir).unwrap_or_default() {
-                affected.entry(dependent.clone()).or_insert_with(|| PlanReason::Dependency(dir.clone()));
-                pending.push_back(dependent.clone());
+        let mut pending: VecDeque<usize> = (0..members.len()).filter(|position| reasons[*position].is_some()).collect();
+        while let Some(name) = pending.pop_front().map(|position| &members[position].name) {
+            for dependent in dependents.remove(name).unwrap_or_default() {
+                reasons[dependent].get_or_insert_with(|| PlanReason::Dependency(name.clone()));
+                pending.push_back(dependent);
             }
         }
     }
-}
-
-/// A module that only a test calls is no part of a plan.
-fn is_planned(edge: &Edge) -> bool {
-    !edge.from_test
-}
-
-/// The file or folder that keeps a module from being followed to the end.
-fn doubt_of(node: &Node<Traits>) -> Option<PathBuf> {
-    let mut calls = node.outline.calls.iter().filter(|call| !call.from_test);
-    let computed = calls.find(|call| matches!(call.target, Target::Computed | Target::Default(_)));
-    let is_cut = node.dead_ends.iter().any(|end| match &end.obstacle {
-        Obstacle::Folder(error) => error.kind() != std::io::ErrorKind::NotFound,
-        Obstacle::Cycle | Obstacle::TooDeep(_) => true,
-        Obstacle::Unchecked | Obstacle::NotFetched(_) => false,
-    });
-    let file = node.analysis.unreadable.clone().or_else(|| computed.map(|call| call.place.source.path.clone()));
-    file.or_else(|| (is_cut || node.outline.has_unknown_read).then(|| node.dir.clone()))
 }

@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::read::StateRead;
+use super::state::{DEFAULT_WORKSPACE, State};
+
 /// A root module or a Terragrunt unit, with one state. Placeholders are filled in, and paths are absolute.
 #[derive(Clone, Debug)]
 pub struct Stack {
@@ -20,6 +23,9 @@ pub struct Stack {
     pub github_environment: Option<String>,
     /// The names of the stacks that are applied before this one. They may form a cycle, but never hold its own.
     pub after: BTreeSet<String>,
+    /// Its reads of other stacks' outputs, in the order of its code.
+    pub reads: Vec<StateRead>,
+    pub(super) state: State,
     /// The file whose name gives the stack its environment, if one does.
     pub(super) environment_file: Option<PathBuf>,
 }
@@ -67,7 +73,19 @@ pub struct SignIn {
     pub google_service_account: Option<String>,
 }
 
+impl Stack {
+    /// The files that the key `stacks` names for this stack.
+    pub(super) fn named_files(&self) -> impl Iterator<Item = &Path> {
+        self.inputs.files().chain(self.environment_file.as_deref())
+    }
+}
+
 impl StackInputs {
+    /// The workspace that the engine works in.
+    pub(super) fn selected_workspace(&self) -> &str {
+        self.workspace.as_ref().or(self.variables.get("TF_WORKSPACE")).map_or(DEFAULT_WORKSPACE, String::as_str)
+    }
+
     /// The var files, and then the backend files.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let backend_files = self.backend_config.iter().filter_map(|argument| match argument {

@@ -13,7 +13,7 @@ fn root(calls: &[&str]) -> String {
     BACKEND.to_owned() + &calls.iter().enumerate().map(call).collect::<String>()
 }
 
-fn committed(files: &[(&str, &str)]) -> Repo {
+pub fn committed(files: &[(&str, &str)]) -> Repo {
     let repo = Repo::new();
     for (path, content) in files {
         repo.write(path, content);
@@ -23,18 +23,18 @@ fn committed(files: &[(&str, &str)]) -> Repo {
     repo
 }
 
-fn commit(repo: &Repo) {
+pub fn commit(repo: &Repo) {
     repo.git(&["add", "-A"]).git(&["commit", "-qm", "change", "--allow-empty"]);
 }
 
-fn listed(repo: &Repo, args: &[&str]) -> String {
+pub fn listed(repo: &Repo, args: &[&str]) -> String {
     let run = repo.run(&[&["affected"], args].concat());
     assert_eq!(run.code, 0, "{}", run.stderr);
     run.stdout.lines().collect::<Vec<_>>().join(" ")
 }
 
 /// The stacks that an edit of one file affects. The edit is then committed.
-fn after_editing(repo: &Repo, path: &str) -> String {
+pub fn after_editing(repo: &Repo, path: &str) -> String {
     let old = fs::read_to_string(repo.path().join(path)).unwrap_or_default();
     repo.write(path, old + "\n# edited\n");
     let stacks = listed(repo, &["--base", "HEAD"]);
@@ -171,7 +171,7 @@ fn a_unit_is_reached_through_its_includes_source_and_dependencies() {
 }
 
 #[test]
-fn a_stack_in_doubt_is_listed_for_any_change() {
+fn a_stack_in_doubt_is_listed_for_each_file_that_the_doubt_could_be_about() {
     let repo = committed(&[
         ("broken/main.tf", "module \"a\" {"),
         ("computed/main.tf", &format!("{BACKEND}module \"a\" {{\n  source = var.source\n}}\n")),
@@ -180,7 +180,20 @@ fn a_stack_in_doubt_is_listed_for_any_change() {
         ("sure/main.tf", BACKEND),
     ]);
     assert_eq!(listed(&repo, &["--base", "HEAD"]), "");
-    assert_eq!(after_editing(&repo, "README.md"), "broken computed reads runs");
+    for (path, expected) in [
+        ("README.md", ""),
+        (".github/workflows/ci.yml", ""),
+        ("data/accounts.json", "broken computed reads runs"),
+        ("sure/main.tf", "broken computed sure"),
+        ("sure/policy.json", "broken computed reads sure"),
+        ("shared/prod.tfvars", "broken computed reads runs sure"),
+    ] {
+        assert_eq!(after_editing(&repo, path), expected, "{path}");
+    }
+    repo.write(".tfcheck.yml", "overrides:\n  - {paths: [runs, sure], watch-only: true, watch: ['*.json']}\n");
+    assert_eq!(after_editing(&repo, "data/accounts.json"), "broken computed reads runs");
+    assert_eq!(after_editing(&repo, "shared/prod.tfvars"), "broken computed reads");
+    assert_eq!(after_editing(&repo, "account.json"), "broken computed reads runs sure");
 }
 
 #[test]
@@ -230,7 +243,7 @@ fn every_path_that_a_run_may_choose_counts() {
         ("modules/a/main.tf", ""),
     ]);
     for (path, expected) in [
-        ("data/a", "vars"),
+        ("data/a", "either folder table vars"),
         ("data/b", "either table"),
         ("data/c", "either"),
         ("data/d", "table vars"),
@@ -277,4 +290,77 @@ fn random_graphs_agree_with_a_model() {
         repo.write(&format!("modules/{edited}/notes.txt"), "");
         assert_eq!(listed(&repo, &["--base", before.path().to_str().unwrap()]), expected.join(" "));
     }
+}
+
+#[test]
+fn a_text_that_looks_like_a_path_reaches_its_stack() {
+    let using = |text: &str| format!("{BACKEND}data \"archive_file\" \"a\" {{\n  source_dir = {text}\n}}\n");
+    let unit = |inputs: &str| format!("terraform {{\n  source = \"../../modules/fn\"\n}}\ninputs = {inputs}\n");
+    let repo = committed(&[
+        ("envs/plain/main.tf", &using(r#""../../src/plain""#)),
+        ("envs/command/main.tf", &using(r#""cd ${path.module}/../../src/command && make""#)),
+        ("envs/format/main.tf", &using(r#"format("%s/../../src/%s", path.module, "format")"#)),
+        ("envs/gap/main.tf", &using(r#""../../src/${var.a}-gap.json""#)),
+        ("envs/given/main.tf", &using("var.a")),
+        ("envs/given/terraform.tfvars", "a = { dir = \"../../src/given\" }\n"),
+        ("envs/prose/main.tf", &format!("{BACKEND}variable \"a\" {{\n  description = \"See ../../src\"\n}}\n")),
+        ("live/fn/terragrunt.hcl", &unit(r#"{ a = "${get_terragrunt_dir()}/../../src/fn" }"#)),
+        (
+            "live/merged/terragrunt.hcl",
+            &unit(r#"merge(dependency.a.outputs, { a = "${get_repo_root()}/src/merged" })"#),
+        ),
+        ("modules/fn/main.tf", "variable \"a\" {}\n"),
+    ]);
+    for name in ["plain", "command", "format", "given"] {
+        assert_eq!(after_editing(&repo, &format!("src/{name}/index.js")), format!("envs/{name}"));
+    }
+    for name in ["fn", "merged"] {
+        assert_eq!(after_editing(&repo, &format!("src/{name}/index.js")), format!("live/{name}"));
+    }
+    assert_eq!(after_editing(&repo, "src/a-gap.json"), "envs/gap");
+}
+
+#[test]
+fn a_variable_that_a_run_may_set_keeps_its_path_in_doubt() {
+    let repo = committed(&[
+        ("a/main.tf", &format!("{BACKEND}variable \"path\" {{}}\nlocals {{\n  a = file(var.path)\n}}\n")),
+        ("a/terraform.tfvars", "path = \"../data/a.json\"\n"),
+    ]);
+    assert_eq!(after_editing(&repo, "data/b.json"), "a");
+}
+
+#[test]
+fn the_nearest_pin_of_an_engine_reaches_a_stack() {
+    let repo = committed(&[
+        (".tool-versions", "terraform 1.9.8\nterragrunt 0.99.0\nnodejs 22\n"),
+        ("a/main.tf", BACKEND),
+        ("own/main.tf", BACKEND),
+        ("own/.terraform-version", "1.5.7\n"),
+        ("unit/terragrunt.hcl", "terraform {\n  source = \"tfr:///a/b/c\"\n}\n"),
+    ]);
+    for (pins, expected) in [
+        ("terraform 1.9.8\nterragrunt 0.99.0\nnodejs 24\n", ""),
+        ("terraform 1.9.8\nterragrunt 1.0.0\n", "unit"),
+        ("terraform 1.10.5\nterragrunt 1.0.0\n", "a unit"),
+    ] {
+        repo.write(".tool-versions", pins);
+        assert_eq!(listed(&repo, &["--base", "HEAD"]), expected, "{pins}");
+        commit(&repo);
+    }
+}
+
+#[test]
+fn terragrunts_templates_are_no_stacks_and_its_automatic_include_wins() {
+    let source = |module: &str| format!("terraform {{\n  source = \"../modules/{module}\"\n}}\n");
+    let repo = committed(&[
+        ("a/terragrunt.hcl", &source("one")),
+        ("a/terragrunt.autoinclude.hcl", &source("two")),
+        ("catalog/terragrunt.hcl", &source("one")),
+        ("live/terragrunt.stack.hcl", "unit \"app\" {\n  source = \"../catalog\"\n  path = \"app\"\n}\n"),
+        ("modules/one/main.tf", ""),
+        ("modules/two/main.tf", ""),
+    ]);
+    assert_eq!(listed(&repo, &["--all"]), "a live");
+    assert_eq!(after_editing(&repo, "modules/one/main.tf"), "live");
+    assert!(after_editing(&repo, "modules/two/main.tf").starts_with('a'));
 }

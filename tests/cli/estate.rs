@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::repo::Repo;
+use crate::affected::{after_editing, commit, committed, listed};
+use crate::repo::{Repo, findings};
 
 const BACKEND: &str = "terraform {\n  backend \"s3\" {}\n}\n";
 
@@ -65,4 +66,114 @@ fn a_mistake_in_the_key_is_an_error_that_names_it() {
         assert_eq!((run.code, run.stdout.as_str()), (2, ""), "{entry}");
         assert!(run.stderr.contains(expected), "{}", run.stderr);
     }
+}
+
+const ENVIRONMENTS: &str = r#"
+protect: ["terraform_data.db"]
+stacks:
+  - paths: [app]
+    environments: "env/{env}.tfvars"
+    var-files: ["env/{env}.tfvars", "{top}/vars/{env}.tfvars"]
+    backend-config: ["{top}/backend/{env}.hcl", "key={path}/{env}.tfstate"]
+"#;
+
+fn with_environments() -> Repo {
+    committed(&[
+        (".tfcheck.yml", ENVIRONMENTS),
+        ("app/main.tf", &format!("{BACKEND}resource \"terraform_data\" \"db\" {{}}\n")),
+        ("app/env/dev.tfvars", ""),
+        ("app/env/prod.tfvars", ""),
+        ("vars/dev.tfvars", ""),
+        ("vars/prod.tfvars", ""),
+        ("backend/dev.hcl", "bucket = \"dev\"\n"),
+        ("backend/prod.hcl", "bucket = \"prod\"\n"),
+        ("other/main.tf", BACKEND),
+    ])
+}
+
+#[test]
+fn an_environments_files_and_settings_reach_it_alone() {
+    let repo = with_environments();
+    for (path, expected) in [
+        ("app/env/dev.tfvars", "app/dev"),
+        ("vars/prod.tfvars", "app/prod"),
+        ("backend/dev.hcl", "app/dev"),
+        ("app/main.tf", "app/dev app/prod"),
+        ("app/terraform.tfvars", "app/dev app/prod"),
+        (".tfcheck.yml", ""),
+    ] {
+        assert_eq!(after_editing(&repo, path), expected, "{path}");
+    }
+    repo.write(".tfcheck.yml", format!("{ENVIRONMENTS}  - {{paths: ['**/prod'], variables: {{TF_VAR_size: 3}}}}\n"));
+    assert_eq!(listed(&repo, &["--base", "HEAD", "--why"]), "app/prod: `.tfcheck.yml` changed");
+}
+
+#[test]
+fn a_unit_sees_the_variables_of_its_stack() {
+    let unit =
+        "terraform {\n  source = \"tfr:///a/b/c\"\n}\ninputs = yamldecode(file(\"../${get_env(\"STAGE\")}.yaml\"))\n";
+    let repo = committed(&[
+        (".tfcheck.yml", "stacks:\n  - {paths: [known], variables: {STAGE: dev}}\n"),
+        ("known/terragrunt.hcl", unit),
+        ("unknown/terragrunt.hcl", unit),
+    ]);
+    assert_eq!(after_editing(&repo, "dev.yaml"), "known unknown");
+    assert_eq!(after_editing(&repo, "prod.yaml"), "unknown");
+    assert_eq!(after_editing(&repo, "notes.txt"), "");
+}
+
+#[test]
+fn a_stack_whose_state_is_left_behind_is_gone() {
+    let renamed = |repo: &Repo| {
+        repo.git(&["mv", "app", "shop"]).write(".tfcheck.yml", ENVIRONMENTS.replace("[app]", "[shop]"));
+    };
+    let keeping_its_key = |repo: &Repo| {
+        renamed(repo);
+        repo.write(".tfcheck.yml", ENVIRONMENTS.replace("[app]", "[shop]").replace("{path}", "app"));
+    };
+    let in_workspace = format!("{ENVIRONMENTS}  - {{paths: [app/dev], workspace: blue}}\n");
+    let changes: [(&dyn Fn(&Repo), &[&str]); 6] = [
+        (&|repo| _ = repo.write("backend/prod.hcl", "bucket = \"prod\"\nencrypt = true\n"), &[]),
+        (&|repo| _ = repo.write("backend/prod.hcl", "bucket = \"new\"\n"), &["app/prod"]),
+        (&|repo| _ = repo.write(".tfcheck.yml", &in_workspace), &["app/dev"]),
+        (&|repo| _ = repo.git(&["rm", "-q", "app/env/dev.tfvars", "vars/dev.tfvars"]), &["app/dev"]),
+        (&renamed, &["app/dev", "app/prod"]),
+        (&keeping_its_key, &[]),
+    ];
+    for (change, expected) in changes {
+        let repo = with_environments();
+        change(&repo);
+        let report = repo.report(&["check", "--base", "HEAD"]);
+        assert_eq!(report["removed_stacks"].as_array().cloned().unwrap_or_default(), expected);
+        let errors = findings(&report).iter().filter(|finding| *finding == "error protected-resource").count();
+        assert_eq!(errors, expected.len(), "{report}");
+    }
+}
+
+#[test]
+fn a_key_that_changes_in_the_code_leaves_the_state_behind() {
+    let code = |key: &str| {
+        format!(
+            "terraform {{\n  backend \"s3\" {{\n    key = \"{key}\"\n  }}\n}}\nresource \"aws_db_instance\" \"a\" {{}}\n"
+        )
+    };
+    let repo = committed(&[("db/main.tf", &code("one"))]);
+    repo.write("db/main.tf", code("two"));
+    let run = repo.run(&["check", "--base", "HEAD"]);
+    assert_eq!(run.code, 1);
+    assert!(run.stdout.contains("leaves behind the state of the stack `db`, which holds data"), "{}", run.stdout);
+}
+
+#[test]
+fn a_new_input_breaks_no_unit_that_passes_it() {
+    let unit = |inputs: &str| format!("terraform {{\n  source = \"../../modules//a\"\n}}\ninputs = {{ {inputs} }}\n");
+    let repo = committed(&[("modules/a/main.tf", ""), ("live/a/terragrunt.hcl", &unit(""))]);
+    repo.write("live/b/terragrunt.hcl", unit(""));
+    commit(&repo);
+    repo.write("modules/a/main.tf", "variable \"zone\" {}\n").write("live/a/terragrunt.hcl", unit("zone = 1"));
+    let is_breaking =
+        || findings(&repo.report(&["check", "--base", "HEAD"])).contains(&"warning breaking-change".into());
+    assert!(is_breaking());
+    repo.write("live/b/terragrunt.hcl", unit("zone = 2"));
+    assert!(!is_breaking());
 }

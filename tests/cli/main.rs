@@ -12,6 +12,7 @@ mod comment;
 mod config;
 mod deferred;
 mod docs;
+mod edges;
 mod estate;
 mod fix;
 mod guards;

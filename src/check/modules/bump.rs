@@ -29,6 +29,9 @@ pub fn assign(modules: &mut [ModuleFacts], subject: Option<ModuleId>) {
         let Some(mut changes) = comparison.changes(old.id, facts.id) else { continue };
         changes.extend(engine_floors(facts, old));
         changes.extend(provider_floors(facts, old));
+        for change in &mut changes {
+            change.is_followed_by_units = is_followed_by_units(facts, change);
+        }
         changes.sort_by_key(|change| Reverse(change.bump));
         let bump = changes.first().map_or(Bump::Patch, |change| change.bump);
         let is_subject = subject == Some(facts.id);
@@ -75,11 +78,24 @@ fn reads_changed_file(facts: &ModuleFacts) -> bool {
 /// Whether the module is no root, and has no caller in the repository that `call-mismatch` speaks for.
 fn is_reusable(facts: &ModuleFacts) -> bool {
     let is_real_caller = |link: Link| {
-        // A Terragrunt unit has no `module` block, so its inputs are not checked.
+        // A Terragrunt unit has no `module` block, so `call-mismatch` does not check its inputs.
         let is_checked = link.caller.interface().calls.contains_key(&link.call.name);
         is_checked && !link.is_remote && !is_aside(facts, link.caller)
     };
     !facts.is_root && !is_aside(facts, facts.module()) && !facts.module().callers().any(is_real_caller)
+}
+
+/// Whether units run the module, and all of them pass an input that it now requires, or none one that it removes.
+fn is_followed_by_units(facts: &ModuleFacts, change: &BumpReason) -> bool {
+    let must_pass = match change.kind {
+        ChangeKind::InputRequired => true,
+        ChangeKind::InputRemoved => false,
+        _ => return false,
+    };
+    let Some(input) = change.name.strip_prefix("var.") else { return false };
+    let is_unit = |link: &Link| link.call.overlay.is_some() && !is_aside(facts, link.caller);
+    let mut units = facts.module().callers().filter(is_unit).peekable();
+    units.peek().is_some() && units.all(|link| link.call.arguments.iter().any(|name| name == input) == must_pass)
 }
 
 /// Whether `module` is there to show, test or wrap another.

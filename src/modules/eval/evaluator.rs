@@ -37,6 +37,14 @@ impl<'a, S: Scope<'a>> Evaluator<'a, S> {
         value
     }
 
+    /// The value of `expr` while a bare name such as `each` has a value.
+    pub fn evaluate_with(&mut self, (name, value): &(&str, Value), expr: &'a Expr<'a>) -> Value {
+        self.bind(name, value.clone());
+        let result = self.evaluate(expr);
+        self.bound.pop();
+        result
+    }
+
     /// The value of `root.name`, such as a local value.
     pub fn named(&mut self, root: &'a str, name: &'a str) -> Value {
         if let Some(value) = self.defined.get(&(root, name)) {

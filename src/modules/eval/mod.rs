@@ -25,4 +25,5 @@ mod value;
 pub use evaluator::Evaluator;
 pub use literal::{literal, literal_value, var_file};
 pub use scope::{Budget, Scope};
+pub use text::decode;
 pub use value::Value;

@@ -50,8 +50,7 @@ fn of_texts(name: &str, texts: &[&str]) -> Option<Value> {
         ("split", [separator, text]) if !separator.is_empty() => {
             return Some(Value::list(text.split(separator).map(Value::text)));
         }
-        ("jsondecode", [text]) => return serde_json::from_str(text).ok().map(decoded),
-        ("yamldecode", [text]) if text.len() <= MAX_TEXT_BYTES => return yaml(text).map(decoded),
+        ("jsondecode" | "yamldecode", [text]) => return Some(decode(name, text)),
         _ => return None,
     };
     Some(Value::text(text))
@@ -85,6 +84,12 @@ fn format(pattern: &str, values: &[Value]) -> Option<Value> {
     Some(Value::join(&parts))
 }
 
+/// What the function `jsondecode` or `yamldecode` makes of a text.
+pub fn decode(function: &str, text: &str) -> Value {
+    let data = if function == "jsondecode" { serde_json::from_str(text).ok() } else { yaml(text) };
+    data.map_or(Value::Unknown, decoded)
+}
+
 /// A small file with many aliases can stand for a huge value, so the parser has a budget.
 fn yaml(text: &str) -> Option<Json> {
     let options = serde_saphyr::options! {
@@ -92,7 +97,7 @@ fn yaml(text: &str) -> Option<Json> {
         reject_unsupported_tags: true,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(text, options).ok()
+    (text.len() <= MAX_TEXT_BYTES).then(|| serde_saphyr::from_str_with_options(text, options).ok())?
 }
 
 fn decoded(data: Json) -> Value {

@@ -148,6 +148,12 @@ impl Value {
         self.start().filter(|_| !climbs)
     }
 
+    /// How the last name in a path with gaps ends. It is empty if that is not known.
+    pub fn path_ending(&self) -> &str {
+        let last = if let Self::Partial(pieces) = self { pieces.last() } else { None };
+        last.and_then(|piece| piece.rsplit(['/', '\\']).next()).filter(|name| *name != ".").unwrap_or_default()
+    }
+
     /// What is known of every path that this glob matches.
     pub fn before_wildcard(&self) -> Self {
         Self::one_of(self.outcomes().map(

@@ -26,6 +26,8 @@ pub struct BumpReason {
     pub place: Location,
     /// The code is gone, so `place` is where it stood in the base.
     pub is_in_base: bool,
+    /// The module's callers are Terragrunt units, and each already gives the inputs that this asks for.
+    pub is_followed_by_units: bool,
     /// How to make the change without breaking callers.
     pub remedy: Option<Remedy>,
 }
@@ -41,7 +43,16 @@ pub struct Remedy {
 
 impl BumpReason {
     pub fn new(bump: Bump, kind: ChangeKind, name: &str, place: &Location, description: String) -> Self {
-        Self { kind, bump, name: name.to_owned(), description, place: place.clone(), is_in_base: false, remedy: None }
+        Self {
+            kind,
+            bump,
+            name: name.to_owned(),
+            description,
+            place: place.clone(),
+            is_in_base: false,
+            is_followed_by_units: false,
+            remedy: None,
+        }
     }
 
     pub(super) fn in_base(self) -> Self {

@@ -38,7 +38,7 @@ pub use mismatch::{CallFault, Mismatch};
 pub use tree::Tree;
 
 use self::address::{InstanceKeys, MoveAddress};
-use self::types::Type;
+pub use self::types::Type;
 use crate::modules::eval::Value;
 use crate::modules::module::Location;
 

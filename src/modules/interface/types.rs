@@ -44,6 +44,26 @@ impl Type {
         }
     }
 
+    /// A variable's value with the optional attributes that it lacks filled in, at any depth.
+    pub fn with_defaults(&self, value: &Value) -> Value {
+        match (self, value) {
+            (Self::List(element) | Self::Set(element), Value::List(items)) => {
+                Value::list(items.iter().map(|item| element.with_defaults(item)))
+            }
+            (Self::Map(element), Value::Object(entries)) => {
+                Value::object(entries.iter().map(|(key, item)| (key.clone(), element.with_defaults(item))))
+            }
+            (Self::Object(attributes), Value::Object(entries)) => {
+                let filled = |(name, attribute): (&String, &ObjectAttribute)| {
+                    let value = entries.get(name).filter(|value| **value != Value::Null).or(attribute.default.as_ref());
+                    (name.clone(), attribute.constraint.with_defaults(value.unwrap_or(&Value::Null)))
+                };
+                Value::object(attributes.iter().map(filled))
+            }
+            _ => value.clone(),
+        }
+    }
+
     fn keyword(keyword: &str) -> Option<Self> {
         match keyword {
             "any" => Some(Self::Any),

@@ -16,7 +16,7 @@ pub struct Call {
     pub target: Target,
     /// Where the `source` argument stands.
     pub place: Location,
-    /// The names of the block's arguments, `source` and the other meta-arguments included.
+    /// The names of the block's arguments, `source` and the other meta-arguments included, or of a unit's inputs.
     pub arguments: Vec<String>,
     /// Whether the block has a `version` whose value the code does not hold.
     pub has_unknown_version: bool,

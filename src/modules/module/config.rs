@@ -54,6 +54,12 @@ impl<'a> Config<'a> {
         self.blocks.get(&header).map_or(&[], Vec::as_slice)
     }
 
+    /// The `parts` of the `module` block with this name, if there is one.
+    pub fn parts_of_call(&self, name: &str) -> Option<Vec<(&'a File<'a>, &'a Block<'a>)>> {
+        let blocks: &HashMap<Header<'_>, _> = &self.blocks;
+        blocks.get(&("module", name, "")).cloned()
+    }
+
     /// The argument that holds once overrides are applied.
     pub fn argument(&self, header: Header<'a>, name: &'a str) -> Option<(&'a File<'a>, &'a Attribute<'a>)> {
         self.argument_in(self.parts(header), name)

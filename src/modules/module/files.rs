@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::SourceFile;
 use crate::basics::base::{Base, Before};
 use crate::basics::file::{Boundary, tidy};
+use crate::modules::terragrunt::SharedFiles;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -102,6 +103,11 @@ impl<'a> Files<'a> {
             Some(Before::Unread) | None => self.boundary.read(path, MAX_FILE_BYTES)?,
         };
         Ok(SourceFile::new(path.to_owned(), target, bytes))
+    }
+
+    /// The same files, for Terragrunt units to read.
+    pub fn for_units(self) -> SharedFiles<'a> {
+        SharedFiles::new(move |path| self.read(path).map(|source| source.bytes.clone()))
     }
 
     fn old(&self, path: &Path) -> Option<&'a Before> {

@@ -13,6 +13,7 @@ use crate::modules::hcl::{self, Body, Dialect, json};
 use crate::modules::terragrunt;
 
 /// The bytes of the files that make up one module.
+#[derive(Default)]
 pub struct Folder {
     /// In the order that engines load them.
     entries: Vec<FolderFile>,
@@ -37,6 +38,9 @@ pub(super) struct GeneratedFile {
     /// Its text, as a part of the Terragrunt file that holds it.
     pub source: Arc<SourceFile>,
 }
+
+/// What a file holds, if it is one in JSON.
+type DecodedJson<'a> = Option<Result<json::JsonValue<'a>, hcl::Error>>;
 
 /// One parsed file of a module.
 pub struct File<'a> {
@@ -110,15 +114,22 @@ impl Folder {
 
     /// The trees borrow from decoded JSON that lives only as long as this call.
     pub fn with_files<T>(&self, examine: impl FnOnce(&[File]) -> T) -> T {
-        let decoded: Vec<_> =
-            self.entries.iter().map(|entry| entry.name.is_json.then(|| json::parse(&entry.source.bytes))).collect();
-        let files: Vec<File> = self.entries.par_iter().zip(&decoded).map(|(entry, json)| entry.parse(json)).collect();
-        examine(&files)
+        examine(&self.parse(&self.decode()))
+    }
+
+    /// The first of the two steps of `with_files`, for a caller that needs several folders' trees at once.
+    pub fn decode(&self) -> Vec<DecodedJson<'_>> {
+        self.entries.iter().map(|entry| entry.name.is_json.then(|| json::parse(&entry.source.bytes))).collect()
+    }
+
+    /// The second step.
+    pub fn parse<'a>(&'a self, decoded: &'a [DecodedJson<'a>]) -> Vec<File<'a>> {
+        self.entries.par_iter().zip(decoded).map(|(entry, json)| entry.parse(json)).collect()
     }
 }
 
 impl FolderFile {
-    fn parse<'a>(&'a self, decoded: &'a Option<Result<json::JsonValue<'a>, hcl::Error>>) -> File<'a> {
+    fn parse<'a>(&'a self, decoded: &'a DecodedJson<'a>) -> File<'a> {
         let is_test = self.name.purpose == Purpose::Test;
         let parse = |dialect| match decoded {
             None => hcl::parse(&self.source.bytes, dialect),

@@ -14,6 +14,7 @@ mod files;
 mod folder;
 mod graph;
 mod installed;
+pub mod mentions;
 mod name;
 mod outline;
 mod pin;
@@ -34,9 +35,9 @@ pub use folder::{File, FileSet, Folder, Syntax};
 pub use graph::{DeadEnd, Edge, Fetched, Graph, Loader, ModuleId, Node, Obstacle, Package, Remote};
 pub use name::{FileName, Purpose};
 pub use outline::{EngineView, Outline, Parsed};
-pub use pin::{Pin, Pins};
+pub use pin::{Pin, PinChanges, Pins, is_pin_file};
 pub use reads::PathRead;
-pub use scope::MODULE_PATH;
+pub use scope::{MODULE_PATH, ModuleScope};
 pub use source_file::{Location, SourceFile};
 pub use unit::UnitFiles;
 
@@ -48,5 +49,18 @@ pub fn needs_base_content(path: &Path) -> bool {
     FileName::of(path).is_some()
         || crate::modules::terragrunt::needs_base_content(path)
         || path.ends_with(LOCK_FILE)
+        || is_pin_file(path)
+        || is_backend_file(path)
+        || path.to_string_lossy().trim_end_matches(".json").ends_with(".tfvars")
         || path.extension().is_some_and(|end| end == "tftpl" || end == "tpl" || end == "tmpl")
+}
+
+/// Whether a file is named as those are that `init` is given as `-backend-config`.
+pub fn is_backend_file(path: &Path) -> bool {
+    let is_for_backend = path.iter().rev().take(2).any(|name| name.to_string_lossy().contains("backend"));
+    match path.extension().and_then(|ending| ending.to_str()) {
+        Some("tfbackend") => true,
+        Some("hcl" | "conf" | "config") => is_for_backend,
+        _ => false,
+    }
 }

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Call, Config, File, FileName, FileSet, Files, Folder, Location, PathRead, Purpose, UnitFiles, reads};
+use crate::modules::terragrunt::SharedFiles;
 
 /// The calls that a module's own files make, and the paths that they read.
 #[derive(Default)]
@@ -54,7 +55,7 @@ pub struct EngineView<'a> {
 
 impl Outline {
     /// Reads and parses the folder once, for its outline and for what `analyse` makes of it.
-    pub(super) fn read<T>(files: Files, dir: &Path, analyse: &dyn Fn(&Parsed) -> T) -> (Self, T) {
+    pub(super) fn read<T>(files: Files, shared: &SharedFiles, dir: &Path, analyse: &dyn Fn(&Parsed) -> T) -> (Self, T) {
         let mut folder = match Folder::read(files, dir) {
             Ok(folder) => folder,
             Err(error) => {
@@ -66,7 +67,7 @@ impl Outline {
         };
         let is_code = |path: &PathBuf| FileName::of(path).is_some_and(|name| name.purpose != Purpose::Test);
         let has_own_code = folder.paths().iter().any(is_code);
-        let unit = folder.terragrunt_file.as_ref().and_then(|file| UnitFiles::read(files, dir, file));
+        let unit = folder.terragrunt_file.as_ref().and_then(|file| UnitFiles::read(files, shared, dir, file));
         for generated in unit.iter().flat_map(|unit| &unit.generated) {
             folder.add(generated);
         }

@@ -11,7 +11,7 @@ use crate::modules::eval::{Budget, Evaluator, Scope, Value};
 use crate::modules::hcl::{Body, Expr, ExpressionKind, Step, TemplatePart};
 
 /// The functions whose first argument is a path.
-const READERS: [&str; 11] = [
+pub(super) const READERS: [&str; 11] = [
     "file",
     "filebase64",
     "filebase64sha256",
@@ -30,13 +30,35 @@ const MAX_STEPS: usize = 8;
 
 /// A file, or a folder with all that it holds. Where only the start of a path is known, this is its last whole folder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PathRead(String);
+pub struct PathRead {
+    start: String,
+    ending: String,
+}
 
 impl PathRead {
+    /// It is `None` if not even the folder that the path starts in is known.
+    pub(super) fn of(path: &Value) -> Option<Self> {
+        let mut start = path.start()?.replace('\\', "/");
+        if path.as_text().is_none() && start != MODULE_PATH {
+            start.truncate(start.rfind('/')? + 1);
+        }
+        Some(Self { start, ending: path.path_ending().to_owned() })
+    }
+
+    /// How the last name ends, in a path that is known only at its ends. Otherwise it is empty.
+    pub fn ending(&self) -> &str {
+        &self.ending
+    }
+
+    /// Whether the path is relative, or starts in the folder `top`.
+    pub fn is_within(&self, top: &Path) -> bool {
+        !self.start.starts_with('/') || Path::new(&self.start).starts_with(top)
+    }
+
     /// The absolute path, for a module in `module` under an engine that runs in `root`.
     pub fn resolve(&self, module: &Path, root: &Path) -> PathBuf {
-        let start = if self.0.starts_with(MODULE_PATH) { module } else { root };
-        tidy(&start.join(&self.0))
+        let start = if self.start.starts_with(MODULE_PATH) { module } else { root };
+        tidy(&start.join(&self.start))
     }
 }
 
@@ -82,12 +104,12 @@ impl<'a> PathSearch<'_, 'a> {
                     path = Value::join(&[path, Value::text("/"), pattern, Value::Unknown]);
                 }
                 for path in path.outcomes().filter(|path| !is_outside(path)) {
-                    self.reads.push(path.path_start().and_then(|_| read_of(path)));
+                    self.reads.push(path.path_start().and_then(|_| PathRead::of(path)));
                 }
             }
             ExpressionKind::Template(parts) if parts.len() > 1 && starts_with_path(parts) => match self.path(expr) {
                 Value::Unknown | Value::Failed => self.reads.push(None),
-                path => self.reads.extend(path.outcomes().filter_map(read_of).map(Some)),
+                path => self.reads.extend(path.outcomes().filter_map(PathRead::of).map(Some)),
             },
             _ => {}
         }
@@ -138,12 +160,4 @@ fn starts_with_path(parts: &[TemplatePart]) -> bool {
 /// A path from the home folder or the top of the disk is no part of a repository.
 fn is_outside(path: &Value) -> bool {
     path.start().is_some_and(|start| start.is_empty() || start.starts_with(['~', '/']))
-}
-
-fn read_of(path: &Value) -> Option<PathRead> {
-    let mut start = path.start()?.replace('\\', "/");
-    if path.as_text().is_none() && start != MODULE_PATH {
-        start.truncate(start.rfind('/')? + 1);
-    }
-    Some(PathRead(start))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Config;
+use crate::basics::file::tidy;
 use crate::modules::eval::{Budget, Evaluator, Scope, Value};
 use crate::modules::hcl::{ByteRange, Expr};
 
@@ -76,7 +77,11 @@ impl<'a> Scope<'a> for ModuleScope<'_, 'a> {
         match (function, arguments) {
             ("abspath", [path]) => Some(match path.start() {
                 Some(start) if start.starts_with('/') || is_spelt(start) => path.clone(),
-                Some(_) => Value::join(&[self.reference("path", Some("cwd")), Value::text("/"), path.clone()]),
+                Some(_) => {
+                    let joined = Value::join(&[self.reference("path", Some("cwd")), Value::text("/"), path.clone()]);
+                    let real = joined.as_text().filter(|text| !is_spelt(text)).map(|text| tidy(text.as_ref()));
+                    real.map_or(joined, |path| Value::text(path.to_string_lossy()))
+                }
                 None => Value::Unknown,
             }),
             // The name of the home folder is not known, only that the path starts there.

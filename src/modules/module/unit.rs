@@ -1,13 +1,15 @@
 //! A Terragrunt unit as a root module: its generated files join its own, and its `source` is a call.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::GeneratedFile;
-use super::{Call, Config, FileName, Files, Location, Overlay, Purpose, SourceFile, Target};
+use super::{Call, Config, FileName, Files, Folder, Location, Overlay, Purpose, SourceFile, Target};
 use crate::basics::file::{relative, tidy};
+use crate::modules::eval::Value;
 use crate::modules::hcl::ByteRange;
-use crate::modules::terragrunt::{DoubtKind, Generated, Unit, UnitPosition, UnitSource};
+use crate::modules::terragrunt::{DoubtKind, Generated, SharedFiles, Unit, UnitPosition, UnitSource};
 
 /// A unit's Terragrunt files, with their places as locations.
 pub struct UnitFiles {
@@ -27,8 +29,8 @@ pub struct UnitFiles {
 
 impl UnitFiles {
     /// It is `None` if the folder has no Terragrunt file.
-    pub(super) fn read(files: Files, dir: &Path, own_file: &Path) -> Option<Self> {
-        let unit = Unit::read(dir, &|path| files.read(path).map(|source| source.bytes.clone()))?;
+    pub(super) fn read(files: Files, shared: &SharedFiles, dir: &Path, own_file: &Path) -> Option<Self> {
+        let unit = Unit::read(dir, shared, &BTreeMap::new())?;
         let locate = |place: &UnitPosition| match files.read(&place.file) {
             Ok(source) => source.spanning(ByteRange { start: place.start, end: place.end }),
             Err(_) => Location::unread(&place.file),
@@ -39,7 +41,8 @@ impl UnitFiles {
             match &doubt.kind {
                 DoubtKind::Unreadable(why) => unreadable.push((why.clone(), locate(&doubt.place))),
                 DoubtKind::Include | DoubtKind::Code if !is_about_data => doubts.push(locate(&doubt.place)),
-                DoubtKind::Include | DoubtKind::Code | DoubtKind::Reads => {}
+                DoubtKind::Include | DoubtKind::Code | DoubtKind::OtherUnit | DoubtKind::Reads | DoubtKind::Command => {
+                }
             }
         }
         // Some units name their own folder, so that Terragrunt copies the folders around it too.
@@ -96,6 +99,10 @@ impl UnitFiles {
             // These are among the doubts.
             UnitSource::OneOf(_) | UnitSource::UnknownRemote | UnitSource::Unknown => return,
         };
+        let inputs = match &self.unit.inputs {
+            Value::Object(inputs) => inputs.keys().cloned().collect(),
+            _ => Vec::new(),
+        };
         let mut settings = config.into_iter().flat_map(|config| config.blocks("terraform"));
         let overlay = Overlay {
             files: own_files.iter().filter_map(|path| path.file_name()).map(PathBuf::from).collect(),
@@ -103,7 +110,19 @@ impl UnitFiles {
                 file.name.purpose == Purpose::Override && block.body.attribute("required_version").is_some()
             }),
         };
-        calls.push(Call::of_unit(target, place.clone(), overlay));
+        calls.push(Call { arguments: inputs, ..Call::of_unit(target, place.clone(), overlay) });
+    }
+}
+
+impl Folder {
+    /// Adds the files of code that the unit in `dir` generates, as far as their text is known.
+    pub fn add_generated(&mut self, dir: &Path, unit: &Unit) {
+        for generated in &unit.generated {
+            if let Some((path, contents)) = code_path(dir, generated).zip(generated.contents.clone()) {
+                let source = SourceFile::new(path.clone(), None, contents.into_bytes());
+                self.add(&GeneratedFile { path, overwrites: generated.overwrites, source });
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The values that the var files in a root module's folder give its variables.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{Config, Files};
@@ -10,8 +10,6 @@ use crate::modules::eval::{self, Value};
 #[derive(Default)]
 pub struct VarFiles {
     values: BTreeMap<String, Vec<Value>>,
-    /// The variables that are set by a file that an engine loads without being told to.
-    always_set: BTreeSet<String>,
 }
 
 impl VarFiles {
@@ -19,24 +17,21 @@ impl VarFiles {
         let mut all = Self::default();
         for path in files.list(dir).unwrap_or_default().iter() {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let Some(stem) = name.trim_end_matches(".json").strip_suffix(".tfvars") else { continue };
+            if !name.trim_end_matches(".json").ends_with(".tfvars") {
+                continue;
+            }
             let variables = files.read(path).ok().and_then(|source| eval::var_file(path, &source.bytes));
             for (variable, value) in variables.unwrap_or_default() {
-                if stem == "terraform" || stem.ends_with(".auto") {
-                    all.always_set.insert(variable.clone());
-                }
                 all.values.entry(variable).or_default().push(value);
             }
         }
         all
     }
 
-    /// Any of the variable's default and its values in the files. It is unknown if a run must get it from elsewhere.
+    /// Any of the variable's default and its values in the files. Without a default it is unknown, since a run may
+    /// give it a value from anywhere.
     pub fn value_of(&self, config: &Config, variable: &str) -> Value {
-        let default = config.default_of(variable).map(eval::literal_value);
-        if default.is_none() && !(self.always_set.contains(variable) && config.is_root()) {
-            return Value::Unknown;
-        }
-        Value::one_of(default.into_iter().chain(self.values.get(variable).into_iter().flatten().cloned()))
+        let Some(default) = config.default_of(variable).map(eval::literal_value) else { return Value::Unknown };
+        Value::one_of([default].into_iter().chain(self.values.get(variable).into_iter().flatten().cloned()))
     }
 }

@@ -9,7 +9,7 @@ use super::{DoubtKind, UnitPosition, UnitSetting};
 use crate::basics::file::tidy;
 use crate::modules::eval::{Evaluator, Value};
 use crate::modules::hcl::json::{self, PropertyRole};
-use crate::modules::hcl::{self, Block, Body, Dialect};
+use crate::modules::hcl::{self, Block, Body, Dialect, Expr, ExpressionKind};
 
 /// One file, evaluated and merged with those that it includes.
 pub struct UnitConfig {
@@ -41,13 +41,13 @@ impl Reader<'_> {
 
     /// An included file is evaluated as if it stood in `dir`, the folder of the file that includes it.
     fn read_for(&mut self, dir: &Path, path: &Path, is_included: bool) -> UnitConfig {
-        let bytes = match self.bytes(path) {
-            Ok(bytes) => bytes,
+        let content = match self.content(path) {
+            Ok(content) => content,
             Err(error) => return self.unreadable(path, 0, error.to_string()),
         };
-        let decoded = path.extension().is_some_and(|ending| ending == "json").then(|| json::parse(&bytes));
+        let decoded = path.extension().is_some_and(|ending| ending == "json").then(|| json::parse(content.bytes()));
         let body = match &decoded {
-            None => hcl::parse(&bytes, Dialect::Modern),
+            None => hcl::parse(content.bytes(), Dialect::Modern),
             Some(Ok(value)) => json::body(value, json_schema, Dialect::Modern),
             Some(Err(error)) => Err(*error),
         };
@@ -76,6 +76,12 @@ impl UnitConfig {
         let place = self.place(keys)?.clone();
         let value = keys.iter().fold(self.value.clone(), |value, key| value.get(key));
         (value != Value::Null).then_some(UnitSetting { value, place })
+    }
+
+    /// Lays another file over this one, which keeps its includes.
+    pub fn under(mut self, other: Self) -> Self {
+        let includes = std::mem::take(&mut self.includes);
+        Self { includes, ..other.over(self) }
     }
 
     /// Lays this file over one that it includes. Local values are not inherited.
@@ -131,6 +137,21 @@ impl<'a> Evaluator<'a, FileScope<'_, '_, 'a>> {
         block.body.attribute(name).map_or(Value::Null, |attribute| self.evaluate(&attribute.value))
     }
 
+    /// One unknown object makes the result of `merge` unknown, which must not hide the paths in the others.
+    fn note_passed(&mut self, expr: &'a Expr<'a>, value: Value) {
+        match self.resolve(expr).map(|expr| &expr.kind) {
+            Some(ExpressionKind::Call(call)) if value == Value::Unknown && matches!(call.name, "merge" | "concat") => {
+                self.scope.reader.budget.depth += 1;
+                for argument in &call.arguments {
+                    let value = self.evaluate(argument);
+                    self.note_passed(argument, value);
+                }
+                self.scope.reader.budget.depth -= 1;
+            }
+            _ => self.scope.reader.passed.push(value),
+        }
+    }
+
     /// A body as an object, in which labelled blocks stand under their type and then their label.
     fn body(&mut self, body: &'a Body<'a>, keys: &[String], places: &mut BTreeMap<Vec<String>, UnitPosition>) -> Value {
         let under = |keys: &[String], key: &str| [keys, &[key.to_owned()]].concat();
@@ -138,6 +159,9 @@ impl<'a> Evaluator<'a, FileScope<'_, '_, 'a>> {
         for attribute in &body.attributes {
             let is_local = keys == ["locals"];
             let value = if is_local { self.named("local", attribute.name) } else { self.evaluate(&attribute.value) };
+            if matches!(attribute.name, "inputs" | "execute" | "arguments" | "env_vars") && !is_local {
+                self.note_passed(&attribute.value, value.clone());
+            }
             entries.insert(attribute.name.to_owned(), value);
             places.insert(under(keys, attribute.name), self.scope.place(attribute.value.span));
         }
@@ -173,7 +197,7 @@ impl FileScope<'_, '_, '_> {
             "dependency" | "dependencies" => {
                 for path in [items("config_path"), items("paths")].concat() {
                     let Some(path) = path.as_text().map(|path| tidy(&self.dir.join(path))) else {
-                        self.doubt(DoubtKind::Reads, block.span);
+                        self.doubt(DoubtKind::OtherUnit, block.span);
                         continue;
                     };
                     let is_file = path.extension().is_some_and(|ending| ending == "hcl" || ending == "json");
@@ -183,7 +207,8 @@ impl FileScope<'_, '_, '_> {
             "extra_arguments" => {
                 let flagged = argument("arguments").outcomes().flat_map(|words| var_files(words.items())).collect();
                 for path in [items("required_var_files"), items("optional_var_files"), flagged].concat() {
-                    self.note_read(self.dir, &path, block.span);
+                    let known = self.note_read(self.dir, &path, block.span);
+                    self.reader.var_files.extend(known);
                 }
             }
             "before_hook" | "after_hook" | "error_hook" => {
@@ -220,7 +245,7 @@ fn var_files(arguments: &[Value]) -> Vec<Value> {
 /// What each property of a `terragrunt.hcl.json` stands for.
 fn json_schema(path: &[&str], name: &str) -> PropertyRole {
     match (path, name) {
-        ([], "terraform" | "locals" | "dependencies" | "include") => PropertyRole::Block(0),
+        ([], "terraform" | "locals" | "dependencies" | "include" | "remote_state") => PropertyRole::Block(0),
         ([], "dependency" | "generate" | "feature") => PropertyRole::Block(1),
         (["terraform"], "extra_arguments" | "before_hook" | "after_hook" | "error_hook") => PropertyRole::Block(1),
         _ => PropertyRole::Template,

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::scope::FileScope;
+use super::shared::Content;
 use super::{DoubtKind, FILE_NAMES};
 use crate::basics::file::{relative, tidy};
 use crate::modules::eval::{Evaluator, Value};
@@ -46,9 +47,14 @@ impl<'a> FileScope<'_, '_, 'a> {
                 self.note_read(self.dir, &arguments.last().map_or(Value::Unknown, Value::before_wildcard), span);
                 Value::Unknown
             }
-            // The command may read any file.
+            "get_env" => self.reader.environment.get(first.as_text()?)?.clone(),
+            "yamldecode" | "jsondecode" => {
+                let Value::Text(text) = first else { return None };
+                self.reader.files.decode(name, text)
+            }
             "run_cmd" => {
-                self.doubt(DoubtKind::Reads, span);
+                self.doubt(DoubtKind::Command, span);
+                self.reader.passed.extend_from_slice(arguments);
                 Value::Unknown
             }
             _ => return self.location(name, first),
@@ -123,15 +129,19 @@ impl<'a> FileScope<'_, '_, 'a> {
                     continue;
                 }
             };
-            self.reader.reads.insert(tidy(&from.join(known)));
+            match (tidy(&from.join(known)), outcome.path_ending()) {
+                (path, "") => self.reader.reads.insert(path),
+                (folder, ending) => self.reader.partial_reads.insert((folder, ending.to_owned())),
+            };
         }
         if let Value::Text(path) = path { Some(tidy(&from.join(&**path))) } else { None }
     }
 
     fn read_text(&mut self, from: &Path, path: &Value, span: ByteRange) -> Value {
         let Some(path) = self.note_read(from, path, span) else { return Value::Unknown };
-        match self.reader.bytes(&path) {
-            Ok(bytes) => String::from_utf8(bytes).map_or(Value::Failed, Value::text),
+        match self.reader.content(&path) {
+            Ok(Content::Text(text)) => Value::Text(text),
+            Ok(Content::Other(_)) => Value::Failed,
             Err(error) if error.kind() == ErrorKind::NotFound => Value::Failed,
             Err(_) => Value::Unknown,
         }
@@ -162,7 +172,7 @@ impl<'a> FileScope<'_, '_, 'a> {
     fn read_config(&mut self, path: &Value, default: Option<&Value>, span: ByteRange) -> Value {
         let Some(path) = path.as_text().map(|path| tidy(&self.dir.join(path))) else {
             // The file may read others in turn, so knowing its folder is not enough.
-            self.doubt(DoubtKind::Reads, span);
+            self.doubt(DoubtKind::OtherUnit, span);
             return Value::Unknown;
         };
         let path = self.reader.config_in(&path).unwrap_or(path);

@@ -8,22 +8,23 @@
 //! records a [`UnitDoubt`].
 //!
 //! `config` reads one file with those that it includes. The evaluator in `eval/` gets Terragrunt's names from `scope`
-//! and its functions from `functions`. `reader` keeps what all this touches.
+//! and its functions from `functions`. `reader` keeps what all this touches, and `shared` the files themselves.
 
 mod config;
 mod functions;
 mod reader;
 mod scope;
+mod shared;
 mod source;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-use std::io;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use config::UnitConfig;
 use reader::Reader;
+pub use shared::SharedFiles;
 pub use source::UnitSource;
 
 use crate::modules::eval::Value;
@@ -31,8 +32,11 @@ use crate::modules::eval::Value;
 /// The names that a unit's file can have. Terragrunt takes the first that exists.
 pub const FILE_NAMES: [&str; 2] = ["terragrunt.hcl.json", "terragrunt.hcl"];
 
-/// Gives the bytes of a file. Any error but `NotFound` means that something is there, such as a folder.
-pub type ReadFile<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
+/// A file that lists units for Terragrunt to generate.
+pub const STACK_FILE: &str = "terragrunt.stack.hcl";
+
+/// A file that Terragrunt lays over the unit's own.
+const AUTO_INCLUDE: &str = "terragrunt.autoinclude.hcl";
 
 /// What Terragrunt would make of one folder. Paths are absolute and hold no `..`, and symlinks are not resolved.
 #[derive(Clone, Debug)]
@@ -47,6 +51,16 @@ pub struct Unit {
     pub dependencies: BTreeSet<PathBuf>,
     /// Each file that is read or looked for. A folder stands for all that is in it.
     pub reads: BTreeSet<PathBuf>,
+    /// The paths that are known only at their ends: the folder that each starts in, and how its last name ends.
+    pub partial_reads: BTreeSet<(PathBuf, String)>,
+    /// The var files that `extra_arguments` names, in order.
+    pub var_files: Vec<PathBuf>,
+    /// The values of the module's variables, as an object unless they are not known.
+    pub inputs: Value,
+    /// What is handed to the module and to commands, any text in which may be a path.
+    pub passed: Vec<Value>,
+    /// The `remote_state` block, as an object unless it is not known.
+    pub remote_state: Option<Value>,
     /// `terraform_version_constraint`, if it is set and known.
     pub version_constraint: Option<UnitSetting<String>>,
     pub doubts: Vec<UnitDoubt>,
@@ -96,16 +110,24 @@ pub enum DoubtKind {
     Include,
     /// The code is not all known: the source, a generated file or the version constraint.
     Code,
-    /// The unit may read files or units other than those in `reads` and `dependencies`.
+    /// The path of a dependency or of another Terragrunt file is not known.
+    OtherUnit,
+    /// The path of a file that the unit reads is not known.
     Reads,
+    /// The unit runs a command, which may read files.
+    Command,
 }
 
 impl Unit {
     /// Reads the unit in the absolute folder `dir`. It is `None` if the folder has no Terragrunt file.
-    pub fn read(dir: &Path, read_file: ReadFile) -> Option<Self> {
-        let mut reader = Reader::new(dir, read_file);
+    /// `environment` has the environment variables that are known.
+    pub fn read(dir: &Path, files: &SharedFiles, environment: &BTreeMap<String, Value>) -> Option<Self> {
+        let mut reader = Reader::new(dir, files, environment);
         let path = reader.config_in(dir)?;
-        let config = reader.read(&path);
+        let mut config = reader.read(&path);
+        if reader.exists(&dir.join(AUTO_INCLUDE)) {
+            config = config.under(reader.read(&dir.join(AUTO_INCLUDE)));
+        }
         let source = source_of(&config, dir, &mut reader);
         let generated = generated_by(&config, &mut reader);
         let constraint = config.setting(&["terraform_version_constraint"]);
@@ -120,12 +142,31 @@ impl Unit {
             source,
             generated,
             version_constraint,
+            inputs: config.setting(&["inputs"]).map_or_else(|| Value::object([]), |inputs| inputs.value),
+            remote_state: config.setting(&["remote_state"]).map(|state| state.value),
+            partial_reads: reader.partial_reads,
+            var_files: reader.var_files,
+            passed: reader.passed,
             includes: config.includes,
             dependencies: reader.dependencies,
             reads: reader.reads,
             doubts: reader.doubts,
         })
     }
+}
+
+/// The local folders that the stack file in `dir` makes its units and stacks from.
+pub fn templates(dir: &Path, files: &SharedFiles) -> Vec<PathBuf> {
+    let environment = BTreeMap::new();
+    let listed = Reader::new(dir, files, &environment).read(&dir.join(STACK_FILE)).value;
+    let mut folders = Vec::new();
+    for kind in ["unit", "stack"] {
+        let Value::Object(blocks) = listed.get(kind) else { continue };
+        for source in blocks.values().filter_map(|block| UnitSource::of(&block.get("source"), dir)) {
+            folders.extend(source.folders().into_iter().map(Path::to_owned));
+        }
+    }
+    folders
 }
 
 /// Whether reading a unit as it was before a change takes the old content of this changed file.

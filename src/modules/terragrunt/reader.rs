@@ -4,15 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{DoubtKind, FILE_NAMES, ReadFile, UnitDoubt, UnitPosition};
+use super::shared::{Content, SharedFiles};
+use super::{DoubtKind, FILE_NAMES, UnitDoubt, UnitPosition};
 use crate::modules::eval::{Budget, Value};
 
 /// The state of reading one unit.
 pub struct Reader<'r> {
     /// The unit's folder.
     pub unit: &'r Path,
-    read_file: ReadFile<'r>,
+    pub files: &'r SharedFiles<'r>,
+    /// The environment variables that are known.
+    pub environment: &'r BTreeMap<String, Value>,
     pub reads: BTreeSet<PathBuf>,
+    pub partial_reads: BTreeSet<(PathBuf, String)>,
+    pub var_files: Vec<PathBuf>,
+    pub passed: Vec<Value>,
     pub dependencies: BTreeSet<PathBuf>,
     pub doubts: Vec<UnitDoubt>,
     /// The results of `read_terragrunt_config`. A file that is still being read is unknown.
@@ -21,10 +27,14 @@ pub struct Reader<'r> {
 }
 
 impl<'r> Reader<'r> {
-    pub fn new(unit: &'r Path, read_file: ReadFile<'r>) -> Self {
+    pub fn new(unit: &'r Path, files: &'r SharedFiles<'r>, environment: &'r BTreeMap<String, Value>) -> Self {
         Self {
             unit,
-            read_file,
+            files,
+            environment,
+            partial_reads: BTreeSet::new(),
+            var_files: Vec::new(),
+            passed: Vec::new(),
             reads: BTreeSet::new(),
             dependencies: BTreeSet::new(),
             doubts: Vec::new(),
@@ -33,18 +43,20 @@ impl<'r> Reader<'r> {
         }
     }
 
-    pub fn bytes(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+    pub fn content(&mut self, path: &Path) -> io::Result<Content> {
         self.reads.insert(path.to_owned());
-        let bytes = (self.read_file)(path)?;
-        self.budget.spend(bytes.len() / 64);
-        Ok(bytes)
+        let content = self.files.read(path)?;
+        self.budget.spend(content.bytes().len() / 64);
+        Ok(content)
     }
 
-    /// Whether a file or folder is there. Unlike `bytes`, it does not note the path.
+    /// Whether a file or folder is there. Unlike `content`, it does not note the path.
     pub fn exists(&mut self, path: &Path) -> bool {
-        let found = (self.read_file)(path);
-        self.budget.spend(found.as_ref().map_or(1, |bytes| bytes.len() / 64));
-        !found.is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+        self.budget.spend(1);
+        !self
+            .files
+            .read(path)
+            .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
     }
 
     /// The path of the Terragrunt file in a folder.

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::io;
 
 use super::*;
 
@@ -12,7 +12,7 @@ fn unit(files: &[(&str, &str)]) -> Unit {
         }
         None => Err(io::ErrorKind::NotFound.into()),
     };
-    Unit::read(&at("live/prod/app"), &read).unwrap()
+    Unit::read(&at("live/prod/app"), &SharedFiles::new(read), &BTreeMap::new()).unwrap()
 }
 
 fn alone(text: &str) -> Unit {
@@ -130,10 +130,10 @@ fn what_only_a_run_can_tell_is_a_doubt() {
     for (text, expected) in [
         ("include { path = get_env(\"ROOT\") }", DoubtKind::Include),
         ("include { path = find_in_parent_folders() }", DoubtKind::Include),
-        ("inputs = { a = run_cmd(\"date\") }", DoubtKind::Reads),
+        ("inputs = { a = run_cmd(\"date\") }", DoubtKind::Command),
         ("inputs = { a = file(get_env(\"FILE\")) }", DoubtKind::Reads),
         ("inputs = { a = file(\"x/${get_env(\"DIR\")}/../../y\") }", DoubtKind::Reads),
-        ("dependency \"a\" { config_path = \"../${get_env(\"A\")}\" }", DoubtKind::Reads),
+        ("dependency \"a\" { config_path = \"../${get_env(\"A\")}\" }", DoubtKind::OtherUnit),
         ("terraform_version_constraint = get_env(\"V\")", DoubtKind::Code),
         ("generate = { a = { path = \"a.tf\", contents = get_env(\"A\") } }", DoubtKind::Code),
     ] {

@@ -66,7 +66,11 @@ variable "zone" {
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let Some(all) = facts.change.as_ref().filter(|all| all.has_outside_callers) else { return Vec::new() };
-    all.changes.iter().filter(|change| change.bump == Bump::Major).map(|change| finding(facts, change)).collect()
+    all.changes
+        .iter()
+        .filter(|change| change.bump == Bump::Major && !change.is_followed_by_units)
+        .map(|change| finding(facts, change))
+        .collect()
 }
 
 fn finding(facts: &ModuleFacts, change: &BumpReason) -> ModuleFinding {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{DeadEnd, Edge, Graph, Node, Obstacle, Package};
 use crate::modules::module::installed::Installed;
 use crate::modules::module::{Call, Files, Outline, Parsed, Target};
+use crate::modules::terragrunt::SharedFiles;
 
 /// How many remote calls in a row are fetched.
 const MAX_FETCH_DEPTH: usize = 10;
@@ -56,6 +57,7 @@ impl<T: Send + Sync> Loader<'_, T> {
     /// The modules in `dirs`, which are canonical, distinct and get the first ids, and all that they call.
     pub fn load(&self, dirs: &[PathBuf]) -> Graph<T> {
         let installed = Installed::read(self.files, dirs);
+        let shared = self.files.for_units();
         let ids = dirs.iter().cloned().zip(0..).collect();
         let mut graph = Graph {
             nodes: Vec::new(),
@@ -70,7 +72,7 @@ impl<T: Send + Sync> Loader<'_, T> {
             let folders = std::mem::take(&mut pending);
             // Modules differ much in size, so each is a task of its own.
             let mut wave: Vec<_> =
-                folders.into_par_iter().with_max_len(1).map(|folder| self.read(folder, &installed)).collect();
+                folders.into_par_iter().with_max_len(1).map(|folder| self.read(folder, &installed, &shared)).collect();
             if let Some(remote) = self.remote {
                 fetch(remote, &mut wave);
             }
@@ -82,12 +84,19 @@ impl<T: Send + Sync> Loader<'_, T> {
         graph
     }
 
-    fn read(&self, Destination { dir, package, depth }: Destination, installed: &Installed) -> Unlinked<T> {
+    fn read(
+        &self,
+        Destination { dir, package, depth }: Destination,
+        installed: &Installed,
+        shared: &SharedFiles,
+    ) -> Unlinked<T> {
         let files = self.files.inside(package.as_ref().map(|package| &package.boundary));
         let (outline, analysis) = match (self.known)(&dir) {
             Some(node) => (Arc::clone(&node.outline), Arc::clone(&node.analysis)),
             None => {
-                let (outline, analysis) = Outline::read(files, &dir, self.analyse);
+                let of_package = package.as_ref().map(|_| files.for_units());
+                let (outline, analysis) =
+                    Outline::read(files, of_package.as_ref().unwrap_or(shared), &dir, self.analyse);
                 (Arc::new(outline), Arc::new(analysis))
             }
         };

@@ -9,10 +9,33 @@ use super::{Pin, PinScope, Text};
 use crate::basics::version::Engine;
 use crate::modules::module::{Files, Location};
 
-/// What one file sets one engine to.
+/// The files that hold the version of one tool and nothing else.
+const VERSION_FILES: [(&str, PinnedTool); 3] = [
+    (".terraform-version", PinnedTool::Engine(Engine::Terraform)),
+    (".opentofu-version", PinnedTool::Engine(Engine::OpenTofu)),
+    (".terragrunt-version", PinnedTool::Terragrunt),
+];
+const ASDF_FILE: &str = ".tool-versions";
+const MISE_FILES: [&str; 2] = ["mise.toml", ".mise.toml"];
+
+/// A program whose version a plan depends on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PinnedTool {
+    Engine(Engine),
+    Terragrunt,
+}
+
+/// Whether a file of this name is a version manager's.
+pub fn is_pin_file(path: &Path) -> bool {
+    VERSION_FILES.iter().map(|(name, _)| name).chain([&ASDF_FILE]).chain(&MISE_FILES).any(|name| path.ends_with(name))
+}
+
+/// What one file sets one tool to.
 pub struct PinnedVersion {
-    pub engine: Engine,
-    /// `None` for something that moves, such as `latest`. That still hides the pins in the folders above.
+    pub tool: PinnedTool,
+    /// The version as it is written.
+    pub text: String,
+    /// `None` for Terragrunt, and for something that moves, such as `latest`. That still hides the pins above it.
     pub pin: Option<Pin>,
 }
 
@@ -20,25 +43,29 @@ pub struct PinnedVersion {
 pub fn settings(files: Files, folder: &Path) -> Vec<PinnedVersion> {
     let read = |name: &str| Text::read(files, &folder.join(name));
     let mut settings = Vec::new();
-    for (name, engine) in [(".terraform-version", Engine::Terraform), (".opentofu-version", Engine::OpenTofu)] {
+    for (name, tool) in VERSION_FILES {
         if let Some(text) = read(name)
             && let Some((number, line)) = lines(&text).next()
         {
-            settings.push(PinnedVersion::new(engine, line, text.at_line(number)));
+            settings.push(PinnedVersion::new(tool, line, text.at_line(number)));
         }
     }
-    if let Some(text) = read(".tool-versions") {
+    if let Some(text) = read(ASDF_FILE) {
         settings.extend(in_tool_versions(&text));
     }
-    for text in ["mise.toml", ".mise.toml"].into_iter().filter_map(read) {
+    for text in MISE_FILES.into_iter().filter_map(read) {
         settings.extend(in_mise_toml(&text));
     }
     settings
 }
 
 impl PinnedVersion {
-    fn new(engine: Engine, version: &str, place: Location) -> Self {
-        Self { engine, pin: Pin::new(engine, version.trim(), place, PinScope::Below) }
+    fn new(tool: PinnedTool, version: &str, place: Location) -> Self {
+        let pin = match tool {
+            PinnedTool::Engine(engine) => Pin::new(engine, version.trim(), place, PinScope::Below),
+            PinnedTool::Terragrunt => None,
+        };
+        Self { tool, text: version.trim().to_owned(), pin }
     }
 }
 
@@ -46,7 +73,7 @@ fn in_tool_versions(text: &Text) -> impl Iterator<Item = PinnedVersion> {
     lines(text).filter_map(|(number, line)| {
         let mut words = line.split_whitespace();
         let (tool, version) = (words.next()?, words.next()?);
-        Some(PinnedVersion::new(engine(tool)?, version, text.at_line(number)))
+        Some(PinnedVersion::new(tool_named(tool)?, version, text.at_line(number)))
     })
 }
 
@@ -55,10 +82,10 @@ pub fn in_mise_toml(text: &Text) -> Vec<PinnedVersion> {
     let (document, _errors) = DeTable::parse_recoverable(&text.content);
     let tools = document.get_ref().get("tools").and_then(|tools| tools.get_ref().as_table());
     let setting = |(tool, value): (&Spanned<DeString>, &Spanned<DeValue>)| {
-        let engine = engine(tool.get_ref())?;
+        let tool = tool_named(tool.get_ref())?;
         let version = first_version(value)?;
         let written = version.get_ref().as_str().or_else(|| text.content.get(version.span()))?;
-        Some(PinnedVersion::new(engine, written, text.source.at(version.span().start)))
+        Some(PinnedVersion::new(tool, written, text.source.at(version.span().start)))
     };
     tools.into_iter().flatten().filter_map(setting).collect()
 }
@@ -73,9 +100,10 @@ fn first_version<'v, 't>(value: &'v Spanned<DeValue<'t>>) -> Option<&'v Spanned<
 }
 
 /// mise also names a tool by where it comes from, as in `aqua:hashicorp/terraform`.
-fn engine(tool: &str) -> Option<Engine> {
+fn tool_named(tool: &str) -> Option<PinnedTool> {
     let name = tool.rsplit([':', '/']).next()?;
-    Engine::ALL.into_iter().find(|engine| engine.id() == name || engine.command() == name)
+    let engine = Engine::ALL.into_iter().find(|engine| engine.id() == name || engine.command() == name);
+    engine.map(PinnedTool::Engine).or((name == "terragrunt").then_some(PinnedTool::Terragrunt))
 }
 
 /// The lines that hold something, each with its number and without its comment.

@@ -4,6 +4,7 @@
 //! version managers, and `workflow.rs` those that workflows give to a setup action. [`Pins`] holds them all, and
 //! answers which of them are for a module. A file that cannot be read or parsed pins nothing.
 
+mod changes;
 mod manager;
 mod workflow;
 mod yaml;
@@ -13,7 +14,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use self::manager::PinnedVersion;
+pub use self::changes::PinChanges;
+pub use self::manager::is_pin_file;
+use self::manager::{PinnedTool, PinnedVersion};
 use super::{Files, Location, SourceFile};
 use crate::basics::version::{Engine, MatrixEntry, Release};
 
@@ -72,7 +75,7 @@ impl Pins {
     pub fn of(&self, module: &Path) -> Vec<&Pin> {
         let mut pins = Vec::new();
         for engine in Engine::ALL {
-            let is_for_engine = |setting: &&PinnedVersion| setting.engine == engine;
+            let is_for_engine = |setting: &&PinnedVersion| setting.tool == PinnedTool::Engine(engine);
             let mut folders = module.ancestors().map_while(|folder| self.managed.get(folder));
             if let Some(nearest) = folders.find(|settings| settings.iter().any(|setting| is_for_engine(&setting))) {
                 pins.extend(nearest.iter().filter(is_for_engine).filter_map(|setting| setting.pin.as_ref()));
