@@ -132,7 +132,8 @@ fn a_stack_whose_state_is_left_behind_is_gone() {
         repo.write(".tfcheck.yml", ENVIRONMENTS.replace("[app]", "[shop]").replace("{path}", "app"));
     };
     let in_workspace = format!("{ENVIRONMENTS}  - {{paths: [app/dev], workspace: blue}}\n");
-    let changes: [(&dyn Fn(&Repo), &[&str]); 6] = [
+    type Change<'a> = &'a dyn Fn(&Repo);
+    let changes: [(Change, &[&str]); 6] = [
         (&|repo| _ = repo.write("backend/prod.hcl", "bucket = \"prod\"\nencrypt = true\n"), &[]),
         (&|repo| _ = repo.write("backend/prod.hcl", "bucket = \"new\"\n"), &["app/prod"]),
         (&|repo| _ = repo.write(".tfcheck.yml", &in_workspace), &["app/dev"]),
