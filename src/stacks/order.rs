@@ -78,3 +78,52 @@ impl Estate {
         order
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::basics::base::Baseline;
+    use crate::basics::file::Boundary;
+    use crate::config::{Flags, Settings};
+
+    /// Whether a chain of edges leads from one stack to another.
+    fn leads_to(edges: &BTreeMap<&str, BTreeSet<&str>>, from: &str, to: &str) -> bool {
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![from]);
+        while let Some(name) = pending.pop() {
+            pending.extend(edges[name].iter().filter(|next| seen.insert(**next)));
+        }
+        seen.contains(to)
+    }
+
+    #[test]
+    fn random_estates_are_ordered_and_grouped_by_their_edges() {
+        let (mut random, dir) = (fastrand::Rng::with_seed(24), tempfile::tempdir().unwrap());
+        std::fs::write(dir.path().join("main.tf"), "").unwrap();
+        std::fs::write(dir.path().join(".tfcheck.yml"), "stacks: [{environments: [a, b, c, d, e, f, g]}]").unwrap();
+        let settings = Settings::load(dir.path(), &Flags::default(), Boundary::Anywhere).unwrap();
+        let mut estate = Estate::load(&settings, &Baseline::None).unwrap();
+        let names: Vec<String> = estate.stacks.keys().cloned().collect();
+        for _ in 0..300 {
+            for stack in estate.stacks.values_mut() {
+                stack.after = names.iter().filter(|it| **it != stack.name && random.u8(..7) == 0).cloned().collect();
+            }
+            let edges = estate.stacks.values().map(|it| (&*it.name, it.after.iter().map(String::as_str).collect()));
+            let edges: BTreeMap<&str, BTreeSet<&str>> = edges.collect();
+            let has_cycle = names.iter().any(|name| leads_to(&edges, name, name));
+            let chosen: Vec<&str> = names.iter().map(String::as_str).filter(|_| random.bool()).collect();
+            let mut waits = BTreeMap::new();
+            for group in estate.groups(chosen.iter().copied()) {
+                for (position, turn) in group.iter().enumerate() {
+                    let is_earlier = |name: &&str| group[..position].iter().any(|it| it.stack.name == *name);
+                    assert!(turn.waits_for.iter().all(is_earlier));
+                    assert!(waits.insert(turn.stack.name.as_str(), turn.waits_for.clone()).is_none());
+                }
+            }
+            assert_eq!(Vec::from_iter(waits.keys().copied()), chosen);
+            for (from, to) in chosen.iter().flat_map(|from| chosen.iter().map(move |to| (from, to))) {
+                let (is_awaited, is_upstream) = (leads_to(&waits, from, to), leads_to(&edges, from, to));
+                assert!(is_awaited == is_upstream || has_cycle && is_upstream, "{edges:?}");
+            }
+        }
+    }
+}

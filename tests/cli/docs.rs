@@ -35,7 +35,7 @@ fn every_configuration_key_is_documented() {
 fn every_command_and_flag_is_documented() {
     let page: String = pages().into_iter().map(|(_, page)| page).collect();
     let others = ["versions sort", "versions list", "explain", "schema", "completions"];
-    for command in ["check", "plan", "compat", "affected", "applied"].into_iter().chain(others) {
+    for command in ["check", "plan", "compat", "stacks", "affected", "applied"].into_iter().chain(others) {
         assert!(page.contains(&format!("tfcheck {command}")), "{command}");
         let help = Repo::new().run(&command.split(' ').chain(["-h"]).collect::<Vec<_>>()).stdout;
         for flag in help.lines().filter_map(|line| line.split_whitespace().next()).filter(|word| word.starts_with("--"))

@@ -206,7 +206,7 @@ fn only_a_module_without_real_local_callers_warns() {
         messages(&report, "breaking-change").len()
     };
     assert_eq!(["envs/prod/main.tf", "examples/basic/main.tf"].map(breaks), [0, 1]);
-    let unit = ("live/terragrunt.hcl", "terraform {\n  source = \"../net\"\n}\n");
+    let unit = ("live/terragrunt.hcl", "terraform {\n  source = \"../net\"\n}\ninputs = { a = 1 }\n");
     let report = compare(&[("net/main.tf", "variable \"a\" {}\n"), unit], &[("net/main.tf", ""), unit]);
     assert_eq!(messages(&report, "breaking-change").len(), 1);
     let root = "provider \"a\" {\n  region = \"x\"\n}\n";
@@ -216,7 +216,7 @@ fn only_a_module_without_real_local_callers_warns() {
 
 #[test]
 fn what_a_child_destroys_breaks_its_parents_callers_even_from_outside_the_folder() {
-    let parent = ("app/main.tf", "module \"net\" {\n  source = \"../net\"\n}\n");
+    let parent = ("app/main.tf", "module \"net\" {\n  source = \"../net\"\n}\ninputs = { a = 1 }\n");
     let repo = two_trees(&[parent, ("net/main.tf", "resource \"a\" \"x\" {}\n")], &[parent, ("net/main.tf", "")]);
     for args in [["check", "head", "--base", "base"], ["compat", "head/app", "--base", "base/app"]] {
         let report = repo.report(&args);

@@ -4,6 +4,7 @@ use super::conditions::{self, FailedCondition};
 use super::fault::Fault;
 use super::finder::SecretFinder;
 use super::messages::{self, MAX_DIAGNOSTICS};
+use super::reason;
 use super::rotated;
 use crate::basics::finding::Severity;
 use crate::basics::redact::{Redactor, Secrets};
@@ -70,6 +71,13 @@ impl PlanBuilder {
 
     pub fn is_empty(&self) -> bool {
         self.plan.resources.is_empty() && self.plan.outputs.is_empty() && self.plan.invocations.is_empty()
+    }
+
+    /// Every plan reads the data source of a `check` block again, so that is no change, though the engine counts it.
+    fn only_repeats_checks(&self) -> bool {
+        let Plan { resources, outputs, invocations, .. } = &self.plan;
+        let is_in_check = |it: &Resource| it.action == Action::Read && it.reason.as_deref() == Some(reason::IN_CHECK);
+        !resources.is_empty() && resources.iter().all(is_in_check) && outputs.is_empty() && invocations.is_empty()
     }
 
     pub fn add(&mut self, resource: Resource) {
@@ -168,8 +176,8 @@ impl PlanBuilder {
 
     /// Decides the status, and takes out the secrets.
     pub fn finish(self, redactor: &Redactor) -> Plan {
-        let is_empty = self.is_empty();
-        let Self { mut plan, failed, applyable, needs_log, secrets, fault, failed_conditions } = self;
+        let is_unchanged = self.is_empty() && !self.applyable || self.only_repeats_checks();
+        let Self { mut plan, failed, applyable: _, needs_log, secrets, fault, failed_conditions } = self;
         let records_drift = plan.partial.contains(&Partial::RefreshOnly)
             && plan.drift.iter().any(|resource| resource.action != Action::NoOp);
         plan.status = match fault.or(needs_log.then_some(Fault::MayHaveFailed)) {
@@ -178,7 +186,7 @@ impl PlanBuilder {
                 plan.fault = Some(fault.message(plan.engine));
                 Status::Unreadable
             }
-            None if is_empty && !applyable && !records_drift => Status::NoChanges,
+            None if is_unchanged && !records_drift => Status::NoChanges,
             None => Status::Changes,
         };
         plan.diagnostics = messages::tidy(conditions::with_errors(failed_conditions, plan.diagnostics));
