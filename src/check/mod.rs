@@ -6,6 +6,7 @@
 pub mod applied;
 mod expected;
 mod locate;
+mod made;
 mod modules;
 pub mod plan_files;
 pub mod plans;
@@ -15,12 +16,12 @@ mod since;
 mod typos;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
+pub use made::Made;
 pub use modules::{ModuleSelection, Modules, load_graph};
 
 use crate::basics::base::Baseline;
@@ -49,8 +50,6 @@ pub struct Context {
     pub directory: Option<String>,
     /// The engine's arguments in every stack of the run, one word each.
     pub arguments: Vec<String>,
-    /// By name, the stacks of which more is known than that.
-    pub identities: HashMap<String, StackIdentity>,
     /// What the comment showed last and, if that was of this very commit, what it was marked against.
     pub earlier: Vec<Arc<Record>>,
     /// What the plans must match before they are applied.
@@ -61,10 +60,20 @@ pub struct Context {
 
 /// Checks the plans and modules that `settings` name.
 pub fn run(settings: &Settings, context: &Context) -> Result<RedactedReport> {
-    let mut policies = Policies::new(settings, &context.base);
+    run_made(&policies(settings, &context.base), context, Made::default())
+}
+
+/// The same, with what an engine has just made.
+pub fn run_made(policies: &Policies, context: &Context, made: Made) -> Result<RedactedReport> {
+    Ok(judge(policies, context, made)?.redacted(policies))
+}
+
+/// The policies that a check is held to.
+pub fn policies<'a>(settings: &'a Settings, base: &'a Baseline) -> Policies<'a> {
+    let mut policies = Policies::new(settings, base);
     policies.place_plans(plans::named_folders(settings));
-    policies.follow_moves(crate::stacks::untraced_moves(&policies, &context.base));
-    Ok(judge(&policies, context)?.redacted(&policies))
+    policies.follow_moves(crate::stacks::untraced_moves(&policies, base));
+    policies
 }
 
 /// Applies the safe fixes of the modules' findings, and calls `tell` with a redacted sentence about each edit.
@@ -79,8 +88,10 @@ pub fn fix(settings: &Settings, context: &Context, tell: &dyn Fn(&str)) -> Resul
     fix::apply_all(&settings.dir, &find_fixes, &tell_redacted)
 }
 
-fn judge(policies: &Policies, context: &Context) -> Result<Report> {
+fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
     let mut loaded = plans::load(policies, context)?;
+    loaded.plans.extend(made.plans);
+    loaded.folders.extend(made.folders);
     typos::refuse(policies, &loaded.plans)?;
     if context.modules == ModuleSelection::Tree {
         loaded.plans.extend(expected::missing(policies, &context.base, &loaded)?);
@@ -115,6 +126,7 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
         })
     };
     let mut findings: Vec<Finding> = (0..plans.len()).into_par_iter().flat_map_iter(judge_plan).collect();
+    findings.extend(made.applies.iter().flat_map(|apply| rules::apply::judge(apply, &policies.of(&apply.name))));
     locate::as_reported(&mut findings, &reported_findings);
     if context.modules != ModuleSelection::Reports {
         locate::in_checkout(&mut findings, policies.settings, &file_folders);
@@ -141,6 +153,7 @@ fn judge(policies: &Policies, context: &Context) -> Result<Report> {
         totals: plans.iter().flat_map(|plan| &plan.resources).sum(),
         since,
         plans,
+        applies: made.applies,
         removed_stacks,
         upgrades,
         modules,
@@ -161,12 +174,11 @@ pub fn from_top(settings: &Settings) -> String {
 
 /// Says which stack the plan is of, unless the job that made its report has.
 fn identify(plan: &mut Plan, directory: &str, context: &Context, policy: &Policy) {
-    let known = context.identities.get(&plan.name).cloned().or_else(|| plan.identity.take());
-    let mut identity = known.unwrap_or_else(|| {
+    let mut identity = plan.identity.take().unwrap_or_else(|| {
         let folder = &format!("{directory}/{}", plan.name);
         StackIdentity::of(&StackChoice { folder, ..StackChoice::default() })
     });
-    if identity.arguments_digest.is_none() && !context.identities.contains_key(&plan.name) {
+    if identity.arguments_digest.is_none() {
         identity.arguments_digest =
             StackChoice { arguments: &context.arguments, ..StackChoice::default() }.arguments_digest();
     }

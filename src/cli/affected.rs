@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// A commit can be missing through nobody's fault: after a forced push, in a shallow clone, or as the zeros that stand
 /// before a branch's first push. Any other base that cannot be read is a mistake.
-fn read_base(base: &str, settings: &Settings) -> Result<Baseline> {
+pub fn read_base(base: &str, settings: &Settings) -> Result<Baseline> {
     let is_commit = matches!(base.len(), 40 | 64) && base.bytes().all(|byte| byte.is_ascii_hexdigit());
     match settings.read_base(base) {
         Ok(base) => Ok(Baseline::Known(base)),

@@ -10,6 +10,7 @@ mod log;
 mod options;
 mod plan;
 mod reviewed;
+mod run;
 mod schema;
 mod stacks;
 mod versions;
@@ -44,6 +45,9 @@ enum Command {
     Stacks(stacks::Args),
     /// List the stacks that a change can reach, and that so need a plan
     Affected(affected::Args),
+    /// Plan or apply stacks with Terraform, OpenTofu or Terragrunt
+    #[command(subcommand)]
+    Run(run::Command),
     /// Check a pull request and publish the result; reads its inputs from GitHub Actions
     Action,
     /// Print a rule's page: why it matters, an example, and the fix
@@ -68,11 +72,21 @@ pub fn run() -> ExitCode {
         tracing::error!("cannot start threads: {error}");
         return ExitCode::from(2);
     }
-    // On one of the pool's own threads, a command need not wait for another to wake at each parallel step.
-    rayon::scope(|_| run_command(cli.command)).unwrap_or_else(|error| {
+    let result = match cli.command {
+        // This waits for engines, and must leave the pool free for the threads that read their plans.
+        command @ Command::Run(_) => on_own_thread(command),
+        // On one of the pool's own threads, a command need not wait for another to wake at each parallel step.
+        command => rayon::scope(|_| run_command(command)),
+    };
+    result.unwrap_or_else(|error| {
         tracing::error!("{error:#}");
         ExitCode::from(2)
     })
+}
+
+fn on_own_thread(command: Command) -> anyhow::Result<ExitCode> {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run_command(command))?;
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn run_command(command: Command) -> anyhow::Result<ExitCode> {
@@ -83,6 +97,7 @@ fn run_command(command: Command) -> anyhow::Result<ExitCode> {
         Command::Applied(args) => applied::run(args),
         Command::Stacks(args) => stacks::run(args),
         Command::Affected(args) => affected::run(args),
+        Command::Run(command) => run::run(command),
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Action => action::run(),
         Command::Versions(command) => versions::run(command),

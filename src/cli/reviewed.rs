@@ -18,6 +18,10 @@ pub struct ReviewedOption {
 }
 
 impl ReviewedOption {
+    pub fn of(report: &std::path::Path) -> Self {
+        Self { reviewed: Some(report.to_owned()) }
+    }
+
     pub fn read(&self) -> Result<Option<Reviewed>> {
         let Some(path) = &self.reviewed else { return Ok(None) };
         let context = || format!("--reviewed {} must be a report that `--format json` printed", path.display());

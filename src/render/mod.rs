@@ -22,7 +22,7 @@ pub mod markdown;
 pub mod rule_page;
 pub mod sarif;
 mod signature;
-mod summary;
+pub mod summary;
 pub mod terminal;
 
 /// How findings of one rule and kind are shown.

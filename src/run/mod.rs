@@ -1,3 +1,24 @@
 //! The only code that starts an engine.
+//!
+//! Three layers make `tfcheck run`, and each knows only the next:
+//!
+//! - `plan.rs` and `apply.rs` are the two commands. They decide what is done with each stack, and end in a report.
+//! - `schedule.rs` does some work for each stack, in order and several at once. It knows nothing of engines.
+//! - `engine/` runs the engine in one stack. Its `Driver` gives a plan that is read and redacted, and applies it.
+//!
+//! The driver gives each stack the `secrets.rs` of the run, and credentials from `sign_in/`. `process.rs` starts each
+//! program, and passes a cancel on to it. `verify/` is apart from all this: it serves `compat --verify`.
 
+pub mod apply;
+pub mod cancel;
+mod engine;
+pub mod plan;
+mod private;
+mod process;
+mod progress;
+mod schedule;
+mod secrets;
+mod sign_in;
 pub mod verify;
+
+pub use engine::RunOptions;

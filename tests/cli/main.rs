@@ -26,6 +26,7 @@ mod reach;
 mod reviewed;
 mod risks;
 mod rules;
+mod run;
 mod sarif;
 mod secrets;
 mod sources;

@@ -9,6 +9,7 @@ use foldhash::HashSet;
 
 use super::Pattern;
 use super::detect::normalized;
+use super::secrets::{SecretSearch, Secrets};
 
 /// What the team's configuration keeps out of a plan, on top of Terraform's sensitive marks. A clone is cheap.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Mask {
     patterns: Arc<[Pattern]>,
     /// The names of the key `reveal`, normalized.
     revealed: Arc<BTreeSet<String>>,
+    /// The secrets that tfcheck itself gave the engine.
+    pub(super) given: Vec<Arc<SecretSearch>>,
     /// Built for the first search, since most masks are only compared or merged.
     index: Arc<OnceLock<Index>>,
 }
@@ -41,6 +44,14 @@ impl Mask {
         Self { revealed: Arc::new(names.into_iter().map(|name| normalized(name)).collect()), ..self }
     }
 
+    /// The same, with secrets that every redactor of this mask searches for. `None` if they are too many.
+    pub fn knowing(mut self, secrets: &Secrets) -> Option<Self> {
+        if !secrets.is_empty() {
+            self.given.push(Arc::new(SecretSearch::of(secrets)?));
+        }
+        Some(self)
+    }
+
     /// Whether `reveal` lists this name, in any letter case and with any separators.
     pub fn reveals(&self, name: &str) -> bool {
         !self.revealed.is_empty() && self.revealed.contains(&normalized(name))
@@ -63,13 +74,14 @@ impl Mask {
         } else {
             self.revealed.clone()
         };
+        let given = [&self.given[..], &other.given[..]].concat();
         let new = self.lacking(other);
         if self.is_empty() {
             *self = other.clone();
         } else if !new.is_empty() {
             *self = Self::new(self.patterns.iter().chain(new).cloned().collect());
         }
-        self.revealed = revealed;
+        (self.revealed, self.given) = (revealed, given);
     }
 
     /// Whether this mask has every pattern of `other`.

@@ -56,7 +56,7 @@ enum Reach {
 
 impl<'a> Redactor<'a> {
     pub fn new(mask: &'a Mask) -> Self {
-        Self { mask, secrets: Vec::new(), reach: Reach::Decoded }
+        Self { mask, secrets: mask.given.clone(), reach: Reach::Decoded }
     }
 
     /// `None` if the secrets are too many to search for.

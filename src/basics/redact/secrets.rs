@@ -84,6 +84,12 @@ pub struct SecretSearch {
     keyed: HashMap<String, HashSet<String>>,
 }
 
+impl std::fmt::Debug for SecretSearch {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("SecretSearch").finish_non_exhaustive()
+    }
+}
+
 impl SecretSearch {
     /// `None` if the secrets are too many to search for.
     pub fn of(secrets: &Secrets) -> Option<Self> {

@@ -36,7 +36,7 @@ pub struct Apply {
     pub has_plan: bool,
     #[serde(default)]
     pub diagnostics: Vec<Diagnostic>,
-    /// Why the apply is incomplete and what to do, written like a finding's message.
+    /// Why the apply is incomplete or did not start, and what to do, written like a finding's message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
 }
@@ -50,6 +50,8 @@ pub enum ApplyStatus {
     /// The log holds neither an error nor an ending that agrees with it.
     #[default]
     Incomplete,
+    /// `tfcheck run` did not start the apply, so nothing was changed.
+    NotApplied,
     Applied,
 }
 
@@ -89,6 +91,11 @@ impl Apply {
     /// An apply of which nothing is known but why.
     pub fn incomplete(name: &str, fault: String) -> Self {
         Self { name: name.to_owned(), fault: Some(fault), ..Self::default() }
+    }
+
+    /// An apply that was not started. `cause` is a clause, and then the next step.
+    pub fn not_applied(name: &str, cause: String) -> Self {
+        Self { status: ApplyStatus::NotApplied, ..Self::incomplete(name, cause) }
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -17,7 +17,10 @@ pub fn headline(applies: &[Apply], verdict: Verdict) -> (&'static str, String) {
 fn result(applies: &[Apply]) -> String {
     let number = |status| applies.iter().filter(|apply| apply.status == status).count();
     let (failed, incomplete, stacks) = (number(ApplyStatus::Failed), number(ApplyStatus::Incomplete), applies.len());
-    match (failed, incomplete, stacks) {
+    let left = number(ApplyStatus::NotApplied);
+    let words = match (failed, incomplete, stacks) {
+        (0, 0, 1) if left > 0 => return "not applied".to_owned(),
+        (0, 0, _) if left > 0 => return format!("{left} of {stacks} stacks not applied"),
         (0, 0, 1) => "applied".to_owned(),
         (0, 0, _) => format!("applied in {stacks} stacks"),
         (0, _, 1) => "apply incomplete".to_owned(),
@@ -25,7 +28,8 @@ fn result(applies: &[Apply]) -> String {
         (0, _, _) => format!("apply incomplete in {incomplete} of {stacks} stacks"),
         (_, 0, _) => format!("apply failed in {failed} of {stacks} stacks"),
         _ => format!("apply failed in {failed} of {stacks} stacks, and is incomplete in {incomplete}"),
-    }
+    };
+    if left > 0 { format!("{words}; {left} not applied") } else { words }
 }
 
 /// What became of some objects: `1 failed, 1 never started, 2 updated`.
@@ -44,11 +48,12 @@ pub fn tally<'a>(resources: impl IntoIterator<Item = &'a AppliedResource>) -> St
 }
 
 impl ApplyStatus {
-    pub fn id(self) -> &'static str {
+    pub fn words(self) -> &'static str {
         match self {
             Self::Applied => "applied",
             Self::Failed => "failed",
             Self::Incomplete => "incomplete",
+            Self::NotApplied => "not applied",
         }
     }
 }
@@ -70,7 +75,7 @@ impl Apply {
         (self.status == ApplyStatus::Applied || !self.resources.is_empty()).then(|| tally(&self.resources))
     }
 
-    /// Why the apply is incomplete, as a clause and a sentence, without the last full stop.
+    /// Why the apply is incomplete or did not start, as a clause and a sentence, without the last full stop.
     pub fn cause(&self) -> &str {
         self.fault.as_deref().unwrap_or("its log has no ending").trim_end_matches('.')
     }

@@ -85,7 +85,7 @@ fn write_table(applies: &[&Apply], writer: &mut Writer) {
                     0 => String::new(),
                     number => number.to_string(),
                 });
-                let status = format!("{icon} {}", apply.status.id());
+                let status = format!("{icon} {}", apply.status.words());
                 writer.line(&inline::row([code(&apply.name), status].into_iter().chain(counts)));
             }
         }
@@ -94,13 +94,17 @@ fn write_table(applies: &[&Apply], writer: &mut Writer) {
 
 fn write_stack(apply: &Apply, rank: usize, first_rank: usize, is_alone: bool, writer: &mut Writer) {
     let is_plain = apply.status == ApplyStatus::Applied && apply.count(ResourceResult::Done) == apply.resources.len();
-    let name = if apply.name == "." { "The apply".to_owned() } else { code(&apply.name) };
+    let alone = if apply.status == ApplyStatus::NotApplied { "The stack" } else { "The apply" };
+    let name = if apply.name == "." { alone.to_owned() } else { code(&apply.name) };
     let tally = apply.tally().map_or_else(|| ".".to_owned(), |tally| format!(": {tally}."));
     match apply.status {
         ApplyStatus::Applied if is_plain && !is_alone => {}
         ApplyStatus::Applied if apply.name == "." => writer.block(&format!("**Applied**{tally}")),
         ApplyStatus::Applied => writer.block(&format!("**{name} is applied**{tally}")),
         ApplyStatus::Failed => writer.block(&format!("**{name} failed**{tally}")),
+        ApplyStatus::NotApplied => {
+            writer.block(&format!("**{name} was not applied**, because {}.", inline::text(apply.cause())));
+        }
         ApplyStatus::Incomplete => {
             writer.block(&format!("**{name} is incomplete**, because {}.", inline::text(apply.cause())));
         }

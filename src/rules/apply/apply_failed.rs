@@ -58,6 +58,7 @@ fn check(apply: &Apply) -> Vec<Finding> {
     let mut message = match (apply.status, first) {
         (ApplyStatus::Applied, _) => return Vec::new(),
         (ApplyStatus::Incomplete, _) => format!("{subject} is incomplete, because {}.", apply.cause()),
+        (ApplyStatus::NotApplied, _) => format!("{subject} was not started, because {}.", apply.cause()),
         (ApplyStatus::Failed, None) => format!("{subject} failed. Read its log, then plan and apply again."),
         (ApplyStatus::Failed, Some(first)) => {
             let advice = match errors.count() {

@@ -1,0 +1,124 @@
+//! `tfcheck run apply`: plans each stack once those before it are applied, judges that plan, and applies it.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::engine::{Driver, Purpose, RunOptions};
+use super::progress::Progress;
+use super::{cancel, schedule};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::prose::{code, list, shortened};
+use crate::check::{self, Context, Made};
+use crate::config::{FailOn, Policies, Values};
+use crate::plans::apply::{Apply, ApplyStatus};
+use crate::plans::{Partial, Plan, Status};
+use crate::stacks::{Stack, Turn};
+
+const CANCELLED: &str = "the run was cancelled. Run the apply again";
+
+/// What must hold before a stack is applied.
+pub struct Conditions<'a> {
+    /// Each plan is judged in this context, which holds the review and the approval.
+    pub context: &'a Context,
+    /// The stacks that an earlier job has applied. Any other that a turn waits for must be among the turns.
+    pub applied_earlier: &'a BTreeSet<String>,
+}
+
+/// What became of one stack.
+struct StackResult {
+    /// `None` if the stack was not even planned.
+    plan: Option<Plan>,
+    apply: Apply,
+}
+
+/// An apply for each stack, which says why if it did not happen, and the plans that were made on the way.
+pub fn run(policies: &Policies, options: &RunOptions, turns: &[Turn], conditions: &Conditions) -> Result<Made> {
+    let stacks: Vec<&Stack> = turns.iter().map(|turn| turn.stack).collect();
+    let driver = Driver::new(policies, options, &stacks)?;
+    let waits: foldhash::HashMap<&str, _> =
+        turns.iter().map(|turn| (turn.stack.name.as_str(), &turn.waits_for)).collect();
+    let results = Progress::of(policies, turns.len(), |progress| {
+        schedule::run(turns, options.jobs, |stack, upstream: &[(&Stack, &StackResult)]| {
+            let name = options.plan_name(stack);
+            let applied = upstream.iter().filter(|(_, result)| result.apply.status == ApplyStatus::Applied);
+            let applied: BTreeSet<&str> = applied.map(|(stack, _)| stack.name.as_str()).collect();
+            let is_missing = |it: &&&str| !applied.contains(**it) && !conditions.applied_earlier.contains(**it);
+            let missing: Vec<String> = waits[stack.name.as_str()].iter().filter(is_missing).map(code).collect();
+            let result = if cancel::is_cancelled() {
+                StackResult { plan: None, apply: Apply::not_applied(&name, CANCELLED.to_owned()) }
+            } else if missing.is_empty() {
+                plan_and_apply(&driver, stack, conditions, progress)
+            } else {
+                let cause = format!(
+                    "it comes after {}, which must be applied first. Then run the apply again",
+                    list(missing, 3)
+                );
+                StackResult { plan: None, apply: Apply::not_applied(&name, cause) }
+            };
+            let tally = result.apply.tally().map(|tally| format!(", {tally}")).unwrap_or_default();
+            progress.finish(&name, &format!("{}{tally}", result.apply.status.words()));
+            result
+        })
+    });
+    let mut made = Made { folders: stacks.iter().map(|stack| stack.dir.clone()).collect(), ..Made::default() };
+    for StackResult { plan, apply } in results {
+        made.plans.extend(plan);
+        made.applies.push(apply);
+    }
+    Ok(made)
+}
+
+fn plan_and_apply(driver: &Driver, stack: &Stack, conditions: &Conditions, progress: &Progress) -> StackResult {
+    let name = driver.options.plan_name(stack);
+    progress.begin(&name, "planning");
+    let planned = driver.plan(stack, Purpose::Apply);
+    let plan = &planned.plan;
+    let apply = match objection(plan, driver.policies, conditions.context) {
+        Some(cause) => Apply::not_applied(&name, cause),
+        None if plan.status == Status::NoChanges => {
+            Apply { name, status: ApplyStatus::Applied, has_plan: true, ..Apply::default() }
+        }
+        None => {
+            progress.begin(&name, "applying");
+            planned.apply()
+        }
+    };
+    StackResult { plan: Some(planned.plan), apply }
+}
+
+/// Why the plan must not be applied, as a clause, and then the next step.
+fn objection(plan: &Plan, policies: &Policies, context: &Context) -> Option<String> {
+    if cancel::is_cancelled() {
+        return Some(CANCELLED.to_owned());
+    }
+    if !plan.status.is_whole() {
+        let error = plan
+            .diagnostics
+            .iter()
+            .find(|it| it.severity == Severity::Error)
+            .filter(|_| policies.of(&plan.name).values != Values::Hide);
+        let error = error.map(|error| format!(" with {}", code(shortened(&error.summary, 200)))).unwrap_or_default();
+        return Some(format!("its plan failed{error}. Mend that, and run the apply again"));
+    }
+    if plan.partial.contains(&Partial::MockOutputs) {
+        let cause =
+            "its plan rests on the mock outputs of a dependency. Apply that dependency, and then this stack again";
+        return Some(cause.to_owned());
+    }
+    let report = match check::run_made(policies, context, Made { plans: vec![plan.clone()], ..Made::default() }) {
+        Ok(report) => report,
+        Err(error) => return Some(format!("its plan could not be judged: {error:#}")),
+    };
+    // Whatever `fail-on` says of the exit code, an error is never applied.
+    let least = if report.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error };
+    let blocking: Vec<_> =
+        report.findings.iter().filter(|it| !it.waived && it.plan.is_some() && it.severity >= least).collect();
+    if let Some(difference) = blocking.iter().find(|finding| finding.rule == RuleId::PlanDiffers) {
+        let next = difference.fixes.first().map_or("", |fix| &fix.description);
+        let is_late = difference.kind.as_deref() == Some("late");
+        let cause = if is_late { "the branch has moved on" } else { "its plan is not the one that was reviewed" };
+        return Some(format!("{cause}. {} {next}", difference.message).trim_end().to_owned());
+    }
+    blocking.first().map(|finding| format!("its plan fails the check. {}", finding.message))
+}
