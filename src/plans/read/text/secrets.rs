@@ -4,9 +4,14 @@ use rayon::prelude::*;
 
 use super::printed::BodyLines;
 use super::{body, values};
-use crate::basics::redact::{Detector, Secrets, is_setting};
+use crate::basics::redact::{self, Detector, Secrets, is_setting};
 use crate::plans::read::finder::SecretFinder;
 use crate::plans::{Action, Edit, Plan, Scalar, Shape, ValueChange};
+
+/// No shorter value is taken for a copy of a secret.
+const MIN_SECRET: usize = 4;
+/// A longer word may be a password.
+const MAX_WORD: usize = 8;
 
 /// The unmarked secrets in the bodies of resources, or of the outputs.
 pub fn gather<'a>(bodies: impl ParallelIterator<Item = BodyLines<'a>>, detector: Detector) -> Secrets {
@@ -48,13 +53,7 @@ pub fn hide_former_values(plan: &mut Plan) {
 }
 
 fn hide_former(key: &str, change: &mut ValueChange) {
-    // A name, an id or a switch is no secret.
-    let is_plain = |old: &ValueChange| match old.as_scalar() {
-        Some(Scalar::String(text)) => is_setting(key) || text.is_empty() || text.starts_with("arn:"),
-        Some(Scalar::Number(digits)) => is_setting(key) || digits.len() < 4,
-        Some(Scalar::Null | Scalar::Bool(_)) => true,
-        None => old.children().next().is_none(),
-    };
+    let is_plain = |old: &ValueChange| is_plain(key, old);
     match &mut change.shape {
         Shape::Unknown { before: Some(old) } if !is_plain(old) => change.hide(Shape::Unknown { before: None }),
         Shape::Object { entries, .. } => entries.iter_mut().for_each(|(key, entry)| hide_former(key, entry)),
@@ -68,5 +67,22 @@ fn hide_former(key: &str, change: &mut ValueChange) {
             }
         }
         _ => change.children_mut().for_each(|child| hide_former(key, child)),
+    }
+}
+
+/// Whether a value holds only settings, short words and numbers, networks, ARNs and actions, none of which is a secret.
+fn is_plain(key: &str, old: &ValueChange) -> bool {
+    let is_word = |word: &str| word.len() <= MAX_WORD && redact::values::is_word(word);
+    let is_network =
+        |text: &str| text.contains('.') && text.bytes().all(|it| it.is_ascii_digit() || b"./-".contains(&it));
+    match old.as_scalar() {
+        Some(Scalar::String(_)) if key == "Action" => true,
+        Some(Scalar::String(text)) => {
+            is_setting(key) || text.len() < MIN_SECRET || text.starts_with("arn:") || is_word(text) || is_network(text)
+        }
+        Some(Scalar::Number(digits)) => is_setting(key) || digits.len() < MIN_SECRET,
+        Some(Scalar::Null | Scalar::Bool(_)) => true,
+        None if old.entries().is_empty() => old.children().all(|part| is_plain(key, part)),
+        None => old.entries().iter().all(|(key, entry)| is_plain(key, entry)),
     }
 }
