@@ -11,7 +11,7 @@ use std::{fs, io};
 
 use ignore::WalkBuilder;
 
-use crate::modules::terragrunt::Unit;
+use crate::modules::terragrunt::{SharedFiles, Unit};
 
 const OWN_CACHE: &str = ".terragrunt-cache";
 /// Where the engine writes a state that its backend did not take.
@@ -28,10 +28,11 @@ pub struct UnitRun {
 
 impl UnitRun {
     pub fn new(dir: &Path, private: &Path) -> Self {
+        let shared = SharedFiles::new(|path| fs::read(path));
         let (mut units, mut pending) = (BTreeMap::new(), vec![dir.to_owned()]);
         while let Some(dir) = pending.pop() {
             if !units.contains_key(&dir)
-                && let Some(unit) = Unit::read(&dir, &|path| fs::read(path))
+                && let Some(unit) = Unit::read(&dir, &shared, &BTreeMap::new())
             {
                 pending.extend(unit.dependencies.iter().filter_map(|folder| folder.canonicalize().ok()));
                 units.insert(dir, unit);
