@@ -138,6 +138,30 @@ def affected(folder: Folder, n: int) -> str:
     return "affected head --base base"
 
 
+def stacks(folder: Folder, n: int) -> str:
+    """Terragrunt units that read one YAML file of 2,000 accounts"""
+    accounts = "".join(f"account{i}:\n  id: '{i:012}'\n  owner: {noise(i, 16)}\n" for i in range(2000))
+    unit = 'include {\n  path = find_in_parent_folders("root.hcl")\n}\nterraform {\n  source = "../../modules//app"\n}\n'
+    for side in ("base", "head"):
+        folder.write(f"{side}/accounts.yaml", accounts)
+        folder.write(f"{side}/root.hcl", 'inputs = { accounts = yamldecode(file("accounts.yaml")) }\n')
+        folder.write(f"{side}/modules/app/main.tf", module(body=f"# {side}\n"))
+        for i in range(n):
+            folder.write(f"{side}/live/u{i}/terragrunt.hcl", unit)
+    return "affected head --base base"
+
+
+def edges(folder: Folder, n: int) -> str:
+    """folders of two environments that each read ten others' states"""
+    folder.write(".tfcheck.yml", 'stacks:\n- environments: [dev, prod]\n  variables: {TF_VAR_env: "{env}"}\n'
+                                 '  backend-config: ["bucket=b", "key={name}/{env}"]\n')
+    read = ('variable "env" {}\nterraform {\n  backend "s3" {}\n}\ndata "terraform_remote_state" "a" {\n'
+            '  for_each = toset(%s)\n  backend = "s3"\n  config = { bucket = "b", key = "${each.key}/${var.env}" }\n}\n')
+    for i in range(n):
+        folder.write(f"s{i}/main.tf", read % json.dumps([f"s{(i + step) % n}" for step in range(1, 11)]))
+    return "stacks . --format json"
+
+
 def providers(folder: Folder, n: int) -> str:
     """modules whose provider constraint is too loose"""
     required = 'terraform {\n  required_providers {\n    aws = { source = "hashicorp/aws", version = ">= 4.0" }\n  }\n}\n'
@@ -157,4 +181,5 @@ def interface(folder: Folder, n: int) -> str:
 AXES: list[tuple[Callable[[Folder, int], str], int]] = [
     (fan, 100), (overrides, 200), (protect, 1000), (replace_paths, 2000), (keys, 300), (secret_lines, 9000), (masks, 1000),
     (unmarked, 1000), (risks, 1000), (reviewed, 1000), (applied, 5000), (affected, 200), (providers, 200), (interface, 1000),
+    (stacks, 160), (edges, 250),
 ]

@@ -15,7 +15,7 @@ use crate::basics::prose::code;
 use crate::basics::redact::{Mask, Redactor, Secrets};
 use crate::config::{PlanLine, Policies, Settings, Values};
 use crate::plans::apply::{self, Apply, LoggedApply};
-use crate::plans::log::{self, Naming, Stack};
+use crate::plans::log::{self, LoggedStack, Naming};
 use crate::plans::read::parts;
 use crate::plans::{Plan, Status};
 use crate::report::{RedactedReport, Report};

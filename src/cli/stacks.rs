@@ -12,7 +12,7 @@ use super::options::print;
 use crate::basics::base::Baseline;
 use crate::basics::file::{Boundary, relative};
 use crate::basics::prose::{self, inert, printable};
-use crate::config::{Flags, Settings};
+use crate::config::{Flags, Policies, Settings};
 use crate::stacks::{Estate, StateRead, Upstream};
 
 /// The arguments of `tfcheck stacks`.
@@ -61,6 +61,9 @@ struct UnresolvedRead {
 pub fn run(args: Args) -> Result<ExitCode> {
     let settings = Settings::load(&args.dir, &Flags { config: args.config, ..Flags::default() }, Boundary::Anywhere)?;
     let estate = Estate::load(&settings, &Baseline::None)?;
+    for pattern in estate.idle_patterns(&Policies::new(&settings, &Baseline::None)) {
+        tracing::warn!("{} under `stacks` matches no stack", prose::code(pattern));
+    }
     for names in estate.sharing_a_state() {
         tracing::warn!(
             "{} have the same state, so each would destroy what the other makes",

@@ -26,7 +26,7 @@ pub use policies::Policies;
 pub use policy::Policy;
 pub use providers::ProviderMatrix;
 pub use stacks::{ByPhase, EnvironmentSource, StackEntry};
-pub use template::{Placeholder, Template};
+pub use template::{Placeholder, StackTemplate};
 
 use self::search::FILE_NAMES;
 use crate::basics::file::{self, Boundary};

@@ -10,7 +10,7 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::pattern::PathPattern;
-use super::template::{Placeholder, Template};
+use super::template::{Placeholder, StackTemplate};
 use super::yaml::{self, List};
 use crate::basics::prose::code;
 
@@ -28,18 +28,18 @@ pub struct StackEntry {
     /// A stack for each, named FOLDER/ENV. A path with {env} gives one for each file that matches.
     pub environments: Option<List<EnvironmentSource>>,
     /// The workspace to select.
-    pub workspace: Option<Template>,
+    pub workspace: Option<StackTemplate>,
     /// The files to pass as `-var-file`.
-    pub var_files: Option<List<Template>>,
+    pub var_files: Option<List<StackTemplate>>,
     /// The files and `KEY=VALUE` pairs to pass to `init` as `-backend-config`.
-    pub backend_config: Option<List<Template>>,
+    pub backend_config: Option<List<StackTemplate>>,
     /// The stacks to apply first, beyond those that the code shows.
-    pub after: Option<List<Template>>,
+    pub after: Option<List<StackTemplate>>,
     /// A shell command, run in the stack's folder before `init`.
-    pub setup: Option<Template>,
+    pub setup: Option<StackTemplate>,
     /// Environment variables that are no secret.
-    #[schemars(with = "Option<BTreeMap<String, Template>>")]
-    pub variables: Option<BTreeMap<VariableName, Template>>,
+    #[schemars(with = "Option<BTreeMap<String, StackTemplate>>")]
+    pub variables: Option<BTreeMap<VariableName, StackTemplate>>,
     /// The ARN of the AWS role to assume through OIDC.
     pub aws_role: Option<ByPhase>,
     /// The AWS region to assume it in.
@@ -55,7 +55,7 @@ pub struct StackEntry {
     /// The Google Cloud service account to act as.
     pub google_service_account: Option<ByPhase>,
     /// The GitHub environment that the stack is applied in.
-    pub github_environment: Option<Template>,
+    pub github_environment: Option<StackTemplate>,
 }
 
 /// One item of the key `environments`.
@@ -63,14 +63,14 @@ pub struct StackEntry {
 pub enum EnvironmentSource {
     Named(String),
     /// A path with `{env}`.
-    Files(Template),
+    Files(StackTemplate),
 }
 
 impl FromStr for EnvironmentSource {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let template: Template = text.parse()?;
+        let template: StackTemplate = text.parse()?;
         if template.uses(Placeholder::Env) {
             Ok(Self::Files(template))
         } else if text.contains(['/', '\\', '{', '*', ',']) || text == "." || text == ".." {
@@ -100,7 +100,7 @@ impl<'de> Deserialize<'de> for VariableName {
 #[derive(Debug, JsonSchema)]
 #[schemars(untagged)]
 pub enum ByPhase {
-    Both(Template),
+    Both(StackTemplate),
     Each(EachPhase),
 }
 
@@ -108,19 +108,19 @@ pub enum ByPhase {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EachPhase {
-    plan: Option<Template>,
-    apply: Option<Template>,
+    plan: Option<StackTemplate>,
+    apply: Option<StackTemplate>,
 }
 
 impl ByPhase {
-    pub fn plan(&self) -> Option<&Template> {
+    pub fn plan(&self) -> Option<&StackTemplate> {
         match self {
             Self::Both(value) => Some(value),
             Self::Each(each) => each.plan.as_ref(),
         }
     }
 
-    pub fn apply(&self) -> Option<&Template> {
+    pub fn apply(&self) -> Option<&StackTemplate> {
         match self {
             Self::Both(value) => Some(value),
             Self::Each(each) => each.apply.as_ref(),

@@ -36,13 +36,13 @@ const PLACEHOLDERS: [(&str, Placeholder); 4] = [
 
 /// A text whose placeholders are all known ones.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Template {
+pub struct StackTemplate {
     /// Each placeholder, with the text before it.
     parts: Vec<(String, Placeholder)>,
     end: String,
 }
 
-impl Template {
+impl StackTemplate {
     pub fn uses(&self, placeholder: Placeholder) -> bool {
         self.parts.iter().any(|(_, used)| *used == placeholder)
     }
@@ -85,7 +85,7 @@ fn quote_after(text: &str, mut open: Option<char>) -> Option<char> {
     open
 }
 
-impl FromStr for Template {
+impl FromStr for StackTemplate {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -99,13 +99,13 @@ impl FromStr for Template {
     }
 }
 
-impl<'de> Deserialize<'de> for Template {
+impl<'de> Deserialize<'de> for StackTemplate {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         yaml::scalar(deserializer, str::parse)
     }
 }
 
-impl JsonSchema for Template {
+impl JsonSchema for StackTemplate {
     fn schema_name() -> Cow<'static, str> {
         "Template".into()
     }
@@ -124,7 +124,8 @@ mod tests {
 
     #[test]
     fn a_value_stays_text_in_a_shell_command() {
-        let template: Template = r#"printf '%s|' {name} "a {name}" 'b {name}' \"{name} "${UNSET}""#.parse().unwrap();
+        let template: StackTemplate =
+            r#"printf '%s|' {name} "a {name}" 'b {name}' \"{name} "${UNSET}""#.parse().unwrap();
         for name in ["plain", "a b", "$(echo no)", "it's", "\"; echo `no`", "a\\"] {
             let mut shell = std::process::Command::new("sh");
             let printed = shell.args(["-c", &template.fill_command(|_| name)]).output().unwrap().stdout;

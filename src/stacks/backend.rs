@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::stack::{BackendArgument, StackInputs};
-use super::state::State;
+use super::state::StateLocation;
 use crate::modules::eval::{self, Value};
 use crate::modules::hcl::{self, Body, Dialect, Expr};
 use crate::modules::module::{Config, Files, Folder};
@@ -44,10 +44,10 @@ impl Backend {
     }
 
     /// The state that a stack with these inputs gets from the backend, when its engine runs in `dir`.
-    pub fn state(self, inputs: &StackInputs, files: Files, dir: Option<&Path>) -> State {
+    pub fn state(self, inputs: &StackInputs, files: Files, dir: Option<&Path>) -> StateLocation {
         let workspace = Value::text(inputs.selected_workspace());
         let Value::Object(written) = &self.settings else {
-            return State::new(&self.kind, &Value::Unknown, &workspace, dir);
+            return StateLocation::new(&self.kind, &Value::Unknown, &workspace, dir);
         };
         let mut settings = BTreeMap::new();
         for (_, name, variable) in FROM_ENVIRONMENT.iter().filter(|(kind, ..)| self.kind.as_text() == Some(kind)) {
@@ -68,7 +68,7 @@ impl Backend {
                 },
             }
         }
-        State::new(&self.kind, &Value::object(settings), &workspace, dir)
+        StateLocation::new(&self.kind, &Value::object(settings), &workspace, dir)
     }
 }
 

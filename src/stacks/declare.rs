@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::stack::{BackendArgument, SignIn, Stack, StackInputs, Tool, name_of};
-use super::state::State;
+use super::state::StateLocation;
 use crate::basics::file::{relative, tidy};
 use crate::basics::prose::code;
-use crate::config::{ByPhase, Document, EnvironmentSource, Placeholder, Settings, StackEntry, Template};
+use crate::config::{ByPhase, Document, EnvironmentSource, Placeholder, Settings, StackEntry, StackTemplate};
 use crate::modules::module::Files;
 
 /// The configuration and the files on one side of a change.
@@ -31,7 +31,7 @@ pub struct Declared {
 impl Checkout<'_> {
     /// The stacks of the canonical folder `dir`.
     pub fn declare(&self, dir: &Path, tool: Tool) -> Vec<Declared> {
-        let place = Place::new(dir, self.settings);
+        let place = FolderValues::new(dir, self.settings);
         let entries = self.document.stack_entries_for(&[&relative(dir, &self.settings.dir)]);
         let mut environments = BTreeMap::new();
         for source in entries.iter().rev().find_map(|entry| entry.environments.as_deref()).unwrap_or_default() {
@@ -50,7 +50,7 @@ impl Checkout<'_> {
     }
 
     /// Each environment for which a path with `{env}` exists, with that path.
-    fn environment_files(&self, place: &Place, path: &Template) -> Vec<(String, PathBuf)> {
+    fn environment_files(&self, place: &FolderValues, path: &StackTemplate) -> Vec<(String, PathBuf)> {
         // No file has this character in its name.
         const MARK: &str = "\0";
         let pattern = place.path(&place.fill(path, MARK));
@@ -66,11 +66,12 @@ impl Checkout<'_> {
         self.files.names(&folder).into_iter().filter_map(environment_in).collect()
     }
 
-    fn stack(&self, place: &Place, tool: Tool, environment: Option<String>, file: Option<PathBuf>) -> Declared {
+    fn stack(&self, place: &FolderValues, tool: Tool, environment: Option<String>, file: Option<PathBuf>) -> Declared {
         let folder = relative(place.dir, &self.settings.dir);
         let name = name_of(&folder, environment.as_deref());
         let entries = self.document.stack_entries_for(&[&folder, &name]);
-        let keys = Keys { entries, place, environment: environment.as_deref(), lacks_environment: Cell::new(false) };
+        let keys =
+            StackKeys { entries, place, environment: environment.as_deref(), lacks_environment: Cell::new(false) };
         let (inputs, after) = (keys.inputs(), keys.list(|entry| entry.after.as_deref()));
         let (plan_sign_in, apply_sign_in) = (keys.sign_in(ByPhase::plan), keys.sign_in(ByPhase::apply));
         let github_environment = keys.text(|entry| entry.github_environment.as_ref());
@@ -95,7 +96,7 @@ impl Checkout<'_> {
             github_environment,
             after: BTreeSet::new(),
             reads: Vec::new(),
-            state: State::UNKNOWN,
+            state: StateLocation::UNKNOWN,
             environment_file: file,
         };
         Declared { stack, after, faults }
@@ -103,14 +104,14 @@ impl Checkout<'_> {
 }
 
 /// What the placeholders stand for in one folder.
-struct Place<'a> {
+struct FolderValues<'a> {
     dir: &'a Path,
     name: String,
     path: String,
     top: String,
 }
 
-impl<'a> Place<'a> {
+impl<'a> FolderValues<'a> {
     fn new(dir: &'a Path, settings: &Settings) -> Self {
         let top = settings.config_path.parent().unwrap_or(&settings.dir);
         let name = dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -126,7 +127,7 @@ impl<'a> Place<'a> {
         }
     }
 
-    fn fill(&self, template: &Template, environment: &str) -> String {
+    fn fill(&self, template: &StackTemplate, environment: &str) -> String {
         template.fill(|placeholder| self.value(placeholder, environment))
     }
 
@@ -136,15 +137,15 @@ impl<'a> Place<'a> {
 }
 
 /// The keys that hold for one stack. An empty text takes back what an earlier entry has set.
-struct Keys<'a> {
+struct StackKeys<'a> {
     entries: Vec<&'a StackEntry>,
-    place: &'a Place<'a>,
+    place: &'a FolderValues<'a>,
     environment: Option<&'a str>,
     /// Some key that was asked for uses `{env}`, and the stack has none.
     lacks_environment: Cell<bool>,
 }
 
-impl<'a> Keys<'a> {
+impl<'a> StackKeys<'a> {
     fn inputs(&self) -> StackInputs {
         let backend_argument = |text: String| match text.split_once('=') {
             Some((key, value)) if !key.contains('/') => {
@@ -167,7 +168,7 @@ impl<'a> Keys<'a> {
         }
     }
 
-    fn sign_in(&self, phase: fn(&ByPhase) -> Option<&Template>) -> SignIn {
+    fn sign_in(&self, phase: fn(&ByPhase) -> Option<&StackTemplate>) -> SignIn {
         let text = |key: fn(&StackEntry) -> &Option<ByPhase>| self.text(|entry| phase(key(entry).as_ref()?));
         SignIn {
             aws_role: text(|entry| &entry.aws_role),
@@ -180,21 +181,21 @@ impl<'a> Keys<'a> {
         }
     }
 
-    fn text(&self, key: impl Fn(&'a StackEntry) -> Option<&'a Template>) -> Option<String> {
+    fn text(&self, key: impl Fn(&'a StackEntry) -> Option<&'a StackTemplate>) -> Option<String> {
         let template = self.entries.iter().rev().find_map(|entry| key(entry))?;
         Some(self.fill(template)).filter(|text| !text.is_empty())
     }
 
-    fn list(&self, key: impl Fn(&'a StackEntry) -> Option<&'a [Template]>) -> Vec<String> {
+    fn list(&self, key: impl Fn(&'a StackEntry) -> Option<&'a [StackTemplate]>) -> Vec<String> {
         let templates = self.entries.iter().rev().find_map(|entry| key(entry)).unwrap_or_default();
         templates.iter().map(|template| self.fill(template)).collect()
     }
 
-    fn fill(&self, template: &Template) -> String {
+    fn fill(&self, template: &StackTemplate) -> String {
         self.place.fill(template, self.environment_for(template))
     }
 
-    fn environment_for(&self, template: &Template) -> &'a str {
+    fn environment_for(&self, template: &StackTemplate) -> &'a str {
         if self.environment.is_none() && template.uses(Placeholder::Env) {
             self.lacks_environment.set(true);
         }

@@ -8,16 +8,15 @@ use ignore::WalkBuilder;
 use rayon::prelude::*;
 
 use super::declare::Checkout;
-use super::read::READ_TYPES;
 use super::stack::Tool;
+use super::traits::Traits;
 use crate::basics::file::relative;
 use crate::modules::eval::Value;
-use crate::modules::hcl::Block;
-use crate::modules::module::{FileName, Graph, Loader, ModuleId, Node, Parsed, PathRead, Purpose, Syntax, mentions};
+use crate::modules::module::{FileName, Graph, Loader, ModuleId, Node, Purpose};
 use crate::modules::terragrunt::{self, DoubtKind, STACK_FILE, SharedFiles, Unit};
 
 /// The code of the stacks in a checkout, with all that it calls. Folders are canonical.
-pub struct Code {
+pub struct StackCode {
     /// The folders that are planned by themselves.
     pub dirs: BTreeSet<PathBuf>,
     /// The units among the stacks, and those that they depend on.
@@ -25,20 +24,6 @@ pub struct Code {
     pub graph: Graph<Traits>,
     /// By module: whether it reads a stack's outputs, or calls a module that does.
     pub leads_to_read: Vec<bool>,
-}
-
-/// What a folder's files say about whether it is planned by itself, and whether they can be trusted to say so.
-#[derive(Default)]
-pub struct Traits {
-    pub keeps_state: bool,
-    reads_state: bool,
-    /// The texts in the code that look like paths.
-    pub mentions: Vec<PathRead>,
-    /// Some variable has no default, and there is neither a file of values nor a lock file.
-    needs_inputs: bool,
-    has_stack_file: bool,
-    /// A file that cannot be read, and so may call or read anything.
-    pub unreadable: Option<PathBuf>,
 }
 
 /// The folders under `top` that hold Terraform or Terragrunt code. No symlink to a folder is followed.
@@ -68,7 +53,7 @@ pub fn holds_code(dir: &Path) -> bool {
     dir.read_dir().into_iter().flatten().flatten().any(|entry| is_code(&entry.path()))
 }
 
-impl Code {
+impl StackCode {
     /// Tells which of `folders` are stacks.
     pub fn load(checkout: Checkout, folders: BTreeSet<PathBuf>) -> Self {
         let Checkout { settings, document, files } = checkout;
@@ -111,6 +96,10 @@ impl Code {
                 None if !node.callers.is_empty() || is_under(&["examples", "tests"]) => false,
                 None if is_under(&["test"]) && !is_environment(dir, &folders) => false,
                 None if node.outline.looks_like_root => true,
+                // Stacks often share their `variable` blocks through a symlink, with var files beside them.
+                None if node.analysis.only_declares && node.outline.files.iter().any(|it| graph.is_link_target(it)) => {
+                    false
+                }
                 None => !is_under(&["modules", "module"]) && (gets_inputs || !node.analysis.needs_inputs),
             }
         };
@@ -140,29 +129,6 @@ impl Code {
     pub fn roots_of(&self, dir: &Path) -> Vec<ModuleId> {
         let sources = self.units.get(dir).into_iter().flat_map(local_sources).filter_map(|it| it.canonicalize().ok());
         std::iter::once(dir.to_owned()).chain(sources).filter_map(|dir| self.graph.find(&dir)).collect()
-    }
-}
-
-impl Traits {
-    fn of(parsed: &Parsed) -> Self {
-        let paths = parsed.files.list(parsed.dir).unwrap_or_default();
-        let has_values = paths.iter().filter_map(|path| path.to_str()).any(|path| {
-            path.ends_with(".tfvars") || path.ends_with(".tfvars.json") || path.ends_with(".terraform.lock.hcl")
-        });
-        let code = || parsed.trees.iter().filter(|file| file.name.purpose != Purpose::Test);
-        let blocks = |name| code().flat_map(move |file| file.body.blocks_named(name));
-        let is_state = |block: &Block| matches!(block.name, "backend" | "cloud" | "state_store");
-        let invalid = code().find(|file| matches!(file.syntax, Syntax::Invalid(_) | Syntax::Unread(_)));
-        let stack_file = paths.iter().find(|path| path.ends_with(STACK_FILE));
-        let unlisted = parsed.error.as_ref().map(|_| parsed.dir.to_owned());
-        Self {
-            keeps_state: blocks("terraform").any(|block| block.body.blocks.iter().any(is_state)),
-            reads_state: blocks("data").any(|block| READ_TYPES.contains(&block.label(0))),
-            mentions: parsed.views.iter().flat_map(|view| mentions::in_code(&view.config)).collect(),
-            needs_inputs: !has_values && blocks("variable").any(|block| block.body.attribute("default").is_none()),
-            has_stack_file: stack_file.is_some(),
-            unreadable: invalid.map(|file| &file.source.path).or(stack_file).cloned().or(unlisted),
-        }
     }
 }
 

@@ -1,19 +1,20 @@
 //! Narrows each doubt about what a stack reads to the changed files that it could be about.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
 use super::discover;
-use super::variables::stem_of_var_file;
+use super::variables::{self, stem_of_var_file};
 use crate::basics::base::Base;
 use crate::config::Settings;
-use crate::modules::module::{self, FileName};
+use crate::modules::module::{self, Config, FileName, Files, Folder};
 
 /// What a stack may depend on, though its code does not name it. Each takes in those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Doubt {
+pub enum Uncertainty {
     /// A command may read a file that nothing explains, or one in a folder above its own.
     Command,
     /// A path that only a run can tell may be that of any file that is not code.
@@ -54,28 +55,48 @@ impl<'a> Suspects<'a> {
             if !(is_explained && is_settings) {
                 suspects.by_folder.entry(path.parent().unwrap_or(path)).or_insert(path);
             }
-            let mut folders = path.ancestors().skip(1).take_while(|folder| !above_stacks.contains(folder));
-            if is_explained || folders.any(|dir| *is_module.entry(dir).or_insert_with(|| discover::holds_code(dir))) {
+            if is_explained {
                 continue;
             }
-            suspects.unexplained.get_or_insert(path);
-            if is_settings && !path.ancestors().any(|folder| stacks.contains(folder)) {
-                suspects.stray_settings.get_or_insert(path);
+            let mut folders = path.ancestors().skip(1).take_while(|folder| !above_stacks.contains(folder));
+            let module = folders.find(|dir| *is_module.entry(dir).or_insert_with(|| discover::holds_code(dir)));
+            if module.is_none() {
+                suspects.unexplained.get_or_insert(path);
+            }
+            let is_in_stack = || path.ancestors().any(|folder| stacks.contains(folder));
+            if is_settings
+                && suspects.stray_settings.is_none()
+                && !is_in_stack()
+                && !module.is_some_and(|dir| is_for_module(path, dir, settings))
+            {
+                suspects.stray_settings = Some(path);
             }
         }
         suspects
     }
 
     /// A changed file that may reach the stack in `dir` by way of this doubt.
-    pub fn of(&self, doubt: Doubt, dir: &Path) -> Option<&'a Path> {
+    pub fn of(&self, doubt: Uncertainty, dir: &Path) -> Option<&'a Path> {
         match doubt {
-            Doubt::Command => {
+            Uncertainty::Command => {
                 self.unexplained.or_else(|| dir.ancestors().find_map(|it| self.by_folder.get(it).copied()))
             }
-            Doubt::Path => self.data,
-            Doubt::Code => self.code.or(self.data),
+            Uncertainty::Path => self.data,
+            Uncertainty::Code => self.code.or(self.data),
         }
     }
+}
+
+/// Whether a var file or backend file is for the module in whose folder it lies, though that is no stack here. A
+/// folder of shared var files often holds their `variable` blocks too.
+fn is_for_module(path: &Path, dir: &Path, settings: &Settings) -> bool {
+    let is_for_tests = |name: &OsStr| matches!(name.to_str(), Some("example" | "examples" | "tests" | "fixtures"));
+    let is_root =
+        |folder: Folder| folder.terragrunt_file.is_some() || folder.with_files(|it| Config::new(it.iter()).is_root());
+    variables::is_automatic(path)
+        || path.strip_prefix(&settings.top).is_ok_and(|below| below.iter().any(is_for_tests))
+        || !discover::holds_code(dir)
+        || Folder::read(Files::head(&settings.boundary), dir).is_ok_and(is_root)
 }
 
 /// Whether a file is one that a provider or a command may read: neither code, nor there for people and the forge.

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use foldhash::HashMap;
 
 use super::declare::{Checkout, Declared};
-use super::discover::{self, Code};
+use super::discover::{self, StackCode};
 use super::stack::Stack;
 use super::wiring;
 use crate::basics::base::Baseline;
@@ -23,7 +23,7 @@ const MAX_FAULTS: usize = 10;
 pub struct Estate {
     /// By name.
     pub stacks: BTreeMap<String, Stack>,
-    pub(super) code: Code,
+    pub(super) code: StackCode,
     /// The names of each folder's stacks.
     by_dir: HashMap<PathBuf, Vec<String>>,
     /// What keeps a stack from being run, each as a sentence without its full stop.
@@ -55,7 +55,7 @@ impl Estate {
 
     /// The stacks that `folders` hold.
     pub(super) fn read(checkout: Checkout, folders: BTreeSet<PathBuf>, is_excluded: &dyn Fn(&str) -> bool) -> Self {
-        let code = Code::load(checkout, folders);
+        let code = StackCode::load(checkout, folders);
         let declared = code.dirs.iter().flat_map(|dir| checkout.declare(dir, code.tool_of(dir)));
         let (excluded, declared): (Vec<_>, Vec<_>) = declared.partition(|it| is_excluded(&it.stack.name));
         let mut estate = Self { stacks: BTreeMap::new(), code, by_dir: HashMap::default(), faults: Vec::new() };
@@ -77,6 +77,14 @@ impl Estate {
         let groups = self.stacks.values().map(|stack| (stack, index.holders(&stack.state)));
         let shared = groups.filter(|(stack, holders)| holders.len() > 1 && holders[0].name == stack.name);
         shared.map(|(_, holders)| holders.iter().map(|stack| stack.name.as_str()).collect()).collect()
+    }
+
+    /// The patterns under the key `stacks` that match no stack. One from a file above may be for another folder.
+    pub fn idle_patterns<'d>(&self, policies: &'d Policies) -> Vec<&'d str> {
+        let entries =
+            policies.head().stacks.iter().flatten().filter(|_| policies.settings.top == policies.settings.dir);
+        let patterns = entries.flat_map(|entry| entry.paths.as_deref().unwrap_or_default()).map(PathPattern::as_str);
+        patterns.filter(|pattern| self.named_by(pattern, &policies.settings.dir.join(pattern)).is_empty()).collect()
     }
 
     /// Gives the stack's name back, with the items of its key `after`.

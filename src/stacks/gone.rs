@@ -10,7 +10,7 @@ use super::doubt;
 use super::estate::{Estate, was_excluded};
 use super::holdings::Holdings;
 use super::stack::Stack;
-use super::state::Likeness;
+use super::state::StateMatch;
 use super::wiring::StateIndex;
 use crate::basics::base::{Base, Baseline};
 use crate::basics::file::relative;
@@ -36,7 +36,7 @@ impl GoneStack {
 
 /// The stacks that are gone, sorted by name.
 pub fn gone(policies: &Policies, baseline: &Baseline) -> Vec<GoneStack> {
-    let Some(sides) = Sides::read(policies, baseline) else { return Vec::new() };
+    let Some(sides) = BothEstates::read(policies, baseline) else { return Vec::new() };
     let (departures, boundary) = (sides.departures(), &policies.settings.boundary);
     let holdings = |files: Files, stacks: Vec<&Stack>| -> BTreeMap<PathBuf, Holdings> {
         let dirs = Vec::from_iter(stacks.iter().map(|stack| stack.dir.clone()).collect::<BTreeSet<_>>());
@@ -58,7 +58,7 @@ pub fn gone(policies: &Policies, baseline: &Baseline) -> Vec<GoneStack> {
 /// A state shows such a move. And git sees no rename where a file was also much edited, or was moved over another. So
 /// a stack that is gone without every file accounted for may have become any stack whose code the change touches.
 pub fn untraced_moves(policies: &Policies, baseline: &Baseline) -> Vec<(String, String)> {
-    let Some(sides) = Sides::read(policies, baseline) else { return Vec::new() };
+    let Some(sides) = BothEstates::read(policies, baseline) else { return Vec::new() };
     let traced: BTreeSet<&PathBuf> = sides.base.renames.values().collect();
     let untraced = changed_code(sides.base).filter(|path| !traced.contains(path) && !path.exists());
     let untraced: BTreeSet<&Path> = untraced.filter_map(|path| path.parent()).collect();
@@ -75,7 +75,7 @@ pub fn untraced_moves(policies: &Policies, baseline: &Baseline) -> Vec<(String, 
 }
 
 /// The stacks before a change and after it.
-struct Sides<'a> {
+struct BothEstates<'a> {
     base: &'a Base,
     before: Estate,
     after: Estate,
@@ -88,7 +88,7 @@ struct Departure<'a> {
     has_other_state: bool,
 }
 
-impl<'a> Sides<'a> {
+impl<'a> BothEstates<'a> {
     /// It is `None` for a change that cannot take a stack away, which most are. That spares reading all code twice.
     fn read(policies: &Policies, baseline: &'a Baseline) -> Option<Self> {
         let base = baseline.known().filter(|base| may_take_stack_away(policies, base))?;
@@ -113,7 +113,8 @@ impl<'a> Sides<'a> {
         for stack in self.before.stacks.values() {
             let likeness = |next: &Stack| stack.state.moved(&stack.dir, &next.dir).likeness(&next.state);
             let namesake = self.after.stacks.get(&stack.name);
-            if namesake.is_some_and(|next| likeness(next) != Likeness::Different) || self.is_only_reclassified(stack) {
+            if namesake.is_some_and(|next| likeness(next) != StateMatch::Different) || self.is_only_reclassified(stack)
+            {
                 continue;
             }
             let new_in_place = self.after.stacks_in(&stack.dir).filter(|it| !self.before.stacks.contains_key(&it.name));
@@ -123,7 +124,7 @@ impl<'a> Sides<'a> {
             // Without a state to show it, one environment is not taken to have become another.
             heirs.retain(|next| stack.environment.as_ref().zip(next.environment.as_ref()).is_none_or(|(a, b)| a == b));
             let has_other_state = namesake.is_some() || !heirs.is_empty();
-            heirs.retain(|next| likeness(next) != Likeness::Different);
+            heirs.retain(|next| likeness(next) != StateMatch::Different);
             let holders = index.holders(&stack.state);
             let successors = if holders.is_empty() { heirs } else { holders.to_vec() };
             departures.push(Departure { stack, has_other_state: has_other_state && successors.is_empty(), successors });

@@ -7,48 +7,18 @@ use foldhash::{HashMap, HashSet};
 
 use super::changes::ChangedFiles;
 use super::declare::Checkout;
-use super::doubt::{Doubt, Suspects};
+use super::discover;
+use super::doubt::{Suspects, Uncertainty};
 use super::estate::{Estate, was_excluded};
+use super::reason::PlanReason;
 use super::stack::{Stack, Tool};
 use super::trail::{Follower, Trail};
 use super::variables::{self, Given};
 use crate::basics::base::{Base, Baseline};
 use crate::basics::file::{relative, repository_root};
-use crate::basics::prose::code;
 use crate::config::{Document, Policies, Policy, Settings};
 use crate::modules::eval::Value;
-use crate::modules::module::{Files, PinChanges, mentions};
-
-/// Why a stack needs a plan. Paths are absolute.
-#[derive(Clone, Debug)]
-pub enum PlanReason {
-    /// The changed files are not known.
-    NoBase,
-    /// The stack depends on this changed file.
-    Changed(PathBuf),
-    /// The stack depends on the affected unit with this name.
-    Dependency(String),
-    /// What the file or folder `reader` reads or calls is not known, and may be the changed file.
-    Doubt { reader: PathBuf, changed: PathBuf },
-    /// This changed var file or backend file belongs to no stack, so any may be given it.
-    StraySettings(PathBuf),
-}
-
-impl PlanReason {
-    /// The reason as a clause, with paths from `dir`.
-    pub fn describe(&self, dir: &Path) -> String {
-        let shown = |path: &Path| code(relative(path, dir));
-        match self {
-            Self::NoBase => "the changed files are not known".to_owned(),
-            Self::Changed(path) => format!("{} changed", shown(path)),
-            Self::Dependency(unit) => format!("it depends on {}", code(unit)),
-            Self::Doubt { reader, changed } => {
-                format!("{} changed, and only a run can tell what {} reads", shown(changed), shown(reader))
-            }
-            Self::StraySettings(path) => format!("{} changed, and nothing says which stacks are given it", shown(path)),
-        }
-    }
-}
+use crate::modules::module::{Files, PinChanges};
 
 impl Estate {
     /// Each stack that needs a plan, by name, with the first reason that was found. Without a known base, all do.
@@ -73,7 +43,7 @@ struct Reach<'a> {
 }
 
 /// A stack, or a unit that is none here but that a stack may depend on.
-struct Member<'a> {
+struct Reachable<'a> {
     name: String,
     dir: &'a Path,
     stack: Option<&'a Stack>,
@@ -85,7 +55,7 @@ impl<'a> Reach<'a> {
         let mut apart: HashMap<&Path, HashSet<&Path>> = HashMap::default();
         for stack in estate.stacks.values().filter(|stack| stack.environment.is_some()) {
             let is_for_all = |path: &Path| variables::is_automatic(path) && path.parent() == Some(&stack.dir);
-            let is_apart = |path: &&Path| !is_for_all(path) && !super::discover::is_code(path);
+            let is_apart = |path: &&Path| !is_for_all(path) && !discover::is_code(path);
             apart.entry(&stack.dir).or_default().extend(stack.named_files().filter(is_apart));
         }
         let follower = Follower {
@@ -93,6 +63,7 @@ impl<'a> Reach<'a> {
             changes: ChangedFiles::new(base, &settings.boundary, &estate.code.dirs),
             top: repository_root(&settings.dir).unwrap_or(&settings.dir),
             apart,
+            values: Default::default(),
             modules: HashMap::default(),
             data_under: HashMap::default(),
         };
@@ -102,10 +73,11 @@ impl<'a> Reach<'a> {
 
     fn affected(mut self) -> BTreeMap<String, PlanReason> {
         let (estate, settings) = (self.estate, self.policies.settings);
-        let stacks = estate.stacks.values().map(|it| Member { name: it.name.clone(), dir: &it.dir, stack: Some(it) });
+        let stacks =
+            estate.stacks.values().map(|it| Reachable { name: it.name.clone(), dir: &it.dir, stack: Some(it) });
         let others = estate.code.units.keys().filter(|dir| estate.stacks_in(dir).next().is_none());
-        let others = others.map(|dir| Member { name: relative(dir, &settings.dir), dir, stack: None });
-        let members: Vec<Member> = stacks.chain(others).collect();
+        let others = others.map(|dir| Reachable { name: relative(dir, &settings.dir), dir, stack: None });
+        let members: Vec<Reachable> = stacks.chain(others).collect();
 
         let declared_before = self.declared_before();
         let (mut by_folder, mut trails) = (HashMap::default(), Vec::new());
@@ -122,7 +94,7 @@ impl<'a> Reach<'a> {
         }
 
         let suspects = Suspects::new(self.base, settings, &self.follower.changes.explained, &estate.code.dirs);
-        let reason = |(member, (trail, is_watch_only)): (&Member, (Trail, bool))| {
+        let reason = |(member, (trail, is_watch_only)): (&Reachable, (Trail, bool))| {
             let in_doubt = trail.doubt.and_then(|(doubt, reader)| {
                 Some(PlanReason::Doubt { changed: suspects.of(doubt, member.dir)?.to_owned(), reader })
             });
@@ -145,9 +117,9 @@ impl<'a> Reach<'a> {
         let roots: Vec<&Path> = code.roots_of(&stack.dir).into_iter().map(|id| &*code.graph.nodes[id].dir).collect();
         let given = Given::to_stack(stack, code.units.get(&stack.dir), &roots, Files::head(&settings.boundary));
         let texts: Vec<Value> = stack.inputs.variables.values().chain(&stack.inputs.setup).map(Value::text).collect();
-        trail.meet(self.follower.passed(&mentions::in_values(given.values.values().chain(&texts)), &stack.dir));
+        trail.meet(self.follower.passed(given.values.values().chain(&texts), &stack.dir));
         if stack.inputs.setup.is_some() {
-            trail.suspect(Doubt::Command, &settings.config_path);
+            trail.suspect(Uncertainty::Command, &settings.config_path);
         }
     }
 
@@ -199,7 +171,7 @@ impl<'a> Reach<'a> {
     }
 
     /// Adds each unit that depends on an affected one, whose outputs may change.
-    fn add_dependents(&self, members: &[Member], reasons: &mut [Option<PlanReason>]) {
+    fn add_dependents(&self, members: &[Reachable], reasons: &mut [Option<PlanReason>]) {
         let mut dependents: HashMap<String, Vec<usize>> = HashMap::default();
         for (position, member) in members.iter().enumerate() {
             for dir in self.estate.code.dependencies_of(member.dir) {

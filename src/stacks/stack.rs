@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::read::StateRead;
-use super::state::{DEFAULT_WORKSPACE, State};
+use super::state::{DEFAULT_WORKSPACE, StateLocation};
 
 /// A root module or a Terragrunt unit, with one state. Placeholders are filled in, and paths are absolute.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ pub struct Stack {
     pub after: BTreeSet<String>,
     /// Its reads of other stacks' outputs, in the order of its code.
     pub reads: Vec<StateRead>,
-    pub(super) state: State,
+    pub(super) state: StateLocation,
     /// The file whose name gives the stack its environment, if one does.
     pub(super) environment_file: Option<PathBuf>,
 }

@@ -10,7 +10,7 @@ pub const DEFAULT_WORKSPACE: &str = "default";
 
 /// The place of one state. Each part is a text, a text with gaps, or unknown.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct State {
+pub struct StateLocation {
     /// The type of the backend. A `cloud` block counts as `remote`.
     pub(super) backend: Value,
     /// What holds many states, such as a bucket, or a host and an organization.
@@ -21,14 +21,14 @@ pub struct State {
 
 /// Whether two places are one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
+pub enum StateMatch {
     Different,
     /// Nothing that is known tells them apart.
     Possible,
     Same,
 }
 
-impl State {
+impl StateLocation {
     pub const UNKNOWN: Self = Self { backend: Value::Unknown, store: Vec::new(), object: Value::Unknown };
 
     /// The state that a backend with the object `settings` keeps for a workspace, when the engine runs in `dir`.
@@ -102,8 +102,8 @@ impl State {
         self.parts().all(|part| part.as_text().is_some())
     }
 
-    pub fn likeness(&self, other: &Self) -> Likeness {
-        self.parts().zip(other.parts()).map(|(a, b)| likeness(a, b)).min().unwrap_or(Likeness::Possible)
+    pub fn likeness(&self, other: &Self) -> StateMatch {
+        self.parts().zip(other.parts()).map(|(a, b)| likeness(a, b)).min().unwrap_or(StateMatch::Possible)
     }
 
     /// This state once its stack has gone from one folder to another. A local file in the folder goes with it.
@@ -120,20 +120,20 @@ impl State {
     }
 }
 
-fn likeness(a: &Value, b: &Value) -> Likeness {
+fn likeness(a: &Value, b: &Value) -> StateMatch {
     let ends = |value: &Value| match value {
         Value::Partial(pieces) => Some((pieces.first()?.clone(), pieces.last()?.clone())),
         _ => value.as_text().map(|text| (text.to_owned(), text.to_owned())),
     };
     if let (Some(a), Some(b)) = (a.as_text(), b.as_text()) {
-        return if a == b { Likeness::Same } else { Likeness::Different };
+        return if a == b { StateMatch::Same } else { StateMatch::Different };
     }
-    let Some(((a_start, a_end), (b_start, b_end))) = ends(a).zip(ends(b)) else { return Likeness::Possible };
+    let Some(((a_start, a_end), (b_start, b_end))) = ends(a).zip(ends(b)) else { return StateMatch::Possible };
     let starts_agree = a_start.starts_with(&b_start) || b_start.starts_with(&a_start);
     if starts_agree && (a_end.ends_with(&b_end) || b_end.ends_with(&a_end)) {
-        Likeness::Possible
+        StateMatch::Possible
     } else {
-        Likeness::Different
+        StateMatch::Different
     }
 }
 

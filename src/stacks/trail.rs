@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::changes::ChangedFiles;
-use super::discover::{Code, Traits, local_sources};
-use super::doubt::{self, Doubt};
-use crate::modules::module::{self, ModuleId, Node, Obstacle, PathRead, Target};
+use super::discover::{StackCode, local_sources};
+use super::doubt::{self, Uncertainty};
+use super::traits::Traits;
+use crate::modules::eval::Value;
+use crate::modules::module::mentions::ValueSearch;
+use crate::modules::module::{ModuleId, Node, Obstacle, PathRead, Target};
 use crate::modules::terragrunt::{DoubtKind, Unit, UnitSource};
 
 /// What some code was found to depend on.
@@ -16,13 +19,14 @@ pub struct Trail<'a> {
     /// A changed file that the code leads to.
     pub changed: Option<&'a Path>,
     /// The widest doubt, with the file or folder that raises it.
-    pub doubt: Option<(Doubt, PathBuf)>,
+    pub doubt: Option<(Uncertainty, PathBuf)>,
 }
 
 /// The search through the code of all stacks. It never stops early, so that it comes to each changed file that is named.
 pub struct Follower<'a> {
-    pub code: &'a Code,
+    pub code: &'a StackCode,
     pub changes: ChangedFiles<'a>,
+    pub values: ValueSearch,
     /// The top of the repository. A text that names a path outside it is about another machine.
     pub top: &'a Path,
     /// For each folder, the files that are there for some of its environments only.
@@ -38,7 +42,7 @@ impl<'a> Trail<'a> {
         self.changed = self.changed.or(changed);
     }
 
-    pub fn suspect(&mut self, doubt: Doubt, place: &Path) {
+    pub fn suspect(&mut self, doubt: Uncertainty, place: &Path) {
         if self.doubt.as_ref().is_none_or(|(widest, _)| *widest < doubt) {
             self.doubt = Some((doubt, place.to_owned()));
         }
@@ -75,19 +79,20 @@ impl<'a> Follower<'a> {
         }
         if let Some(unit) = self.code.units.get(dir) {
             self.unit(unit, &mut trail);
-            trail.meet(self.passed(&module::mentions::in_values(&unit.passed), dir));
+            trail.meet(self.passed(&unit.passed, dir));
         }
         trail
     }
 
-    /// A change at one of the paths that the stack in `dir` is given as a value or in a command.
-    pub fn passed(&mut self, paths: &[PathRead], dir: &Path) -> Option<&'a Path> {
+    /// A change at one of the paths in the values that the stack in `dir` is given, or gives to a command.
+    pub fn passed<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>, dir: &Path) -> Option<&'a Path> {
+        let paths = self.values.paths(values);
         if paths.is_empty() {
             return None;
         }
         let code = self.code;
         let roots = code.roots_of(dir).into_iter().map(|root| &code.graph.nodes[root].dir);
-        roots.fold(None, |first, root| first.or(self.mentioned(paths, root, root)))
+        roots.fold(None, |first, root| first.or(self.mentioned(&paths, root, root)))
     }
 
     fn mentioned(&mut self, paths: &[PathRead], module: &Path, root: &Path) -> Option<&'a Path> {
@@ -115,7 +120,7 @@ impl<'a> Follower<'a> {
         for call in node.outline.calls.iter().filter(|call| !call.from_test) {
             match &call.target {
                 Target::Local(path) => trail.meet(self.changes.on_the_way_to(&node.dir.join(path))),
-                Target::Computed | Target::Default(_) => trail.suspect(Doubt::Code, &call.place.source.path),
+                Target::Computed | Target::Default(_) => trail.suspect(Uncertainty::Code, &call.place.source.path),
                 Target::Remote { .. } => {}
             }
         }
@@ -128,10 +133,10 @@ impl<'a> Follower<'a> {
             Obstacle::Unchecked | Obstacle::NotFetched(_) => false,
         });
         if let Some(place) = node.analysis.unreadable.as_ref().or(is_cut.then_some(&node.dir)) {
-            trail.suspect(Doubt::Code, place);
+            trail.suspect(Uncertainty::Code, place);
         }
         if node.outline.has_unknown_read {
-            trail.suspect(Doubt::Path, &node.dir);
+            trail.suspect(Uncertainty::Path, &node.dir);
         }
         trail
     }
@@ -149,14 +154,14 @@ impl<'a> Follower<'a> {
             trail.meet(self.changes.ending_in(folder, ending));
         }
         if let Some(source) = unit.source.as_ref().filter(|source| source.value == UnitSource::Unknown) {
-            trail.suspect(Doubt::Code, &source.place.file);
+            trail.suspect(Uncertainty::Code, &source.place.file);
         }
         for found in &unit.doubts {
             let doubt = match found.kind {
                 DoubtKind::Code => continue,
-                DoubtKind::Command => Doubt::Command,
-                DoubtKind::Reads => Doubt::Path,
-                DoubtKind::Unreadable(_) | DoubtKind::Include | DoubtKind::OtherUnit => Doubt::Code,
+                DoubtKind::Command => Uncertainty::Command,
+                DoubtKind::Reads => Uncertainty::Path,
+                DoubtKind::Unreadable(_) | DoubtKind::Include | DoubtKind::OtherUnit => Uncertainty::Code,
             };
             trail.suspect(doubt, &found.place.file);
         }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::discover::Code;
+use super::discover::StackCode;
 use super::read::{InstanceKey, READ_TYPES, StateRead, Upstream};
-use super::state::State;
+use super::state::StateLocation;
 use super::variables::Given;
 use crate::basics::file::relative;
 use crate::modules::eval::{self, Budget, Evaluator, Value};
@@ -20,16 +20,16 @@ pub type ModuleEvaluator<'c, 'a> = Evaluator<'a, ModuleScope<'c, 'a>>;
 
 /// The walk through one stack.
 pub struct Walk<'c, 'a> {
-    pub code: &'c Code,
+    pub code: &'c StackCode,
     /// Gives the code of each module that holds a read or leads to one.
     pub config_of: &'c dyn Fn(ModuleId) -> Option<&'c Config<'a>>,
     /// The folder that the engine runs in. Terragrunt makes its own for a unit with a source.
     pub engine_dir: Option<&'c Path>,
     pub workspace: &'c str,
     /// The stack's own state.
-    pub state: State,
+    pub state: StateLocation,
     /// The reads so far, each with the state that it names.
-    pub reads: Vec<(StateRead, State)>,
+    pub reads: Vec<(StateRead, StateLocation)>,
     pub instances: usize,
     /// The modules that were visited after the limit on instances.
     pub visited_late: Vec<ModuleId>,
@@ -78,9 +78,14 @@ impl<'c, 'a> Walk<'c, 'a> {
             for Instance { key, binding } in self.instances_of(&mut evaluator, expr_of("count"), expr_of("for_each")) {
                 let mut argument = |name| expr_of(name).map_or(Value::Null, |it| evaluator.evaluate_with(&binding, it));
                 let state = if data_source == "tfe_outputs" {
-                    State::of_remote_workspace(argument("organization"), argument("workspace"), &self.state)
+                    StateLocation::of_remote_workspace(argument("organization"), argument("workspace"), &self.state)
                 } else {
-                    State::new(&argument("backend"), &argument("config"), &argument("workspace"), self.engine_dir)
+                    StateLocation::new(
+                        &argument("backend"),
+                        &argument("config"),
+                        &argument("workspace"),
+                        self.engine_dir,
+                    )
                 };
                 let read = StateRead {
                     module: node.dir.clone(),

@@ -7,20 +7,20 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::backend::Backend;
-use super::discover::Code;
+use super::discover::StackCode;
 use super::read::{StateRead, Upstream};
 use super::stack::{Stack, Tool};
-use super::state::{Likeness, State};
+use super::state::{StateLocation, StateMatch};
 use super::variables::Given;
 use super::walk::Walk;
 use crate::modules::eval::Value;
 use crate::modules::module::{Config, File, FileSet, Files, Folder, ModuleId};
 
 /// A stack's own state, and its reads, each with the state that it names.
-type Wires = (State, Vec<(StateRead, State)>);
+type Wires = (StateLocation, Vec<(StateRead, StateLocation)>);
 
 /// Fills in the fields `state` and `reads`, and adds the edges that the reads give.
-pub fn wire(stacks: &mut BTreeMap<String, Stack>, code: &Code, files: Files) {
+pub fn wire(stacks: &mut BTreeMap<String, Stack>, code: &StackCode, files: Files) {
     let all = trace_all(&Vec::from_iter(stacks.values()), code, files);
     let mut reads = Vec::new();
     for (stack, (state, own_reads)) in stacks.values_mut().zip(all) {
@@ -28,7 +28,7 @@ pub fn wire(stacks: &mut BTreeMap<String, Stack>, code: &Code, files: Files) {
         reads.push(own_reads);
     }
     let index = StateIndex::new(stacks.values());
-    let resolve = |(stack, reads): (&Stack, Vec<(StateRead, State)>)| -> Vec<StateRead> {
+    let resolve = |(stack, reads): (&Stack, Vec<(StateRead, StateLocation)>)| -> Vec<StateRead> {
         reads.into_iter().map(|(read, state)| StateRead { upstream: index.upstream(&state, stack), ..read }).collect()
     };
     let reads: Vec<_> = stacks.values().zip(reads).map(resolve).collect();
@@ -40,7 +40,7 @@ pub fn wire(stacks: &mut BTreeMap<String, Stack>, code: &Code, files: Files) {
 }
 
 /// The modules that stacks share are parsed once and kept. A stack's own folder is parsed only while it is looked at.
-fn trace_all(stacks: &[&Stack], code: &Code, files: Files) -> Vec<Wires> {
+fn trace_all(stacks: &[&Stack], code: &StackCode, files: Files) -> Vec<Wires> {
     let graph = &code.graph;
     let is_needed = |id: ModuleId| code.leads_to_read[id] || graph.nodes[id].analysis.keeps_state;
     let sources: BTreeSet<ModuleId> = stacks.iter().flat_map(|it| code.roots_of(&it.dir).into_iter().skip(1)).collect();
@@ -74,7 +74,7 @@ fn config_of<'a>(trees: &'a [File<'a>]) -> Config<'a> {
 
 fn trace<'c, 'a>(
     stack: &'c Stack,
-    code: &'c Code,
+    code: &'c StackCode,
     files: Files,
     config_of: &'c dyn Fn(ModuleId) -> Option<&'c Config<'a>>,
 ) -> Wires {
@@ -84,7 +84,7 @@ fn trace<'c, 'a>(
         config_of,
         engine_dir: unit.is_none_or(|unit| unit.source.is_none()).then_some(&stack.dir),
         workspace: stack.inputs.selected_workspace(),
-        state: State::UNKNOWN,
+        state: StateLocation::UNKNOWN,
         reads: Vec::new(),
         instances: 0,
         visited_late: Vec::new(),
@@ -112,7 +112,7 @@ fn trace<'c, 'a>(
 
 /// Finds stacks by their states.
 pub struct StateIndex<'a> {
-    known: BTreeMap<&'a State, Vec<&'a Stack>>,
+    known: BTreeMap<&'a StateLocation, Vec<&'a Stack>>,
     /// The stacks whose backend and key are known, by those two. The flag tells whether all of the state is.
     by_object: BTreeMap<(&'a Value, &'a Value, bool), Vec<&'a Stack>>,
 }
@@ -131,11 +131,11 @@ impl<'a> StateIndex<'a> {
     }
 
     /// The stacks that are known to have this state.
-    pub fn holders(&self, state: &State) -> &[&'a Stack] {
+    pub fn holders(&self, state: &StateLocation) -> &[&'a Stack] {
         self.known.get(state).map_or(&[], Vec::as_slice)
     }
 
-    fn upstream(&self, state: &State, reader: &Stack) -> Upstream {
+    fn upstream(&self, state: &StateLocation, reader: &Stack) -> Upstream {
         let names = |stacks: &[&Stack]| stacks.iter().map(|stack| stack.name.clone()).collect();
         match self.holders(state) {
             [] if state.object.as_text().is_none() => return Upstream::Unknown,
@@ -146,7 +146,7 @@ impl<'a> StateIndex<'a> {
         let with_key = |is_known| self.by_object.get(&(&state.backend, &state.object, is_known)).into_iter().flatten();
         let candidates = with_key(false).chain(with_key(true).take_while(|_| !state.is_known()));
         let mut possible: Vec<&Stack> = candidates.copied().collect();
-        possible.retain(|stack| stack.state.likeness(state) == Likeness::Possible);
+        possible.retain(|stack| stack.state.likeness(state) == StateMatch::Possible);
         if possible.is_empty() {
             return Upstream::Elsewhere;
         }

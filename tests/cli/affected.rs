@@ -364,3 +364,28 @@ fn terragrunts_templates_are_no_stacks_and_its_automatic_include_wins() {
     assert_eq!(after_editing(&repo, "modules/one/main.tf"), "live");
     assert!(after_editing(&repo, "modules/two/main.tf").starts_with('a'));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_var_file_that_belongs_to_no_root_reaches_every_stack() {
+    let repo = committed(&[
+        (".tfcheck.yml", "exclude: [off]\n"),
+        ("a/main.tf", BACKEND),
+        ("b/main.tf", BACKEND),
+        ("off/main.tf", BACKEND),
+        ("shared/variables.tf", "variable \"zone\" {}\n"),
+        ("modules/m/examples/one/main.tf", ""),
+    ]);
+    std::os::unix::fs::symlink("../shared/variables.tf", repo.path().join("a/variables.tf")).unwrap();
+    commit(&repo);
+    for (path, expected) in [
+        ("shared/common.tfvars", "a b"),
+        ("shared/prod/app.tfvars", "a b"),
+        ("prod.s3.tfbackend", "a b"),
+        ("a/prod.tfvars", "a"),
+        ("off/prod.tfvars", ""),
+        ("modules/m/examples/one/a.tfvars", ""),
+    ] {
+        assert_eq!(after_editing(&repo, path), expected, "{path}");
+    }
+}

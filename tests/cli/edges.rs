@@ -140,12 +140,14 @@ data "tfe_outputs" "dns" {
 }
 
 #[test]
-fn environments_that_share_a_state_get_a_warning() {
+fn a_shared_state_and_a_pattern_that_matches_nothing_get_a_warning() {
     let repo = Repo::new();
-    repo.write(".tfcheck.yml", "stacks: [{environments: [dev, prod]}]").write("app/main.tf", "");
+    repo.write(".tfcheck.yml", "stacks: [{environments: [dev, prod]}, {paths: ['*/prod', '*/prd']}]")
+        .write("app/main.tf", "");
     let run = repo.run(&["stacks"]);
     assert_eq!((run.code, run.stdout.as_str()), (0, "app/dev\napp/prod\n"));
     assert!(run.stderr.contains("`app/dev` and `app/prod` have the same state"), "{}", run.stderr);
+    assert!(run.stderr.contains("`*/prd` under `stacks` matches no stack") && !run.stderr.contains("*/prod"));
 }
 
 #[test]

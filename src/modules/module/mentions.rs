@@ -1,6 +1,8 @@
 //! The texts that look like paths. A provider or a command may read any of them, as with an archive's `source_dir`.
 
-use foldhash::HashSet;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Config;
 use super::reads::{PathRead, READERS};
@@ -19,30 +21,47 @@ pub fn in_code(config: &Config) -> Vec<PathRead> {
     for block in blocks.filter(|block| block.name != "terraform") {
         search.in_body(&block.body, if block.name == "module" { "source" } else { "description" });
     }
-    in_values(&search.texts)
+    ValueSearch::default().paths(&search.texts)
 }
 
-/// The paths among the texts that values hold at any depth, sorted.
-pub fn in_values<'v>(values: impl IntoIterator<Item = &'v Value>) -> Vec<PathRead> {
-    let (mut paths, mut pending) = (Vec::new(), Vec::from_iter(values));
-    // Collections can share their parts, and each is gone through only once.
-    let mut seen: HashSet<*const ()> = HashSet::default();
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::Text(text) if may_hold_path(text) => paths.extend(in_text(text)),
-            Value::Partial(pieces) => paths.extend(in_text(&pieces.join(GAP))),
-            Value::List(items) | Value::Set(items) | Value::OneOf(items) if seen.insert(items.as_ptr().cast()) => {
-                pending.extend(items.iter());
+/// The search for paths among the texts that values hold at any depth.
+///
+/// Values share their collections, as when many units pass on one YAML file. Each is gone through only once.
+#[derive(Default)]
+pub struct ValueSearch {
+    /// By a collection's address, the paths in it. The collection is kept, so that no other gets that address.
+    known: HashMap<*const (), (Value, Vec<PathRead>)>,
+}
+
+impl ValueSearch {
+    /// The paths in `values`, sorted.
+    pub fn paths<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Vec<PathRead> {
+        let mut paths = Vec::new();
+        for value in values {
+            match value {
+                Value::Text(text) if may_hold_path(text) => paths.extend(in_text(text)),
+                Value::Partial(pieces) => paths.extend(in_text(&pieces.join(GAP))),
+                Value::List(items) | Value::Set(items) | Value::OneOf(items) => {
+                    paths.extend_from_slice(self.inside(value, items.as_ptr().cast(), &mut items.iter()));
+                }
+                Value::Object(entries) => {
+                    paths.extend_from_slice(self.inside(value, Arc::as_ptr(entries).cast(), &mut entries.values()));
+                }
+                _ => {}
             }
-            Value::Object(entries) if seen.insert(std::sync::Arc::as_ptr(entries).cast()) => {
-                pending.extend(entries.values());
-            }
-            _ => {}
         }
+        paths.sort();
+        paths.dedup();
+        paths
     }
-    paths.sort();
-    paths.dedup();
-    paths
+
+    fn inside(&mut self, whole: &Value, address: *const (), items: &mut dyn Iterator<Item = &Value>) -> &[PathRead] {
+        if !self.known.contains_key(&address) {
+            let paths = self.paths(items);
+            self.known.insert(address, (whole.clone(), paths));
+        }
+        &self.known[&address].1
+    }
 }
 
 /// Stands for the unknown parts of a text while it is split into words. No path holds it.

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::scope::FileScope;
-use super::shared::Content;
+use super::shared::SharedContent;
 use super::{DoubtKind, FILE_NAMES};
 use crate::basics::file::{relative, tidy};
 use crate::modules::eval::{Evaluator, Value};
@@ -140,8 +140,8 @@ impl<'a> FileScope<'_, '_, 'a> {
     fn read_text(&mut self, from: &Path, path: &Value, span: ByteRange) -> Value {
         let Some(path) = self.note_read(from, path, span) else { return Value::Unknown };
         match self.reader.content(&path) {
-            Ok(Content::Text(text)) => Value::Text(text),
-            Ok(Content::Other(_)) => Value::Failed,
+            Ok(SharedContent::Text(text)) => Value::Text(text),
+            Ok(SharedContent::Other(_)) => Value::Failed,
             Err(error) if error.kind() == ErrorKind::NotFound => Value::Failed,
             Err(_) => Value::Unknown,
         }

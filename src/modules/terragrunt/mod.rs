@@ -12,6 +12,7 @@
 
 mod config;
 mod functions;
+mod paths;
 mod reader;
 mod scope;
 mod shared;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::shared::{Content, SharedFiles};
+use super::shared::{SharedContent, SharedFiles};
 use super::{DoubtKind, FILE_NAMES, UnitDoubt, UnitPosition};
 use crate::modules::eval::{Budget, Value};
 
@@ -43,7 +43,7 @@ impl<'r> Reader<'r> {
         }
     }
 
-    pub fn content(&mut self, path: &Path) -> io::Result<Content> {
+    pub fn content(&mut self, path: &Path) -> io::Result<SharedContent> {
         self.reads.insert(path.to_owned());
         let content = self.files.read(path)?;
         self.budget.spend(content.bytes().len() / 64);

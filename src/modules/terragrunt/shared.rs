@@ -15,14 +15,14 @@ type ReadFile<'a> = Box<dyn Fn(&Path) -> io::Result<Vec<u8>> + Sync + 'a>;
 /// The way to the files of one checkout, for any number of units at once.
 pub struct SharedFiles<'a> {
     read_file: ReadFile<'a>,
-    contents: Memo<PathBuf, Result<Content, (ErrorKind, String)>>,
+    contents: Memo<PathBuf, Result<SharedContent, (ErrorKind, String)>>,
     /// The results of `yamldecode` and `jsondecode`, by the function and its text.
     decoded: Memo<(String, Arc<str>), Value>,
 }
 
 /// What a file holds. It is cheap to clone.
 #[derive(Clone)]
-pub enum Content {
+pub enum SharedContent {
     Text(Arc<str>),
     /// Bytes that are not UTF-8.
     Other(Arc<[u8]>),
@@ -36,10 +36,10 @@ impl<'a> SharedFiles<'a> {
         Self { read_file: Box::new(read_file), contents: Memo(Mutex::default()), decoded: Memo(Mutex::default()) }
     }
 
-    pub(super) fn read(&self, path: &Path) -> io::Result<Content> {
+    pub(super) fn read(&self, path: &Path) -> io::Result<SharedContent> {
         let read = || match (self.read_file)(path).map(String::from_utf8) {
-            Ok(Ok(text)) => Ok(Content::Text(text.into())),
-            Ok(Err(other)) => Ok(Content::Other(other.into_bytes().into())),
+            Ok(Ok(text)) => Ok(SharedContent::Text(text.into())),
+            Ok(Err(other)) => Ok(SharedContent::Other(other.into_bytes().into())),
             Err(error) => Err((error.kind(), error.to_string())),
         };
         self.contents.get(path.to_owned(), read).map_err(|(kind, message)| io::Error::new(kind, message))
@@ -50,7 +50,7 @@ impl<'a> SharedFiles<'a> {
     }
 }
 
-impl Content {
+impl SharedContent {
     pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Text(text) => text.as_bytes(),

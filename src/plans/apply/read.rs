@@ -6,7 +6,7 @@ use super::run::{self, Run};
 use super::{Apply, ApplyStatus, resolve};
 use crate::basics::redact::Redactor;
 use crate::plans::Resource;
-use crate::plans::log::{self, Absence, Log, LoggedUnit, Naming, Refusal, Stack, UnitStacks};
+use crate::plans::log::{self, Absence, Log, LoggedStack, LoggedUnit, Naming, Refusal, UnitStacks};
 use crate::plans::read::parts;
 
 const HOW_TO_LOG: &str = "Save its whole output, as with `terraform apply tfplan > apply.log 2>&1`";
@@ -150,7 +150,7 @@ impl LoggedApply {
     }
 }
 
-impl Stack for LoggedApply {
+impl LoggedStack for LoggedApply {
     fn absent(absence: Absence) -> Self {
         match absence {
             Absence::Missing => {

@@ -20,7 +20,7 @@ mod terramate;
 use std::borrow::Cow;
 
 pub use json::has_json_records;
-pub use stacks::{Absence, Naming, Stack, UnitStacks, assemble, number};
+pub use stacks::{Absence, LoggedStack, Naming, UnitStacks, assemble, number};
 pub use summary::RunSummary;
 
 /// The most stacks that one file may hold.

@@ -11,7 +11,7 @@ pub struct Naming<'a> {
 }
 
 /// What a reader makes of one run of the engine: a plan or an apply.
-pub trait Stack {
+pub trait LoggedStack {
     /// Stands for a run that the log should hold and does not.
     fn absent(absence: Absence) -> Self;
     fn name_mut(&mut self) -> &mut String;
@@ -55,7 +55,7 @@ impl Naming<'_> {
 }
 
 /// The stacks of a log, each under a name of its own. `read` has one entry for each of the log's units.
-pub fn assemble<S: Stack>(log: &Log, naming: &Naming, read: Vec<UnitStacks<S>>) -> Vec<S> {
+pub fn assemble<S: LoggedStack>(log: &Log, naming: &Naming, read: Vec<UnitStacks<S>>) -> Vec<S> {
     let mut read = log.units.iter().zip(read);
     let Some((_, unnamed)) = read.next() else { return Vec::new() };
     let (mut named, mut silent) = (Vec::new(), Vec::new());
@@ -111,14 +111,14 @@ pub fn assemble<S: Stack>(log: &Log, naming: &Naming, read: Vec<UnitStacks<S>>) 
 }
 
 /// The first stack takes the name, and later ones `name#2` and so on.
-pub fn number<S: Stack>(name: &str, stacks: &mut [S]) {
+pub fn number<S: LoggedStack>(name: &str, stacks: &mut [S]) {
     for (index, stack) in stacks.iter_mut().enumerate() {
         *stack.name_mut() = if index == 0 { name.to_owned() } else { format!("{name}#{}", index + 1) };
     }
 }
 
 /// A unit can have the name that the file gives to output without a unit.
-fn make_distinct<S: Stack>(stacks: &mut [S]) {
+fn make_distinct<S: LoggedStack>(stacks: &mut [S]) {
     let mut taken = foldhash::HashSet::default();
     for (index, name) in stacks.iter_mut().map(S::name_mut).enumerate() {
         while !taken.insert(name.clone()) {

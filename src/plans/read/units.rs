@@ -8,7 +8,7 @@ use super::sources::PrintedSources;
 use super::text::{Marker, diagnostic};
 use super::{Filters, json, runner, text};
 use crate::basics::redact::Redactor;
-use crate::plans::log::{self, Absence, Log, LoggedUnit, Naming, Stack, UnitStacks};
+use crate::plans::log::{self, Absence, Log, LoggedStack, LoggedUnit, Naming, UnitStacks};
 use crate::plans::{Partial, Plan, Status};
 
 /// The named plans of a log, with an unreadable or failed one for each that it should hold and does not.
@@ -26,7 +26,7 @@ pub fn read(log: &Log, naming: &Naming, filters_for: &(dyn Fn(&str) -> Filters +
     log::assemble(log, naming, units)
 }
 
-impl Stack for Plan {
+impl LoggedStack for Plan {
     fn absent(absence: Absence) -> Self {
         match absence {
             Absence::Missing => Self::unreadable("", Fault::UnitMissing.message(None)),
