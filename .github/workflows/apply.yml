@@ -132,6 +132,7 @@ jobs:
         with:
           directory: ${{ inputs.directory }}
           name: batch ${{ matrix.id }}
+          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
           plan: ${{ steps.plan.outputs.plans }}
           expect: ${{ steps.plan.outputs.names }}
           comment: never
@@ -249,6 +250,7 @@ jobs:
         with:
           directory: ${{ inputs.directory }}
           name: ${{ github.workflow }} ${{ env.SCOPE }}
+          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
           title: tfcheck ${{ env.SCOPE }}
           expect: ${{ needs.list.outputs.names }}
           plan: .tfcheck-${{ github.run_id }}/plan/*.json
@@ -259,6 +261,7 @@ jobs:
         with:
           directory: ${{ inputs.directory }}
           name: ${{ github.workflow }} ${{ env.SCOPE }}
+          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
           title: tfcheck ${{ env.SCOPE }}
           expect: ${{ steps.started.outputs.names }}
           applied: .tfcheck-${{ github.run_id }}/apply/*.json

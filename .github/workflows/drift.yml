@@ -158,6 +158,7 @@ jobs:
         with:
           directory: ${{ inputs.directory }}
           name: ${{ github.workflow }} ${{ env.SCOPE }}
+          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
           expect: ${{ needs.list.outputs.names }}
           plan: .tfcheck-${{ github.run_id }}/plan/*.json
           issue: true

@@ -162,6 +162,7 @@ jobs:
         with:
           directory: ${{ inputs.directory }}
           name: ${{ github.workflow }} ${{ env.SCOPE }}
+          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
           title: tfcheck ${{ env.SCOPE }}
           expect: ${{ needs.list.outputs.names }}
           plan: .tfcheck-${{ github.run_id }}/plan/*.json
