@@ -121,8 +121,9 @@ fn dependencies_and_files_are_noted_wherever_they_stand() {
     assert_eq!(doubts(&unit), []);
     assert_eq!(unit.dependencies, ["db", "dns", "vpc"].iter().map(|name| at("live/prod").join(name)).collect());
     let near = ["a.tfvars", "b.tfvars", "secrets.yaml", "none.txt", "policies", "app/terragrunt.hcl"];
-    let reads = near.iter().map(|path| at("live/prod").join(path)).chain([at("vars"), at("scripts/prepare.sh")]);
+    let reads = near.iter().map(|path| at("live/prod").join(path)).chain([at("scripts/prepare.sh")]);
     assert_eq!(unit.reads, reads.collect());
+    assert_eq!(unit.partial_reads, [(at("vars"), ".tfvars".to_owned())].into());
 }
 
 #[test]
