@@ -12,6 +12,7 @@
 //! | `state/`, `stow.rs`, `comment.rs` | The stored state, how its records fit, and the comments that hold them |
 //! | `job.rs` | Which comment is this job's |
 //! | `pull.rs` | One run on a pull request: the order of reading, judging and publishing |
+//! | `label.rs` | What that run makes of the approve label |
 //! | `merged.rs` | The runs after the merge: what was reviewed, and what was applied |
 //! | `issue.rs` | The issue that a scheduled run keeps |
 //! | `outcome.rs` | The label that tells the outcome of the plans |
@@ -22,6 +23,7 @@ mod coverage;
 pub mod forge;
 pub mod issue;
 mod job;
+mod label;
 mod merged;
 mod outcome;
 mod pull;

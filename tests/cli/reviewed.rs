@@ -216,3 +216,25 @@ fn a_report_is_the_same_whatever_a_secret_is_or_was() {
     };
     assert_eq!(report("Old-s3cret-0001", "New-s3cret-0002"), report("Old-s3cret-0003", "New-s3cret-0004"));
 }
+
+#[test]
+fn a_report_keeps_its_digests_in_a_later_job_unless_that_masks_more() {
+    let repo = Repo::new();
+    repo.write("plan.json", plan([update("x.a", json!({"v": "0"}), json!({"v": "1"}))]));
+    repo.write(".tfcheck.yml", "mask: [one, two]")
+        .write("job.json", repo.report(&["plan", "prod=plan.json"]).to_string());
+    for (mask, code) in [("mask: [one]", 0), ("mask: [three]", 1)] {
+        repo.write(".tfcheck.yml", mask).write("gate.json", repo.report(&["plan", "job.json"]).to_string());
+        assert_eq!(repo.run(&["plan", "prod=plan.json", "--reviewed", "gate.json"]).code, code, "{mask}");
+    }
+}
+
+/// Never write this sample again: reports with such digests have been stored.
+#[test]
+fn the_digests_of_a_stored_report_still_match_its_plans() {
+    let mut args =
+        vec!["plan".to_owned(), "--reviewed".to_owned(), fixture("review/digests-v1.json").display().to_string()];
+    args.extend(["first-push.json", "action-1.json", "read-1.json", "cidr-1.txt"].map(|file| line(file, file)));
+    let report = Repo::new().report(&args.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_eq!(report["since"], json!({"commit": "", "new": 0, "different": 0, "same": 8, "gone": 0, "uncompared": 0}));
+}

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::basics::digest::LongDigest;
+use crate::basics::digest::{Digest, LongDigest};
 use crate::basics::redact::Redactor;
 
 /// Stands for any value that must not be published, and so says only that there is one.
@@ -17,6 +17,9 @@ pub const HIDDEN: LongDigest = LongDigest([0xff; 20]);
 #[serde(default)]
 pub struct HashedPlan {
     pub detail: Detail,
+    /// A digest of each pattern of the mask, by which a later job can tell what was kept out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mask: Vec<Digest>,
     /// Each output is taken for an object with the one attribute `value`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub outputs: BTreeMap<String, HashedChange>,
@@ -224,7 +227,7 @@ impl HashedPlan {
     }
 
     pub fn redact(&mut self, redactor: &Redactor) {
-        let Self { detail: _, outputs, invocations } = self;
+        let Self { detail: _, mask: _, outputs, invocations } = self;
         redact_keys(outputs, redactor, HashedChange::redact);
         invocations.iter_mut().for_each(|change| change.redact(redactor));
     }

@@ -1,5 +1,7 @@
 //! What the configuration keeps out of one stack's plan, and so which fingerprints can be compared.
 
+use foldhash::HashSet;
+
 use crate::basics::digest::Digest;
 use crate::basics::redact::{Mask, Redactor};
 use crate::plans::fingerprint::{self, Transcript};
@@ -69,7 +71,12 @@ impl Filters {
             return;
         }
         (plan.fingerprint_basis, plan.fingerprint_stack) = (None, None);
-        plan.hide_digests();
+        // A job that cannot list the changed files applies the masks of every override, and so has kept out more.
+        let theirs = plan.digests.iter().flat_map(|digests| &digests.mask).collect::<HashSet<_>>();
+        let has_mask = has_mask || self.pattern_digests().all(|pattern| theirs.contains(&pattern));
+        if self.hides_values || !has_mask {
+            plan.hide_digests();
+        }
         for resource in plan.resources.iter_mut().chain(&mut plan.drift) {
             resource.fingerprint = None;
             if !has_mask {
@@ -86,6 +93,10 @@ impl Filters {
         }
         plan.fingerprint_basis = Some(self.basis(form));
         plan.digests = Some(HashedPlan::default());
+    }
+
+    pub(super) fn pattern_digests(&self) -> impl Iterator<Item = Digest> {
+        self.mask.patterns().map(|pattern| Digest::of([pattern.as_bytes()]))
     }
 
     fn mask_digest(&self) -> Digest {

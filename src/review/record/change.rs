@@ -42,6 +42,16 @@ pub struct RecordedChange {
     pub question: Option<LongDigest>,
 }
 
+/// How one change compares with a record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Likeness {
+    Same,
+    Different(Mismatch),
+    /// The record has a change at the address, and the two cannot be compared. It holds the reason, as a clause.
+    Uncompared(&'static str),
+    New,
+}
+
 /// How a change differs from the one that was shown at its address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mismatch {

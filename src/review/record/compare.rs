@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
-use super::change::{Mismatch, RecordedChange};
+use super::change::{Likeness, Mismatch, RecordedChange};
 use super::former::FormerStack;
 use super::planned::{Effect, PlannedChange};
 use super::{Record, RecordedStack};
@@ -13,16 +13,6 @@ use crate::plans::{Detail, Novelty, Plan, Resource};
 
 /// A mask can give thousands of changes one address. They keep their order, so only the next few are tried.
 const MAX_CANDIDATES: usize = 64;
-
-/// How one change compares with a record.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Likeness {
-    Same,
-    Different(Mismatch),
-    /// The record has a change at the address, and the two cannot be compared. It holds the reason, as a clause.
-    Uncompared(&'static str),
-    New,
-}
 
 /// One change that is not within a record.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -12,11 +12,15 @@
 //! | `change.rs`, `values.rs` | One recorded change with its values, and whether a planned one is within it |
 //! | `compare.rs` | Pairs the changes of a plan with the recorded ones |
 //! | `reviewed.rs` | Whether a plan may be applied: [`Reviewed::check`] |
+//! | `later.rs` | Whether it would undo a later merge |
+//! | `objection.rs` | Why it may not, in words |
 //! | `former/` | The record and the approval that release 1.0 wrote |
 
 mod change;
 mod compare;
 mod former;
+mod later;
+mod objection;
 mod planned;
 mod reviewed;
 mod values;
@@ -25,10 +29,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-pub use change::Mismatch;
-pub use compare::{Comparison, Difference, Likeness};
+pub use change::{Likeness, Mismatch};
+pub use compare::{Comparison, Difference};
 pub use former::{FormerApproval, FormerRecord};
-pub use reviewed::{LaterMerge, LaterMerges, Objection, PartialApplies, Reviewed};
+pub use later::{LaterMerge, LaterMerges};
+pub use objection::Objection;
+pub use reviewed::{PartialApplies, Reviewed};
 pub use values::Grain;
 
 use crate::basics::digest::LongDigest;

@@ -53,8 +53,10 @@ fn no_prefix_passes_as_a_smaller_plan() {
 #[test]
 fn a_plan_comes_back_from_its_report() {
     for (path, bytes) in recordings(&ALL) {
-        for plan in read_all(bytes) {
+        for mut plan in read_all(bytes) {
             let stored = serde_json::to_string_pretty(&plan).unwrap();
+            // These may cover a secret, so no report holds them.
+            plan.resources.iter_mut().chain(&mut plan.drift).for_each(|resource| resource.former = None);
             assert_eq!(serde_json::from_str::<Plan>(&stored).unwrap(), plan, "{path}");
         }
     }

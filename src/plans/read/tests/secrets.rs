@@ -112,7 +112,7 @@ fn a_pattern_applies_to_all_text_whether_read_or_taken_from_a_report() {
             .replace("# a_b.c", "# a_b.c[\"ghp_7\"]")
         + "\nChanges to Outputs:\n  + ghp_8 = 1\n  + ghp_9 = 2\n\nWarning: ghp_a\n\n  on ghp_b.tf line 1:\n\nghp_c\n";
     let mut later = read_all(&log);
-    assert_eq!(stored(&later).matches("ghp_").count(), 14);
+    assert_eq!(stored(&later).matches("ghp_").count(), 20);
     later[0].redact(&crate::basics::redact::Redactor::new(&mask));
     let masked = read_masked(&log, &mask);
     // Fingerprints differ under another mask, which is why a later job drops them.

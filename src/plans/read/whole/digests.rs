@@ -65,6 +65,7 @@ impl Hashing<'_> {
         };
         HashedPlan {
             detail,
+            mask: self.filters.pattern_digests().collect(),
             outputs: names.map(output).collect(),
             invocations: invocations.iter().map(invocation).collect(),
         }

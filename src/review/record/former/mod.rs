@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use approval::FormerApproval;
 
-use super::change::Mismatch;
-use super::compare::Likeness;
+use super::change::{Likeness, Mismatch};
 use super::planned::{Effect, PlannedChange};
 use crate::basics::digest::Digest;
 use crate::plans::{Plan, Resource};
