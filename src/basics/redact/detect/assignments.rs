@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Secrecy, values};
-
-const BLANKS: [char; 2] = [' ', '\t'];
-/// A name is not sought further than this from its line's start, from its sign, or from the name before it.
-const MAX_GAP: usize = 200;
+use super::syntax::{self, BLANKS, MAX_GAP, indent_of, is_quoted, is_tag_or_alias, quoted};
+use super::{Secrecy, collections, values};
 
 /// What the syntax around a value says of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,7 +11,7 @@ enum Syntax {
     Literal,
     /// It may also be a word of a sentence, or code.
     Loose,
-    /// It follows a colon without a blank, as the parts of an image or a scope also do.
+    /// It follows a bare colon or a blank, as the parts of an image, a scope or a sentence also do.
     Joined,
 }
 
@@ -23,7 +20,16 @@ pub fn find(text: &str, names: &[(Range<usize>, Secrecy)]) -> Vec<Range<usize>> 
     let mut found = Vec::new();
     // A harmless value, such as a URL, can hold a secret one. Going just one level in keeps the search linear.
     let (mut done, mut harmless_end) = (0, 0);
+    // Where the last collection ends, for each secrecy. One inside it is not read again with the same secrecy.
+    let mut collection_ends = [0; 3];
     for (name, secrecy) in names {
+        let collection_end = &mut collection_ends[*secrecy as usize];
+        if name.start >= done.max(*collection_end)
+            && let Some((entries, end)) = collections::find(text, name, *secrecy)
+        {
+            found.extend(entries);
+            *collection_end = end;
+        }
         let Some((range, syntax)) = (name.start >= done).then(|| value_after(text, name)).flatten() else { continue };
         let value = &text[range.clone()];
         let is_secret = match syntax {
@@ -45,10 +51,11 @@ pub fn find(text: &str, names: &[(Range<usize>, Secrecy)]) -> Vec<Range<usize>> 
 
 fn value_after(text: &str, name: &Range<usize>) -> Option<(Range<usize>, Syntax)> {
     let before = &text[..name.start];
-    let after_name = text[name.end..].trim_start_matches(['\\', '"', '\'', ']']);
+    let after_name = syntax::after_name(text, name);
     let at_sign = after_name.trim_start_matches(BLANKS);
-    let sign = ["=>", ":=", ":-", "==", "::", "=", ":"].into_iter().find(|sign| at_sign.starts_with(sign))?;
-    let rest = at_sign[sign.len()..].trim_start_matches(BLANKS);
+    let Some((sign, rest)) = syntax::after_sign(text, name) else {
+        return Some((directive_value(text, name)?, Syntax::Joined));
+    };
     let start = text.len() - rest.len();
     let is_tight = rest.len() + sign.len() == after_name.len();
     let indent = indent_of(text, name.start);
@@ -57,7 +64,7 @@ fn value_after(text: &str, name: &Range<usize>) -> Option<(Range<usize>, Syntax)
         ("==" | "::", _) => None,
         // An empty value is followed by the next word of a command.
         ("=", None) if !is_tight && at_sign.len() == after_name.len() => None,
-        _ if rest.starts_with(['"', '\'']) || rest.starts_with("\\\"") => Some((quoted(rest, start), Syntax::Literal)),
+        _ if is_quoted(rest) => Some((quoted(rest, start), Syntax::Literal)),
         // A connection string of ODBC has braces for quotes.
         ("=", _) if before.ends_with(';') && rest.starts_with('{') && !rest.starts_with("{{") => {
             Some((start + 1..start + rest.find(['}', '\n']).unwrap_or(rest.len()), Syntax::Loose))
@@ -65,7 +72,7 @@ fn value_after(text: &str, name: &Range<usize>) -> Option<(Range<usize>, Syntax)
         _ if rest.starts_with(['{', '[', '(', '`', '<']) && !is_tight => None,
         ("=" | ":-", _) if is_tight && !is_call(rest) && !rest.starts_with('`') => bare(Syntax::Literal),
         (":", Some(indent)) if rest.starts_with(['|', '>']) => Some((block(rest, start, indent), Syntax::Literal)),
-        (":", Some(indent)) if rest.starts_with(['\r', '\n']) => {
+        (":", Some(indent)) if rest.starts_with(['\r', '\n']) || rest.starts_with("# ") => {
             let line = rest.lines().nth(1)?;
             let (value, start) = (line.trim(), start + rest.find('\n')? + 1 + line.len() - line.trim_start().len());
             let is_scalar = line.len() - line.trim_start().len() > indent && !value.contains([':', ' ']);
@@ -92,28 +99,15 @@ fn value_after(text: &str, name: &Range<usize>) -> Option<(Range<usize>, Syntax)
     }
 }
 
-/// `!Ref Token` or `*token` in YAML.
-fn is_tag_or_alias(line: &str) -> bool {
-    let first_word = line.strip_prefix(['!', '*', '&']).and_then(|rest| rest.split([' ', '_', '-']).next());
-    first_word.is_some_and(values::is_word)
-}
-
-/// How far a name is indented, if it is the first thing on its line.
-fn indent_of(text: &str, start: usize) -> Option<usize> {
-    let lead = text[..start].bytes().rev().take(MAX_GAP).take_while(|byte| b" \t-\"'".contains(byte)).count();
-    let before = &text[..start - lead];
-    (before.is_empty() || before.ends_with('\n')).then_some(lead)
-}
-
-/// What stands between the quotes at the start of `rest`, which is at `start` in the text.
-fn quoted(rest: &str, start: usize) -> Range<usize> {
-    let quote = ["'''", "\"\"\"", "\\\"", "'"].into_iter().find(|quote| rest.starts_with(quote)).unwrap_or("\"");
-    let inside = &rest.as_bytes()[quote.len()..];
-    let mut length = 0;
-    while length < inside.len() && inside[length] != b'\n' && !inside[length..].starts_with(quote.as_bytes()) {
-        length += if inside[length..].starts_with(b"\\\"") || inside[length..].starts_with(b"\\\\") { 2 } else { 1 };
-    }
-    start + quote.len()..start + quote.len() + length
+/// The value in a line such as `HTTP_Passwd value` or `proxy_set_header X-Api-Key value;`, which has no sign.
+fn directive_value(text: &str, name: &Range<usize>) -> Option<Range<usize>> {
+    let is_header = ["header ", "Header set ", "SetEnv "].iter().any(|word| text[..name.start].ends_with(word));
+    let rest = text[name.end..].strip_prefix(BLANKS).filter(|_| is_header || indent_of(text, name.start).is_some())?;
+    let rest = rest.trim_start_matches(BLANKS);
+    let start = text.len() - rest.len();
+    let value = if is_quoted(rest) { quoted(rest, start) } else { start..start + bare_length(rest) };
+    let after = text[value.end..].trim_start_matches(['"', '\'', ';', ' ', '\t']);
+    (after.is_empty() || after.starts_with(['\r', '\n', '#'])).then_some(value)
 }
 
 /// The length of a value without quotes. A password can hold any sign, so one ends it only where no more of it follows.

@@ -6,14 +6,18 @@
 //! | `values.rs` | Which values only refer to a secret, and which look generated |
 //! | `shapes.rs` | Tokens, keys, URLs and commands, from `data/secrets/shapes.tsv` |
 //! | `assignments.rs` | Where the value of `NAME=value` or `name: value` ends |
+//! | `collections.rs` | Which entries of a list or map under a secret name are secret |
+//! | `syntax.rs` | The signs, quotes and indents that those two share |
 //! | `encodings.rs` | The parts of a text that are base64 or URL-encoded |
 //!
 //! One pass over a text looks for the clues of all shapes and names. A pattern is compiled when its clue is first met.
 
 mod assignments;
+mod collections;
 pub(super) mod encodings;
 mod names;
 mod shapes;
+mod syntax;
 pub mod values;
 
 use std::collections::BTreeSet;
