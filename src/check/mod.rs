@@ -58,6 +58,13 @@ pub struct Context {
     pub fetcher: Option<Fetcher>,
 }
 
+impl Context {
+    /// The checked folder from the top of the repository.
+    fn directory(&self, settings: &Settings) -> String {
+        self.directory.clone().unwrap_or_else(|| from_top(settings))
+    }
+}
+
 /// Checks the plans and modules that `settings` name.
 pub fn run(settings: &Settings, context: &Context) -> Result<RedactedReport> {
     run_made(&policies(settings, &context.base), context, Made::default())
@@ -107,9 +114,10 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
         "there is nothing to check: no plan is given, and the folder holds no module"
     );
     let stack_policies: Vec<Policy> = plans.par_iter().map(|plan| policies.of(&plan.name)).collect();
-    let directory = context.directory.clone().unwrap_or_else(|| from_top(policies.settings));
+    let directory = context.directory(policies.settings);
     for (plan, policy) in plans.iter_mut().zip(&stack_policies) {
         identify(plan, &directory, context, policy);
+        plan.folder = plan.folder.take().or_else(|| unnamed_folder(&plan.name, &directory, policies));
         plan.bind_fingerprints(&policy.mask);
         classify(plan, policy);
     }
@@ -187,6 +195,13 @@ fn identify(plan: &mut Plan, directory: &str, context: &Context, policy: &Policy
     if plan.digests.is_some() || identity != *plan.identity() {
         plan.identity = Some(identity);
     }
+}
+
+/// The folder with a plan's code, from the top of the repository, unless it is the plan's name or just above it.
+fn unnamed_folder(name: &str, directory: &str, policies: &Policies) -> Option<String> {
+    let parent = name.rsplit_once('/').map_or(".", |(parent, _)| parent);
+    let folder = policies.folder_of(name).filter(|folder| folder != name && folder != parent)?;
+    Some(StackIdentity::of(&StackChoice { folder: &format!("{directory}/{folder}"), ..StackChoice::default() }).path)
 }
 
 /// Marks what `routine` and `review` match. Whatever a report claimed is overwritten.

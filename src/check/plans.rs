@@ -69,6 +69,7 @@ pub fn load(policies: &Policies, context: &Context) -> Result<LoadedPlans> {
     let mut origins: HashMap<String, String> = HashMap::new();
     // With no commit of its own, a run at least insists that its reports agree on one.
     let mut commit = context.commit.clone();
+    let directory = context.directory(settings);
     for (source, content) in sources.iter().zip(contents) {
         let mut plans = match content {
             Read::Plans(plans) => {
@@ -82,7 +83,7 @@ pub fn load(policies: &Policies, context: &Context) -> Result<LoadedPlans> {
             Read::Report(report) => {
                 loaded.reported_findings.extend(report.findings.iter().filter(|it| it.plan.is_some()).cloned());
                 commit = commit.or_else(|| report.commit.clone());
-                reports::take(*report, &source.naming(), commit.as_deref(), policies, &mut loaded.modules)
+                reports::take(*report, &source.naming(), commit.as_deref(), &directory, policies, &mut loaded.modules)
             }
         };
         let origin = source.shown(&policies.settings.dir);

@@ -1,6 +1,9 @@
 //! Takes the plans and modules of an earlier run's report, which may come from a fork and is not trusted.
 
+use std::path::Path;
+
 use super::Modules;
+use crate::basics::file;
 use crate::basics::finding::{Finding, Severity};
 use crate::basics::prose::{code, shortened};
 use crate::config::Policies;
@@ -10,10 +13,13 @@ use crate::report::Report;
 use crate::rules::{self, Check};
 
 /// Gives the report's plans, to be judged again, and adds what it says about modules to `modules`.
+///
+/// `directory` is the checked folder, from the top of the repository.
 pub fn take(
     report: Report,
     naming: &Naming,
     commit: Option<&str>,
+    directory: &str,
     policies: &Policies,
     modules: &mut Modules,
 ) -> Vec<Plan> {
@@ -43,6 +49,7 @@ pub fn take(
         {
             plan.status = Status::Changes;
         }
+        place(plan, directory, policies);
         let filters = policies.of(&plan.name).filters();
         filters.drop_laxer_digests(plan);
         reported::redact(plan, &filters.mask);
@@ -56,6 +63,15 @@ pub fn take(
         modules.out_of_scope.extend(regrade(report.out_of_scope, policies));
     }
     plans
+}
+
+/// Lets the overrides of a plan's folder hold for it, whatever it is named.
+fn place(plan: &Plan, directory: &str, policies: &Policies) {
+    let Some(from_top) = plan.folder.as_ref().or(plan.identity.as_ref().map(|identity| &identity.path)) else { return };
+    let [path, checked] = [from_top, directory].map(|it| file::tidy(&Path::new("/").join(it)));
+    if path.starts_with(&checked) && path != checked.join(&plan.name) {
+        policies.place_reported(&plan.name, file::relative(&path, &checked));
+    }
 }
 
 fn regrade(findings: Vec<Finding>, policies: &Policies) -> impl Iterator<Item = Finding> {

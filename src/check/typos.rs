@@ -15,6 +15,14 @@ use crate::modules::module::FileName;
 use crate::modules::provider;
 use crate::plans::{AddressPattern, Plan};
 
+/// Words that people write where an address has its type, each with what to do.
+const WRONG_STARTS: [(&str, &str); 4] = [
+    ("modules", "Write `module`"),
+    ("Module", "Write `module`"),
+    ("resource", "Leave it out, and start with the type"),
+    ("resources", "Leave it out, and start with the type"),
+];
+
 /// Only the change's own patterns are looked at, so that a change can correct one.
 pub fn refuse(policies: &Policies, plans: &[Plan]) -> Result<()> {
     let (settings, head) = (policies.settings, policies.head());
@@ -23,6 +31,10 @@ pub fn refuse(policies: &Policies, plans: &[Plan]) -> Result<()> {
     let types: BTreeSet<&str> = lists.flat_map(|list| list.0.iter()).filter_map(AddressPattern::type_name).collect();
     let mut sentences = Vec::new();
     for written in types {
+        if let Some((_, advice)) = WRONG_STARTS.iter().find(|(start, _)| *start == written) {
+            let file = file::relative(&settings.config_path, &settings.dir);
+            bail!("{file}: a pattern guards nothing, as no address has the step {}. {advice}", code(written));
+        }
         let Some(meant) = provider::near_miss(written) else { continue };
         let is_planned = plans.iter().flat_map(|plan| &plan.resources).any(|resource| resource.type_name == written);
         if !is_planned && !is_in_files(written, settings) {

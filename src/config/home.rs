@@ -14,7 +14,7 @@ use crate::modules::terragrunt;
 pub struct Home {
     /// The folder with the plan's code, if that is known.
     pub folder: Option<String>,
-    /// Otherwise, the folders that it may be. Their overrides can only make its policy stricter.
+    /// Other folders that it may be. Their overrides can only make its policy stricter.
     pub guesses: Vec<String>,
 }
 
@@ -24,16 +24,39 @@ pub struct Homes<'a> {
     base: Option<&'a Base>,
     /// For each name that a plan line gives, the folder of its file.
     pub of_files: HashMap<String, String>,
+    /// For each plan from a report, the path of its stack, if that is not its name. It fills as reports are read.
+    of_reports: Mutex<HashMap<String, String>>,
     /// Whether each folder that was looked into holds code. Thousands of plans can share one.
     looked_into: Mutex<HashMap<String, bool>>,
 }
 
 impl<'a> Homes<'a> {
     pub fn new(settings: &'a Settings, base: Option<&'a Base>) -> Self {
-        Self { settings, base, of_files: HashMap::new(), looked_into: Mutex::default() }
+        Self { settings, base, of_files: HashMap::new(), of_reports: Mutex::default(), looked_into: Mutex::default() }
+    }
+
+    pub fn place_reported(&self, name: &str, path: String) {
+        self.of_reports.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned(), path);
+    }
+
+    /// The path that a report gives for the plan of this name.
+    pub fn reported(&self, name: &str) -> Option<String> {
+        self.of_reports.lock().unwrap_or_else(PoisonError::into_inner).get(name).cloned()
     }
 
     pub fn of(&self, name: &str) -> Home {
+        let mut home = self.by_name(name);
+        let Some(path) = self.reported(name) else { return home };
+        let reported = self.by_name(&path);
+        // A report is not trusted, so it cannot take a plan out of the folder that its name leads to.
+        if home.folder.as_deref().is_none_or(|folder| folder == "." && name != ".") && self.holds_code(&path) {
+            return reported;
+        }
+        home.guesses.extend([path].into_iter().chain(reported.folder).chain(reported.guesses));
+        home
+    }
+
+    fn by_name(&self, name: &str) -> Home {
         // The later plans in one file are named `name#2` and so on.
         let name = name.rsplit_once('#').filter(|(_, it)| it.parse::<u32>().is_ok()).map_or(name, |(first, _)| first);
         let known = |folder: &str| Home { folder: Some(folder.to_owned()), guesses: Vec::new() };

@@ -57,6 +57,11 @@ impl<'a> Policies<'a> {
         self.homes.of_files = folders;
     }
 
+    /// Takes note of where a report says that the stack of a plan is, from the checked folder.
+    pub fn place_reported(&self, name: &str, path: String) {
+        self.homes.place_reported(name, path);
+    }
+
     /// The lists of the change's overrides that hold for a name: first the certain one, then those that may.
     pub fn overrides_of(&self, name: &str) -> Vec<Vec<&Override>> {
         self.layers(self.head(), name)
@@ -79,7 +84,7 @@ impl<'a> Policies<'a> {
             }
         }
         // A report holds only the redacted name, which any override may have matched.
-        if name.contains(PLACEHOLDER) {
+        if name.contains(PLACEHOLDER) || self.homes.reported(name).is_some_and(|path| path.contains(PLACEHOLDER)) {
             for document in self.base.iter().chain([&self.settings.head]) {
                 policy = overrides(document).fold(policy, |all, entry| all.stricter(Policy::under(document, entry)));
             }

@@ -53,6 +53,9 @@ pub struct Plan {
     /// Which stack of the repository this is. A review counts only for the same one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub identity: Option<StackIdentity>,
+    /// The folder with the stack's code, from the top of the repository, where the name does not lead to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// What `--reviewed` compares of the plan's outputs and actions. Its form is for tfcheck alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]

@@ -62,6 +62,7 @@ impl Plan {
             name: _,
             unmasked_name: _,
             identity,
+            folder,
             digests,
             fingerprint_basis: _,
             fingerprint_stack: _,
@@ -88,6 +89,7 @@ impl Plan {
             redact_messages(message, redactor);
             names.rewrite_all(file);
         }
+        names.rewrite_all(folder);
         if let Some(identity) = identity {
             identity.redact(&names);
         }

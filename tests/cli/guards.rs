@@ -52,6 +52,35 @@ fn an_override_holds_for_every_plan_of_its_folder_and_for_no_other() {
 }
 
 #[test]
+fn an_override_for_a_folder_follows_its_plan_into_a_report() {
+    let config = "overrides: [{paths: [envs/prod], protect: [x.db]}]";
+    let repo = committed(&[(".tfcheck.yml", config), ("envs/prod/main.tf", ROOT), ("envs/dev/main.tf", ROOT)]);
+    repo.write("envs/prod/plan.json", destroying()).write("envs/dev/plan.json", destroying());
+    let without_code = Repo::new();
+    without_code.write(".tfcheck.yml", config);
+    let judged = |reader: &Repo, report: &Value| {
+        errors(&reader.write("report.json", report.to_string()).report(&["plan", "report.json"]))
+    };
+    let named_freely = repo.report(&["plan", "live=envs/prod/plan.json"]);
+    for report in [&named_freely, &repo.report(&["check", "envs/prod", "--plan", "plan.json"])] {
+        assert_eq!(judged(&repo, report), PROTECTED);
+        assert_eq!(judged(&without_code, report), PROTECTED);
+    }
+    assert_eq!(judged(&repo, &repo.report(&["plan", "live=envs/dev/plan.json"])), [""; 0]);
+
+    let mut claims_another = repo.report(&["plan", "envs/prod/plan.json"]);
+    claims_another["plans"][0]["folder"] = json!("envs/dev");
+    assert_eq!(judged(&repo, &claims_another), PROTECTED);
+
+    repo.write(".tfcheck.yml", "protect: [x.db]\noverrides: [{paths: [envs/prod], protect: []}]");
+    assert_eq!(judged(&repo, &named_freely), [""; 0]);
+    repo.write(".tfcheck.yml", format!("mask: [prod]\n{config}"));
+    let masked = repo.report(&["plan", "live=envs/prod/plan.json"]);
+    assert_eq!(masked["plans"][0]["folder"], "envs/(sensitive)");
+    assert_eq!(judged(&repo, &masked), PROTECTED);
+}
+
+#[test]
 fn an_override_for_a_plans_name_beats_one_for_its_folder() {
     let repo = Repo::new();
     let config = "protect: [x.db]\noverrides: [{paths: [app/prod], protect: [x.db]}, {paths: [app], protect: []}]";
@@ -185,6 +214,8 @@ fn a_misspelt_type_is_refused_unless_the_code_or_the_plan_has_it() {
         ("protect: [kubernetes_namespaces.*]", "`kubernetes_namespace`"),
         ("review: ['module.a[\"x.y\"].helm_relaese.app']", "`helm_release`"),
         ("overrides: [{paths: [a], protect: ['*.Random-Password.*']}]", "`random_password`"),
+        ("protect: [modules.db]", "Write `module`"),
+        ("protect: [resource.aws_db_instance.main]", "start with the type"),
     ] {
         let run = run(config);
         assert!(run.code == 2 && run.stderr.contains(meant), "{}", run.stderr);
