@@ -39,8 +39,8 @@ pub fn take(
             plans.push(Plan::unreadable(given.unwrap_or(naming.fallback), fault.to_owned()));
         }
         ([plan], Some(given)) => plan.name = given.to_owned(),
+        (_, Some(".") | None) => {}
         (plans, Some(given)) => plans.iter_mut().for_each(|plan| plan.name = format!("{given}/{}", plan.name)),
-        (_, None) => {}
     }
     for plan in &mut plans {
         if stale.is_some() {

@@ -36,6 +36,16 @@ fn assert_hidden(log: &str, secret: &str) {
 }
 
 #[test]
+fn units_keep_their_paths_in_a_log_or_report_that_is_named_after_the_checked_folder() {
+    let log = recorded("failed-pretty.log");
+    for content in [report(&log).to_string(), log] {
+        let named = Repo::new().write("out/run", content).report(&["plan", ".=out/run"]);
+        let names: Vec<&Value> = named["plans"].as_array().unwrap().iter().map(|plan| &plan["name"]).collect();
+        assert_eq!(names, ["after", "app", "bad", "db", "net"]);
+    }
+}
+
+#[test]
 fn a_failed_unit_has_its_error_in_each_format_with_prefixes() {
     let expected =
         ["after unreadable", "app changes", "bad failed Invalid function argument", "db changes", "net changes"];

@@ -50,7 +50,7 @@ impl Naming<'_> {
 
     /// The name of a unit among others.
     pub fn of_unit(&self, unit: &str) -> String {
-        self.given.map_or_else(|| unit.to_owned(), |given| format!("{given}/{unit}"))
+        self.given.filter(|given| *given != ".").map_or_else(|| unit.to_owned(), |given| format!("{given}/{unit}"))
     }
 }
 
