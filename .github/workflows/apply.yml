@@ -1,5 +1,5 @@
-# A reusable workflow; docs/workflows.md shows how to call it. It names org/tfcheck@v1 in full, since a relative
-# path would lead into the caller's checkout.
+# A reusable workflow; docs/workflows.md shows how to call it. What it decides is in src/github/workflow/. It names
+# org/tfcheck in full, since a relative path would lead into the caller's checkout.
 name: Apply what was reviewed
 on:
   workflow_call:
@@ -13,11 +13,10 @@ on:
         type: string
         default: terraform
       engine-version:
-        description: The engine's version, in quotes, such as "1.10.5".
+        description: The engine's version, in quotes, such as "1.10.5". By default that of the stack's pin file, or the latest.
         type: string
-        default: latest
       workspace:
-        description: The workspace to plan each stack in.
+        description: The workspace to plan each stack in, unless the key stacks gives it one.
         type: string
       init-args:
         description: More arguments for init.
@@ -48,7 +47,7 @@ on:
         description: The service account to act as.
         type: string
       runs-on:
-        description: The label of a Linux runner that has Docker and jq.
+        description: The label of a Linux or macOS runner.
         type: string
         default: ubuntu-latest
       max-jobs:
@@ -69,7 +68,10 @@ permissions: {}
 
 # There is no concurrency group, since GitHub drops a run that waits in one, and with it the stacks that only its merge
 # affects. Jobs wait for the state's lock, and the engine refuses a plan whose state has changed since. A run that comes
-# after that of a later commit is stopped by a comparison with the newest commit's plan.
+# after that of a later commit is stopped by a comparison with that commit's review.
+
+env:
+  INPUT_WORKFLOW: ${{ toJSON(inputs) }}
 
 jobs:
   list:
@@ -78,190 +80,132 @@ jobs:
       contents: read
       pull-requests: read
     outputs:
-      batches: ${{ steps.batch.outputs.batches }}
-      names: ${{ steps.batch.outputs.names }}
-      artifacts: ${{ steps.batch.outputs.artifacts }}
+      artifacts: ${{ steps.list.outputs.artifacts }}
+      wave-1: ${{ steps.list.outputs.wave-1 }}
+      wave-2: ${{ steps.list.outputs.wave-2 }}
+      wave-3: ${{ steps.list.outputs.wave-3 }}
+      wave-4: ${{ steps.list.outputs.wave-4 }}
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/tfcheck@v1
-        id: tfcheck
+      - uses: org/tfcheck/setup@v1
+      - id: list
+        run: tfcheck workflow apply list
+        env:
+          INPUT_TOKEN: ${{ github.token }}
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() && steps.list.outputs.artifacts != '' }}
         with:
-          directory: ${{ inputs.directory }}
-          expect: "[]"
-          comment: never
-          fail-on: never
-      - uses: org/tfcheck/.github/actions/batch@v1
-        id: batch
-        with:
-          stacks: ${{ steps.tfcheck.outputs.affected }}
-          workspace: ${{ inputs.workspace }}
-          max-jobs: ${{ inputs.max-jobs }}
-          call: apply ${{ toJSON(inputs) }}
+          name: ${{ steps.list.outputs.artifacts }}-schedule
+          path: ${{ runner.temp }}/tfcheck/out
+          overwrite: true
 
   apply:
     name: apply ${{ matrix.title }}
     needs: list
-    if: needs.list.outputs.names != '[]'
+    if: needs.list.outputs.wave-1 != '[]'
     runs-on: ${{ inputs.runs-on }}
-    environment: ${{ inputs.environment }}
-    permissions:
+    environment: ${{ matrix.environment }}
+    permissions: &permissions
       contents: read
       pull-requests: read
       id-token: write # OIDC
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.list.outputs.batches) }}
-    steps:
+        include: ${{ fromJSON(needs.list.outputs.wave-1) }}
+    steps: &steps
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/tfcheck/.github/actions/plan@v1
-        id: plan
+      - uses: org/tfcheck/.github/actions/tools@v1
         with:
-          settings: ${{ toJSON(inputs) }}
-          stacks: ${{ matrix.stacks }}
-          variables: ${{ secrets.variables }}
-          lock: true
-      # The plan holds secrets and stays on this runner. Only the masked report is uploaded.
-      - uses: org/tfcheck@v1
-        id: tfcheck
-        if: ${{ !cancelled() && steps.plan.outputs.plans != '' }}
+          batch: ${{ toJSON(matrix) }}
+      - uses: actions/download-artifact@v8
         with:
-          directory: ${{ inputs.directory }}
-          name: batch ${{ matrix.id }}
-          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
-          plan: ${{ steps.plan.outputs.plans }}
-          expect: ${{ steps.plan.outputs.names }}
-          comment: never
-          reviewed: ${{ inputs.reviewed || 'require' }}
-      - uses: actions/upload-artifact@v7
-        if: ${{ !cancelled() && steps.tfcheck.outputs.report != '' }}
-        with:
-          name: ${{ needs.list.outputs.artifacts }}-plan-${{ matrix.id }}
-          path: ${{ steps.tfcheck.outputs.report }}
-          overwrite: true
-      - uses: actions/checkout@v7
-        name: Check out the newest commit
-        id: newest
-        if: steps.tfcheck.outputs.has-changes != 'false'
-        with:
-          ref: ${{ github.ref }}
-          path: .tfcheck-newest
-          persist-credentials: false
-      - name: Plan the newest commit
-        id: plan-newest
-        if: steps.newest.outcome == 'success' && steps.newest.outputs.commit != github.sha
-        run: bash "$SCRIPTS/plan-newest.sh"
-        env:
-          SCRIPTS: ${{ steps.plan.outputs.scripts }}
-          NEWEST: ${{ github.workspace }}/.tfcheck-newest/${{ inputs.directory }}
-      - uses: org/tfcheck@v1
-        name: Read the newest commit's plans
-        id: read-newest
-        if: steps.plan-newest.outcome == 'success'
-        with:
-          directory: ${{ inputs.directory }}
-          name: newest batch ${{ matrix.id }}
-          title: The newest commit, for comparison only
-          plan: ${{ steps.plan.outputs.newest-plans }}
-          comment: never
-          fail-on: never
-      - name: Refuse to undo a later commit
-        if: steps.plan-newest.outcome == 'success'
-        run: bash "$SCRIPTS/refuse-stale.sh"
-        env:
-          SCRIPTS: ${{ steps.plan.outputs.scripts }}
-          OWN_REPORT: ${{ steps.tfcheck.outputs.report }}
-          NEWEST_REPORT: ${{ steps.read-newest.outputs.report }}
-      # A stack at the top of the repository may pack its whole folder during the apply.
-      - name: Remove the newest commit
-        run: rm -rf .tfcheck-newest
-      # The last job learns from this which applies began, even if this runner is lost. A refused plan is no failed apply.
-      - name: Record the start
-        uses: actions/upload-artifact@v7
-        with:
-          name: ${{ needs.list.outputs.artifacts }}-started-${{ matrix.id }}
-          path: ${{ steps.plan.outputs.names-file }}
-          overwrite: true
+          pattern: ${{ needs.list.outputs.artifacts }}-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/tfcheck/in
+      # The runner signals only a step's first process.
       - name: Apply
-        id: apply
-        run: bash "$SCRIPTS/apply.sh"
+        run: exec tfcheck workflow apply run "$BATCH"
+        shell: bash
         env:
-          SCRIPTS: ${{ steps.plan.outputs.scripts }}
-      - uses: org/tfcheck@v1
-        id: applied
-        if: always() && steps.apply.outcome != 'skipped'
-        with:
-          directory: ${{ inputs.directory }}
-          name: applied batch ${{ matrix.id }}
-          applied: ${{ steps.plan.outputs.logs }}
-          plan: ${{ steps.plan.outputs.plans }}
-          expect: ${{ steps.plan.outputs.names }}
-          comment: never
-          fail-on: never
+          BATCH: ${{ matrix.id }}
+          INPUT_TOKEN: ${{ github.token }}
+          TFCHECK_SECRETS: ${{ secrets.variables }}
+      - name: Wait for the engines to save and unlock
+        if: always()
+        run: tfcheck workflow apply wait
+      # Plans hold secrets and stay on this runner. Only the redacted report is uploaded.
       - uses: actions/upload-artifact@v7
-        if: always() && steps.applied.outputs.report != ''
+        if: always()
         with:
-          name: ${{ needs.list.outputs.artifacts }}-apply-${{ matrix.id }}
-          path: ${{ steps.applied.outputs.report }}
+          name: ${{ needs.list.outputs.artifacts }}-batch-${{ matrix.id }}
+          path: ${{ runner.temp }}/tfcheck/out
           overwrite: true
 
-  tfcheck:
+  # A stack follows in a later wave if one that it comes after has another GitHub environment or engine. A wave starts
+  # even after a failure, since that holds up only the stacks that come after the failed one.
+  apply-2:
+    name: apply ${{ matrix.title }}
     needs: [list, apply]
-    if: always() && needs.list.outputs.names != '[]'
+    if: ${{ !cancelled() && needs.list.result == 'success' && needs.list.outputs.wave-2 != '[]' }}
+    runs-on: ${{ inputs.runs-on }}
+    environment: ${{ matrix.environment }}
+    permissions: *permissions
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.list.outputs.wave-2) }}
+    steps: *steps
+
+  apply-3:
+    name: apply ${{ matrix.title }}
+    needs: [list, apply, apply-2]
+    if: ${{ !cancelled() && needs.list.result == 'success' && needs.list.outputs.wave-3 != '[]' }}
+    runs-on: ${{ inputs.runs-on }}
+    environment: ${{ matrix.environment }}
+    permissions: *permissions
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.list.outputs.wave-3) }}
+    steps: *steps
+
+  apply-4:
+    name: apply ${{ matrix.title }}
+    needs: [list, apply, apply-2, apply-3]
+    if: ${{ !cancelled() && needs.list.result == 'success' && needs.list.outputs.wave-4 != '[]' }}
+    runs-on: ${{ inputs.runs-on }}
+    environment: ${{ matrix.environment }}
+    permissions: *permissions
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.list.outputs.wave-4) }}
+    steps: *steps
+
+  tfcheck:
+    needs: [list, apply, apply-2, apply-3, apply-4]
+    if: always() && needs.list.outputs.wave-1 != '[]'
     runs-on: ${{ inputs.runs-on }}
     permissions:
       contents: read
       pull-requests: write # the comments
-    env:
-      SCOPE: ${{ inputs.directory != '.' && inputs.directory || '' }} ${{ inputs.workspace }}
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: org/tfcheck/setup@v1
       - uses: actions/download-artifact@v8
         with:
-          pattern: ${{ needs.list.outputs.artifacts }}-plan-*
+          pattern: ${{ needs.list.outputs.artifacts }}-*
           merge-multiple: true
-          path: ${{ inputs.directory }}/.tfcheck-${{ github.run_id }}/plan
-      - uses: actions/download-artifact@v8
-        with:
-          pattern: ${{ needs.list.outputs.artifacts }}-apply-*
-          merge-multiple: true
-          path: ${{ inputs.directory }}/.tfcheck-${{ github.run_id }}/apply
-      - uses: actions/download-artifact@v8
-        with:
-          pattern: ${{ needs.list.outputs.artifacts }}-started-*
-          merge-multiple: true
-          path: ${{ inputs.directory }}/.tfcheck-${{ github.run_id }}/started
-      - id: started
-        shell: bash
-        run: |
-          shopt -s nullglob
-          echo "names=$(cat /dev/null "$FOLDER"/*.json | jq --slurp --compact-output 'add // []')" >> "$GITHUB_OUTPUT"
+          path: ${{ runner.temp }}/tfcheck/in
+      - if: always()
+        run: tfcheck workflow apply report
         env:
-          FOLDER: ${{ inputs.directory }}/.tfcheck-${{ github.run_id }}/started
-      - uses: org/tfcheck@v1
-        name: Show what differs from the review
-        if: always()
-        with:
-          directory: ${{ inputs.directory }}
-          name: ${{ github.workflow }} ${{ env.SCOPE }}
-          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
-          title: tfcheck ${{ env.SCOPE }}
-          expect: ${{ needs.list.outputs.names }}
-          plan: .tfcheck-${{ github.run_id }}/plan/*.json
-          reviewed: ${{ inputs.reviewed || 'require' }}
-      - uses: org/tfcheck@v1
-        name: Report the apply
-        if: always() && steps.started.outputs.names != '[]'
-        with:
-          directory: ${{ inputs.directory }}
-          name: ${{ github.workflow }} ${{ env.SCOPE }}
-          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
-          title: tfcheck ${{ env.SCOPE }}
-          expect: ${{ steps.started.outputs.names }}
-          applied: .tfcheck-${{ github.run_id }}/apply/*.json
+          INPUT_TOKEN: ${{ github.token }}
+          INPUT_RESULTS: ${{ toJSON(needs.*.result) }}

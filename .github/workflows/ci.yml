@@ -34,7 +34,6 @@ jobs:
           GOBIN="$HOME/.local/bin" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
           pipx install zizmor==1.23.1
       - run: scripts/lint-workflows
-      - run: scripts/check-steps
 
   image:
     runs-on: ubuntu-latest

@@ -1,5 +1,5 @@
-# A reusable workflow; docs/workflows.md shows how to call it. It names org/tfcheck@v1 in full, since a relative
-# path would lead into the caller's checkout.
+# A reusable workflow; docs/workflows.md shows how to call it. What it decides is in src/github/workflow/. It names
+# org/tfcheck in full, since a relative path would lead into the caller's checkout.
 name: Plan the affected stacks
 on:
   workflow_call:
@@ -13,11 +13,10 @@ on:
         type: string
         default: terraform
       engine-version:
-        description: The engine's version, in quotes, such as "1.10.5".
+        description: The engine's version, in quotes, such as "1.10.5". By default that of the stack's pin file, or the latest.
         type: string
-        default: latest
       workspace:
-        description: The workspace to plan each stack in.
+        description: The workspace to plan each stack in, unless the key stacks gives it one.
         type: string
       init-args:
         description: More arguments for init.
@@ -48,7 +47,7 @@ on:
         description: The service account to act as.
         type: string
       runs-on:
-        description: The label of a Linux runner that has Docker and jq.
+        description: The label of a Linux or macOS runner.
         type: string
         default: ubuntu-latest
       max-jobs:
@@ -67,6 +66,9 @@ permissions: {}
 concurrency:
   group: tfcheck-plan:${{ github.workflow }}:${{ inputs.directory }}:${{ inputs.workspace }}:${{ github.event.pull_request.number || github.ref }}
 
+env:
+  INPUT_WORKFLOW: ${{ toJSON(inputs) }}
+
 jobs:
   list:
     runs-on: ${{ inputs.runs-on }}
@@ -74,34 +76,30 @@ jobs:
       contents: read
       pull-requests: read
     outputs:
-      batches: ${{ steps.batch.outputs.batches }}
-      names: ${{ steps.batch.outputs.names }}
-      artifacts: ${{ steps.batch.outputs.artifacts }}
+      artifacts: ${{ steps.list.outputs.artifacts }}
+      wave-1: ${{ steps.list.outputs.wave-1 }}
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/tfcheck@v1
-        id: tfcheck
+      - uses: org/tfcheck/setup@v1
+      - id: list
+        run: tfcheck workflow plan list
+        env:
+          INPUT_TOKEN: ${{ github.token }}
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() && steps.list.outputs.artifacts != '' }}
         with:
-          directory: ${{ inputs.directory }}
-          expect: "[]"
-          comment: never
-          fail-on: never
-      - uses: org/tfcheck/.github/actions/batch@v1
-        id: batch
-        with:
-          stacks: ${{ steps.tfcheck.outputs.affected }}
-          workspace: ${{ inputs.workspace }}
-          max-jobs: ${{ inputs.max-jobs }}
-          call: plan ${{ toJSON(inputs) }}
+          name: ${{ steps.list.outputs.artifacts }}-schedule
+          path: ${{ runner.temp }}/tfcheck/out
+          overwrite: true
 
   plan:
     name: plan ${{ matrix.title }}
     needs: list
-    if: needs.list.outputs.names != '[]'
+    if: needs.list.outputs.wave-1 != '[]'
     runs-on: ${{ inputs.runs-on }}
-    environment: ${{ inputs.environment }}
+    environment: ${{ matrix.environment }}
     permissions:
       contents: read
       pull-requests: read
@@ -109,33 +107,33 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.list.outputs.batches) }}
+        include: ${{ fromJSON(needs.list.outputs.wave-1) }}
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/tfcheck/.github/actions/plan@v1
-        id: plan
+      - uses: org/tfcheck/.github/actions/tools@v1
         with:
-          settings: ${{ toJSON(inputs) }}
-          stacks: ${{ matrix.stacks }}
-          variables: ${{ secrets.variables }}
-      # The plan holds secrets and stays on this runner. Only the masked report is uploaded.
-      - uses: org/tfcheck@v1
-        id: tfcheck
-        if: ${{ !cancelled() && steps.plan.outputs.plans != '' }}
+          batch: ${{ toJSON(matrix) }}
+      - uses: actions/download-artifact@v8
         with:
-          directory: ${{ inputs.directory }}
-          name: batch ${{ matrix.id }}
-          plan: ${{ steps.plan.outputs.plans }}
-          expect: ${{ steps.plan.outputs.names }}
-          comment: never
-          fail-on: never
+          pattern: ${{ needs.list.outputs.artifacts }}-schedule
+          merge-multiple: true
+          path: ${{ runner.temp }}/tfcheck/in
+      # The runner signals only a step's first process.
+      - name: Plan
+        run: exec tfcheck workflow plan run "$BATCH"
+        shell: bash
+        env:
+          BATCH: ${{ matrix.id }}
+          INPUT_TOKEN: ${{ github.token }}
+          TFCHECK_SECRETS: ${{ secrets.variables }}
+      # Plans hold secrets and stay on this runner. Only the redacted report is uploaded.
       - uses: actions/upload-artifact@v7
-        if: ${{ !cancelled() && steps.tfcheck.outputs.report != '' }}
+        if: ${{ !cancelled() }}
         with:
-          name: ${{ needs.list.outputs.artifacts }}-plan-${{ matrix.id }}
-          path: ${{ steps.tfcheck.outputs.report }}
+          name: ${{ needs.list.outputs.artifacts }}-batch-${{ matrix.id }}
+          path: ${{ runner.temp }}/tfcheck/out
           overwrite: true
 
   # This is the required check. GitHub counts a skipped job as passed, so it always runs.
@@ -146,29 +144,18 @@ jobs:
     permissions:
       contents: read
       pull-requests: write # the comment
-    env:
-      SCOPE: ${{ inputs.directory != '.' && inputs.directory || '' }} ${{ inputs.workspace }}
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: org/tfcheck/setup@v1
       - uses: actions/download-artifact@v8
         with:
-          pattern: ${{ needs.list.outputs.artifacts }}-plan-*
+          pattern: ${{ needs.list.outputs.artifacts }}-*
           merge-multiple: true
-          path: ${{ inputs.directory }}/.tfcheck-${{ github.run_id }}/plan
-      - uses: org/tfcheck@v1
-        if: always()
-        with:
-          directory: ${{ inputs.directory }}
-          name: ${{ github.workflow }} ${{ env.SCOPE }}
-          arguments: ${{ inputs.init-args }} ${{ inputs.plan-args }}
-          title: tfcheck ${{ env.SCOPE }}
-          expect: ${{ needs.list.outputs.names }}
-          plan: .tfcheck-${{ github.run_id }}/plan/*.json
-      # An engine can fail without an error in its log, as when it is killed. Its report may then look whole.
-      - name: Fail if a plan job did
-        if: needs.plan.result == 'failure'
-        run: |
-          echo "::error::A plan job failed, though its report shows no error. See that job's log."
-          exit 1
+          path: ${{ runner.temp }}/tfcheck/in
+      - if: always()
+        run: tfcheck workflow plan report
+        env:
+          INPUT_TOKEN: ${{ github.token }}
+          INPUT_RESULTS: ${{ toJSON(needs.*.result) }}

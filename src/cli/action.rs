@@ -10,14 +10,23 @@ use crate::report::RedactedReport;
 use crate::review::{History, Review};
 
 pub fn run() -> Result<ExitCode> {
-    let environment = Environment::read();
-    let inputs = Inputs::read(&environment);
-    let runner = Runner::new(&environment, inputs.token.as_deref());
+    run_with(&Environment::read(), None, judge).map(|fails| ExitCode::from(u8::from(fails)))
+}
+
+/// Publishes the report that `judge` makes, or `fault` in its place. Tells whether the report fails the step.
+pub fn run_with(
+    environment: &Environment,
+    fault: Option<String>,
+    judge: impl FnOnce(&mut Prepared, Option<&mut Review>) -> Result<RedactedReport>,
+) -> Result<bool> {
+    let mut inputs = Inputs::read(environment);
+    inputs.fault = fault.or(inputs.fault);
+    let runner = Runner::new(environment, inputs.token.as_deref());
     let describe = |error: anyhow::Error| runner.redact(&format!("{error:#}")).into_owned();
-    let session = match Session::open(&environment, inputs).map_err(describe) {
+    let session = match Session::open(environment, inputs).map_err(describe) {
         Ok(session) => session,
         Err(error) => {
-            github::publish_early_error(&environment, &runner, &error);
+            github::publish_early_error(environment, &runner, &error);
             return Err(anyhow!(error));
         }
     };
@@ -36,7 +45,7 @@ pub fn run() -> Result<ExitCode> {
     match checked.map_err(describe) {
         Ok((report, prepared)) => {
             publisher.publish(&report, &prepared).map_err(|fault| anyhow!(runner.redact(&fault).into_owned()))?;
-            Ok(ExitCode::from(u8::from(report.fails())))
+            Ok(report.fails())
         }
         Err(error) => {
             publisher.publish_error(&error);
@@ -45,7 +54,7 @@ pub fn run() -> Result<ExitCode> {
     }
 }
 
-fn judge(prepared: &mut Prepared, review: Option<&mut Review>) -> Result<RedactedReport> {
+pub fn judge(prepared: &mut Prepared, review: Option<&mut Review>) -> Result<RedactedReport> {
     let Prepared { settings, context, logs, .. } = prepared;
     if !logs.is_empty() {
         return check::applied::run(settings, context, logs);

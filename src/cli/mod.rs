@@ -14,6 +14,7 @@ mod run;
 mod schema;
 mod stacks;
 mod versions;
+mod workflow;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -50,6 +51,9 @@ enum Command {
     Run(run::Command),
     /// Check a pull request and publish the result; reads its inputs from GitHub Actions
     Action,
+    /// A step of the reusable workflows
+    #[command(hide = true)]
+    Workflow(workflow::Args),
     /// Print a rule's page: why it matters, an example, and the fix
     Explain {
         /// A rule's id, such as max-destroy [default: every rule]
@@ -73,8 +77,8 @@ pub fn run() -> ExitCode {
         return ExitCode::from(2);
     }
     let result = match cli.command {
-        // This waits for engines, and must leave the pool free for the threads that read their plans.
-        command @ Command::Run(_) => on_own_thread(command),
+        // These wait for engines, and must leave the pool free for the threads that read their plans.
+        command @ (Command::Run(_) | Command::Workflow(_)) => on_own_thread(command),
         // On one of the pool's own threads, a command need not wait for another to wake at each parallel step.
         command => rayon::scope(|_| run_command(command)),
     };
@@ -100,6 +104,7 @@ fn run_command(command: Command) -> anyhow::Result<ExitCode> {
         Command::Run(command) => run::run(command),
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Action => action::run(),
+        Command::Workflow(args) => workflow::run(args),
         Command::Versions(command) => versions::run(command),
         Command::Schema { of } => schema::run(of),
         Command::Completions { shell } => {

@@ -1,9 +1,10 @@
 //! The variables that the runner sets, read once. No other file of the action reads the process's environment.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 /// The runner's variables. One that is blank is `None`. Most fields are `GITHUB_` and their name in capitals.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Environment {
     pub api_url: Option<String>,
     pub graphql_url: Option<String>,
@@ -27,6 +28,8 @@ pub struct Environment {
     pub runner_temp: Option<String>,
     pub runner_workspace: Option<String>,
     pub no_proxy: Option<String>,
+    /// Where a reusable workflow wants the JSON report. No variable sets it.
+    pub report_path: Option<PathBuf>,
     /// The variables that start with `INPUT_`.
     inputs: HashMap<String, String>,
 }
@@ -61,6 +64,7 @@ impl Environment {
             runner_temp: take("RUNNER_TEMP"),
             runner_workspace: take("RUNNER_WORKSPACE"),
             no_proxy: take("NO_PROXY").or(take("no_proxy")),
+            report_path: None,
             inputs: variables.into_iter().filter(|(name, _)| name.starts_with("INPUT_")).collect(),
         }
     }
@@ -68,6 +72,15 @@ impl Environment {
     /// An input of the action. The runner keeps the hyphens of its name.
     pub fn input(&self, name: &str) -> Option<String> {
         self.inputs.get(&format!("INPUT_{}", name.to_ascii_uppercase())).cloned()
+    }
+
+    /// Gives an input a value, as a step of a workflow would. A blank one unsets it.
+    pub fn set_input(&mut self, name: &str, value: &str) {
+        let variable = format!("INPUT_{}", name.to_ascii_uppercase());
+        match value.trim() {
+            "" => self.inputs.remove(&variable),
+            value => self.inputs.insert(variable, value.to_owned()),
+        };
     }
 
     /// The running workflow's file, from the repository's root. Its reference is `OWNER/NAME/PATH@REF`.

@@ -6,7 +6,8 @@
 //!
 //! `client.rs` makes each request. On top of it, `forge.rs` answers what a review asks, `pull.rs` finds the pull
 //! request, `files.rs` reads changed files, `history.rs` finds other merges, and
-//! `issues.rs` keeps the issue of a scheduled run.
+//! `issues.rs` keeps the issue of a scheduled run. `workflow/` is what the
+//! reusable workflows decide.
 
 mod client;
 mod commits;
@@ -23,6 +24,7 @@ mod pull;
 mod runner;
 mod session;
 mod url;
+pub mod workflow;
 mod workspace;
 
 pub use environment::Environment;

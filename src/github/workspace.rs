@@ -20,6 +20,7 @@ pub struct Workspace {
     /// The repository's name without its owner, and the host's folder that holds the workspace.
     repository_name: Option<String>,
     host_work: Option<String>,
+    report_path: Option<PathBuf>,
 }
 
 impl Workspace {
@@ -29,6 +30,7 @@ impl Workspace {
             root: fs::canonicalize(root).with_context(|| format!("cannot open the workspace {root}"))?,
             temp: environment.runner_temp.as_ref().and_then(|temp| fs::canonicalize(temp).ok()),
             repository_name: environment.repository.as_ref().and_then(|name| Some(name.rsplit('/').next()?.to_owned())),
+            report_path: environment.report_path.clone(),
             host_work: environment.runner_workspace.as_ref().and_then(|path| Some(path.rsplit_once('/')?.0.to_owned())),
         })
     }
@@ -85,7 +87,7 @@ impl Workspace {
     ///
     /// The container runs as root. So the file goes where the runner's user can delete it, not into a folder of its own.
     pub fn write_report(&self, name: &str, json: &[u8]) -> io::Result<String> {
-        let file_name = report_name(name);
+        let file_name = self.report_path.as_ref().map_or_else(|| report_name(name), |path| path.display().to_string());
         self.replace(&self.root.join(&file_name), json)?;
         Ok(file_name)
     }

@@ -117,7 +117,7 @@ pub fn later_merges(forge: &dyn Forge, commit: &str, branch: &str) -> Answer<Lat
             merges.push(LaterMerge { number: pull.number, records, builds_on_commit });
         }
     }
-    Ok(LaterMerges { merges, files: history.files })
+    Ok(LaterMerges { merges, files: history.files, ..LaterMerges::default() })
 }
 
 /// The record of each job that has shown `commit`. First runs that raced have left a job two comments.

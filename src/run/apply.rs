@@ -7,13 +7,15 @@ use anyhow::Result;
 use super::engine::{Driver, Purpose, RunOptions};
 use super::progress::Progress;
 use super::{cancel, schedule};
-use crate::basics::finding::{RuleId, Severity};
+use crate::basics::base::{Base, Baseline, Before};
+use crate::basics::file;
+use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::prose::{code, list, shortened};
 use crate::check::{self, Context, Made};
-use crate::config::{FailOn, Policies, Values};
+use crate::config::{FailOn, Policies, Settings, Values};
 use crate::plans::apply::{Apply, ApplyStatus};
 use crate::plans::{Partial, Plan, Status};
-use crate::stacks::{Stack, Turn};
+use crate::stacks::{Estate, PlanReason, Stack, Turn};
 
 const CANCELLED: &str = "the run was cancelled. Run the apply again";
 
@@ -69,6 +71,19 @@ pub fn run(policies: &Policies, options: &RunOptions, turns: &[Turn], conditions
     Ok(made)
 }
 
+/// Notes which stacks the commits after this one can reach. One that no later review shows may hold work to undo.
+pub fn follow_later_commits(estate: &Estate, settings: &Settings, options: &RunOptions, context: &mut Context) {
+    let Some(Ok(later)) = context.reviewed.as_mut().map(|reviewed| &mut reviewed.later) else { return };
+    let top = file::repository_root(&settings.dir).unwrap_or(&settings.dir);
+    // The checkout is the older side of this change, and only the files' names are known.
+    let files = later.files.iter().map(|file| (top.join(file), Before::Unread)).collect();
+    for (name, reason) in estate.affected(settings, &Baseline::Known(Base { files, ..Base::default() })) {
+        if let PlanReason::Changed(path) = reason {
+            later.reached.insert(options.plan_name(&estate.stacks[&name]), file::relative(&path, top));
+        }
+    }
+}
+
 fn plan_and_apply(driver: &Driver, stack: &Stack, conditions: &Conditions, progress: &Progress) -> StackResult {
     let name = driver.options.plan_name(stack);
     progress.begin(&name, "planning");
@@ -112,13 +127,21 @@ fn objection(plan: &Plan, policies: &Policies, context: &Context) -> Option<Stri
     };
     // Whatever `fail-on` says of the exit code, an error is never applied.
     let least = if report.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error };
-    let blocking: Vec<_> =
-        report.findings.iter().filter(|it| !it.waived && it.plan.is_some() && it.severity >= least).collect();
+    let blocking: Vec<_> = report
+        .findings
+        .iter()
+        .filter(|it| !it.waived && it.plan.is_some() && (it.severity >= least || is_late(it)))
+        .collect();
     if let Some(difference) = blocking.iter().find(|finding| finding.rule == RuleId::PlanDiffers) {
         let next = difference.fixes.first().map_or("", |fix| &fix.description);
-        let is_late = difference.kind.as_deref() == Some("late");
-        let cause = if is_late { "the branch has moved on" } else { "its plan is not the one that was reviewed" };
+        let cause =
+            if is_late(difference) { "the branch has moved on" } else { "its plan is not the one that was reviewed" };
         return Some(format!("{cause}. {} {next}", difference.message).trim_end().to_owned());
     }
     blocking.first().map(|finding| format!("its plan fails the check. {}", finding.message))
+}
+
+/// Nobody means to undo a later commit, so even a doubt about that holds the apply up under `reviewed: warn`.
+fn is_late(finding: &Finding) -> bool {
+    finding.rule == RuleId::PlanDiffers && finding.kind.as_deref() == Some("late")
 }

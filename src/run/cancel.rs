@@ -7,6 +7,11 @@ use anyhow::{Context, Result};
 
 static INTERRUPTS: AtomicUsize = AtomicUsize::new(0);
 
+/// The same as `listen`, for a process that only passes the cancel on to another tfcheck.
+pub(super) fn listen_silently() -> Result<()> {
+    ctrlc::set_handler(|| INTERRUPTS.store(1, Ordering::SeqCst)).context("cannot listen for signals")
+}
+
 /// From now on, a signal cancels the run in place of ending the process.
 pub fn listen() -> Result<()> {
     // An engine that is interrupted twice exits without saving. A runner repeats its signal unasked, and a person does not.

@@ -22,3 +22,4 @@ mod sign_in;
 pub mod verify;
 
 pub use engine::RunOptions;
+pub use process::supervise;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+pub use super::engine::not_started;
 use super::engine::{Driver, Purpose, RunOptions};
 use super::progress::Progress;
 use super::schedule;

@@ -40,6 +40,12 @@ pub fn run(command: &mut Command, interrupt: Interrupt) -> io::Result<ExitStatus
     }
 }
 
+/// Runs another tfcheck, which hears of a cancel once, and goes on even if this process is killed.
+pub fn supervise(command: &mut Command) -> anyhow::Result<ExitStatus> {
+    cancel::listen_silently()?;
+    Ok(run(command, Interrupt::All)?)
+}
+
 #[cfg(unix)]
 mod signals {
     use foldhash::HashMap;

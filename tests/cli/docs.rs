@@ -34,7 +34,7 @@ fn every_configuration_key_is_documented() {
 #[test]
 fn every_command_and_flag_is_documented() {
     let page: String = pages().into_iter().map(|(_, page)| page).collect();
-    let others = ["versions sort", "versions list", "explain", "schema", "completions"];
+    let others = ["run plan", "run apply", "versions sort", "versions list", "explain", "schema", "completions"];
     for command in ["check", "plan", "compat", "stacks", "affected", "applied"].into_iter().chain(others) {
         assert!(page.contains(&format!("tfcheck {command}")), "{command}");
         let help = Repo::new().run(&command.split(' ').chain(["-h"]).collect::<Vec<_>>()).stdout;

@@ -158,24 +158,6 @@ mod scripts {
     }
 
     #[test]
-    fn the_reusable_plan_step_falls_back_to_text_and_goes_on_past_a_failure() {
-        for refused in ["nothing", "show*", "*-out=*"] {
-            let repo = Repo::new();
-            engine(&repo, refused);
-            repo.write("run/folders", "missing\0my app\0").write("my app/main.tf", "");
-            let (script, files) = (project(".github/actions/plan/plan.sh"), repo.path().join("run"));
-            let variables = [
-                ("TFCHECK_ENGINE", "terraform"),
-                ("TFCHECK_TOP", "."),
-                ("TFCHECK_FILES", files.to_str().unwrap()),
-                ("LOCKS_STATE", "false"),
-            ];
-            assert_eq!(bash(&repo, &[script.to_str().unwrap()], &variables).code, 1);
-            assert_whole_plan_with_warning(&repo, "run/1.out");
-        }
-    }
-
-    #[test]
     fn every_plan_step_keeps_a_secret_out_of_the_error_of_a_failed_plan() {
         let json = r#"{"format_version": "1.2", "terraform_version": "1.10.3", "errored": true,
             "variables": {"pw": {"value": "made-up-secret"}},
@@ -187,23 +169,14 @@ mod scripts {
         );
         let assert_redacted = |args: &[&str], file: &str| {
             let repo = Repo::new();
-            repo.write("run/folders", "app\0").write("app/main.tf", "");
             stand_in(&repo, "terraform", &engine);
             stand_in(&repo, "tofu", &engine);
-            let files = repo.path().join("run");
-            let variables = [
-                ("TFCHECK_ENGINE", "terraform"),
-                ("TFCHECK_TOP", "."),
-                ("TFCHECK_FILES", files.to_str().unwrap()),
-                ("LOCKS_STATE", "false"),
-            ];
-            let step = bash(&repo, args, &variables);
+            let step = bash(&repo, args, &[]);
             assert_eq!(step.code, 1, "{args:?}");
             assert!(!step.stdout.contains("made-up") && !step.stderr.contains("made-up"), "{args:?}");
             let shown = repo.run(&["plan", file]).stdout;
             assert!(shown.contains("The provider got (sensitive)."), "{args:?}: {shown}");
         };
-        assert_redacted(&[project(".github/actions/plan/plan.sh").to_str().unwrap()], "run/0.out");
         for page in ["README.md", "docs/workflows.md"] {
             let workflows = documented(page);
             let scripts = workflows.iter().flat_map(steps).filter_map(|step| step["run"].as_str());

@@ -35,7 +35,7 @@ pub use folder::{File, FileSet, Folder, Syntax};
 pub use graph::{DeadEnd, Edge, Fetched, Graph, Loader, ModuleId, Node, Obstacle, Package, Remote};
 pub use name::{FileName, Purpose};
 pub use outline::{EngineView, Outline, Parsed};
-pub use pin::{Pin, PinChanges, Pins, is_pin_file};
+pub use pin::{Pin, PinChanges, PinnedTool, Pins, is_pin_file, pinned_version};
 pub use reads::PathRead;
 pub use scope::{MODULE_PATH, ModuleScope};
 pub use source_file::{Location, SourceFile};

@@ -1,5 +1,6 @@
 //! The guard against a late run: whether the plan of an older commit would undo what was merged after it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -21,6 +22,8 @@ pub struct LaterMerges {
     pub merges: Vec<LaterMerge>,
     /// The files that have changed, from the top of the repository.
     pub files: Vec<String>,
+    /// By name, the stacks that those files are known to reach, each with one of the files.
+    pub reached: BTreeMap<String, String>,
 }
 
 /// A pull request that was merged after the commit that is applied.
@@ -49,7 +52,12 @@ impl LaterMerges {
             let folder = file.rsplit_once('/').map_or(".", |(folder, _)| folder);
             folder == path && CODE_ENDINGS.iter().any(|ending| file.ends_with(ending))
         };
-        let changed = self.files.iter().find(is_code_of_stack).filter(|_| !reaches_stack);
+        let changed = self
+            .files
+            .iter()
+            .find(is_code_of_stack)
+            .or(self.reached.get(plan.unmasked_name()))
+            .filter(|_| !reaches_stack);
         Vec::from_iter(changed.map(|file| Objection::MayBeLate(format!("{} has changed without a review", code(file)))))
     }
 }

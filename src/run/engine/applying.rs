@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::{fs, io};
 
-use super::planning::{PLAN_FILE, Planned, error};
-use super::stack_run::{Finished, StackRun};
+use super::failure::{Finished, error};
+use super::planning::{PLAN_FILE, Planned};
+use super::stack_run::StackRun;
 use super::terragrunt::{ERRORED_STATE, UnitRun};
 use crate::basics::prose::code;
 use crate::basics::redact::Redactor;

@@ -5,11 +5,14 @@
 //! tfcheck's model and as the engine's JSON, and `applying.rs` applies that very plan.
 //!
 //! The engine runs in the checkout, so that every path means what it means by hand. All that it would write there goes
-//! to the private folder, but for the lock file, which `checkout.rs` puts back. `providers.rs` shares downloads between
+//! to the private folder, but for the lock file, which `checkout.rs` puts back. `providers.rs` and `locks.rs` share downloads between
 //! stacks, and `terragrunt.rs` and `mocks.rs` hold what is particular to units.
 
 mod applying;
 mod checkout;
+mod failure;
+mod init;
+mod locks;
 mod mocks;
 mod options;
 mod planning;
@@ -17,6 +20,7 @@ mod providers;
 mod stack_run;
 mod terragrunt;
 
+pub use failure::not_started;
 pub use options::RunOptions;
 pub use planning::Purpose;
 pub use stack_run::Driver;

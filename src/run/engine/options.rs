@@ -1,7 +1,8 @@
 //! What holds for every stack of a run, and the programs that it needs.
 
 use std::env;
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
@@ -30,6 +31,10 @@ pub struct RunOptions {
     /// What a stack signs in as, in each key that it does not set itself.
     pub sign_in: SignIn,
     pub secrets: SecretVariables,
+    /// Terragrunt's path. Without it, Terragrunt is found on the `PATH`.
+    pub terragrunt: Option<PathBuf>,
+    /// A folder in which providers outlast the run.
+    pub provider_cache: Option<PathBuf>,
 }
 
 impl RunOptions {
@@ -44,6 +49,7 @@ impl RunOptions {
             workspace: read("TF_WORKSPACE"),
             init_arguments: read("TF_CLI_ARGS_init").unwrap_or_default(),
             plan_arguments: read("TF_CLI_ARGS_plan").unwrap_or_default(),
+            provider_cache: read("TF_PLUGIN_CACHE_DIR").map(PathBuf::from),
             secrets: SecretVariables::from_environment()?,
             ..Self::default()
         })
@@ -117,4 +123,11 @@ pub(super) fn find(program: &str) -> Option<PathBuf> {
 /// The words of a text of arguments.
 pub(super) fn words(arguments: &str) -> Result<Vec<String>> {
     shlex::split(arguments).context("the arguments for `init` or `plan` have a quote that is not closed")
+}
+
+/// An option such as `-out=` with its value.
+pub(super) fn with_path(option: &str, path: &Path) -> OsString {
+    let mut argument = OsString::from(option);
+    argument.push(path);
+    argument
 }

@@ -7,25 +7,21 @@ use std::process::Stdio;
 
 use anyhow::Result;
 
+use super::failure::{Finished, error, fail, failed, not_started};
 use super::mocks::merges_mocks;
-use super::options;
-use super::stack_run::{Driver, Finished, StackRun};
-use crate::basics::finding::Severity;
-use crate::basics::prose::shortened;
-use crate::basics::redact::Redactor;
+use super::options::{self, with_path};
+use super::stack_run::{Driver, StackRun};
 use crate::plans::read::{self, Content, Naming};
-use crate::plans::{Diagnostic, Partial, Plan, Status};
+use crate::plans::{Partial, Plan, Status};
 use crate::run::cancel;
 use crate::run::process::Interrupt;
-use crate::stacks::{BackendArgument, Stack, Tool};
+use crate::stacks::{Stack, Tool};
 
 pub(super) const PLAN_FILE: &str = "tfplan";
 /// What a backend that runs the plan elsewhere says to `-out`.
 const NO_SAVED_PLAN: &str = "Saving a generated plan is currently not supported";
-const NO_WORKSPACE: &str = "Currently selected workspace";
-/// How much is shown of a program that failed and printed no error of the engine's form.
-const LAST_LINES: usize = 10;
-const LAST_CHARS: usize = 2_000;
+/// A warning about what `init` has written to the lock file, which is put back.
+const ABOUT_LOCK_FILE: &str = "Incomplete lock file information for providers";
 
 /// What a plan is made for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,8 +51,7 @@ impl<'a> Driver<'a> {
             Ok(Planned { plan, json, run: Some(run) })
         });
         let mut planned = planned.unwrap_or_else(|fault| {
-            let plan =
-                failed(&self.options.plan_name(stack), error("The engine could not be started", format!("{fault:#}")));
+            let plan = not_started(&self.options.plan_name(stack), format!("{fault:#}"));
             Planned { plan, json: None, run: None }
         });
         planned.plan.identity = Some(self.options.identity(stack, self.policies.settings));
@@ -72,12 +67,12 @@ impl StackRun<'_> {
             return Ok((Plan::unreadable(&self.name, fault.to_owned()), None));
         }
         if let Some(setup) = self.set_up()?.filter(|setup| !setup.is_success()) {
-            return Ok((failed(&self.name, self.last_words(&setup, "The set-up command")), None));
+            return Ok((failed(&self.name, setup.last_words("The set-up command", &self.filters.mask)), None));
         }
         let init = self.init()?;
         if !init.is_success() {
             let mut plan = self.read(&init.output);
-            fail(&mut plan, self.last_words(&init, "The engine's init"));
+            fail(&mut plan, init.last_words("The engine's init", &self.filters.mask));
             return Ok((plan, None));
         }
 
@@ -114,30 +109,6 @@ impl StackRun<'_> {
             })
         };
         self.stack.inputs.setup.as_ref().map(run).transpose()
-    }
-
-    fn init(&mut self) -> io::Result<Finished> {
-        let mut command = self.engine(&["init", "-input=false", "-no-color"]);
-        command.args(self.stack.inputs.backend_config.iter().map(|argument| match argument {
-            BackendArgument::File(path) => with_path("-backend-config=", path),
-            BackendArgument::Setting { key, value } => format!("-backend-config={key}={value}").into(),
-        }));
-        let dirs = self.unit.as_ref().map_or_else(|| vec![self.stack.dir.as_path()], |unit| unit.dirs());
-        let mut init = Finished { status: None, output: Vec::new() };
-        let cache = self.driver.providers.install(&dirs, |cache| {
-            cache.give_to(&mut command);
-            init = self.logged(&mut command)?;
-            // A workspace that the key `stacks` names is a new environment. `init` refuses it, and `plan` makes it.
-            if !init.is_success() && init.says(NO_WORKSPACE) && self.stack.inputs.workspace.is_some() {
-                let again = self.logged(command.env("TF_WORKSPACE", "default"))?;
-                if again.is_success() {
-                    init = again;
-                }
-            }
-            Ok(init.is_success())
-        })?;
-        self.cache = Some(cache);
-        Ok(init)
     }
 
     fn run_plan(&self, purpose: Purpose, saves: bool) -> io::Result<Finished> {
@@ -179,46 +150,7 @@ impl StackRun<'_> {
         // The plan that the engine saved comes first. A hook may print another, and Terragrunt a dependency's error.
         let mut plan = plans.into_iter().min_by_key(|plan| plan.status != Status::Failed).unwrap_or_default();
         plan.name.clone_from(&self.name);
+        plan.diagnostics.retain(|diagnostic| diagnostic.summary != ABOUT_LOCK_FILE);
         plan
     }
-
-    /// An error that tells how a program ended, with the last lines that it printed.
-    pub(super) fn last_words(&self, finished: &Finished, subject: &str) -> Diagnostic {
-        let output = anstream::adapter::strip_str(&String::from_utf8_lossy(&finished.output)).to_string();
-        let text = Redactor::new(&self.filters.mask).redact(&output);
-        let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-        let last = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n");
-        error(&finished.ending(subject), shortened(&last, LAST_CHARS).into_owned())
-    }
-}
-
-/// The exit status has the last word. `cause` is added where the log tells of no error.
-fn fail(plan: &mut Plan, cause: Diagnostic) {
-    if !plan.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-        plan.diagnostics.insert(0, cause);
-    }
-    (plan.status, plan.fault) = (Status::Failed, None);
-}
-
-fn failed(name: &str, cause: Diagnostic) -> Plan {
-    Plan { name: name.to_owned(), status: Status::Failed, diagnostics: vec![cause], ..Plan::default() }
-}
-
-/// An error of tfcheck's own, in the form of the engine's.
-pub(super) fn error(summary: &str, detail: String) -> Diagnostic {
-    let detail = Some(detail).filter(|detail| !detail.is_empty());
-    Diagnostic {
-        severity: Severity::Error,
-        summary: summary.to_owned(),
-        detail,
-        file: None,
-        line: None,
-        addresses: Vec::new(),
-    }
-}
-
-fn with_path(option: &str, path: &Path) -> OsString {
-    let mut argument = OsString::from(option);
-    argument.push(path);
-    argument
 }

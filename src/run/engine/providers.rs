@@ -8,17 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::checkout::{Claims, lock};
-use crate::modules::hcl::{self, Block, Dialect, ExpressionKind};
-use crate::modules::module::{FileName, LOCK_FILE};
+use super::locks::{Locked, checksum, locked, wants};
 use crate::run::private;
 
 /// A package is at `HOST/NAMESPACE/TYPE/VERSION/PLATFORM`.
@@ -26,7 +22,7 @@ const PACKAGE_DEPTH: usize = 5;
 
 /// The providers that the stacks of a run share.
 pub struct ProviderCache {
-    /// The user's `TF_PLUGIN_CACHE_DIR`, or else a folder that lasts for the run.
+    /// The user's folder, or else a folder that lasts for the run.
     shared: PathBuf,
     _of_run: Option<TempDir>,
     /// What some `init` has fetched, by the names that `wants` gives.
@@ -42,12 +38,9 @@ pub struct OwnCache {
     is_unlocked: bool,
 }
 
-/// The checksums that a lock file has for each `HOST/NAMESPACE/TYPE/VERSION`.
-type Locked = BTreeMap<PathBuf, Vec<String>>;
-
 impl ProviderCache {
-    pub fn open() -> Result<Self> {
-        let (shared, of_run) = match env::var_os("TF_PLUGIN_CACHE_DIR").filter(|folder| !folder.is_empty()) {
+    pub fn open(lasting: Option<&Path>) -> Result<Self> {
+        let (shared, of_run) = match lasting {
             Some(folder) => (std::path::absolute(folder)?, None),
             None => private::folder().map(|folder| (folder.path().to_owned(), Some(folder)))?,
         };
@@ -131,73 +124,4 @@ fn link(target: &Path, at: &Path) -> io::Result<()> {
     return std::os::unix::fs::symlink(target, at);
     #[cfg(not(unix))]
     return std::os::windows::fs::symlink_dir(target, at);
-}
-
-/// The `h1:` checksum of a lock file: a digest of the sorted list of each file's digest and name.
-fn checksum(package: &Path) -> io::Result<String> {
-    let mut lines = BTreeMap::new();
-    for entry in ignore::WalkBuilder::new(package).standard_filters(false).build() {
-        let path = entry.map_err(io::Error::other)?.into_path();
-        if path.is_file() {
-            let (mut file, mut hasher) = (io::BufReader::with_capacity(1 << 20, fs::File::open(&path)?), Sha256::new());
-            while let chunk @ [_, ..] = io::BufRead::fill_buf(&mut file)? {
-                hasher.update(chunk);
-                let length = chunk.len();
-                io::BufRead::consume(&mut file, length);
-            }
-            let digest: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-            let name = crate::basics::file::relative(&path, package);
-            lines.insert(name.clone(), format!("{digest}  {name}\n"));
-        }
-    }
-    Ok(format!("h1:{}", BASE64_STANDARD.encode(Sha256::digest(lines.into_values().collect::<String>()))))
-}
-
-/// `None` if the folder has no lock file.
-fn locked(dir: &Path) -> Option<Locked> {
-    let bytes = fs::read(dir.join(LOCK_FILE)).ok()?;
-    let body = hcl::parse(&bytes, Dialect::Modern).unwrap_or_default();
-    let entry = |block: &Block| {
-        let release = Path::new(block.label(0)).join(block.body.attribute("version")?.value.as_text()?);
-        let hashes = match block.body.attribute("hashes").map(|hashes| &hashes.value.kind) {
-            Some(ExpressionKind::Tuple(items)) => {
-                items.iter().filter_map(|it| Some(it.as_text()?.to_owned())).collect()
-            }
-            _ => Vec::new(),
-        };
-        Some((release, hashes))
-    };
-    Some(body.blocks_named("provider").filter_map(entry).collect())
-}
-
-/// A name for each thing that may make `init` download a provider. It is only a guess where there is no lock file, and
-/// a wrong one costs a download.
-fn wants(dir: &Path) -> Vec<String> {
-    if let Some(locked) = locked(dir) {
-        return locked.keys().map(|release| release.display().to_string()).collect();
-    }
-    let files = dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut wanted = Vec::new();
-    for path in files.filter(|path| FileName::of(path).is_some() || path.ends_with("terragrunt.hcl")) {
-        let bytes = fs::read(&path).unwrap_or_default();
-        let written =
-            |span: hcl::ByteRange| String::from_utf8_lossy(bytes.get(span.start..span.end).unwrap_or_default());
-        for block in hcl::parse(&bytes, Dialect::Modern).unwrap_or_default().blocks {
-            let required = block.body.blocks_named("required_providers").flat_map(|it| &it.body.attributes);
-            wanted.extend(required.map(|provider| written(provider.span).into_owned()));
-            match block.name {
-                "module" | "terraform" if block.body.attribute("source").is_some() => {
-                    wanted.push("a module".to_owned())
-                }
-                "include" => wanted.push("a module".to_owned()),
-                "resource" | "data" | "ephemeral" | "provider" => {
-                    wanted.extend(
-                        block.label(0).split('_').next().filter(|name| *name != "terraform").map(str::to_owned),
-                    );
-                }
-                _ => {}
-            }
-        }
-    }
-    wanted
 }

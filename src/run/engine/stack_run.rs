@@ -5,12 +5,13 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::checkout::{Claim, Claims, Traces};
+use super::failure::Finished;
 use super::options::{self, RunOptions};
 use super::providers::{OwnCache, ProviderCache};
 use super::terragrunt::UnitRun;
@@ -29,7 +30,11 @@ use crate::stacks::{SignIn, Stack, Tool};
 
 /// What the engine must not inherit. The first two hold tfcheck's own secrets, and the others are set for each
 /// stack.
-const WITHHELD: [&str; 4] = [SecretVariables::SOURCE, "INPUT_TOKEN", "TF_DATA_DIR", "TF_WORKSPACE"];
+const WITHHELD: [&str; 5] =
+    [SecretVariables::SOURCE, "INPUT_TOKEN", "TF_DATA_DIR", "TF_WORKSPACE", "TG_LOG_CUSTOM_FORMAT"];
+
+/// What stands for `.terraform` in a stack's private folder.
+pub const DATA_FOLDER: &str = "data";
 
 /// Plans and applies the stacks of one run. Dropping it puts the checkout back.
 pub struct Driver<'a> {
@@ -59,20 +64,16 @@ pub struct StackRun<'a> {
     _claim: Claim<'a>,
 }
 
-/// How a program ended, and what it printed.
-pub struct Finished {
-    /// `None` if the run was cancelled before the program began.
-    pub status: Option<ExitStatus>,
-    pub output: Vec<u8>,
-}
-
 impl<'a> Driver<'a> {
     /// Finds all that `stacks` need, so that what is missing is an error before anything runs.
     pub fn new(policies: &'a Policies<'a>, options: &'a RunOptions, stacks: &[&Stack]) -> Result<Self> {
         options::words(&options.init_arguments).and(options::words(&options.plan_arguments))?;
         let needs_terragrunt = stacks.iter().any(|stack| stack.tool != Tool::Engine);
         let find_terragrunt = || {
-            options::find("terragrunt")
+            options
+                .terragrunt
+                .clone()
+                .or_else(|| options::find("terragrunt"))
                 .context("some stacks are Terragrunt units, and there is no `terragrunt` on the PATH")
         };
         Ok(Self {
@@ -84,7 +85,7 @@ impl<'a> Driver<'a> {
                 options.find_engine(pinned_engine(policies, stacks))?
             },
             terragrunt: needs_terragrunt.then(find_terragrunt).transpose()?,
-            providers: ProviderCache::open()?,
+            providers: ProviderCache::open(options.provider_cache.as_deref())?,
             secrets: options.secrets.values(),
             signer: Signer::from_environment(),
             traces: Traces::default(),
@@ -95,7 +96,7 @@ impl<'a> Driver<'a> {
     /// Gets `stack` ready to be run as `who`, once no other stack is in its way.
     pub(super) fn open(&'a self, stack: &'a Stack, who: &SignIn) -> Result<StackRun<'a>> {
         let private = private::folder()?;
-        let unit = (stack.tool != Tool::Engine).then(|| UnitRun::new(&stack.dir, private.path()));
+        let unit = (stack.tool != Tool::Engine).then(|| UnitRun::new(stack, private.path()));
         let dirs = unit.as_ref().map_or_else(|| vec![stack.dir.as_path()], UnitRun::dirs);
         // A set-up command writes into the folder, where another environment would read it.
         let is_alone = stack.inputs.setup.is_some() || unit.as_ref().is_some_and(UnitRun::uses_own_cache);
@@ -114,7 +115,7 @@ impl<'a> Driver<'a> {
         match &unit {
             // Terragrunt would initialise a unit's dependencies in the same data folder.
             Some(unit) => unit.set_variables(self.options.engine.as_ref().map(|_| self.engine.as_path()), &mut set),
-            None => set("TF_DATA_DIR", &private.path().join("data")),
+            None => set("TF_DATA_DIR", &private.path().join(DATA_FOLDER)),
         }
         if let Some(workspace) = self.options.workspace_of(stack) {
             set("TF_WORKSPACE", workspace);
@@ -211,25 +212,5 @@ impl StackRun<'_> {
 
     fn interrupt(&self) -> Interrupt {
         if self.unit.is_some() { Interrupt::BelowTerragrunt } else { Interrupt::All }
-    }
-}
-
-impl Finished {
-    pub fn is_success(&self) -> bool {
-        self.status.is_some_and(|status| status.success())
-    }
-
-    pub fn says(&self, words: &str) -> bool {
-        memchr::memmem::find(&self.output, words.as_bytes()).is_some()
-    }
-
-    /// How `subject` ended, as a sentence without its full stop.
-    pub fn ending(&self, subject: &str) -> String {
-        match self.status.map(|status| (status.code(), status)) {
-            _ if cancel::is_cancelled() => format!("{subject} was cancelled"),
-            Some((Some(code), _)) => format!("{subject} ended with exit code {code}"),
-            Some((None, status)) => format!("{subject} was killed ({status})"),
-            None => format!("{subject} never began"),
-        }
     }
 }

@@ -11,7 +11,9 @@ use std::{fs, io};
 
 use ignore::WalkBuilder;
 
+use crate::modules::eval::Value;
 use crate::modules::terragrunt::{SharedFiles, Unit};
+use crate::stacks::Stack;
 
 const OWN_CACHE: &str = ".terragrunt-cache";
 /// Where the engine writes a state that its backend did not take.
@@ -27,12 +29,15 @@ pub struct UnitRun {
 }
 
 impl UnitRun {
-    pub fn new(dir: &Path, private: &Path) -> Self {
+    pub fn new(stack: &Stack, private: &Path) -> Self {
+        let dir = &stack.dir;
+        let environment =
+            stack.inputs.variables.iter().map(|(name, value)| (name.clone(), Value::text(value))).collect();
         let shared = SharedFiles::new(|path| fs::read(path));
         let (mut units, mut pending) = (BTreeMap::new(), vec![dir.to_owned()]);
         while let Some(dir) = pending.pop() {
             if !units.contains_key(&dir)
-                && let Some(unit) = Unit::read(&dir, &shared, &BTreeMap::new())
+                && let Some(unit) = Unit::read(&dir, &shared, &environment)
             {
                 pending.extend(unit.dependencies.iter().filter_map(|folder| folder.canonicalize().ok()));
                 units.insert(dir, unit);

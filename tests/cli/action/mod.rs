@@ -15,6 +15,7 @@ mod questions;
 mod record;
 mod runner;
 mod stored;
+mod workflow;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::{Pin, PinScope, Text};
-use crate::basics::version::Engine;
+use crate::basics::version::{Engine, Version};
 use crate::modules::module::{Files, Location};
 
 /// The files that hold the version of one tool and nothing else.
@@ -57,6 +57,16 @@ pub fn settings(files: Files, folder: &Path) -> Vec<PinnedVersion> {
         settings.extend(in_mise_toml(&text));
     }
     settings
+}
+
+/// The version to install for the folder `dir`, such as `1.10.5` or `1.10`. It is `None` if the nearest file that sets
+/// the tool names something that moves, or if there is none in the repository.
+pub fn pinned_version(files: Files, dir: &Path, tool: PinnedTool) -> Option<String> {
+    let top = crate::basics::file::repository_root(dir).unwrap_or(Path::new(""));
+    let mut folders = dir.ancestors().take_while(|folder| folder.starts_with(top));
+    let nearest = folders.find_map(|folder| settings(files, folder).into_iter().find(|it| it.tool == tool))?;
+    let version = nearest.text.trim_start_matches("prefix:").trim_start_matches(['=', 'v']).trim_end_matches(".x");
+    version.parse::<Version>().is_ok().then(|| version.to_owned())
 }
 
 impl PinnedVersion {

@@ -15,8 +15,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 pub use self::changes::PinChanges;
-pub use self::manager::is_pin_file;
-use self::manager::{PinnedTool, PinnedVersion};
+use self::manager::PinnedVersion;
+pub use self::manager::{PinnedTool, is_pin_file, pinned_version};
 use super::{Files, Location, SourceFile};
 use crate::basics::version::{Engine, MatrixEntry, Release};
 
