@@ -47,9 +47,11 @@ impl ProviderMatrix {
         self.0.keys()
     }
 
-    /// The entries for the provider with this source address.
+    /// The entries for the provider with this source address: its own, or else those of the provider that leads it.
     pub fn entries_for(&self, source: &str) -> impl Iterator<Item = &ProviderEntry> {
-        self.0.iter().filter(move |(name, _)| name.matches(source)).flat_map(|(_, entries)| entries)
+        let is_named = self.names().any(|name| name.matches(source));
+        let holds = move |name: &ProviderName| if is_named { name.matches(source) } else { name.leads(source) };
+        self.0.iter().filter(move |(name, _)| holds(name)).flat_map(|(_, entries)| entries)
     }
 }
 

@@ -359,8 +359,54 @@ fn a_release_without_an_answer_only_warns() {
         places(&report).into_iter().filter(|place| place.contains("provider-broken")).collect::<Vec<_>>()
     };
     assert_eq!(asked(NEW_ARGUMENT, "aws=5.200"), [""; 0]);
-    assert_eq!(asked(OLD_ARGUMENT, "aws=5.200"), ["warning provider-broken main.tf:2"]);
+    // What the next major drops is still there, and what it adds may have been backported.
+    assert_eq!(asked(OLD_ARGUMENT, "aws=5.200"), ["notice provider-broken main.tf:2"]);
+    assert_eq!(asked(&OLD_ARGUMENT.replace("vpc", "region"), "aws=5.200"), ["warning provider-broken main.tf:2"]);
     assert_eq!(asked(OLD_ARGUMENT, "aws=99.0"), ["warning provider-broken versions.tf:1"]);
+}
+
+#[test]
+fn a_release_past_the_table_is_judged_by_the_last_of_its_major() {
+    let asked = |code: &str| module("aws", ">= 5.71", code).report(&["check", "--provider", "aws=6.999"]);
+    assert!(places(&asked(OLD_ARGUMENT)).contains(&"error provider-broken main.tf:2".to_owned()));
+    let report = asked(NEW_ARGUMENT);
+    assert_eq!(places(&report), ["notice provider-broken versions.tf:1"]);
+    assert!(report["findings"][0]["message"].as_str().unwrap().ends_with("last recorded release, in place of 6.999."));
+}
+
+#[test]
+fn a_target_for_google_holds_for_its_beta() {
+    let code = "resource \"google_sql_database_instance\" \"a\" {\n provider = google-beta\n \
+                settings {\n ip_configuration { require_ssl = true }\n }\n}\n";
+    let repo = module("google-beta", ">= 5.0", code);
+    let exit = |targets: &str| repo.run(&["check", "--provider", targets]).code;
+    assert_eq!([exit("google=6.0"), exit("google=5.43"), exit("google=6.0\ngoogle-beta=5.43")], [1, 0, 0]);
+}
+
+#[test]
+fn a_value_or_a_read_must_suit_the_shape_that_a_release_has() {
+    let rejected = |value: &str, version: &str| {
+        let code = format!(
+            "resource \"azurerm_cosmosdb_account\" \"a\" {{\n ip_range_filter = {value}\n}}\n\
+             variable \"text\" {{ type = string }}\nvariable \"loose\" {{}}\n"
+        );
+        module("azurerm", ">= 3.116", &code).run(&["check", "--provider", &format!("azurerm={version}")]).code == 1
+    };
+    for text in ["\"a,b\"", "join(\",\", var.loose)", "var.text", "var.loose ? \"a\" : null"] {
+        assert_eq!([rejected(text, "3.116"), rejected(text, "4.0")], [false, true], "{text}");
+    }
+    assert_eq!([rejected("[\"a\"]", "3.116"), rejected("[\"a\"]", "4.0")], [true, false]);
+    for unknown in ["var.loose", "null", "\"${var.loose}\""] {
+        assert!(!rejected(unknown, "4.0"), "{unknown}");
+    }
+    for (read, expected) in [
+        ("helm_release.a.metadata[0].revision", "oldest 3.0.0"),
+        ("helm_release.a.metadata.revision", "oldest 2.0.1"),
+        ("helm_release.a.metadata[*].revision", "oldest -"),
+    ] {
+        let code = format!("resource \"helm_release\" \"a\" {{}}\noutput \"o\" {{ value = {read} }}\n");
+        assert_eq!(range(&module("helm", ">= 2.0", &code).report(&["check"]), "helm"), expected, "{read}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::construct::{Acceptance, Reception, SchemaUse};
 use super::schema::Schema;
+use super::shape::Given;
 use super::{Construct, ReleaseSet};
 use crate::modules::hcl::{Block, Body, Expr, ExpressionKind};
 use crate::modules::module::{Config, File, Syntax};
@@ -121,12 +122,26 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
         let is_unset = matches!(item.form, ItemSyntax::Argument(value) if matches!(value.kind, ExpressionKind::Null));
         let deprecated = if is_unset { ReleaseSet::default() } else { schema.deprecated };
         self.note(item.start, verb, Some(item.name), reach.receive(accepting, deprecated));
+        if let (ItemSyntax::Argument(value), false) = (item.form, is_ambiguous) {
+            self.value(item, value, &schema, reach.enter(accepting, schema.argument));
+        }
 
         let inside = reach.enter(accepting, schema.block);
         if !inside.open.is_empty() {
             self.path.push(item.name);
             self.content(item, &schema, inside);
             self.path.pop();
+        }
+    }
+
+    /// Checks the shape of an argument's value.
+    fn value(&mut self, item: Item<'a>, value: &'a Expr<'a>, schema: &Schema, reach: Acceptance) {
+        if schema.has_changed_shape()
+            && let Some(given) = Given::of(self.config, value)
+        {
+            let reach = reach.enter(schema.present, schema.shaped(|_| true));
+            let reception = reach.receive(schema.shaped(|shape| given.fits(shape)), ReleaseSet::default());
+            self.note(item.start, SchemaUse::Gives(given.shape), Some(item.name), reception);
         }
     }
 

@@ -1,6 +1,7 @@
 //! A piece of code on which a provider's releases differ.
 
 use super::ReleaseSet;
+use super::shape::Shape;
 use crate::basics::prose::code;
 use crate::modules::module::Location;
 
@@ -32,9 +33,13 @@ pub enum Objection {
 pub enum SchemaUse {
     Uses,
     Sets,
+    /// It sets an argument to a value of this shape.
+    Gives(Shape),
     Nests,
     Omits,
     Reads,
+    /// It reads into an attribute as if that had this shape.
+    ReadsAs(Shape),
     Ignores,
     Calls,
 }
@@ -87,9 +92,11 @@ impl Construct {
         match self.verb {
             SchemaUse::Uses => format!("uses {name}"),
             SchemaUse::Sets => format!("sets {name}"),
+            SchemaUse::Gives(shape) => format!("sets {name} to {}", shape.noun()),
             SchemaUse::Nests => format!("has the block {name}"),
             SchemaUse::Omits => format!("omits {name}"),
             SchemaUse::Reads => format!("reads {name}"),
+            SchemaUse::ReadsAs(shape) => format!("reads {name} as {}", shape.noun()),
             SchemaUse::Ignores => format!("ignores changes to {name}"),
             SchemaUse::Calls => format!("calls {name}"),
         }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::requirements::{source_address, type_name};
 use super::version::ProviderVersion;
-use super::{Admitted, Recording, ReleaseSet};
+use super::{Admitted, Construct, Objection, Recording, ReleaseSet};
 use crate::basics::prose::{code, shortened};
 use crate::basics::version::{Constraint, Version};
 
@@ -36,6 +36,23 @@ pub struct WantedRelease {
     pub versions: Admitted,
     /// The recorded release of its minor, or else the one on each side. The set is empty if the table has no answer.
     pub witnesses: ReleaseSet,
+    /// The last recorded release, if it is the witness because the wanted minor is a later one.
+    pub stand_in: Option<ProviderVersion>,
+}
+
+impl WantedRelease {
+    /// What this release holds against a construct. A provider drops things where a major starts. So if its witnesses
+    /// are of two majors and only the newer one rejects the construct, the witness of its own major decides.
+    pub fn answer(&self, construct: &Construct, recording: &Recording) -> Option<Objection> {
+        let answer = construct.answer(self.witnesses);
+        let is_dropped = self.witnesses.newest().is_some_and(|newer| construct.rejecting.contains(newer));
+        if answer != Some(Objection::Unknown) || !is_dropped {
+            return answer;
+        }
+        let is_of_its_major = |position: &usize| recording.version(*position).major == self.versions.floor().major;
+        let own: ReleaseSet = self.witnesses.positions().filter(is_of_its_major).collect();
+        if own.is_empty() { answer } else { construct.answer(own) }
+    }
 }
 
 impl ProviderName {
@@ -45,6 +62,11 @@ impl ProviderName {
 
     pub fn matches(&self, source: &str) -> bool {
         self.0 == source || self.0 == type_name(source)
+    }
+
+    /// Whether `source` is released in step with this provider, so that a target for this one holds for it too.
+    pub fn leads(&self, source: &str) -> bool {
+        (self.as_str(), source) == ("hashicorp/google", "hashicorp/google-beta")
     }
 }
 
@@ -73,12 +95,15 @@ impl ProviderEntry {
             EntrySpelling::Minor(version) => minor_of(*version),
             EntrySpelling::Range(range) => range.clone(),
         };
-        let unknown = WantedRelease { label: self.text.clone(), versions, witnesses: ReleaseSet::default() };
+        let unknown =
+            WantedRelease { label: self.text.clone(), versions, witnesses: ReleaseSet::default(), stand_in: None };
         let Some(recording) = recording else { return vec![unknown] };
         let wanted = match &self.form {
             EntrySpelling::Latest => Vec::from_iter(recording.all().newest().map(|newest| latest(recording, newest))),
             EntrySpelling::Exact(version) | EntrySpelling::Minor(version) => {
-                return vec![WantedRelease { witnesses: witnesses(recording, *version, admitted), ..unknown }];
+                let (witnesses, stand_in) =
+                    (witnesses(recording, *version, admitted), recording.stand_in(version.start_of_minor()));
+                return vec![WantedRelease { witnesses, stand_in, ..unknown }];
             }
             EntrySpelling::Range(range) => {
                 let recorded = recording.admitted_by(range).positions().map(|position| recording.version(position));
@@ -86,7 +111,15 @@ impl ProviderEntry {
                     label: ProviderVersion::start_of_minor(version).short(),
                     versions: minor_of(version),
                     witnesses: witnesses(recording, version, admitted),
+                    stand_in: None,
                 };
+                if let Some(last) = recording.stand_in(range.floor()) {
+                    return vec![WantedRelease {
+                        witnesses: recording.witnesses(last),
+                        stand_in: Some(last),
+                        ..unknown
+                    }];
+                }
                 recorded.map(wanted).collect()
             }
         };
@@ -130,7 +163,7 @@ fn range(text: &str) -> Option<Admitted> {
 fn latest(recording: &Recording, newest: usize) -> WantedRelease {
     let version = recording.version(newest);
     let versions = Admitted::between(version, ProviderVersion::MAX);
-    WantedRelease { label: version.to_string(), versions, witnesses: recording.witnesses(version) }
+    WantedRelease { label: version.to_string(), versions, witnesses: recording.witnesses(version), stand_in: None }
 }
 
 fn minor_of(version: ProviderVersion) -> Admitted {

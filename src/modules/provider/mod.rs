@@ -27,6 +27,7 @@ mod recording;
 mod release_set;
 mod requirements;
 mod schema;
+mod shape;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::construct::{Acceptance, SchemaUse};
 use super::schema::Schema;
+use super::shape::Shape;
 use super::{Construct, Recording};
 use crate::modules::hcl::{Attribute, Block, ByteRange, Expr, ExpressionKind, For, FunctionCall, Step};
 use crate::modules::module::{Config, File};
@@ -100,7 +101,7 @@ impl<'a, 'r> Finder<'a, 'r> {
                 }
                 (None, None) => continue,
             };
-            self.follow(resource, names.into_iter(), SchemaUse::Ignores, entry.span);
+            self.follow(resource, names.into_iter().map(|name| (name, None)), SchemaUse::Ignores, entry.span);
         }
     }
 
@@ -161,8 +162,12 @@ impl<'a, 'r> Finder<'a, 'r> {
 
     fn reference(&mut self, expr: &'a Expr<'a>) {
         let Some((root, steps)) = expr.as_reference() else { return };
+        // After a splat, an index can belong to each element or to the whole result.
+        let is_plain = !self.is_guarded && !steps.iter().any(|step| matches!(step, Step::Splat));
         let Some((resource, steps)) = self.attribute_steps(root, steps) else { return };
-        self.follow(resource, steps.iter().filter_map(Step::name), SchemaUse::Reads, expr.span);
+        let with_next =
+            |(index, step): (usize, &'a Step<'a>)| Some((step.name()?, steps.get(index + 1).filter(|_| is_plain)));
+        self.follow(resource, steps.iter().enumerate().filter_map(with_next), SchemaUse::Reads, expr.span);
     }
 
     /// The resource that a reference reads, and those steps into one of its instances that must succeed.
@@ -184,18 +189,19 @@ impl<'a, 'r> Finder<'a, 'r> {
         }
     }
 
-    /// Checks each name against the schema, as far as the table describes the path.
+    /// Checks each name against the schema, as far as the table describes the path. A name may come with the
+    /// step after it, which must suit its shape.
     fn follow(
         &mut self,
         resource: &KnownResource<'a>,
-        names: impl Iterator<Item = &'a str>,
+        names: impl Iterator<Item = (&'a str, Option<&'a Step<'a>>)>,
         verb: SchemaUse,
         span: ByteRange,
     ) {
         let mut schema = resource.schema;
         let mut reach = Acceptance::new(resource.recording.all()).enter(schema.present, schema.present);
         let mut path = resource.path.clone();
-        for name in names {
+        for (name, next) in names {
             let Some(child) = schema.child(name) else { return };
             path.push(name);
             let deprecated = if verb == SchemaUse::Reads { child.deprecated } else { Default::default() };
@@ -203,7 +209,19 @@ impl<'a, 'r> Finder<'a, 'r> {
                 let construct = Construct::new(self.file.source.spanning(span), verb, path.join("."), reception);
                 self.found.push((resource.recording, construct));
             }
-            reach = reach.enter(child.present, child.described());
+            let mut accepting = child.present;
+            if let Some(next) = next.filter(|_| child.has_changed_shape()) {
+                accepting = accepting - child.shaped(|shape| !shape.allows(next));
+                if let Some(reception) =
+                    reach.enter(child.present, child.present).receive(accepting, Default::default())
+                {
+                    let shape = if matches!(next, Step::Index(_)) { Shape::List } else { Shape::Object };
+                    let location = self.file.source.spanning(span);
+                    let construct = Construct::new(location, SchemaUse::ReadsAs(shape), path.join("."), reception);
+                    self.found.push((resource.recording, construct));
+                }
+            }
+            reach = reach.enter(accepting, child.described());
             schema = child;
         }
     }

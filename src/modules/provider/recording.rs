@@ -9,7 +9,11 @@ use super::{Admitted, ReleaseSet};
 
 static RECORDINGS: LazyLock<Vec<Recording>> = LazyLock::new(|| {
     let rows = include_str!("../../../data/providers/releases.tsv").lines().skip(1);
-    rows.filter_map(|row| row.split_once('\t')).map(|(source, releases)| Recording::new(source, releases)).collect()
+    let recording = |row: &'static str| {
+        let mut columns = row.split('\t');
+        Some(Recording::new(columns.next()?, columns.next()?))
+    };
+    rows.filter_map(recording).collect()
 });
 
 /// The recorded releases of one provider. There is about one for each minor, with gaps.
@@ -55,14 +59,21 @@ impl Recording {
         (0..self.releases.len()).filter(|position| admitted.contains(self.releases[*position])).collect()
     }
 
-    /// The releases that speak for `version`: itself if it is recorded, or else the one on each side. The set is empty
-    /// if the version lies past either end of the recording.
+    /// The releases that speak for `version`: itself if it is recorded, or else the one on each side, or else its
+    /// stand-in. The set is empty if there is none of those.
     pub fn witnesses(&self, version: ProviderVersion) -> ReleaseSet {
         match self.releases.binary_search(&version) {
             Ok(position) => ReleaseSet::span(position..=position),
             Err(next) if next > 0 && next < self.releases.len() => ReleaseSet::span(next - 1..=next),
+            Err(next) if self.stand_in(version).is_some() => ReleaseSet::span(next - 1..=next - 1),
             Err(_) => ReleaseSet::default(),
         }
+    }
+
+    /// The last recorded release, if `version` is a later one of the same major. Such a release seldom takes again
+    /// what its major has dropped, and what it adds is never blamed.
+    pub fn stand_in(&self, version: ProviderVersion) -> Option<ProviderVersion> {
+        self.releases.last().copied().filter(|last| last.major == version.major && *last < version)
     }
 
     /// Each run of the set, as `5.16.0 to 5.100.0` or as one version.

@@ -2,6 +2,7 @@
 //!
 //! A type can have a thousand paths, of which a module uses a few, so no tree of them is built.
 
+use super::shape::Shape;
 use super::table::{self, PathUse, SchemaRow};
 use super::{Recording, ReleaseSet};
 
@@ -15,6 +16,7 @@ pub struct Schema {
     /// The releases in which it is a block.
     pub block: ReleaseSet,
     pub deprecated: ReleaseSet,
+    own: &'static [SchemaRow],
     /// The rows of everything inside it, at any depth, sorted by path.
     inner: &'static [SchemaRow],
     /// The length of the start that all the paths in `inner` share: its own path and a dot, or nothing for a type.
@@ -29,8 +31,8 @@ impl Schema {
         Self::new(own, inner, 0)
     }
 
-    fn new(own: &[SchemaRow], inner: &'static [SchemaRow], prefix_length: usize) -> Option<Self> {
-        let mut schema = Self { inner, prefix_length, ..Self::default() };
+    fn new(own: &'static [SchemaRow], inner: &'static [SchemaRow], prefix_length: usize) -> Option<Self> {
+        let mut schema = Self { own, inner, prefix_length, ..Self::default() };
         for row in own {
             schema.present |= row.releases;
             if row.is_deprecated {
@@ -58,6 +60,17 @@ impl Schema {
         let inner = &alike[alike.partition_point(|row| after_name(row) < Some(b'.'))..];
         let inner = &inner[..inner.partition_point(|row| after_name(row) == Some(b'.'))];
         Self::new(own, inner, self.prefix_length + name.len() + 1)
+    }
+
+    /// The releases in which it is known to have a shape that passes the test.
+    pub fn shaped(&self, test: impl Fn(Shape) -> bool) -> ReleaseSet {
+        let rows = self.own.iter().filter(|row| row.shape.is_some_and(&test));
+        rows.fold(ReleaseSet::default(), |all, row| all | row.releases)
+    }
+
+    pub fn has_changed_shape(&self) -> bool {
+        let mut shapes = self.own.iter().filter_map(|row| row.shape);
+        shapes.next().is_some_and(|first| shapes.any(|other| other != first))
     }
 
     /// The releases for which the table lists what is inside it.

@@ -9,6 +9,7 @@ use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use flate2::bufread::GzDecoder;
 use foldhash::HashMap;
 
+use super::shape::Shape;
 use super::{Recording, ReleaseSet};
 
 static PACKED: &[u8] = include_bytes!("../../../data/providers/schemas.tsv.gz");
@@ -32,6 +33,8 @@ pub struct SchemaRow {
     /// The names that lead to it, joined by dots. It is empty for the type itself.
     pub path: Box<str>,
     pub form: PathUse,
+    /// It is `None` where any type is allowed, or the source did not show it.
+    pub shape: Option<Shape>,
     pub is_required: bool,
     pub is_deprecated: bool,
     pub releases: ReleaseSet,
@@ -80,17 +83,18 @@ fn load(recording: &Recording, key: &str) -> Option<Vec<SchemaRow>> {
     let mut last_set = ("", ReleaseSet::default());
     for line in text.split('\n').filter_map(|line| line.strip_prefix(&prefix)) {
         let (path, rest) = line.split_once('\t')?;
-        let (state, runs) = rest.split_once('\t')?;
+        let (state, rest) = rest.split_once('\t')?;
+        let (shape, runs) = rest.split_once('\t')?;
         if runs != last_set.0 {
             last_set = (runs, recording.parse_set(runs)?);
         }
-        rows.push(SchemaRow::new(path, state, last_set.1));
+        rows.push(SchemaRow::new(path, state, shape, last_set.1));
     }
     Some(rows)
 }
 
 impl SchemaRow {
-    fn new(path: &str, state: &str, releases: ReleaseSet) -> Self {
+    fn new(path: &str, state: &str, shape: &str, releases: ReleaseSet) -> Self {
         let usage = state.strip_suffix(",deprecated").unwrap_or(state);
         let form = match usage {
             "required" | "optional" => PathUse::Argument,
@@ -98,7 +102,14 @@ impl SchemaRow {
             _ => PathUse::ReadOnly,
         };
         let is_required = matches!(usage, "required" | "required-block");
-        Self { path: path.into(), form, is_required, is_deprecated: usage != state, releases }
+        Self {
+            path: path.into(),
+            form,
+            shape: Shape::named(shape),
+            is_required,
+            is_deprecated: usage != state,
+            releases,
+        }
     }
 }
 

@@ -105,7 +105,9 @@ fn an_entry_is_answered_by_its_minor_or_by_both_neighbours() {
         ("5.0", vec!["4.6.0 to 5.16.0"]),
         ("Latest", vec!["5.17.0"]),
         (">= 3.2, < 3.6", vec!["3.2.0", "3.3.1"]),
-        ("5.18", vec![]),
+        ("5.18", vec!["5.17.0"]),
+        (">= 5.20", vec!["5.17.0"]),
+        ("6.0", vec![]),
         ("2.0", vec![]),
     ] {
         let wanted = entry.parse::<ProviderEntry>().unwrap().resolve(Some(&recording), &Admitted::default());

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
         why: "It answers \"what breaks if we move?\" before anyone runs `init -upgrade`. Each line that the release \
               rejects is an error, and each that it deprecates is a notice. A minor that was not recorded takes the \
               answer of the recorded releases on both sides. Where they differ, or nothing is recorded, the finding \
-              is only a warning.",
+              is only a warning. A minor past the last recorded release of its major is judged by that release.",
         fix: "Change each line as the provider's upgrade guide says, and widen the constraints that refuse the \
               release. Or take the release out of the matrix.",
         example: EXAMPLE,
@@ -75,6 +75,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         findings.extend(lines(provider, &wanted));
         findings.extend(idle_blocks(provider, &wanted));
         findings.extend(unrecorded(provider, &wanted));
+        findings.extend(past_the_end(provider, &wanted));
     }
     findings
 }
@@ -103,6 +104,7 @@ fn refusals(provider: ProviderFacts, wanted: &[WantedRelease]) -> Vec<ModuleFind
 
 /// One finding for each line that wanted releases reject, may reject or deprecate.
 fn lines(provider: ProviderFacts, wanted: &[WantedRelease]) -> Vec<ModuleFinding> {
+    let Some(recording) = provider.tree.recording else { return Vec::new() };
     let telling = provider.tree.rejecting | provider.tree.deprecating;
     if !wanted.iter().any(|wanted| wanted.witnesses.overlaps(telling)) {
         return Vec::new();
@@ -111,7 +113,7 @@ fn lines(provider: ProviderFacts, wanted: &[WantedRelease]) -> Vec<ModuleFinding
     let mut findings = Vec::new();
     for (member, construct) in provider.constructs() {
         for answer in [Objection::Rejected, Objection::Unknown, Objection::Deprecated] {
-            let Some(labels) = labels(wanted, |wanted| construct.answer(wanted.witnesses) == Some(answer)) else {
+            let Some(labels) = labels(wanted, |wanted| wanted.answer(construct, recording) == Some(answer)) else {
                 continue;
             };
             let (severity, claim, ending) = match answer {
@@ -149,6 +151,19 @@ fn idle_blocks(provider: ProviderFacts, wanted: &[WantedRelease]) -> Vec<ModuleF
         Some(provider.finding(ID, (top, &construct.location), &kind, message).softened(Severity::Warning))
     };
     top.in_idle_blocks.iter().filter_map(finding).collect()
+}
+
+/// One notice, in the module that stands alone, if some wanted release was judged by an older one.
+fn past_the_end(provider: ProviderFacts, wanted: &[WantedRelease]) -> Option<ModuleFinding> {
+    let facts = provider.module;
+    let last = wanted.iter().find_map(|wanted| wanted.stand_in)?;
+    let labels = labels(wanted, |wanted| wanted.stand_in.is_some())?;
+    let head = facts.node().outline.head.as_ref().filter(|_| facts.graph.providers.stands_alone(facts.id))?;
+    let (subject, name) = (wording::subject(facts), provider.name());
+    let message = format!("{subject} was judged on {name} {last}, the last recorded release, in place of {labels}.");
+    let kind = format!("{} {labels} past the end", provider.source);
+    let finding = ModuleFinding::at(facts, ID, head, message).without_mention().because(&kind).of_kind(kind);
+    Some(finding.softened(Severity::Notice))
 }
 
 /// One warning, in the module that stands alone, if the table has no answer for some wanted release.

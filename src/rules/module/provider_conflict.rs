@@ -157,12 +157,17 @@ fn rejected_lines(provider: ProviderFacts, locked: &Locked) -> Vec<ModuleFinding
         return Vec::new();
     }
     let (subject, name) = (wording::subject(provider.module), provider.name());
+    let basis =
+        recording.stand_in(version).map(|last| format!(" That is judged by {last}, the last recorded release."));
+    let basis = basis.unwrap_or_default();
     let mut findings = Vec::new();
     for (member, construct) in provider.constructs().filter(|(_, it)| it.answer(witnesses) == Some(Objection::Rejected))
     {
         let (through, cause) = (provider.through(member), provider.cause(construct));
-        let message =
-            format!("{subject} locks {name} at {}, which rejects the code{through}: {cause}.", prose::code(version));
+        let message = format!(
+            "{subject} locks {name} at {}, which rejects the code{through}: {cause}.{basis}",
+            prose::code(version)
+        );
         let kind = format!("{version} locked {}", construct.description());
         findings.push(provider.finding(ID, (member, &construct.location), &kind, message));
     }

@@ -47,7 +47,7 @@ impl ModuleFacts<'_> {
 
     /// Whether the module, or one that it calls, uses this provider.
     pub fn uses_provider(&self, name: &crate::modules::provider::ProviderName) -> bool {
-        self.each_provider().any(|provider| name.matches(provider.source))
+        self.each_provider().any(|provider| name.matches(provider.source) || name.leads(provider.source))
     }
 
     /// The same, with the code that sets each bound.
