@@ -113,7 +113,8 @@ fn a_conflict_names_both_constraints_once() {
 #[test]
 fn without_a_matrix_nothing_about_versions_is_an_error() {
     let check = |repo: &Repo| repo.report(&["check"]);
-    assert_eq!(findings(&check(&module(">= 99", BACKEND))), ["warning constraint-conflict"]);
+    assert_eq!(findings(&check(&module("~> 1.4.50", BACKEND))), ["warning constraint-conflict"]);
+    assert!(findings(&check(&module(">= 1.99", BACKEND))).iter().all(|it| !it.contains("constraint-conflict")));
     let unknown = check(&module(">= 1.0", "locals { a = strcontain(1) }"));
     assert_eq!(findings(&unknown), ["warning version-broken"]);
     assert!(message(&unknown).contains("`strcontain()`, which no known release accepts"));

@@ -8,6 +8,7 @@ use indexmap::map::Entry;
 
 use super::detect::{self, DetectionScope};
 use super::feature::Feature;
+use super::hosts::ProviderHosts;
 use super::role::Applies;
 use super::{Cause, CauseKind, Versions, constraints};
 use crate::basics::prose;
@@ -39,6 +40,7 @@ pub struct Analysis {
     pub has_ephemeral_output: bool,
     /// For the name of a call, the first ephemeral output that only that call can make ephemeral.
     pub ephemeral_from_calls: HashMap<String, Location>,
+    pub provider_hosts: ProviderHosts,
     /// The template and mock files that were read or looked for, and where symlinks lead.
     pub templates: Vec<PathBuf>,
 }
@@ -114,6 +116,7 @@ impl Analysis {
             }));
         }
         self.causes.extend(causes);
+        self.provider_hosts.add(config);
         self.templates.extend(found.templates);
         self.has_ephemeral_output |= config.blocks("output").any(|(_, it)| it.body.attribute("ephemeral").is_some());
         for (call, place) in found.ephemeral_from_calls {

@@ -17,6 +17,7 @@ mod compatibility;
 mod constraints;
 mod detect;
 mod feature;
+mod hosts;
 mod inherit;
 mod role;
 #[cfg(test)]

@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
     page: RulePage {
         summary: "a module and its children admit no version together",
         why: "An engine must meet the constraints of every module that it loads. The rule only warns where the \
-              constraints admit some number but no known release of an engine, as `>= 1.50` does.",
+              constraints admit some number but no known release of an engine, as `~> 1.4.50` does. A floor past the \
+              newest known release is no conflict.",
         fix: "Widen one of the constraints that the finding names.",
         example: EXAMPLE,
     },
@@ -127,7 +128,8 @@ fn culprits<'t, 'g>(traces: &'t [Trace<'g>]) -> Option<Vec<&'t Trace<'g>>> {
 
 fn unreleased(facts: &ModuleFacts, engine: Engine) -> Option<ModuleFinding> {
     let admitted = Versions::of(engine).without(&facts.compatibility.refused);
-    if admitted.listed().next().is_some() || facts.policy.matrix.releases().any(|release| admitted.contains(release)) {
+    // A range that lies past the list counts too, since the list is only as new as this binary.
+    if admitted.oldest(engine).is_some() || facts.policy.matrix.releases().any(|release| admitted.contains(release)) {
         return None;
     }
     let traces = facts.trace_all(&Versions::of(engine), |compatibility| compatibility.refused.clone());

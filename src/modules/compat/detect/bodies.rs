@@ -180,6 +180,7 @@ impl<'a> Detector<'a> {
             }
             "module" => self.module_source(block),
             "resource" => self.destroy_provisioners(block),
+            "data" => self.remote_state_host(block),
             "import" => self.import(block),
             "moved" => self.moved(block),
             "terraform" => {
@@ -214,6 +215,7 @@ impl<'a> Detector<'a> {
             expr.contains(&|inner| inner.as_reference().is_some_and(|(root, _)| matches!(root, "var" | "local")))
         };
         for block in terraform.body.blocks.iter().filter(|it| !self.scope.config.is_replaced(terraform, it.name)) {
+            self.backend_host(block);
             let (id, found) = match block.name {
                 "backend" | "cloud" => ("backend-references", find_argument(&block.body, &is_computed)),
                 "encryption" => ("encryption-references", find_argument(&block.body, &refers_to_module)),

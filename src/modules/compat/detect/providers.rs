@@ -1,6 +1,6 @@
-//! Where providers come from.
+//! Where providers and remote state come from.
 
-use super::Detector;
+use super::{Detector, is_computed};
 use crate::modules::hcl::{Block, ExpressionKind};
 
 impl<'a> Detector<'a> {
@@ -8,6 +8,11 @@ impl<'a> Detector<'a> {
     pub(super) fn provider_sources(&mut self, terraform: &'a Block<'a>) {
         for provider in terraform.body.blocks_named("required_providers").flat_map(|block| &block.body.attributes) {
             let ExpressionKind::Object(settings) = &provider.value.kind else { continue };
+            for (name, value) in settings.iter().filter(|(_, value)| is_computed(value)) {
+                if let Some(name @ ("source" | "version")) = name.as_text() {
+                    self.note("required-providers-computed", name, value.span);
+                }
+            }
             let source = settings.iter().find(|(name, _)| name.as_text() == Some("source"));
             let Some(source) = source.and_then(|(_, source)| source.as_text()) else { continue };
             let address = source.to_lowercase();
@@ -16,6 +21,31 @@ impl<'a> Detector<'a> {
             if !name.unwrap_or(address).eq_ignore_ascii_case(provider.name) {
                 self.note("required-providers-other-source", source, provider.span);
             }
+        }
+    }
+
+    /// A block with no settings at all gets them from outside, and then the host is likely among them.
+    pub(super) fn backend_host(&mut self, block: &'a Block<'a>) {
+        let is_hosted = block.name == "cloud" || block.label(0) == "remote";
+        let has_settings = !block.body.attributes.is_empty() || !block.body.blocks.is_empty();
+        if is_hosted && has_settings && block.body.attribute("hostname").is_none() {
+            self.note("backend-default-hostname", if block.name == "cloud" { "cloud" } else { "remote" }, block.span);
+        }
+    }
+
+    pub(super) fn remote_state_host(&mut self, data: &'a Block<'a>) {
+        let config = self.scope.config;
+        let setting = |name| config.argument(("data", data.label(0), data.label(1)), name).map(|(_, it)| &it.value);
+        if data.label(0) == "terraform_remote_state"
+            && setting("backend").and_then(|backend| config.fixed_text(backend)).as_deref() == Some("remote")
+            && let Some(ExpressionKind::Object(settings)) =
+                setting("config").and_then(|it| config.resolve(it)).map(|it| &it.kind)
+            && settings.iter().all(|(name, _)| name.as_text().is_some_and(|name| name != "hostname"))
+        {
+            // With no instance, the data source is never read.
+            let is_optional = setting("count").or(setting("for_each")).is_some();
+            let id = if is_optional { "backend-default-hostname" } else { "remote-state-default-hostname" };
+            self.note(id, "remote", data.span);
         }
     }
 }
