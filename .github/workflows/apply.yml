@@ -70,9 +70,6 @@ permissions: {}
 # affects. Jobs wait for the state's lock, and the engine refuses a plan whose state has changed since. A run that comes
 # after that of a later commit is stopped by a comparison with that commit's review.
 
-env:
-  INPUT_WORKFLOW: ${{ toJSON(inputs) }}
-
 jobs:
   list:
     runs-on: ${{ inputs.runs-on }}
@@ -93,6 +90,7 @@ jobs:
       - id: list
         run: tfcheck workflow apply list
         env:
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.list.outputs.artifacts != '' }}
@@ -114,7 +112,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.list.outputs.wave-1) }}
+        include: ${{ fromJSON(needs.list.outputs.wave-1 || '[]') }}
     steps: &steps
       - uses: actions/checkout@v7
         with:
@@ -133,11 +131,14 @@ jobs:
         shell: bash
         env:
           BATCH: ${{ matrix.id }}
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
           TFCHECK_SECRETS: ${{ secrets.variables }}
       - name: Wait for the engines to save and unlock
         if: always()
         run: tfcheck workflow apply wait
+        env:
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
       # Plans hold secrets and stay on this runner. Only the redacted report is uploaded.
       - uses: actions/upload-artifact@v7
         if: always()
@@ -158,7 +159,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.list.outputs.wave-2) }}
+        include: ${{ fromJSON(needs.list.outputs.wave-2 || '[]') }}
     steps: *steps
 
   apply-3:
@@ -171,7 +172,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.list.outputs.wave-3) }}
+        include: ${{ fromJSON(needs.list.outputs.wave-3 || '[]') }}
     steps: *steps
 
   apply-4:
@@ -184,7 +185,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.list.outputs.wave-4) }}
+        include: ${{ fromJSON(needs.list.outputs.wave-4 || '[]') }}
     steps: *steps
 
   tfcheck:
@@ -207,5 +208,6 @@ jobs:
       - if: always()
         run: tfcheck workflow apply report
         env:
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
           INPUT_RESULTS: ${{ toJSON(needs.*.result) }}

@@ -65,9 +65,6 @@ permissions: {}
 concurrency:
   group: tfcheck-drift:${{ github.workflow }}:${{ inputs.directory }}:${{ inputs.workspace }}
 
-env:
-  INPUT_WORKFLOW: ${{ toJSON(inputs) }}
-
 jobs:
   list:
     runs-on: ${{ inputs.runs-on }}
@@ -84,6 +81,7 @@ jobs:
       - id: list
         run: tfcheck workflow drift list
         env:
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.list.outputs.artifacts != '' }}
@@ -104,7 +102,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.list.outputs.wave-1) }}
+        include: ${{ fromJSON(needs.list.outputs.wave-1 || '[]') }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -123,6 +121,7 @@ jobs:
         shell: bash
         env:
           BATCH: ${{ matrix.id }}
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
           TFCHECK_SECRETS: ${{ secrets.variables }}
       # Plans hold secrets and stay on this runner. Only the redacted report is uploaded.
@@ -153,5 +152,6 @@ jobs:
       - if: ${{ !cancelled() }}
         run: tfcheck workflow drift report
         env:
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
           INPUT_RESULTS: ${{ toJSON(needs.*.result) }}

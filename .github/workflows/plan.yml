@@ -66,9 +66,6 @@ permissions: {}
 concurrency:
   group: tfcheck-plan:${{ github.workflow }}:${{ inputs.directory }}:${{ inputs.workspace }}:${{ github.event.pull_request.number || github.ref }}
 
-env:
-  INPUT_WORKFLOW: ${{ toJSON(inputs) }}
-
 jobs:
   list:
     runs-on: ${{ inputs.runs-on }}
@@ -86,6 +83,7 @@ jobs:
       - id: list
         run: tfcheck workflow plan list
         env:
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.list.outputs.artifacts != '' }}
@@ -107,7 +105,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.list.outputs.wave-1) }}
+        include: ${{ fromJSON(needs.list.outputs.wave-1 || '[]') }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -126,6 +124,7 @@ jobs:
         shell: bash
         env:
           BATCH: ${{ matrix.id }}
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
           TFCHECK_SECRETS: ${{ secrets.variables }}
       # Plans hold secrets and stay on this runner. Only the redacted report is uploaded.
@@ -157,5 +156,6 @@ jobs:
       - if: always()
         run: tfcheck workflow plan report
         env:
+          INPUT_WORKFLOW: ${{ toJSON(inputs) }}
           INPUT_TOKEN: ${{ github.token }}
           INPUT_RESULTS: ${{ toJSON(needs.*.result) }}
