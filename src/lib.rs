@@ -10,6 +10,7 @@ mod config;
 #[doc(hidden)]
 pub mod fuzz;
 mod github;
+mod init;
 mod modules;
 mod plans;
 mod render;

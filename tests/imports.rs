@@ -11,7 +11,7 @@ use regex::Regex;
 /// The rooms from top to bottom. A room imports only from the rows below its own.
 const ROWS: &[&[&str]] = &[
     &["cli", "fuzz"],
-    &["github"],
+    &["github", "init"],
     &["run"],
     &["check", "render"],
     &["rules"],

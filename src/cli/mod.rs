@@ -6,6 +6,7 @@ mod applied;
 mod check;
 mod compat;
 mod explain;
+mod init;
 mod log;
 mod options;
 mod plan;
@@ -34,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write .tfcheck.yml and the workflows, and print what is left to do
+    Init(init::Args),
     /// Check a repository's plans and modules
     Check(check::Args),
     /// Check plans only
@@ -95,6 +98,7 @@ fn on_own_thread(command: Command) -> anyhow::Result<ExitCode> {
 
 fn run_command(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Init(args) => init::run(args),
         Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Compat(args) => compat::run(args),

@@ -38,3 +38,4 @@ pub use order::Turn;
 pub use read::{InstanceKey, StateRead, Upstream};
 pub use reason::PlanReason;
 pub use stack::{BackendArgument, SignIn, Stack, StackInputs, Tool};
+pub use variables::{is_automatic, stem_of_var_file};

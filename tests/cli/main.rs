@@ -16,6 +16,7 @@ mod edges;
 mod estate;
 mod fix;
 mod guards;
+mod init;
 mod interface;
 mod modules;
 mod pins;
