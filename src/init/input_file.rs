@@ -23,8 +23,8 @@ pub struct InputFile {
 }
 
 impl InputFile {
-    /// `stacks` are the folders of all stacks.
-    pub fn find(repository: &Repository, stacks: &BTreeSet<String>) -> Vec<Self> {
+    pub fn find(repository: &Repository) -> Vec<Self> {
+        let stacks = &repository.stacks;
         let mut names_below: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
         for folder in stacks {
             for scope in folders_above(folder).chain([folder.as_str()]) {

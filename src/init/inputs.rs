@@ -34,9 +34,8 @@ pub struct Assignment {
     pub with_unset_variables: Vec<String>,
 }
 
-/// `stacks` are the folders of all stacks, Terragrunt's included.
-pub fn assign(repository: &Repository, roots: &[RootModule], stacks: &BTreeSet<String>) -> Assignment {
-    let files = InputFile::find(repository, stacks);
+pub fn assign(repository: &Repository, roots: &[RootModule]) -> Assignment {
+    let (files, stacks) = (InputFile::find(repository), &repository.stacks);
     let mut by_scope: BTreeMap<(&str, Option<&str>), Vec<&InputFile>> = BTreeMap::new();
     for file in &files {
         by_scope.entry((&file.scope, file.meaning.stack.as_deref())).or_default().push(file);

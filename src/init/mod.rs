@@ -1,9 +1,9 @@
 //! Sets a repository up: works out its `.tfcheck.yml` and workflows from what it holds, and says what is left to do.
 //!
 //! `repository` asks git for the files and names, `root` reads what each root module needs, and `tools` tells the engine
-//! and the clouds. `input_file` finds the var files and backend files, `file_name` reads what each is for from its path, and
-//! `inputs` gives each root module its files. `config` and `workflows` put all that into text, and `steps` lists what
-//! only a person can do. Whatever is a guess is named there.
+//! and the clouds. `input_file` finds the var files and backend files, `file_name` reads what each is for from its path,
+//! and `inputs` gives each root module its files. `config` and `workflows` put all that into text, and `steps` lists
+//! what only a person can do. Whatever is a guess is named there.
 
 mod config;
 mod file_name;
@@ -47,7 +47,7 @@ pub fn set_up(dir: &Path) -> Result<Vec<String>> {
          a provider",
         code(settings.dir.display())
     );
-    let repository = Repository::around(&settings.dir);
+    let repository = Repository::around(&settings.dir, &estate);
     let tools = Tools::find(&repository, &settings.dir, &estate);
     let mut lines = Vec::new();
 
@@ -57,9 +57,8 @@ pub fn set_up(dir: &Path) -> Result<Vec<String>> {
     } else {
         let roots = estate.stacks.values().filter(|stack| stack.tool == Tool::Engine);
         let roots: Vec<RootModule> = roots.map(|stack| RootModule::read(&stack.dir, &repository.top)).collect();
-        let folders = estate.stacks.values().map(|stack| relative(&stack.dir, &repository.top)).collect();
-        inputs = inputs::assign(&repository, &roots, &folders);
-        let text = config::text(&inputs.folders, &repository.code_folders(&folders), &tools.clouds);
+        inputs = inputs::assign(&repository, &roots);
+        let text = config::text(&inputs.folders, &repository.code_folders(), &tools.clouds);
         lines.push(create(&repository.top, ".tfcheck.yml", &text)?);
     }
     // The rest is told from the configuration as every other command will read it.

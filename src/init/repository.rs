@@ -8,8 +8,9 @@ use ignore::WalkBuilder;
 use crate::basics::file::{self, Boundary, relative, repository_root};
 use crate::basics::git;
 use crate::modules::module::FileName;
+use crate::stacks::Estate;
 
-/// What is under a folder of such a name is not for a real stack.
+/// What is under a folder of such a name is not for a real stack, unless the folder holds one.
 const SAMPLE_FOLDERS: [&str; 7] = ["example", "examples", "tests", "testdata", "fixtures", "node_modules", "docs"];
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
@@ -18,21 +19,26 @@ pub struct Repository {
     pub top: PathBuf,
     /// The paths from `top` of the files that a checkout will have, but for samples and what is in hidden folders.
     pub files: BTreeSet<String>,
+    /// The folders of the stacks, from `top`.
+    pub stacks: BTreeSet<String>,
     /// `OWNER/NAME`, if the remote `origin` tells it.
     pub name: Option<String>,
     pub branch: String,
 }
 
 impl Repository {
-    pub fn around(dir: &Path) -> Self {
+    pub fn around(dir: &Path, estate: &Estate) -> Self {
         let top = repository_root(dir).unwrap_or(dir).to_owned();
+        let stacks: BTreeSet<String> = estate.stacks.values().map(|stack| relative(&stack.dir, &top)).collect();
+        let with_stacks: BTreeSet<&str> = stacks.iter().flat_map(|it| folders_above(it).chain([&**it])).collect();
+        let is_passed_over = |folder: &str| {
+            let name = folder.rsplit('/').next().unwrap_or(folder);
+            (name.starts_with('.') || SAMPLE_FOLDERS.contains(&name)) && !with_stacks.contains(folder)
+        };
         let mut files = files_under(&top);
-        files.retain(|path| {
-            let is_passed_over = |name: &str| name.starts_with('.') || SAMPLE_FOLDERS.contains(&name);
-            !path.split('/').rev().skip(1).any(is_passed_over) && top.join(path).is_file()
-        });
+        files.retain(|path| !folders_above(path).any(is_passed_over) && top.join(path).is_file());
         let name = git::ask(&top, &["config", "remote.origin.url"]).ok().and_then(|url| name_in(&url));
-        Self { files, name, branch: main_branch(&top), top }
+        Self { files, stacks, name, branch: main_branch(&top), top }
     }
 
     /// A file's text, which is empty if it cannot be read.
@@ -41,12 +47,12 @@ impl Repository {
         encoding_rs::UTF_8.decode(&bytes).0.into_owned()
     }
 
-    /// The folders of the `stacks`, and the others that would become stacks if a glob gave them var files.
-    pub fn code_folders(&self, stacks: &BTreeSet<String>) -> BTreeSet<String> {
+    /// The folders of the stacks, and the others that would become stacks if a glob gave them var files.
+    pub fn code_folders(&self) -> BTreeSet<String> {
         let code = self.files.iter().filter(|path| FileName::of(Path::new(path)).is_some());
         let folders = code.map(|path| folders_above(path).next().unwrap_or("."));
         let outside_modules = folders.filter(|folder| !folder.split('/').any(|name| name == "modules"));
-        outside_modules.map(str::to_owned).chain(stacks.iter().cloned()).collect()
+        outside_modules.map(str::to_owned).chain(self.stacks.iter().cloned()).collect()
     }
 }
 

@@ -199,7 +199,9 @@ fn writes_nothing_where_there_is_no_stack() {
 #[cfg(unix)]
 #[test]
 fn any_folder_name_stays_text() {
-    for name in ["a b", "no", "[x]*{env}", "it's \"so\": #1", "${{ github.token }}", " é\u{85}\n::error::x ", "a\\b"] {
+    for name in
+        ["a b", "no", "docs", "[x]*{env}", "it's \"so\": #1", "${{ github.token }}", " é\u{85}\n::error::x ", "a\\b"]
+    {
         let repo = Repo::new();
         repo.git(&["init"]).write(&format!("{name}/main.tf"), whole("app"));
         repo.write(&format!("{name}/dev.tfvars"), "size = 1\n").write(&format!("{name}/prod.tfvars"), "size = 2\n");
