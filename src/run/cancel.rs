@@ -15,7 +15,8 @@ pub(super) fn listen_silently() -> Result<()> {
 /// From now on, a signal cancels the run in place of ending the process.
 pub fn listen() -> Result<()> {
     // An engine that is interrupted twice exits without saving. A runner repeats its signal unasked, and a person does not.
-    let may_insist = std::io::stderr().is_terminal();
+    // Some runners give their steps a terminal.
+    let may_insist = std::io::stderr().is_terminal() && std::env::var_os("CI").is_none();
     let on_signal = move || {
         if interrupts() == 0 {
             let insisting =
