@@ -82,7 +82,11 @@ def save(histories: dict[str, History]) -> None:
         packed += zlib.compress(member, 9, wbits=31)
     releases = "provider\trecorded\tfrom bindings\twith borrowed shapes\n"
     for provider, history in sorted(histories.items()):
-        columns = [" ".join(history.versions), history.spell(history.bound), history.spell(history.run & ~history.shaped)]
+        columns = [
+            " ".join(history.versions),
+            history.spell(history.bound),
+            history.spell(history.run & ~history.shaped),
+        ]
         releases += "\t".join([provider, *columns]) + "\n"
     (DATA / "schemas.tsv.gz").write_bytes(packed)
     (DATA / "index.tsv").write_bytes(index.encode())

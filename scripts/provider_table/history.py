@@ -92,9 +92,9 @@ class History:
                     states = self.paths[key].states
                     attributes[key] = sum(states.get(state, 0) for state in ATTRIBUTE_STATES)
                 # Bindings call a single block required as soon as something inside it is.
-                if row.state == "required-block" and not row.shape and key in with_required:
-                    if not self.paths[key].states.get("required-block", 0) & self.run:
-                        row = row._replace(state="block")
+                is_doubtful = row.state == "required-block" and not row.shape and key in with_required
+                if is_doubtful and not self.paths[key].states.get("required-block", 0) & self.run:
+                    row = row._replace(state="block")
                 yield row
 
     def was_run_with(self, key: Key, releases: int) -> bool:
@@ -118,9 +118,9 @@ class History:
             guessed = [key for key in keys if not self.paths[key].present() & ~self.guessing(key)]
             for key, known in zip(guessed, (key for key in keys if key not in guessed), strict=False):
                 if not self.paths[key].present() & self.paths[known].present():
-                    path = self.paths.pop(key)
-                    self.paths[known].add("computed", "", path.present())
-                    for shape, having in path.shapes.items():
+                    misspelt = self.paths.pop(key)
+                    self.paths[known].add("computed", "", misspelt.present())
+                    for shape, having in misspelt.shapes.items():
                         self.paths[known].add("computed", shape, having)
 
     def guessing(self, key: Key) -> int:
