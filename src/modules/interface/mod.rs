@@ -96,6 +96,8 @@ struct Object {
     keys: InstanceKeys,
     /// Its `count` may be above 1.
     may_count_several: bool,
+    /// Whether its `lifecycle` block sets `enabled`.
+    has_enabled: bool,
     /// The `source` of a call.
     source: Option<Code>,
 }

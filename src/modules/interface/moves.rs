@@ -31,7 +31,7 @@ pub(super) fn fate<'a>(path: &str, old: &super::Object, new: InterfaceNode<'a>) 
     let keys = old.keys;
     let interface = new.interface();
     let in_place = interface.objects.get(path);
-    if in_place.is_some_and(|object| object.keys == keys || moves_by_itself(path, old, object.keys)) {
+    if in_place.is_some_and(|object| object.keys == keys || moves_by_itself(path, old, object)) {
         return Fate::Stays;
     }
     let mut arrivals = Vec::new();
@@ -64,13 +64,13 @@ pub(super) fn fate<'a>(path: &str, old: &super::Object, new: InterfaceNode<'a>) 
 }
 
 /// Terraform moves a resource to and from `[0]` when `count` comes or goes. It does not do that for a call, and it
-/// destroys any further instances.
-fn moves_by_itself(path: &str, old: &super::Object, new: InstanceKeys) -> bool {
+/// destroys any further instances. Only OpenTofu can run a call with `enabled`, and it moves that too.
+fn moves_by_itself(path: &str, old: &super::Object, new: &super::Object) -> bool {
     let is_count_change = matches!(
-        (old.keys, new),
+        (old.keys, new.keys),
         (InstanceKeys::None, InstanceKeys::Count) | (InstanceKeys::Count, InstanceKeys::None)
     );
-    is_count_change && !old.may_count_several && !path.starts_with("module.")
+    is_count_change && !old.may_count_several && (new.has_enabled || !path.starts_with("module."))
 }
 
 /// Whether the module declares an object with these keys at `address`. What lies in a remote module is taken on trust.

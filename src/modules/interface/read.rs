@@ -127,7 +127,9 @@ impl<'a> Declaration<'_, 'a> {
         };
         let source = self.code("source").filter(|_| self.block.name == "module");
         let may_count_several = self.argument("count").is_some_and(|(_, count)| !self.is_at_most_one(&count.value));
-        Object { place: self.place.clone(), keys, may_count_several, source }
+        let mut lifecycles = self.parts.iter().flat_map(|(_, part)| part.body.blocks_named("lifecycle"));
+        let has_enabled = lifecycles.any(|lifecycle| lifecycle.body.attribute("enabled").is_some());
+        Object { place: self.place.clone(), keys, may_count_several, has_enabled, source }
     }
 
     /// Whether `count` is 0, 1, or a choice between those.
