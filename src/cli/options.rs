@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use crate::basics::file;
 use crate::config::{FailOn, Flags, Settings};
 use crate::modules::fetch::Fetcher;
+use crate::modules::provider::SchemaFetcher;
 use crate::render::markdown::{self, Page};
 use crate::render::{Listing, json, sarif, terminal};
 use crate::report::RedactedReport;
@@ -53,14 +54,18 @@ pub struct ModuleOptions {
     /// Provider releases to support, such as aws=5.0,latest; may be repeated
     #[arg(long = "provider", value_name = "NAME=LIST")]
     pub providers: Vec<String>,
-    /// Also download and check the remote modules that are called
+    /// Also download and check the remote modules that are called, and the provider releases that you ask for and that are not recorded
     #[arg(long)]
     fetch: bool,
 }
 
 impl ModuleOptions {
     pub fn fetcher(&self) -> Result<Option<Fetcher>> {
-        self.fetch.then(Fetcher::for_command_line).transpose()
+        let mut fetcher = self.fetch.then(Fetcher::for_command_line).transpose()?;
+        if let Some(fetcher) = &mut fetcher {
+            fetcher.schemas = Some(SchemaFetcher::new(crate::run::schemas::fetch));
+        }
+        Ok(fetcher)
     }
 }
 

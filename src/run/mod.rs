@@ -7,7 +7,8 @@
 //! - `engine/` runs the engine in one stack. Its `Driver` gives a plan that is read and redacted, and applies it.
 //!
 //! The driver gives each stack the `secrets.rs` of the run, and credentials from `sign_in/`. `process.rs` starts each
-//! program, and passes a cancel on to it. `verify/` is apart from all this: it serves `compat --verify`.
+//! program, and passes a cancel on to it. Two parts stand apart from all this: `verify/` serves `compat --verify`, and
+//! `schemas.rs` gets the schemas of providers under `--fetch`.
 
 pub mod apply;
 pub mod cancel;
@@ -17,6 +18,7 @@ mod private;
 mod process;
 mod progress;
 mod schedule;
+pub mod schemas;
 mod secrets;
 mod sign_in;
 pub mod verify;

@@ -29,6 +29,7 @@ mod risks;
 mod rules;
 mod run;
 mod sarif;
+mod schemas;
 mod secrets;
 mod sources;
 mod stacks;

@@ -79,6 +79,23 @@ pub fn load_graph(dir: &Path, boundary: &file::Boundary) -> Result<module::Graph
     Ok(module::Graph::load(Files::head(boundary), &[dir.to_owned()]))
 }
 
+/// The modules in `dirs` and those that they call. Only the code can say which schemas are to be fetched, so it is read
+/// again if there were any.
+fn analyse(policies: &Policies, context: &Context, remote: Option<Remote>, dirs: &[PathBuf]) -> AnalysedGraph {
+    let load = || AnalysedGraph::load(Files::head(&policies.settings.boundary), remote, dirs, &|_| None);
+    let graph = load();
+    let entries = |id: ModuleId, source: &str| {
+        let policy = policies.of(&file::relative(&graph.nodes[id].dir, &policies.settings.dir));
+        policy.providers.entries_for(source).cloned().collect()
+    };
+    let schemas = context.fetcher.as_ref().and_then(|fetcher| fetcher.schemas.as_ref());
+    if schemas.is_some_and(|schemas| schemas.complete(&graph.providers, 0..dirs.len(), entries)) {
+        load()
+    } else {
+        graph
+    }
+}
+
 fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned: &[PathBuf]) -> Modules {
     rayon::spawn(Feature::read_table);
     let files = Files::head(&policies.settings.boundary);
@@ -89,7 +106,7 @@ fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned:
     found.extend(planned.iter().filter(|dir| dir.starts_with(&policies.settings.dir) && dir.is_dir()).cloned());
     found.sort();
     found.dedup();
-    let graph = AnalysedGraph::load(files, remote, &found, &|_| None);
+    let graph = analyse(policies, context, remote, &found);
     let mut ids = graph.local_closure(0..found.len(), |edge| !edge.from_test);
     let included: HashSet<&Path> =
         graph.nodes.iter().flat_map(|node| &node.outline.includes).map(PathBuf::as_path).collect();
@@ -132,7 +149,7 @@ fn single(
 ) -> Result<Modules> {
     const TOP: ModuleId = 0;
     let files = Files::head(&policies.settings.boundary);
-    let mut graph = AnalysedGraph::load(files, remote, std::slice::from_ref(&policies.settings.dir), &|_| None);
+    let mut graph = analyse(policies, context, remote, std::slice::from_ref(&policies.settings.dir));
     ensure!(graph.nodes[TOP].outline.head.is_some(), "the folder holds no module: it has no .tf or .tofu file");
     let verified = sight::weigh_passes(verified, &graph, TOP);
     let result =

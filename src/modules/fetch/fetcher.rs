@@ -24,6 +24,7 @@ use super::{archive, git};
 use crate::basics::https;
 use crate::basics::module_source::without_credentials;
 use crate::modules::module::{Fetched, Package};
+use crate::modules::provider::SchemaFetcher;
 
 const PARALLEL_DOWNLOADS: usize = 8;
 /// How many times one source may point to another.
@@ -59,6 +60,8 @@ const IN_THE_ACTION: Limits = Limits {
 
 /// Follows remote module calls. Downloads that are not cached go when it does.
 pub struct Fetcher {
+    /// Gets the schemas of providers too. It is set only where an engine may be started.
+    pub schemas: Option<SchemaFetcher>,
     web: Web,
     registries: Registries,
     store: Store,
@@ -97,7 +100,18 @@ impl Fetcher {
     fn new(web: Web, config: CliConfig, store: Store, limits: Limits) -> Self {
         let (started, asked, unpacked_bytes, packages) = Default::default();
         let registries = Registries::new(config);
-        Self { web, registries, store, limits, guesses_git: false, started, asked, unpacked_bytes, packages }
+        Self {
+            schemas: None,
+            web,
+            registries,
+            store,
+            limits,
+            guesses_git: false,
+            started,
+            asked,
+            unpacked_bytes,
+            packages,
+        }
     }
 
     pub(super) fn fetch_one(&self, source: &str) -> Result<Fetched> {

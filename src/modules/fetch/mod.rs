@@ -23,6 +23,7 @@ use anyhow::{Context, Result};
 
 pub use fetcher::Fetcher;
 pub use github::GitHubAccess;
+pub use store::cache_entry;
 
 use crate::basics::module_source::without_credentials;
 

@@ -72,6 +72,11 @@ impl Store {
     }
 }
 
+/// Where the user's cache keeps what `key` names, among the things of one `kind`. A user may have no cache folder.
+pub fn cache_entry(kind: &str, key: &str) -> Option<PathBuf> {
+    Some(user_cache()?.join("tfcheck").join(kind).join(digest(key)))
+}
+
 fn open(entry: &Path) -> Result<Stored> {
     let files = entry.join(FILES).canonicalize()?;
     let main = files.join(fs::read_to_string(entry.join(MAIN))?).canonicalize()?;

@@ -1,6 +1,7 @@
 //! Checks the arguments and nested blocks of a resource or a provider block against every recorded release at once.
 
 use super::construct::{Acceptance, Reception, SchemaUse};
+use super::row::MAX_DEPTH;
 use super::schema::Schema;
 use super::shape::Given;
 use super::{Construct, ReleaseSet};
@@ -49,19 +50,18 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
     }
 
     /// `parts` are the block that declares the resource, then those that override it.
-    pub fn resource(&mut self, parts: &[BlockInFile<'a>], schema: &Schema, recorded: ReleaseSet) {
+    pub fn resource(&mut self, parts: &[BlockInFile<'a>], schema: &Schema, reach: Acceptance) {
         let Some((file, block)) = parts.first() else { return };
         let start = (*file, block.span.start);
-        let reach = Acceptance::new(recorded);
         self.note(start, SchemaUse::Uses, None, reach.receive(schema.present, schema.deprecated));
         let items = self.top_items(parts, &RESOURCE_META);
         self.body(start, &items, schema, reach.enter(schema.present, schema.present));
     }
 
     /// What a provider block omits may come from the environment, so only what it holds is checked.
-    pub fn provider(&mut self, part: BlockInFile<'a>, schema: &Schema) {
+    pub fn provider(&mut self, part: BlockInFile<'a>, schema: &Schema, reach: Acceptance) {
         for item in self.top_items(&[part], &PROVIDER_META) {
-            self.item(item, schema, Acceptance::new(schema.present));
+            self.item(item, schema, reach.enter(schema.present, schema.present));
         }
     }
 
@@ -94,10 +94,11 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
     }
 
     fn item(&mut self, item: Item<'a>, parent: &Schema, reach: Acceptance) {
-        let Some(schema) = parent.child(item.name) else { return };
         let (file, _) = item.start;
         // JSON and the syntax of 0.11 write a block like an argument.
         let is_ambiguous = file.name.is_json || matches!(file.syntax, Syntax::Legacy(_));
+        let can_be_listed = !is_ambiguous && item.name != "_" && self.path.len() - self.type_length < MAX_DEPTH;
+        let Some(schema) = parent.child(item.name).or_else(|| can_be_listed.then(Schema::default)) else { return };
         let read_only = schema.present - schema.argument - schema.block;
         // An attribute that is a list of objects may be written as blocks, unless the schema describes its keys.
         let as_blocks = |attribute: ReleaseSet| attribute - schema.described();
@@ -136,7 +137,7 @@ impl<'a, 'f> BodyChecker<'a, 'f> {
 
     /// Checks the shape of an argument's value.
     fn value(&mut self, item: Item<'a>, value: &'a Expr<'a>, schema: &Schema, reach: Acceptance) {
-        if schema.has_changed_shape()
+        if (schema.has_changed_shape() || reach.has_fetched())
             && let Some(given) = Given::of(self.config, value)
         {
             let reach = reach.enter(schema.present, schema.shaped(|_| true));

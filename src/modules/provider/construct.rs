@@ -1,7 +1,7 @@
 //! A piece of code on which a provider's releases differ.
 
-use super::ReleaseSet;
 use super::shape::Shape;
+use super::{Recording, ReleaseSet};
 use crate::basics::prose::code;
 use crate::modules::module::Location;
 
@@ -51,6 +51,8 @@ pub struct Acceptance {
     pub open: ReleaseSet,
     /// The releases that have rejected the code so far.
     pub failed: ReleaseSet,
+    /// The releases that are blamed even for code that no other release takes.
+    fetched: ReleaseSet,
 }
 
 /// What the releases that get as far as a construct make of it.
@@ -62,21 +64,27 @@ pub struct Reception {
 }
 
 impl Acceptance {
-    pub fn new(open: ReleaseSet) -> Self {
-        Self { open, failed: ReleaseSet::default() }
+    /// The start of a check of some type of this kind.
+    pub fn new(recording: &Recording, kind: &str) -> Self {
+        Self { open: recording.covering(kind), failed: ReleaseSet::default(), fetched: recording.fetched() }
     }
 
-    /// It is `None` if there is nothing to tell, as the open releases all take the construct quietly or all reject it.
+    /// It is `None` if there is nothing to tell, as the open releases all take the construct quietly, or all
+    /// reject it and none of them was fetched.
     pub fn receive(self, accepting: ReleaseSet, deprecated: ReleaseSet) -> Option<Reception> {
-        let rejecting = self.open - accepting;
+        let rejecting = if self.open.overlaps(accepting) { self.open - accepting } else { self.open & self.fetched };
         let deprecating = self.open & accepting & deprecated;
-        let is_telling = self.open.overlaps(accepting) && !(rejecting | deprecating).is_empty();
+        let is_telling = !(rejecting | deprecating).is_empty();
         is_telling.then(|| Reception { rejecting, failing: self.failed | rejecting, deprecating })
+    }
+
+    pub fn has_fetched(self) -> bool {
+        self.open.overlaps(self.fetched)
     }
 
     /// The reach inside a construct that `accepting` take, and whose content the table lists for `known`.
     pub fn enter(self, accepting: ReleaseSet, known: ReleaseSet) -> Self {
-        Self { open: self.open & accepting & known, failed: self.failed | (self.open - accepting) }
+        Self { open: self.open & accepting & known, failed: self.failed | (self.open - accepting), ..self }
     }
 }
 

@@ -87,6 +87,17 @@ impl FromStr for ProviderName {
 }
 
 impl ProviderEntry {
+    /// The versions of which the newest would answer for this entry. It is `None` if the recording does.
+    pub(super) fn to_fetch(&self, recording: Option<&Recording>) -> Option<Admitted> {
+        let (wanted, answering) = match &self.form {
+            EntrySpelling::Latest => return Some(Admitted::default()),
+            EntrySpelling::Exact(version) => (Admitted::exactly(*version), minor_of(*version)),
+            EntrySpelling::Minor(version) => (minor_of(*version), minor_of(*version)),
+            EntrySpelling::Range(range) => (range.clone(), range.clone()),
+        };
+        recording.is_none_or(|recording| recording.admitted_by(&answering).is_empty()).then_some(wanted)
+    }
+
     /// `admitted` is what the module's constraints admit.
     pub fn resolve(&self, recording: Option<&Recording>, admitted: &Admitted) -> Vec<WantedRelease> {
         let versions = match &self.form {
@@ -166,11 +177,14 @@ fn latest(recording: &Recording, newest: usize) -> WantedRelease {
     WantedRelease { label: version.to_string(), versions, witnesses: recording.witnesses(version), stand_in: None }
 }
 
-fn minor_of(version: ProviderVersion) -> Admitted {
+pub(super) fn minor_of(version: ProviderVersion) -> Admitted {
     Admitted::between(version.start_of_minor(), version.next_minor())
 }
 
 fn witnesses(recording: &Recording, version: ProviderVersion, admitted: &Admitted) -> ReleaseSet {
+    if recording.admitted_by(&Admitted::exactly(version)).overlaps(recording.fetched()) {
+        return recording.witnesses(version);
+    }
     let minor = minor_of(version);
     let recorded = recording.admitted_by(&minor).newest().map_or(version, |position| recording.version(position));
     // A module that insists on a later patch than the recorded one may do so for what that patch added.

@@ -15,17 +15,21 @@
 //!
 //! A provider, type or path that the table has never seen is never blamed. Neither is code that every recorded release
 //! rejects: that is a plain mistake, which `terraform validate` finds, or it works on a release that was not recorded.
+//! Only a release that `fetching.rs` has added is blamed for such code, since it is the very release in question.
 
 mod bodies;
 mod construct;
+mod fetching;
 mod lock;
 mod matrix;
 mod narrow;
 mod near_miss;
+mod printed;
 mod reads;
 mod recording;
 mod release_set;
 mod requirements;
+mod row;
 mod schema;
 mod shape;
 mod table;
@@ -38,6 +42,7 @@ mod usage;
 mod version;
 
 pub use construct::{Construct, Objection};
+pub use fetching::{FetchedSchema, SchemaFetcher};
 pub use lock::{Lock, Locked};
 pub use matrix::{ProviderEntry, ProviderName, WantedRelease};
 pub use narrow::Narrowing;

@@ -199,10 +199,12 @@ impl<'a, 'r> Finder<'a, 'r> {
         span: ByteRange,
     ) {
         let mut schema = resource.schema;
-        let mut reach = Acceptance::new(resource.recording.all()).enter(schema.present, schema.present);
+        let mut reach = Acceptance::new(resource.recording, "resource").enter(schema.present, schema.present);
         let mut path = resource.path.clone();
         for (name, next) in names {
-            let Some(child) = schema.child(name) else { return };
+            // Deeper down, a name that no release has may be the key of a map.
+            let is_first = path.len() == resource.path.len();
+            let Some(child) = schema.child(name).or_else(|| is_first.then(Schema::default)) else { return };
             path.push(name);
             let deprecated = if verb == SchemaUse::Reads { child.deprecated } else { Default::default() };
             if let Some(reception) = reach.receive(child.present, deprecated) {
@@ -229,8 +231,8 @@ impl<'a, 'r> Finder<'a, 'r> {
     fn function(&mut self, call: &FunctionCall<'a>, span: ByteRange) {
         let ["provider", local_name] = call.namespace[..] else { return };
         let Some(recording) = self.providers.get(local_name).copied().filter(|_| !self.is_guarded) else { return };
-        let Some(schema) = Schema::of(recording, "function", call.name) else { return };
-        if let Some(reception) = Acceptance::new(recording.all()).receive(schema.present, schema.deprecated) {
+        let schema = Schema::of(recording, "function", call.name).unwrap_or_default();
+        if let Some(reception) = Acceptance::new(recording, "function").receive(schema.present, schema.deprecated) {
             let name = format!("provider::{local_name}::{}()", call.name);
             self.found
                 .push((recording, Construct::new(self.file.source.spanning(span), SchemaUse::Calls, name, reception)));

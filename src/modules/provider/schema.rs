@@ -2,9 +2,9 @@
 //!
 //! A type can have a thousand paths, of which a module uses a few, so no tree of them is built.
 
+use super::row::{PathUse, SchemaRow};
 use super::shape::Shape;
-use super::table::{self, PathUse, SchemaRow};
-use super::{Recording, ReleaseSet};
+use super::{Recording, ReleaseSet, table};
 
 /// What each recorded release says about a type, or about one path inside it.
 #[derive(Clone, Copy, Default)]

@@ -9,7 +9,7 @@ use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use flate2::bufread::GzDecoder;
 use foldhash::HashMap;
 
-use super::shape::Shape;
+use super::row::SchemaRow;
 use super::{Recording, ReleaseSet};
 
 static PACKED: &[u8] = include_bytes!("../../../data/providers/schemas.tsv.gz");
@@ -28,34 +28,23 @@ type Slot = &'static OnceLock<Vec<SchemaRow>>;
 
 static LOADED: LazyLock<Mutex<HashMap<String, Slot>>> = LazyLock::new(Mutex::default);
 
-/// What some releases say about one path inside a type. A path has a row for each state that it has been in.
-pub struct SchemaRow {
-    /// The names that lead to it, joined by dots. It is empty for the type itself.
-    pub path: Box<str>,
-    pub form: PathUse,
-    /// It is `None` where any type is allowed, or the source did not show it.
-    pub shape: Option<Shape>,
-    pub is_required: bool,
-    pub is_deprecated: bool,
-    pub releases: ReleaseSet,
-}
-
-/// How code may use a path.
-#[derive(Clone, Copy)]
-pub enum PathUse {
-    Argument,
-    Block,
-    ReadOnly,
-}
-
 /// The rows of a type, sorted by path. There are none if the table lacks the type.
 pub fn rows(recording: &Recording, kind: &str, name: &str) -> &'static [SchemaRow] {
     let key = [recording.source, kind, name].join("\t");
+    // Each fetched release makes a new recording, in which the positions differ.
+    let slot_key = format!("{key}\t{}", recording.fetched().len());
     let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-    let slot = *loaded.entry(key.clone()).or_insert_with(|| Box::leak(Box::default()));
+    let slot = *loaded.entry(slot_key).or_insert_with(|| Box::leak(Box::default()));
     // Other threads may load other types meanwhile.
     drop(loaded);
-    slot.get_or_init(|| load(recording, &key).unwrap_or_default())
+    slot.get_or_init(|| {
+        let mut rows = load(recording, &key).unwrap_or_default();
+        if !recording.fetched().is_empty() {
+            rows.extend(recording.printed().flat_map(|(release, schema)| schema.rows(kind, name, release)));
+            rows.sort_by(|a, b| a.path.cmp(&b.path));
+        }
+        rows
+    })
 }
 
 /// The name of every resource type that some release has. This inflates a large part of the table.
@@ -86,31 +75,11 @@ fn load(recording: &Recording, key: &str) -> Option<Vec<SchemaRow>> {
         let (state, rest) = rest.split_once('\t')?;
         let (shape, runs) = rest.split_once('\t')?;
         if runs != last_set.0 {
-            last_set = (runs, recording.parse_set(runs)?);
+            last_set = (runs, recording.parse_set(runs)? - recording.fetched());
         }
         rows.push(SchemaRow::new(path, state, shape, last_set.1));
     }
     Some(rows)
-}
-
-impl SchemaRow {
-    fn new(path: &str, state: &str, shape: &str, releases: ReleaseSet) -> Self {
-        let usage = state.strip_suffix(",deprecated").unwrap_or(state);
-        let form = match usage {
-            "required" | "optional" => PathUse::Argument,
-            "required-block" | "block" => PathUse::Block,
-            _ => PathUse::ReadOnly,
-        };
-        let is_required = matches!(usage, "required" | "required-block");
-        Self {
-            path: path.into(),
-            form,
-            shape: Shape::named(shape),
-            is_required,
-            is_deprecated: usage != state,
-            releases,
-        }
-    }
 }
 
 /// The text of a member from the first row that starts with `prefix`, to the last such row or a little past it.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::bodies::{BlockInFile, BodyChecker};
+use super::construct::Acceptance;
 use super::reads::{self, Instances, KnownResource, Resources};
 use super::requirements::{Requirements, source_address, type_name};
 use super::schema::Schema;
@@ -98,7 +99,11 @@ impl<'a> Collector<'a> {
         let name = type_name(recording.source);
         if let Some(schema) = Schema::of(recording, "provider", name) {
             let mut constructs = Vec::new();
-            BodyChecker::new(config, vec!["provider", name], &mut constructs).provider(part, &schema);
+            BodyChecker::new(config, vec!["provider", name], &mut constructs).provider(
+                part,
+                &schema,
+                Acceptance::new(recording, "provider"),
+            );
             if !constructs.is_empty() && (has_nothing_to_plan(config) || config.may_use_provider(part.1)) {
                 own.configuration.append(&mut constructs);
             }
@@ -122,9 +127,13 @@ impl<'a> Collector<'a> {
         let (recording, own) = self.provider(local_name);
         own.is_used = true;
         let Some(recording) = recording else { return };
-        let Some(schema) = Schema::of(recording, kind, name) else { return };
+        let schema = Schema::of(recording, kind, name).unwrap_or_default();
         let path = if kind == "resource" { vec![name] } else { vec![kind, name] };
-        BodyChecker::new(config, path.clone(), &mut own.constructs).resource(parts, &schema, recording.all());
+        BodyChecker::new(config, path.clone(), &mut own.constructs).resource(
+            parts,
+            &schema,
+            Acceptance::new(recording, kind),
+        );
         let instances = match (argument("count"), argument("for_each")) {
             (None, None) => Instances::One,
             _ => Instances::Many,

@@ -173,11 +173,14 @@ fn unrecorded(provider: ProviderFacts, wanted: &[WantedRelease]) -> Option<Modul
         labels(wanted, |wanted| wanted.witnesses.is_empty() && provider.tree.admitted.overlaps(&wanted.versions))?;
     let head = facts.node().outline.head.as_ref().filter(|_| facts.graph.providers.stands_alone(facts.id))?;
     let reason = match provider.tree.recording {
-        Some(recording) => format!("the recorded releases go from {}", releases(recording, recording.all())),
+        Some(recording) => format!("the record covers only {}", releases(recording, recording.all())),
         None => "no release of it is recorded, so only its constraints were checked".to_owned(),
     };
     let module = prose::continued(&wording::subject(facts));
-    let message = format!("Whether {module} works with {} {labels} is unknown: {reason}.", provider.name());
+    let message = format!(
+        "Whether {module} works with {} {labels} is unknown: {reason}. On the command line, `--fetch` can get any published release.",
+        provider.name()
+    );
     let kind = format!("{} {labels} unrecorded", provider.source);
     let finding = ModuleFinding::at(facts, ID, head, message).without_mention().because(&kind).of_kind(kind);
     Some(finding.softened(Severity::Warning))

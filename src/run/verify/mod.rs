@@ -6,7 +6,7 @@
 
 mod copy;
 mod engine;
-mod installed;
+pub(super) mod installed;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
