@@ -21,6 +21,6 @@ mod run;
 pub mod stacks;
 
 #[doc(hidden)]
-pub use cli::run;
+pub use cli::main;
 #[doc(hidden)]
 pub use rules::examples as rule_examples;

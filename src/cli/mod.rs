@@ -72,7 +72,7 @@ enum Command {
 }
 
 /// Runs the command that the process's arguments name.
-pub fn run() -> ExitCode {
+pub fn main() -> ExitCode {
     let cli = Cli::parse();
     log::start();
     if let Err(error) = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global() {
