@@ -5,8 +5,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::calls::call_readers;
-use super::{Cause, CauseKind, Compatibility, Feature};
+use super::{Cause, CauseKind, Compatibility, Feature, Versions};
 use crate::modules::hcl::{Expr, ExpressionKind};
 use crate::modules::module::{Call, Config, Location};
 
@@ -59,8 +58,9 @@ impl ProviderHosts {
     }
 
     /// The causes in a call for which only one side names a provider's host. An engine that sees two providers refuses
-    /// to pass one for the other. Without `providers`, it runs the child without the caller's settings.
-    pub fn mismatches(&self, call: &Call, child: &Self) -> Vec<Cause> {
+    /// to pass one for the other. Without `providers`, it runs the child without the caller's settings. `readers` are
+    /// the releases that see the call.
+    pub fn mismatches(&self, call: &Call, readers: &Versions, child: &Self) -> Vec<Cause> {
         let passed = self.passed.get(&call.name);
         let mut pairs: Vec<(&String, &String)> = match passed {
             Some(passed) => passed.iter().map(|(theirs, own)| (theirs, own)).collect(),
@@ -75,7 +75,7 @@ impl ProviderHosts {
         let cause = |(theirs, own): (&String, &String)| {
             let source = child.hosted(theirs).xor(self.hosted(own))?;
             let feature = Feature::named(source.feature)?;
-            let apart = feature.absent.and(&call_readers(call));
+            let apart = feature.absent.and(readers);
             let compatibility = match passed {
                 Some(_) => Compatibility::of_code(apart, &feature.doubtful),
                 None => Compatibility { suspect: apart, ..Compatibility::default() },

@@ -85,7 +85,7 @@ impl Inherited {
             own.faults.extend(calls::mismatch(node, call, child_node));
             own.faults.extend(calls::features(node, call, Some(child_node)));
             let [hosts, child_hosts] = [node, child_node].map(|it| &it.analysis.engines.provider_hosts);
-            own.faults.extend(hosts.mismatches(call, child_hosts));
+            own.faults.extend(hosts.mismatches(call, &call_readers(call), child_hosts));
             own.unchecked.extend(child.unchecked.clone());
             own.has_malformed |= child.has_malformed;
             own.tree_size = own.tree_size.saturating_add(child.tree_size).saturating_add(1);
