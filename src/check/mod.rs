@@ -4,6 +4,7 @@
 //! (`modules/`), has the rules judge both, and redacts the result. It knows nothing of GitHub or of output formats.
 
 pub mod applied;
+mod downstream;
 mod expected;
 mod locate;
 mod made;
@@ -123,6 +124,15 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
     }
     refuse_changes_without_base(&plans, &context.base, policies.settings)?;
 
+    let mut of_readers = match context.modules {
+        ModuleSelection::Tree => downstream::survey(policies, &context.base, &mut plans, &file_folders),
+        _ if !made.applies.is_empty() => downstream::survey(policies, &context.base, &mut plans, &file_folders),
+        _ => Vec::new(),
+    };
+    if context.reviewed.is_none() {
+        downstream::doubt_stale(&mut plans);
+    }
+
     let since::Compared { since, objections } = since::compare(&mut plans, context);
     let judge_plan = |index: usize| {
         rules::plan::judge(&PlanFacts {
@@ -139,7 +149,9 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
     if context.modules != ModuleSelection::Reports {
         locate::in_checkout(&mut findings, policies.settings, &file_folders);
     }
-    findings.extend(module_findings);
+    of_readers.extend(downstream::judge_plans(policies, &plans));
+    findings.extend(of_readers);
+    findings.extend(downstream::still_open(module_findings, &plans));
     let run_facts = RunFacts {
         policies,
         plans: plans.iter().map(|plan| plan.name.as_str()).collect(),

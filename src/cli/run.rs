@@ -55,7 +55,7 @@ struct Which {
     /// Every stack
     #[arg(long)]
     all: bool,
-    /// One stack, or each stack of one folder; may be repeated
+    /// One stack, or each stack of one folder, with those that read what it changes; may be repeated
     #[arg(long = "stack", value_name = "NAME")]
     stacks: Vec<String>,
 }
@@ -82,7 +82,6 @@ pub fn run(command: Command) -> Result<ExitCode> {
     let base = args.which.base.as_ref().map(|base| read_base(base, &settings)).transpose()?.unwrap_or_default();
     let estate = Estate::load(&settings, &base)?;
     let names = args.which.names(&estate, &settings, &base)?;
-    let turns = estate.order(names.iter().map(String::as_str));
     let jobs = args.jobs.map_or(RunOptions::DEFAULT_JOBS, NonZeroUsize::get);
     let options = RunOptions { engine: args.engine.clone(), jobs, ..RunOptions::from_environment()? };
     let mut context = Context { base, approval: args.options.approval(), ..Context::default() };
@@ -93,11 +92,16 @@ pub fn run(command: Command) -> Result<ExitCode> {
 
     cancel::listen()?;
     let policies = check::policies(&settings, &context.base);
+    let readers = match apply {
+        Some(_) => run::readers::reviewed(&estate, &policies, &options, &names, context.reviewed.as_ref()),
+        None => estate.readers_of(&names),
+    };
+    let turns = estate.order(names.iter().chain(&readers).map(String::as_str));
     let made = if apply.is_some() {
         let conditions = Conditions { context: &context, applied_earlier: &BTreeSet::new() };
-        run::apply::run(&policies, &options, &turns, &conditions)?
+        run::apply::run((&estate, &policies), &options, &turns, &conditions)?
     } else {
-        run::plan::run(&policies, &options, &turns)?
+        run::plan::run((&estate, &policies), &options, &turns, &readers)?
     };
     let code = args.options.finish(check::run_made(&policies, &context, made)?, &settings)?;
     Ok(if cancel::is_cancelled() { ExitCode::from(2) } else { code })

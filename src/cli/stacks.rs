@@ -13,6 +13,7 @@ use crate::basics::base::Baseline;
 use crate::basics::file::{Boundary, relative};
 use crate::basics::prose::{self, inert, printable};
 use crate::config::{Flags, Policies, Settings};
+use crate::render::mermaid_text;
 use crate::stacks::{Estate, StateRead, Upstream};
 
 /// The arguments of `tfcheck stacks`.
@@ -120,13 +121,9 @@ fn json(estate: &Estate, dir: &Path, out: &mut dyn Write) -> io::Result<()> {
 /// An arrow leads from each stack to those that come after it.
 fn flowchart(estate: &Estate, out: &mut dyn Write) -> io::Result<()> {
     let numbers: HashMap<&String, usize> = estate.stacks.keys().zip(1..).collect();
-    // Mermaid reads `#35;` as the character with that number.
-    let escaped = |it: char| {
-        if it.is_alphanumeric() || " /._-".contains(it) { it.to_string() } else { format!("#{};", u32::from(it)) }
-    };
     writeln!(out, "flowchart LR")?;
     for name in estate.stacks.keys() {
-        writeln!(out, "  s{}[\"{}\"]", numbers[name], name.chars().map(escaped).collect::<String>())?;
+        writeln!(out, "  s{}[\"{}\"]", numbers[name], mermaid_text(name))?;
     }
     for (name, stack) in &estate.stacks {
         for upstream in &stack.after {

@@ -1,5 +1,6 @@
 //! `tfcheck workflow`: the steps of the reusable workflows. It is hidden, and can change with any release.
 
+use std::collections::BTreeSet;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context as _, Result, anyhow};
@@ -61,13 +62,24 @@ fn list(call: &Call, exchange: &Exchange) -> Result<ExitCode> {
     let runner = Runner::new(&environment, inputs.token.as_deref());
     runner.set_outputs(&[("artifacts", call.artifact_prefix())]);
     let schedule = Session::open(&environment, inputs).and_then(|session| {
-        let Prepared { settings, context, affected, .. } = Prepared::new(&session, &runner)?;
-        Schedule::new(
-            call,
-            &Policies::new(&settings, &context.base),
-            &Estate::load(&settings, &context.base)?,
-            &affected,
-        )
+        let Prepared { settings, context, affected, rules, .. } = Prepared::new(&session, &runner)?;
+        let (policies, estate) = (Policies::new(&settings, &context.base), Estate::load(&settings, &context.base)?);
+        let mut names = BTreeSet::from_iter(affected);
+        let mut readers = BTreeSet::new();
+        match call.workflow {
+            Workflow::Plan => readers = estate.readers_of(&names),
+            Workflow::Apply => {
+                let mut review = session.review(rules);
+                if let Some(Err(fault)) = review.as_mut().map(|review| session.read_batch(review)) {
+                    runner
+                        .warn(&format!("The readers that other pull requests of this push showed are left: {fault}."));
+                }
+                let (options, reviewed) = (call.run_options(RunOptions::default())?, session.reviewed(review.as_ref()));
+                names.extend(run::readers::reviewed(&estate, &policies, &options, &names, reviewed.as_ref()));
+            }
+            Workflow::Drift => {}
+        }
+        Schedule::new(call, &policies, &estate, &names, readers)
     });
     // The last job shows the error in the comment.
     let schedule = schedule.map_err(|error| runner.redact(&format!("{error:#}")).into_owned());
@@ -123,6 +135,10 @@ fn run_batch(
     let mut turns = estate.order(schedule.batches.iter().flat_map(|batch| &batch.stacks).map(String::as_str));
     let own: foldhash::HashSet<&String> = batch.stacks.iter().collect();
     turns.retain(|turn| own.contains(&turn.stack.name));
+    if call.workflow == Workflow::Drift {
+        // Drift is what differs from the states as they are, so nothing is previewed.
+        turns.iter_mut().for_each(|turn| turn.waits_for.clear());
+    }
     let start = || {
         let mut options = call.run_options(RunOptions::from_environment()?)?;
         options.provider_cache.get_or_insert_with(|| exchange.providers());
@@ -132,13 +148,13 @@ fn run_batch(
         cancel::listen()?;
         if call.workflow == Workflow::Apply {
             run::apply::run(
-                policies,
+                (estate, policies),
                 &options,
                 &turns,
                 &Conditions { context, applied_earlier: &exchange.applied(schedule) },
             )
         } else {
-            run::plan::run(policies, &options, &turns)
+            run::plan::run((estate, policies), &options, &turns, &schedule.readers)
         }
     };
     start().or_else(|fault| {

@@ -1,5 +1,6 @@
 //! Why a resource is destroyed or replaced, in the words that findings and renderers share.
 
+use super::upstream::changed_outputs;
 use super::{Action, Resource};
 use crate::basics::prose::{self, code};
 
@@ -11,6 +12,9 @@ impl Resource {
 
     /// The end of a sentence about the action: `, because a changes`, ` (tainted)`, or nothing.
     pub fn cause(&self) -> String {
+        if !self.caused_by.is_empty() {
+            return format!(", because {}", changed_outputs(&self.caused_by));
+        }
         let forcing: Vec<String> = match self.action {
             Action::Replace => self.forcing_attributes().map(code).collect(),
             _ => Vec::new(),

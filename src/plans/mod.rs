@@ -21,6 +21,7 @@ mod redact;
 pub mod risk;
 pub mod stateful;
 mod stored;
+mod upstream;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -36,6 +37,7 @@ pub use address_patterns::AddressPatterns;
 pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 pub use fingerprint::{Detail, FormerDigests, HashedChange, HashedEdit, HashedPlan, HashedValue, VolatilePath};
 pub use identity::{StackChoice, StackIdentity};
+pub use upstream::{OutputNames, StaleRead};
 
 use crate::basics::finding::Severity;
 use crate::basics::module_source::ModuleSource;
@@ -91,6 +93,15 @@ pub struct Plan {
     pub partial: Vec<Partial>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedCheck>,
+    /// The stacks against whose planned outputs this plan was made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upstream: Vec<String>,
+    /// The outputs that the change alters, and that this plan was not made against.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale_reads: Vec<StaleRead>,
+    /// The plan was made for an apply, once the stacks that it comes after were applied.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_order: bool,
     /// The rule `drift` is off for this stack, so only the JSON report shows its drift.
     #[serde(skip)]
     pub hides_drift: bool,
@@ -130,6 +141,9 @@ pub struct Resource {
     /// The engine's reason for the action, as a short phrase: `no longer in the configuration`, `tainted`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// In a preview, the outputs of other stacks that bring the change about, by stack.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub caused_by: OutputNames,
     /// The changed top-level attributes and blocks.
     #[serde(default, with = "stored::attributes")]
     #[schemars(with = "BTreeMap<String, ValueChange>")]
@@ -272,6 +286,11 @@ impl Plan {
         self.unmasked_name.as_deref().unwrap_or(&self.name)
     }
 
+    /// Whether the stack could not be previewed, so that this plan is no review of it.
+    pub fn is_held_back(&self) -> bool {
+        self.stale_reads.iter().any(|read| read.obstacle.is_some())
+    }
+
     pub fn totals(&self) -> Totals {
         self.resources.iter().sum()
     }
@@ -294,6 +313,7 @@ impl Resource {
             create_before_destroy: false,
             keeps_old_object: false,
             reason: None,
+            caused_by: OutputNames::new(),
             attributes: Attributes::new(),
             fingerprint: None,
             id_digest: None,

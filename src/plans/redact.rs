@@ -78,6 +78,9 @@ impl Plan {
             fault,
             partial: _,
             failed_checks,
+            upstream,
+            stale_reads,
+            is_in_order: _,
             hides_drift: _,
         } = self;
         for diagnostic in diagnostics {
@@ -90,6 +93,10 @@ impl Plan {
             names.rewrite_all(file);
         }
         names.rewrite_all(folder);
+        names.rewrite_all(upstream);
+        for read in stale_reads {
+            read.redact(&names);
+        }
         if let Some(identity) = identity {
             identity.redact(&names);
         }
@@ -166,6 +173,7 @@ fn redact_resource(resource: &mut Resource, redactor: &Redactor) {
         create_before_destroy: _,
         keeps_old_object: _,
         reason,
+        caused_by,
         attributes,
         fingerprint: _,
         id_digest: _,
@@ -183,6 +191,7 @@ fn redact_resource(resource: &mut Resource, redactor: &Redactor) {
     }
     let names = redactor.patterns_only();
     names.rewrite_all(deposed.iter_mut().chain(reason).chain([type_name]));
+    super::upstream::redact_names(caused_by, &names);
     for (name, change) in attributes {
         redact_entry(name, change, redactor);
         names.rewrite(name);

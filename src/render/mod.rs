@@ -41,3 +41,11 @@ fn url_path(path: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
     utf8_percent_encode(path, ESCAPED).to_string()
 }
+
+/// A text for a label in a Mermaid graph, which reads `#35;` as the character with that number.
+pub fn mermaid_text(text: &str) -> String {
+    let escaped = |it: char| {
+        if it.is_alphanumeric() || " /.,_-".contains(it) { it.to_string() } else { format!("#{};", u32::from(it)) }
+    };
+    text.chars().map(escaped).collect()
+}

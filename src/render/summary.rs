@@ -146,6 +146,7 @@ pub fn stack(plan: &Plan) -> String {
     let status = match plan.status {
         Status::Failed => Some("failed".to_owned()),
         Status::Unreadable => Some("incomplete".to_owned()),
+        _ if !plan.stale_reads.is_empty() => Some("not previewed".to_owned()),
         Status::NoChanges => Some("no changes".to_owned()),
         Status::Changes => None,
     };
@@ -153,6 +154,12 @@ pub fn stack(plan: &Plan) -> String {
     let outputs = (!plan.outputs.is_empty()).then(|| count(plan.outputs.len(), "output"));
     let warnings = Some(warnings(plan).count()).filter(|number| *number > 0).map(|number| count(number, "warning"));
     status.into_iter().chain(counts).chain(outputs).chain(warnings).collect::<Vec<_>>().join(", ")
+}
+
+/// What a previewed plan rests on, to follow the word "is".
+pub fn upstream(plan: &Plan) -> Option<String> {
+    let stacks = prose::list(plan.upstream.iter().map(code), 5);
+    (!stacks.is_empty()).then(|| format!("planned against the new outputs of {stacks}"))
 }
 
 pub fn errors(plan: &Plan) -> impl Iterator<Item = &Diagnostic> {

@@ -2,9 +2,10 @@
 //!
 //! A rule is one file that holds a [`Rule`]: its id, its default severity, its page and its logic. The file stands in
 //! the folder for what the rule looks at, whose `mod.rs` has the facts that it is given: `plan/`, `module/`, `apply/`,
-//! or `run/` for the run as a whole. `ARCHITECTURE.md` has the steps for adding one.
+//! `downstream/`, or `run/` for the run as a whole. `ARCHITECTURE.md` has the steps for adding one.
 
 pub mod apply;
+pub mod downstream;
 pub mod module;
 mod page;
 pub mod plan;
@@ -13,6 +14,7 @@ pub mod run;
 
 pub use page::{Example, RulePage};
 
+use self::downstream::ReaderFacts;
 use self::module::{ModuleFacts, ModuleFinding};
 use self::plan::PlanFacts;
 use self::run::RunFacts;
@@ -38,6 +40,8 @@ pub enum Check {
     Module(fn(&ModuleFacts) -> Vec<ModuleFinding>),
     /// Runs for each apply.
     Apply(fn(&Apply) -> Vec<Finding>),
+    /// Runs for each stack that reads an output which the change alters or removes.
+    Reader(fn(&ReaderFacts) -> Vec<Finding>),
     /// Runs once, on the change. A job that reads a report keeps what the report says, as it may lack the checkout.
     Change(fn(&RunFacts) -> Vec<Finding>),
     /// Runs once, on the configuration and the plans of this run.
@@ -63,6 +67,8 @@ pub static RULES: &[&Rule] = &[
     &plan::plan_differs::RULE,
     &apply::apply_failed::RULE,
     &plan::plan_partial::RULE,
+    &downstream::output_missing::RULE,
+    &downstream::upstream_changed::RULE,
     &plan::check_failed::RULE,
     &plan::protected_resource::RULE,
     &plan::max_destroy::RULE,

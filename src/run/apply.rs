@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::engine::{Driver, Purpose, RunOptions};
+use super::engine::{Driver, Purpose, Reading, RunOptions};
 use super::progress::Progress;
-use super::{cancel, schedule};
+use super::{cancel, readers, schedule};
 use crate::basics::base::{Base, Baseline, Before};
 use crate::basics::file;
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::prose::{code, list, shortened};
+use crate::basics::redact::Secrets;
 use crate::check::{self, Context, Made};
 use crate::config::{FailOn, Policies, Settings, Values};
 use crate::plans::apply::{Apply, ApplyStatus};
@@ -32,12 +33,25 @@ struct StackResult {
     /// `None` if the stack was not even planned.
     plan: Option<Plan>,
     apply: Apply,
+    /// What must stay hidden in its readers.
+    secrets: Secrets,
+}
+
+impl StackResult {
+    fn unplanned(name: &str, cause: String) -> Self {
+        Self { plan: None, apply: Apply::not_applied(name, cause), secrets: Secrets::default() }
+    }
 }
 
 /// An apply for each stack, which says why if it did not happen, and the plans that were made on the way.
-pub fn run(policies: &Policies, options: &RunOptions, turns: &[Turn], conditions: &Conditions) -> Result<Made> {
+pub fn run(
+    (estate, policies): (&Estate, &Policies),
+    options: &RunOptions,
+    turns: &[Turn],
+    conditions: &Conditions,
+) -> Result<Made> {
     let stacks: Vec<&Stack> = turns.iter().map(|turn| turn.stack).collect();
-    let driver = Driver::new(policies, options, &stacks)?;
+    let driver = Driver::new(policies, options, estate, &stacks)?;
     let waits: foldhash::HashMap<&str, _> =
         turns.iter().map(|turn| (turn.stack.name.as_str(), &turn.waits_for)).collect();
     let results = Progress::of(policies, turns.len(), |progress| {
@@ -48,15 +62,18 @@ pub fn run(policies: &Policies, options: &RunOptions, turns: &[Turn], conditions
             let is_missing = |it: &&&str| !applied.contains(**it) && !conditions.applied_earlier.contains(**it);
             let missing: Vec<String> = waits[stack.name.as_str()].iter().filter(is_missing).map(code).collect();
             let result = if cancel::is_cancelled() {
-                StackResult { plan: None, apply: Apply::not_applied(&name, CANCELLED.to_owned()) }
+                StackResult::unplanned(&name, CANCELLED.to_owned())
             } else if missing.is_empty() {
-                plan_and_apply(&driver, stack, conditions, progress)
+                let sources = estate.sources_of(stack);
+                let read = upstream.iter().filter(|(source, _)| sources.contains(source.name.as_str()));
+                let secrets = read.fold(Secrets::default(), |all, (_, result)| all.merged(result.secrets.clone()));
+                plan_and_apply(&driver, stack, secrets, conditions, progress)
             } else {
                 let cause = format!(
                     "it comes after {}, which must be applied first. Then run the apply again",
                     list(missing, 3)
                 );
-                StackResult { plan: None, apply: Apply::not_applied(&name, cause) }
+                StackResult::unplanned(&name, cause)
             };
             let tally = result.apply.tally().map(|tally| format!(", {tally}")).unwrap_or_default();
             progress.finish(&name, &format!("{}{tally}", result.apply.status.words()));
@@ -64,7 +81,7 @@ pub fn run(policies: &Policies, options: &RunOptions, turns: &[Turn], conditions
         })
     });
     let mut made = Made { folders: stacks.iter().map(|stack| stack.dir.clone()).collect(), ..Made::default() };
-    for StackResult { plan, apply } in results {
+    for StackResult { plan, apply, .. } in results {
         made.plans.extend(plan);
         made.applies.push(apply);
     }
@@ -84,10 +101,17 @@ pub fn follow_later_commits(estate: &Estate, settings: &Settings, options: &RunO
     }
 }
 
-fn plan_and_apply(driver: &Driver, stack: &Stack, conditions: &Conditions, progress: &Progress) -> StackResult {
+fn plan_and_apply(
+    driver: &Driver,
+    stack: &Stack,
+    secrets: Secrets,
+    conditions: &Conditions,
+    progress: &Progress,
+) -> StackResult {
     let name = driver.options.plan_name(stack);
     progress.begin(&name, "planning");
-    let planned = driver.plan(stack, Purpose::Apply);
+    let mut planned = driver.plan(stack, Purpose::Apply, &Reading { secrets, ..Reading::default() });
+    planned.plan.is_in_order = true;
     let plan = &planned.plan;
     let apply = match objection(plan, driver.policies, conditions.context) {
         Some(cause) => Apply::not_applied(&name, cause),
@@ -99,7 +123,7 @@ fn plan_and_apply(driver: &Driver, stack: &Stack, conditions: &Conditions, progr
             planned.apply()
         }
     };
-    StackResult { plan: Some(planned.plan), apply }
+    StackResult { secrets: planned.secrets(), plan: Some(planned.plan), apply }
 }
 
 /// Why the plan must not be applied, as a clause, and then the next step.
@@ -120,6 +144,13 @@ fn objection(plan: &Plan, policies: &Policies, context: &Context) -> Option<Stri
         let cause =
             "its plan rests on the mock outputs of a dependency. Apply that dependency, and then this stack again";
         return Some(cause.to_owned());
+    }
+    if plan.status == Status::Changes && readers::was_held_back(context.reviewed.as_ref(), policies, plan) {
+        return Some(format!(
+            "it could not be previewed, so nobody has seen what the new outputs do to it. They are applied now, so \
+             review it in a pull request that touches its folder, or with {}",
+            code(format!("tfcheck run plan --stack {}", plan.name))
+        ));
     }
     let report = match check::run_made(policies, context, Made { plans: vec![plan.clone()], ..Made::default() }) {
         Ok(report) => report,

@@ -15,13 +15,13 @@ const REMINDER: Duration = Duration::from_secs(30);
 /// The progress of one run.
 pub struct Progress<'a> {
     policies: &'a Policies<'a>,
-    total: usize,
     state: Mutex<ProgressState>,
 }
 
 #[derive(Default)]
 struct ProgressState {
     done: usize,
+    total: usize,
     /// What each running stack does, and when the stack began.
     running: BTreeMap<String, (&'static str, Instant)>,
 }
@@ -29,7 +29,7 @@ struct ProgressState {
 impl<'a> Progress<'a> {
     /// Runs `work`, which takes `total` stacks.
     pub fn of<R>(policies: &'a Policies<'a>, total: usize, work: impl FnOnce(&Self) -> R) -> R {
-        let progress = &Self { policies, total, state: Mutex::default() };
+        let progress = &Self { policies, state: Mutex::new(ProgressState { total, ..ProgressState::default() }) };
         std::thread::scope(|scope| {
             let (_until_done, done) = mpsc::channel::<()>();
             scope.spawn(move || {
@@ -39,6 +39,11 @@ impl<'a> Progress<'a> {
             });
             work(progress)
         })
+    }
+
+    /// Counts a stack that was not known to need work.
+    pub fn add_one(&self) {
+        self.state().total += 1;
     }
 
     /// `step` is a word such as `planning`.
@@ -51,7 +56,7 @@ impl<'a> Progress<'a> {
         let mut state = self.state();
         state.done += 1;
         let time = state.running.remove(stack).map(|(_, start)| format!(" ({})", elapsed(start))).unwrap_or_default();
-        tracing::info!("[{}/{}] {}: {result}{time}", state.done, self.total, self.shown(stack));
+        tracing::info!("[{}/{}] {}: {result}{time}", state.done, state.total, self.shown(stack));
     }
 
     fn remind(&self) {

@@ -46,7 +46,7 @@ impl Estate {
     }
 
     /// The same, with whatever faults they have.
-    pub(super) fn of_head(policies: &Policies) -> Self {
+    pub fn of_head(policies: &Policies) -> Self {
         let settings = policies.settings;
         let checkout = Checkout { settings, document: policies.head(), files: Files::head(&settings.boundary) };
         let is_excluded = |name: &str| settings.excludes(name) && was_excluded(policies, name);

@@ -90,7 +90,7 @@ impl Held {
     }
 
     /// `None` if the block is turned off with `count = 0`.
-    fn of(name: String, block: &Block) -> Option<Self> {
+    pub(super) fn of(name: String, block: &Block) -> Option<Self> {
         let count = block.body.attribute("count");
         if count.and_then(|count| literal(&count.value)) == Some(Value::Number("0".into())) {
             return None;
@@ -99,7 +99,7 @@ impl Held {
         Some(Self { instances: if has_keys { format!("{name}[{PLACEHOLDER}]") } else { name.clone() }, name })
     }
 
-    fn join(&self, inner: &Self) -> Self {
+    pub(super) fn join(&self, inner: &Self) -> Self {
         if self.name.is_empty() {
             return inner.clone();
         }

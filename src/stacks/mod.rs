@@ -4,7 +4,7 @@
 //! each its environments and settings from the key `stacks`. The [`Estate`] is all of them, which `order` sorts.
 //!
 //! `wiring` infers the edges. It works out each stack's `state` from its `backend` and `variables`, has `walk` find
-//! each [`StateRead`] in its modules, and matches the two.
+//! each [`StateRead`] in its modules, and matches the two. `flow` follows each output that is read to what it reaches.
 //!
 //! `reach` tells which stacks need a plan. `trail` follows their code to paths, `changes` tells whether the change
 //! touches one, and `doubt` what else could be read. A stack that is left out is not planned, so nobody reviews what
@@ -17,9 +17,11 @@ mod declare;
 mod discover;
 mod doubt;
 mod estate;
+mod flow;
 mod gone;
 mod holdings;
 mod order;
+mod output_use;
 mod reach;
 mod read;
 mod reason;
@@ -32,9 +34,11 @@ mod walk;
 mod wiring;
 
 pub use estate::Estate;
+pub use flow::declared_outputs;
 pub use gone::{GoneStack, gone, untraced_moves};
 pub use holdings::{Held, Holdings};
 pub use order::Turn;
+pub use output_use::{OutputUse, stale_read};
 pub use read::{InstanceKey, StateRead, Upstream};
 pub use reason::PlanReason;
 pub use stack::{BackendArgument, SignIn, Stack, StackInputs, Tool};

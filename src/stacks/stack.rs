@@ -74,6 +74,11 @@ pub struct SignIn {
 }
 
 impl Stack {
+    /// Whether its state is in a remote workspace, where its plans may run too.
+    pub fn is_remote(&self) -> bool {
+        self.state.backend.as_text() == Some("remote")
+    }
+
     /// The files that the key `stacks` names for this stack.
     pub(super) fn named_files(&self) -> impl Iterator<Item = &Path> {
         self.inputs.files().chain(self.environment_file.as_deref())

@@ -12,6 +12,7 @@ mod comment;
 mod config;
 mod deferred;
 mod docs;
+mod downstream;
 mod edges;
 mod estate;
 mod fix;

@@ -30,6 +30,8 @@ rule_ids! {
     PlanDiffers "plan-differs",
     ApplyFailed "apply-failed",
     PlanPartial "plan-partial",
+    OutputMissing "output-missing",
+    UpstreamChanged "upstream-changed",
     CheckFailed "check-failed",
     ProtectedResource "protected-resource",
     MaxDestroy "max-destroy",

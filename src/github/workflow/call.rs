@@ -90,7 +90,9 @@ impl Call {
 
     /// The action's environment in the job `list`.
     pub fn for_list(&self) -> Environment {
-        self.with([("expect", "[]"), ("comment", "never"), ("fail-on", "never")])
+        // The review tells which readers were previewed, whether or not the apply is held to it.
+        let reviewed = (self.workflow == Workflow::Apply).then_some(("reviewed", "warn"));
+        self.with([("expect", "[]"), ("comment", "never"), ("fail-on", "never")].into_iter().chain(reviewed))
     }
 
     /// The same in the job of one batch.

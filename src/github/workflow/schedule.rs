@@ -1,5 +1,6 @@
 //! Which job runs which stacks, with what engine, and the matrices that say so to GitHub.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::{Result, ensure};
@@ -31,8 +32,10 @@ const LATEST: &str = "latest";
 pub struct Schedule {
     /// A batch's id is its position.
     pub batches: Vec<Batch>,
-    /// The name of each stack's plan.
+    /// The name of each plan that there must be.
     pub plan_names: Vec<String>,
+    /// The stacks of the batches that are planned only if they read an output which another plan alters.
+    pub readers: BTreeSet<String>,
 }
 
 /// The work of one job.
@@ -56,10 +59,16 @@ struct Needs {
 }
 
 impl Schedule {
-    /// Shares out the stacks with these `names`.
-    pub fn new(call: &Call, policies: &Policies, estate: &Estate, names: &[String]) -> Result<Self> {
+    /// Shares out the stacks with these `names`, and their `readers`.
+    pub fn new(
+        call: &Call,
+        policies: &Policies,
+        estate: &Estate,
+        names: &BTreeSet<String>,
+        readers: BTreeSet<String>,
+    ) -> Result<Self> {
         let (engine, options) = (call.engine()?, call.run_options(RunOptions::from_environment()?)?);
-        let turns = estate.order(names.iter().map(String::as_str));
+        let turns = estate.order(names.iter().chain(&readers).map(String::as_str));
         let positions: HashMap<&str, usize> = turns.iter().map(|turn| turn.stack.name.as_str()).zip(0..).collect();
         let items = turns.iter().map(|turn| Item {
             needs: Needs::of(turn.stack, call, engine, policies),
@@ -109,7 +118,8 @@ impl Schedule {
                 });
             }
         }
-        Ok(Self { batches, plan_names: turns.iter().map(|turn| options.plan_name(turn.stack)).collect() })
+        let expected = turns.iter().filter(|turn| names.contains(&turn.stack.name));
+        Ok(Self { batches, plan_names: expected.map(|turn| options.plan_name(turn.stack)).collect(), readers })
     }
 
     /// The outputs `wave-1` and so on, each a JSON array of a matrix's entries.

@@ -50,6 +50,8 @@ pub struct Unit {
     pub generated: Vec<Generated>,
     /// The folders of the units that this one depends on.
     pub dependencies: BTreeSet<PathBuf>,
+    /// The folder that each `dependency` block names, by its label, where that is known.
+    pub dependency_blocks: BTreeMap<String, PathBuf>,
     /// Each file that is read or looked for. A folder stands for all that is in it.
     pub reads: BTreeSet<PathBuf>,
     /// The paths that are known only at their ends: the folder that each starts in, and how its last name ends.
@@ -150,6 +152,7 @@ impl Unit {
             passed: reader.passed,
             includes: config.includes,
             dependencies: reader.dependencies,
+            dependency_blocks: reader.dependency_blocks,
             reads: reader.reads,
             doubts: reader.doubts,
         })

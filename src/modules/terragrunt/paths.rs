@@ -22,7 +22,11 @@ impl FileScope<'_, '_, '_> {
                         continue;
                     };
                     let is_file = path.extension().is_some_and(|ending| ending == "hcl" || ending == "json");
-                    self.reader.dependencies.insert(path.parent().filter(|_| is_file).unwrap_or(&path).to_owned());
+                    let folder = path.parent().filter(|_| is_file).unwrap_or(&path).to_owned();
+                    if argument("config_path").as_text().is_some() {
+                        self.reader.dependency_blocks.insert(block.label(0).to_owned(), folder.clone());
+                    }
+                    self.reader.dependencies.insert(folder);
                 }
             }
             "extra_arguments" => {

@@ -20,6 +20,7 @@ pub struct Reader<'r> {
     pub var_files: Vec<PathBuf>,
     pub passed: Vec<Value>,
     pub dependencies: BTreeSet<PathBuf>,
+    pub dependency_blocks: BTreeMap<String, PathBuf>,
     pub doubts: Vec<UnitDoubt>,
     /// The results of `read_terragrunt_config`. A file that is still being read is unknown.
     pub values: BTreeMap<PathBuf, Value>,
@@ -37,6 +38,7 @@ impl<'r> Reader<'r> {
             passed: Vec::new(),
             reads: BTreeSet::new(),
             dependencies: BTreeSet::new(),
+            dependency_blocks: BTreeMap::new(),
             doubts: Vec::new(),
             values: BTreeMap::new(),
             budget: Budget::LARGE,

@@ -4,6 +4,7 @@ pub use super::finder::SecretFinder;
 pub use super::json::diagnostic_of_event;
 pub use super::messages::{shorten, tidy};
 pub use super::runner::{counted_failure, errors as runner_errors};
+pub use super::saved::output_types;
 pub use super::text::diagnostic::{boxed, is_detail, parse as parse_diagnostic, severity};
 
 use super::text::Marker;

@@ -1,6 +1,7 @@
 //! Reads a saved plan: a zip whose `tfplan` entry is protobuf. The format is private, and holds secrets without
-//! marks, so only addresses and actions are taken.
+//! marks, so only addresses, actions and the types of outputs are taken.
 
+use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
 
 use super::builder::{self, MAX_RESOURCES, PlanBuilder};
@@ -29,6 +30,26 @@ pub fn read(bytes: &[u8], filters: &Filters) -> PlanBuilder {
     builder.sort();
     filters.fingerprint_actions(&mut builder.plan, Form::Saved);
     builder
+}
+
+/// The planned type of each output, as a state writes it. The JSON plan lacks it where a part of the value is unknown.
+pub fn output_types(bytes: &[u8]) -> BTreeMap<String, serde_json::Value> {
+    let typed = |output: &[u8]| {
+        // The last value of the change is MessagePack: a pair of the type as JSON, in bytes, and the value.
+        let json = match bytes_of(bytes_of(bytes_of(output, 2)?, 2)?, 1)? {
+            [0x92, 0xc4, _, json @ ..] | [0x92, 0xc5, _, _, json @ ..] | [0x92, 0xc6, _, _, _, _, json @ ..] => json,
+            _ => return None,
+        };
+        Some((text(bytes_of(output, 1)?)?, serde_json::Deserializer::from_slice(json).into_iter().next()?.ok()?))
+    };
+    let mut types = BTreeMap::new();
+    each_field(&inflate(bytes).unwrap_or_default(), |number, field| {
+        if let (4, Field::Bytes(output)) = (number, field) {
+            types.extend(typed(output));
+        }
+        Some(())
+    });
+    types
 }
 
 fn inflate(bytes: &[u8]) -> Option<Vec<u8>> {

@@ -20,6 +20,7 @@ mod providers;
 mod stacks;
 #[cfg(test)]
 mod tests;
+mod upstream;
 mod writer;
 
 use std::collections::BTreeSet;
@@ -32,6 +33,7 @@ use self::findings::Findings;
 use self::losses::LossSection;
 use self::modules::ModuleTable;
 use self::stacks::StackTable;
+use self::upstream::UpstreamSection;
 use self::writer::{Piece, Writer};
 use super::headline::Headline;
 use super::{Listing, change_group, summary};
@@ -81,7 +83,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
     let stacks = StackTable::new(report, &order);
     let (losses, groups) = rayon::join(|| LossSection::new(report, &order), || change_group::groups(&report.plans));
     let changes = DiffSections::new(report, groups, &order, losses.bytes() > page.budget);
-    let drift = OtherDrift::new(&report.plans);
+    let (drift, upstream) = (OtherDrift::new(&report.plans), UpstreamSection::new(report));
     let headline = Headline::of(report, page.is_after_merge);
     let heading = page.heading(headline.icon, &headline.text);
     let note = page.closed_note();
@@ -104,6 +106,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
         }
         providers::write_upgrades(report, &mut writer);
         losses.write(&mut writer);
+        upstream.write(&mut writer);
         writer.section("#### Plans\n\n", "", |writer| {
             stacks.write(writer);
             changes.write(writer);

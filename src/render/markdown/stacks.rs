@@ -73,6 +73,7 @@ impl<'a> StackTable<'a> {
                 let status = match plan.status {
                     Status::Failed => " ❌ failed",
                     Status::Unreadable => " ❌ incomplete",
+                    _ if !plan.stale_reads.is_empty() => " ⚠️ not previewed",
                     Status::Changes | Status::NoChanges => "",
                 };
                 let routine = summary::routine_replacements(plan).min(plan.count(Action::Replace));

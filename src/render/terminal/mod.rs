@@ -92,6 +92,9 @@ impl Screen<'_> {
     fn plan(&mut self, plan: &Plan) -> io::Result<()> {
         let name = if plan.name == "." { "Plan".to_owned() } else { format!("Plan {}", plan.name) };
         self.line(&[(BOLD, &name), (PLAIN, &format!(": {}", summary::stack(plan)))])?;
+        if let Some(upstream) = summary::upstream(plan) {
+            self.line(&[(DIM, &format!("  {upstream}"))])?;
+        }
         let diagnostics = summary::errors(plan)
             .map(|error| (RED, error))
             .chain(summary::warnings(plan).map(|warning| (YELLOW, warning)));

@@ -70,6 +70,9 @@ struct RecordedStack {
     /// A mask has given several stacks this key, so the record speaks for none of them.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_ambiguous: bool,
+    /// The stack could not be previewed, so its changes are not all that it will do.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_held_back: bool,
 }
 
 impl Record {
@@ -109,6 +112,11 @@ impl Record {
 
     pub fn has_stack(&self, plan: &Plan) -> bool {
         self.holding(plan).is_some()
+    }
+
+    /// Whether the plan's stack was shown as one that could not be previewed.
+    pub fn holds_back(&self, plan: &Plan) -> bool {
+        self.stack(plan).is_some_and(|(_, stack)| stack.is_held_back)
     }
 
     pub fn has_question(&self, question: &LongDigest) -> bool {
@@ -165,7 +173,10 @@ impl Record {
     fn insert(&mut self, plan: &Plan, changes: Vec<RecordedChange>) {
         let key = plan.identity().key();
         let is_ambiguous = self.stacks.contains_key(&key);
-        self.stacks.insert(key, RecordedStack { detail: plan.detail(), changes, is_ambiguous });
+        self.stacks.insert(
+            key,
+            RecordedStack { detail: plan.detail(), changes, is_ambiguous, is_held_back: plan.is_held_back() },
+        );
     }
 
     fn stack(&self, plan: &Plan) -> Option<(&LongDigest, &RecordedStack)> {

@@ -11,7 +11,7 @@ use crate::basics::prose::code;
 use crate::basics::version::Engine;
 use crate::check;
 use crate::config::Settings;
-use crate::plans::{StackChoice, StackIdentity};
+use crate::plans::{Plan, StackChoice, StackIdentity};
 use crate::run::secrets::SecretVariables;
 use crate::stacks::{BackendArgument, SignIn, Stack};
 
@@ -62,6 +62,11 @@ impl RunOptions {
             Some(workspace) => format!("{}/{workspace}", stack.name),
             None => stack.name.clone(),
         }
+    }
+
+    /// A plan that says only which stack it is of.
+    pub fn empty_plan(&self, stack: &Stack, settings: &Settings) -> Plan {
+        Plan { name: self.plan_name(stack), identity: Some(self.identity(stack, settings)), ..Plan::default() }
     }
 
     /// What tells the stack from every other. It is the same in any checkout.

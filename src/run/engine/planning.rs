@@ -10,10 +10,13 @@ use anyhow::Result;
 use super::failure::{Finished, error, fail, failed, not_started};
 use super::mocks::merges_mocks;
 use super::options::{self, with_path};
+use super::reading::Reading;
 use super::stack_run::{Driver, StackRun};
+use crate::basics::redact::Secrets;
 use crate::plans::read::{self, Content, Naming};
 use crate::plans::{Partial, Plan, Status};
 use crate::run::cancel;
+use crate::run::copy::PlannedOutputs;
 use crate::run::process::Interrupt;
 use crate::stacks::{Stack, Tool};
 
@@ -42,12 +45,24 @@ pub struct Planned<'a> {
     pub(super) run: Option<StackRun<'a>>,
 }
 
+impl Planned<'_> {
+    /// The outputs that the apply would leave.
+    pub fn outputs(&self) -> Option<PlannedOutputs> {
+        self.run.as_ref()?.planned_outputs(self.json.as_ref()?, PLAN_FILE)
+    }
+
+    /// What must stay hidden in the plans of the stack's readers.
+    pub fn secrets(&self) -> Secrets {
+        self.run.as_ref().map(|run| run.secrets_for_readers(self.json.as_deref())).unwrap_or_default()
+    }
+}
+
 impl<'a> Driver<'a> {
-    /// Plans the code in `stack.dir`. To plan a copy of a stack, give a clone with another `dir` and its files there.
-    pub fn plan(&'a self, stack: &'a Stack, purpose: Purpose) -> Planned<'a> {
+    /// Plans one stack. If `reading` holds planned outputs, the plan is a preview, which must not be applied.
+    pub fn plan(&'a self, stack: &'a Stack, purpose: Purpose, reading: &Reading) -> Planned<'a> {
         let who = if purpose == Purpose::Review { &stack.plan_sign_in } else { &stack.apply_sign_in };
         let planned = self.open(stack, who).and_then(|mut run| {
-            let (plan, json) = run.plan(purpose)?;
+            let (plan, json) = run.plan(purpose, reading)?;
             Ok(Planned { plan, json, run: Some(run) })
         });
         let mut planned = planned.unwrap_or_else(|fault| {
@@ -60,7 +75,7 @@ impl<'a> Driver<'a> {
 }
 
 impl StackRun<'_> {
-    fn plan(&mut self, purpose: Purpose) -> Result<(Plan, Option<Vec<u8>>)> {
+    fn plan(&mut self, purpose: Purpose, reading: &Reading) -> Result<(Plan, Option<Vec<u8>>)> {
         if self.stack.tool == Tool::TerragruntStack {
             let fault = "`tfcheck run` does not run the units that a `terragrunt.stack.hcl` generates. Plan them with \
                          `terragrunt stack run plan`, and give tfcheck the log";
@@ -69,6 +84,8 @@ impl StackRun<'_> {
         if let Some(setup) = self.set_up()?.filter(|setup| !setup.is_success()) {
             return Ok((failed(&self.name, setup.last_words("The set-up command", &self.filters.mask)), None));
         }
+        self.hide(reading.secrets.clone())?;
+        self.enter_unit_copy(reading)?;
         let init = self.init()?;
         if !init.is_success() {
             let mut plan = self.read(&init.output);
@@ -76,6 +93,7 @@ impl StackRun<'_> {
             return Ok((plan, None));
         }
 
+        self.enter_root_copy(reading)?;
         let mut planning = self.run_plan(purpose, true)?;
         if !planning.is_success() && planning.says(NO_SAVED_PLAN) {
             planning = self.run_plan(purpose, false)?;
@@ -90,6 +108,7 @@ impl StackRun<'_> {
         if cancel::is_cancelled() {
             return Ok((failed(&self.name, error(&planning.ending("The plan"), String::new())), None));
         }
+        self.hide_read_secrets(json.as_deref())?;
         let mut plan = self.read(&[&init.output, &planning.output, json.as_deref().unwrap_or_default()].join(&b'\n'));
         if !planning.is_success() {
             let advice = "It printed no error. If it ran out of memory, lower --jobs.";

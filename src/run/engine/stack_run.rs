@@ -26,7 +26,7 @@ use crate::run::process::{self, Interrupt};
 use crate::run::secrets::SecretVariables;
 use crate::run::sign_in::Signer;
 use crate::run::{cancel, private};
-use crate::stacks::{SignIn, Stack, Tool};
+use crate::stacks::{Estate, SignIn, Stack, Tool};
 
 /// What the engine must not inherit. The first two hold tfcheck's own secrets, and the others are set for each
 /// stack.
@@ -40,6 +40,7 @@ pub const DATA_FOLDER: &str = "data";
 pub struct Driver<'a> {
     pub policies: &'a Policies<'a>,
     pub options: &'a RunOptions,
+    pub estate: &'a Estate,
     engine: PathBuf,
     terragrunt: Option<PathBuf>,
     pub(super) providers: ProviderCache,
@@ -59,6 +60,10 @@ pub struct StackRun<'a> {
     pub filters: Filters,
     pub unit: Option<UnitRun>,
     pub cache: Option<OwnCache>,
+    /// In a preview, the folder of the copy that the engine runs in.
+    pub copy: Option<PathBuf>,
+    /// The sensitive outputs of other stacks that this one may have read.
+    pub read_secrets: Secrets,
     private: TempDir,
     variables: Vec<(OsString, Option<OsString>)>,
     _claim: Claim<'a>,
@@ -66,7 +71,12 @@ pub struct StackRun<'a> {
 
 impl<'a> Driver<'a> {
     /// Finds all that `stacks` need, so that what is missing is an error before anything runs.
-    pub fn new(policies: &'a Policies<'a>, options: &'a RunOptions, stacks: &[&Stack]) -> Result<Self> {
+    pub fn new(
+        policies: &'a Policies<'a>,
+        options: &'a RunOptions,
+        estate: &'a Estate,
+        stacks: &[&Stack],
+    ) -> Result<Self> {
         options::words(&options.init_arguments).and(options::words(&options.plan_arguments))?;
         let needs_terragrunt = stacks.iter().any(|stack| stack.tool != Tool::Engine);
         let find_terragrunt = || {
@@ -79,6 +89,7 @@ impl<'a> Driver<'a> {
         Ok(Self {
             policies,
             options,
+            estate,
             engine: if stacks.is_empty() {
                 PathBuf::new()
             } else {
@@ -128,7 +139,19 @@ impl<'a> Driver<'a> {
         let name = self.options.plan_name(stack);
         let mut filters = self.policies.of(&name).filters();
         filters.mask = filters.mask.knowing(&self.secrets).context("there are too many secrets to search for")?;
-        Ok(StackRun { driver: self, stack, name, filters, unit, cache: None, private, variables, _claim: claim })
+        Ok(StackRun {
+            driver: self,
+            stack,
+            name,
+            filters,
+            unit,
+            cache: None,
+            copy: None,
+            read_secrets: Secrets::default(),
+            private,
+            variables,
+            _claim: claim,
+        })
     }
 }
 
@@ -151,7 +174,8 @@ impl StackRun<'_> {
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         // The engine takes its folder from `PWD`, and would mix a debug log that has no file into its output.
-        command.current_dir(&self.stack.dir).env("PWD", &self.stack.dir);
+        let dir = self.copy.as_ref().unwrap_or(&self.stack.dir);
+        command.current_dir(dir).env("PWD", dir);
         if std::env::var_os("TF_LOG_PATH").is_none() {
             command.env_remove("TF_LOG");
         }

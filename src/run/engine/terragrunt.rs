@@ -52,6 +52,15 @@ impl UnitRun {
         self.units.keys().map(PathBuf::as_path).collect()
     }
 
+    pub fn own(&self) -> Option<&Unit> {
+        self.units.get(&self.dir)
+    }
+
+    /// The unit's own states that lie in its cache in the checkout.
+    pub fn cached_states(&self) -> Vec<PathBuf> {
+        files(&self.dir.join(OWN_CACHE)).filter(|file| is_state(file)).collect()
+    }
+
     pub fn uses_own_cache(&self) -> bool {
         self.private_cache.is_none()
     }

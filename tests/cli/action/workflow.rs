@@ -321,3 +321,31 @@ fn the_pinned_terragrunt_is_installed_if_it_has_its_checksum() {
     caller.job.repo.write(".terragrunt-version", "latest");
     assert!(caller.plan().code == 1 && caller.comment().contains("does not have the checksum"));
 }
+
+#[test]
+#[ignore = "needs a real engine"]
+fn a_reader_is_previewed_in_its_upstreams_job_and_applied_in_a_later_wave() {
+    let mut caller = Caller::new(&["net"], "stacks: [{paths: [app, idle], github-environment: prod}]");
+    caller.site = crate::run::real::real_site();
+    caller.job.env.extend(caller.site.env.clone());
+    let write = |folder: &str, code: &str| {
+        caller.job.repo.write(&format!("{folder}/main.tf"), stack_code(&[]) + code);
+    };
+    let read = crate::downstream::remote_state("net", "net", "");
+    let uses = "resource \"terraform_data\" \"app\" { input = data.terraform_remote_state.net.outputs.id }";
+    write("net", "resource \"terraform_data\" \"vpc\" {}\noutput \"id\" { value = terraform_data.vpc.id }");
+    write("app", &format!("{read}{uses}"));
+    write("idle", &read);
+
+    let mut plan = caller.call("plan", &caller.job.event("opened"));
+    assert_eq!(plan.shape(&["title"]), [["net and 2 more"]]);
+    assert_eq!(plan.finish().code, 0);
+    let comment = caller.comment();
+    assert!(comment.contains("`app` is planned against the new outputs of `net`"), "{comment}");
+
+    let mut apply = caller.call("apply", &caller.job.merge());
+    assert_eq!(apply.shape(&["title", "environment"]), [["net|"], ["app|prod"]]);
+    assert_eq!(apply.finish().code, 0);
+    assert!(caller.is_applied("app") && !caller.is_applied("idle"));
+    assert!(caller.job.github.bodies().iter().all(|body| !body.contains("Plan it")));
+}

@@ -3,7 +3,8 @@
 
 mod apply;
 mod plan;
-mod real;
+pub mod real;
+mod real_preview;
 mod sign_in;
 
 use std::collections::BTreeMap;

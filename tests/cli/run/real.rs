@@ -10,7 +10,7 @@ use nix::sys::signal::Signal;
 use super::{Site, report_of, signal, statuses, wait_for};
 use crate::repo::Run;
 
-fn real_site() -> Site {
+pub fn real_site() -> Site {
     let mut site = Site::new();
     let engine = which::which(std::env::var("TFCHECK_TEST_ENGINE").unwrap_or("terraform".into())).unwrap();
     std::fs::remove_file(site.file("bin/terraform")).unwrap();
@@ -115,12 +115,15 @@ fn terragrunt_applies_no_mock_and_keeps_each_state() {
         .write("app/main.tf", app);
     unit("", "id");
     let before = site.checkout();
-    assert_eq!(site.review()["plans"][1]["partial"][0], "mock-outputs");
+    let alone = report_of(&site.run(&["plan", "--stack", "app", "--format", "json"]));
+    assert_eq!(alone["plans"][0]["partial"][0], "mock-outputs");
+    assert!(site.review()["plans"][1]["partial"].is_null());
     assert_eq!(site.checkout(), before);
     assert!(site.apply(&["--stack", "app"]).stdout.contains("its plan rests on the mock outputs"));
-    assert_eq!(site.applied(&["--stack", "vpc"]), ["vpc applied"]);
-
+    site.outside.write("reviewed.json", site.run(&["plan", "--stack", "vpc", "--format", "json"]).stdout);
     site.repo.write("app/main.tf", format!("{app}{SLOW}"));
+    assert_eq!(site.applied(&["--stack", "vpc"]), ["vpc applied", "app not_applied"]);
+
     assert_eq!(statuses(&site.review(), "plans"), ["vpc no_changes", "app changes"]);
     assert_eq!(cancel_apply(&site), ["vpc applied", "app failed"]);
     assert!(site.state("app").contains("\"quick\""));

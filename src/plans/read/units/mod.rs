@@ -1,5 +1,7 @@
 //! Reads the plans of each unit of a log.
 
+mod consulted;
+
 use rayon::prelude::*;
 
 use super::builder::PlanBuilder;
@@ -23,6 +25,7 @@ pub fn read(log: &Log, naming: &Naming, filters_for: &(dyn Fn(&str) -> Filters +
     };
     let mut units: Vec<UnitStacks<Plan>> = log.units.par_iter().map(read).collect();
     drop_nameless_failures(log, &mut units);
+    consulted::mark(log, naming, &mut units);
     log::assemble(log, naming, units)
 }
 
