@@ -12,7 +12,7 @@ use crate::basics::base::forge::{ChangedFile, FileList};
 
 /// GitHub ends its lists here, without saying so.
 const MAX_PULL_FILES: usize = 3_000;
-const MAX_COMPARED_FILES: usize = 300;
+pub const MAX_COMPARED_FILES: usize = 300;
 
 #[derive(Deserialize)]
 struct File {
@@ -58,13 +58,13 @@ pub fn of_pull_at_once(client: &Client, pull: &Pull) -> Result<FileList> {
 /// What `head` changes since it parted from `base`, and whether it holds every commit of `base`.
 pub fn between(client: &Client, base: &str, head: &str) -> Result<(FileList, bool)> {
     #[derive(Deserialize)]
-    struct Comparison {
+    struct ComparedFiles {
         files: Vec<File>,
         status: Option<String>,
     }
     // Paging is over commits; the first page has all the files.
     let path = format!("compare/{}...{}?per_page=1", url::part(base), url::part(head));
-    let Comparison { files, status } = client.get(&path)?;
+    let ComparedFiles { files, status } = client.get(&path)?;
     let doubt =
         (files.len() >= MAX_COMPARED_FILES).then(|| format!("GitHub compares at most {MAX_COMPARED_FILES} files"));
     Ok((list(files, doubt), !matches!(status.as_deref(), Some("behind" | "diverged"))))

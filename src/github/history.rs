@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::client::{Client, Error, PAGE_SIZE, Result};
+use super::files::MAX_COMPARED_FILES;
 use super::pull::{Commit, Pull};
 use super::url;
 use crate::review::forge::BranchHistory;
@@ -37,9 +38,10 @@ struct ListedFile {
 /// What `head` holds and `base` does not, oldest first. The pull request of the commit `known` is not looked up.
 pub fn between(client: &Client, base: &str, head: &str, known: Option<&str>) -> Result<BranchHistory> {
     let page = |number| compare(client, base, head, &format!("per_page={PAGE_SIZE}&page={number}"));
-    let Compared { total_commits, mut commits, files, .. } = match page(1) {
-        // A branch that is gone has nothing to undo.
-        Err(error) if error.is_not_found() => return Ok(BranchHistory::default()),
+    let Compared { total_commits, mut commits, files, status } = match page(1) {
+        Err(error) if error.is_not_found() => {
+            return Ok(BranchHistory { doubt: Some("the branch or the commit is gone"), ..BranchHistory::default() });
+        }
         first => first?,
     };
     let too_many = || Error::Unavailable(format!("more than {MAX_COMMITS} commits lie between"));
@@ -53,21 +55,30 @@ pub fn between(client: &Client, base: &str, head: &str, known: Option<&str>) -> 
     if commits.len() > MAX_COMMITS {
         return Err(too_many());
     }
-    let (mut pulls, mut seen) = (Vec::new(), HashSet::new());
+    let (mut pulls, mut seen, mut has_direct_push) = (Vec::new(), HashSet::new(), false);
     for commit in commits.iter().filter(|commit| Some(**commit) != known) {
-        for pull in client.list::<Pull>(&format!("commits/{}/pulls", url::part(commit)))? {
-            let is_merged_here =
-                !pull.is_open() && pull.merge_commit_sha.as_deref().is_some_and(|it| commits.contains(&it));
-            if is_merged_here && seen.insert(pull.number) {
-                pulls.push(pull.for_review());
-            }
-        }
+        let mut merged = client.list::<Pull>(&format!("commits/{}/pulls", url::part(commit)))?;
+        merged
+            .retain(|pull| !pull.is_open() && pull.merge_commit_sha.as_deref().is_some_and(|it| commits.contains(&it)));
+        has_direct_push |= merged.is_empty();
+        pulls.extend(merged.iter().filter(|pull| seen.insert(pull.number)).map(Pull::for_review));
     }
-    Ok(BranchHistory { pulls, files: files.into_iter().map(|file| file.filename).collect() })
+    let doubt = if !holds_base(&status) {
+        Some("the branch no longer holds the commit")
+    } else if has_direct_push && files.len() >= MAX_COMPARED_FILES {
+        Some("a commit came without a pull request, and GitHub does not list all the files that changed")
+    } else {
+        None
+    };
+    Ok(BranchHistory { pulls, files: files.into_iter().map(|file| file.filename).collect(), doubt })
 }
 
 pub fn is_ancestor(client: &Client, commit: &str, head: &str) -> Result<bool> {
-    Ok(matches!(compare(client, commit, head, "per_page=1")?.status.as_str(), "ahead" | "identical"))
+    Ok(holds_base(&compare(client, commit, head, "per_page=1")?.status))
+}
+
+fn holds_base(status: &str) -> bool {
+    matches!(status, "ahead" | "identical")
 }
 
 fn compare(client: &Client, base: &str, head: &str, query: &str) -> Result<Compared> {

@@ -4,10 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::basics::digest::LongDigest;
-use crate::basics::redact::Redactor;
+use crate::basics::redact::{Mask, Redactor};
 
-/// The engine's options that choose a state or variables. Others, such as `-parallelism`, leave a stack the same.
-const CHOOSING_OPTIONS: [&str; 4] = ["backend-config", "state", "var", "var-file"];
+/// The engine's options that choose a state, variables or a part of the stack. Others, such as `-parallelism`, leave a
+/// stack the same.
+const CHOOSING_OPTIONS: [&str; 8] =
+    ["backend-config", "state", "var", "var-file", "target", "target-file", "exclude", "exclude-file"];
+/// The same for options that take no value.
+const CHOOSING_FLAGS: [&str; 2] = ["destroy", "refresh-only"];
 
 /// What tells one stack from every other in its repository.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -86,9 +90,20 @@ impl StackChoice<'_> {
             let (name, value) = option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
             if word.starts_with('-') && CHOOSING_OPTIONS.contains(&name) {
                 chosen.push([name, value.or_else(|| words.next().map(String::as_str)).unwrap_or_default()]);
+            } else if word.starts_with('-') && CHOOSING_FLAGS.contains(&name) {
+                chosen.push([name, value.unwrap_or_default()]);
             }
         }
-        (!chosen.is_empty()).then(|| LongDigest::of(chosen.into_iter().flatten().map(str::as_bytes)))
+        (!chosen.is_empty())
+            .then(|| LongDigest::of(chosen.into_iter().flatten().map(without_secret).map(str::as_bytes)))
+    }
+}
+
+/// Only the name of `NAME=VALUE` if that names a secret. The digest is public, and a token may differ in each run.
+fn without_secret(argument: &str) -> &str {
+    match argument.split_once('=') {
+        Some((name, value)) if Mask::default().detector().is_named_secret(name, value) => name,
+        _ => argument,
     }
 }
 
@@ -107,6 +122,15 @@ mod tests {
         assert_eq!(with_arguments("-var-file dev.tfvars -upgrade"), with_arguments("--var-file=dev.tfvars"));
         assert_ne!(with_arguments("-var-file=dev.tfvars"), with_arguments("-var-file=prod.tfvars"));
         assert_ne!(with_arguments("-backend-config=key=dev"), with_arguments("-backend-config=key=prod"));
+        assert_ne!(with_arguments("-target=module.a"), with_arguments("-target module.b"));
+        assert_ne!(with_arguments("-refresh-only -var-file=a"), with_arguments("-var-file=a"));
+    }
+
+    #[test]
+    fn a_secret_argument_counts_only_by_its_name() {
+        assert_eq!(with_arguments("-var db_password=hunter22"), with_arguments("-var db_password=swordfish"));
+        assert_eq!(with_arguments("-backend-config=token=abc123"), with_arguments("-backend-config=token=def456"));
+        assert_ne!(with_arguments("-var db_password=hunter22"), with_arguments(""));
     }
 
     #[test]

@@ -210,7 +210,10 @@ impl LabelApproval {
         };
         match self.eligible() {
             _ if self.is_merged => {
-                "The merged pull request did not approve it. To allow it, have it approved in a new one.".to_owned()
+                format!(
+                    "The merged pull request did not approve it. If its comment showed it, {step} there and run this job \
+                     again. Otherwise, have it approved in a new one."
+                )
             }
             None => format!("To allow it, {step}."),
             Some(logins) if logins.is_empty() => "Nobody can allow it, as the only one of the `approvers` opened this \

@@ -39,6 +39,8 @@ pub struct BranchHistory {
     pub pulls: Vec<PullRequest>,
     /// The files that changed, from the top of the repository.
     pub files: Vec<String>,
+    /// Why more may have happened than these lists show, as a clause.
+    pub doubt: Option<&'static str>,
 }
 
 /// A pull request as it is now.

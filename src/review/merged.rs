@@ -108,6 +108,9 @@ impl Review<'_> {
 pub fn later_merges(forge: &dyn Forge, commit: &str, branch: &str) -> Answer<LaterMerges> {
     let unknown = |fault| format!("it cannot be learnt what was merged after this one ({fault})");
     let history = forge.merges_between(commit, branch, None).map_err(unknown)?;
+    if let Some(doubt) = history.doubt {
+        return Err(unknown(doubt.to_owned()));
+    }
     let mut merges = Vec::new();
     for pull in history.pulls {
         let thread = Thread::read(forge, pull.number).map_err(unknown)?;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::basics::prose::{code, list};
-use crate::basics::redact::{Detector, Mask, Secrets};
+use crate::basics::redact::{Mask, Secrets};
 
 /// Environment variables whose values are secret.
 #[derive(Default)]
@@ -83,7 +83,7 @@ impl SecretVariables {
             env::vars_os().filter(|(name, _)| name != Self::SOURCE && name != "PWD" && name != "OLDPWD")
         {
             let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-            if Detector::new(&mask).is_named_secret(&name, &value) {
+            if mask.detector().is_named_secret(&name, &value) {
                 secrets.add_detected(None, &value);
             }
         }

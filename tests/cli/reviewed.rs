@@ -114,6 +114,41 @@ fn real_plans_that_differ_in_one_respect_are_refused_and_the_finding_names_it() 
 }
 
 #[test]
+fn an_object_whose_id_is_missing_or_partly_masked_is_still_told_from_another() {
+    let destroy =
+        |before: Value| plan([json!({"address": "a_b.c", "change": {"actions": ["delete"], "before": before}})]);
+    for [then, now] in [
+        [json!({"id": "arn:larkspur:one"}), json!({"id": "arn:larkspur:two"})],
+        [json!({"name": "one"}), json!({"name": "two"})],
+        [json!({"object": {"metadata": {"uid": "1"}}}), json!({"object": {"metadata": {"uid": "2"}}})],
+    ] {
+        let (then, now, configs) = (destroy(then), destroy(now), ["mask: [larkspur]"; 2]);
+        assert_eq!(objections([&then, &then], configs), [""; 0]);
+        assert_eq!(
+            objections([&then, &now], configs),
+            ["`prod` destroys `a_b.c` in another way than was reviewed: it is another object."]
+        );
+    }
+}
+
+#[test]
+fn a_document_that_is_no_longer_deferred_may_not_bring_a_risk_that_the_review_lacked() {
+    let document =
+        |action: &str| json!({"Statement": [{"Effect": "Allow", "Action": action, "Resource": "*"}]}).to_string();
+    let policy = |after: Value, unknown: Value| {
+        let before = json!({"policy": document("s3:GetObject")});
+        let sides = json!({"actions": ["update"], "before": before, "after": after, "after_unknown": unknown});
+        json!({"address": "aws_iam_policy.app", "type": "aws_iam_policy", "change": sides})
+    };
+    let read = json!({"address": "data.http.document", "change": {"actions": ["read"], "after": {"url": "a"}}});
+    let then = plan([read, policy(json!({}), json!({"policy": true}))]);
+    let now = |action| plan([policy(json!({"policy": document(action)}), json!({}))]);
+    assert_eq!(objections([&then, &now("s3:GetObjectVersion")], ["{}"; 2]), [""; 0]);
+    let refused = objections([&then, &now("*")], ["{}"; 2]);
+    assert!(refused.len() == 1 && refused[0].ends_with("makes it a risky change."), "{refused:?}");
+}
+
+#[test]
 fn what_was_unknown_may_become_anything_and_all_else_must_be_equal() {
     for (then, now, is_within) in [
         (json!({"a": "?", "b": 1}), json!({"a": {"k": [1]}, "b": 1}), true),

@@ -8,7 +8,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashSet;
 
 use super::Pattern;
-use super::detect::normalized;
+use super::detect::{Detector, normalized};
 use super::secrets::{SecretSearch, Secrets};
 
 /// What the team's configuration keeps out of a plan, on top of Terraform's sensitive marks. A clone is cheap.
@@ -52,9 +52,9 @@ impl Mask {
         Some(self)
     }
 
-    /// Whether `reveal` lists this name, in any letter case and with any separators.
-    pub fn reveals(&self, name: &str) -> bool {
-        !self.revealed.is_empty() && self.revealed.contains(&normalized(name))
+    /// The rules for unmarked secrets, but for the names that this mask reveals.
+    pub fn detector(&self) -> Detector<'_> {
+        Detector { revealed: &self.revealed }
     }
 
     /// Whether this mask reveals a name that `other` does not.

@@ -38,12 +38,12 @@ pub const PLACEHOLDER: &str = "(sensitive)";
 pub struct Redactor<'a> {
     mask: &'a Mask,
     secrets: Vec<Arc<SecretSearch>>,
-    reach: Reach,
+    thoroughness: Thoroughness,
 }
 
 /// What a redactor finds besides the matches of its mask. From `Marked` on, each finds more than the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
+enum Thoroughness {
     /// The copies of every marked value, even of an ordinary word.
     EveryMarked,
     /// The copies of marked secrets.
@@ -56,7 +56,7 @@ enum Reach {
 
 impl<'a> Redactor<'a> {
     pub fn new(mask: &'a Mask) -> Self {
-        Self { mask, secrets: mask.given.clone(), reach: Reach::Decoded }
+        Self { mask, secrets: mask.given.clone(), thoroughness: Thoroughness::Decoded }
     }
 
     /// `None` if the secrets are too many to search for.
@@ -75,12 +75,12 @@ impl<'a> Redactor<'a> {
 
     /// The same secrets with another mask.
     pub fn with_mask<'m>(&self, mask: &'m Mask) -> Redactor<'m> {
-        Redactor { mask, secrets: self.secrets.clone(), reach: self.reach }
+        Redactor { mask, secrets: self.secrets.clone(), thoroughness: self.thoroughness }
     }
 
     /// The rules for unmarked secrets, but for the names that the mask reveals.
     pub fn detector(&self) -> Detector<'a> {
-        Detector::new(self.mask)
+        self.mask.detector()
     }
 
     /// Whether the plan holds any secret that could be copied.
@@ -90,24 +90,24 @@ impl<'a> Redactor<'a> {
 
     /// Whether there is nothing to search for.
     pub fn is_idle(&self) -> bool {
-        self.reach < Reach::Written && self.mask.is_empty() && !self.has_secrets()
+        self.thoroughness < Thoroughness::Written && self.mask.is_empty() && !self.has_secrets()
     }
 
     /// The mask alone, for names that come from the configuration or a schema and so cannot be secrets.
     pub fn patterns_only(&self) -> Self {
-        Self { mask: self.mask, secrets: Vec::new(), reach: Reach::Marked }
+        Self { mask: self.mask, secrets: Vec::new(), thoroughness: Thoroughness::Marked }
     }
 
     /// Only the team's `mask` and the copies of marked values, without the secrets that tfcheck detects by their names
-    /// and shapes. Version 2 fingerprints were made with this, so it is for comparing with them in memory. Any digest
+    /// and shapes. The fingerprints of tfcheck 1.0 were made with this, so it is for comparing with them in memory. Any digest
     /// that is published takes the whole redactor, for old values as for new ones.
-    pub fn without_detection(&self) -> Self {
-        Self { reach: Reach::EveryMarked, ..self.clone() }
+    pub fn as_for_stored_fingerprints(&self) -> Self {
+        Self { thoroughness: Thoroughness::EveryMarked, ..self.clone() }
     }
 
     /// The mask and the copies of marked secrets.
     pub fn marked_only(&self) -> Self {
-        Self { reach: self.reach.min(Reach::Marked), ..self.clone() }
+        Self { thoroughness: self.thoroughness.min(Thoroughness::Marked), ..self.clone() }
     }
 
     /// The same without the secrets of any plan.
@@ -117,12 +117,12 @@ impl<'a> Redactor<'a> {
 
     /// For a caller that decodes a text itself, and so can keep the rest of it.
     pub fn without_decoding(&self) -> Self {
-        Self { reach: self.reach.min(Reach::Written), ..self.clone() }
+        Self { thoroughness: self.thoroughness.min(Thoroughness::Written), ..self.clone() }
     }
 
     /// The redactor for the value under `key`. Under a name that `reveal` lists, nothing is detected.
     pub fn under(&self, key: &str) -> Cow<'_, Self> {
-        if self.reach > Reach::Marked && self.mask.reveals(key) {
+        if self.thoroughness > Thoroughness::Marked && self.detector().reveals(key) {
             Cow::Owned(self.marked_only())
         } else {
             Cow::Borrowed(self)
@@ -138,13 +138,13 @@ impl<'a> Redactor<'a> {
             self.detector().is_named_secret(key, text)
                 || self.secrets.iter().any(|it| it.keys_of(text).is_some_and(|keys| keys.contains(key)))
         };
-        (self.reach >= Reach::Written && is_detected())
+        (self.thoroughness >= Thoroughness::Written && is_detected())
             || (!self.mask.is_empty() && self.mask.find(&format!("{key} = \"{text}\"")).iter().any(crosses))
     }
 
     /// Whether a string is hidden under some key, for a caller that does not know the key of its list.
     pub fn may_hide_item(&self, text: &str) -> bool {
-        self.reach >= Reach::Written && self.secrets.iter().any(|search| search.keys_of(text).is_some())
+        self.thoroughness >= Thoroughness::Written && self.secrets.iter().any(|search| search.keys_of(text).is_some())
     }
 
     /// The parts of `text` to hide, in order and apart from each other.
@@ -188,8 +188,8 @@ impl<'a> Redactor<'a> {
 
     fn copies(&self) -> impl Iterator<Item = &Copies> {
         self.secrets.iter().flat_map(|search| {
-            let ordinary = (self.reach == Reach::EveryMarked).then_some(&search.ordinary);
-            let detected = (self.reach >= Reach::Written).then_some(&search.detected);
+            let ordinary = (self.thoroughness == Thoroughness::EveryMarked).then_some(&search.ordinary);
+            let detected = (self.thoroughness >= Thoroughness::Written).then_some(&search.detected);
             [Some(&search.marked), ordinary, detected].into_iter().flatten()
         })
     }
@@ -206,10 +206,10 @@ impl<'a> Redactor<'a> {
     fn find_from(&self, text: &str, from: usize, depth: usize) -> Vec<Range<usize>> {
         let mut found = self.matches_and_copies(text, from);
         let shifted = |range: Range<usize>| from + range.start..from + range.end;
-        if self.reach >= Reach::Written {
+        if self.thoroughness >= Thoroughness::Written {
             found.extend(self.detector().find(&text[from..]).into_iter().map(shifted));
         }
-        if self.reach == Reach::Decoded && depth < encodings::MAX_DEPTH {
+        if self.thoroughness == Thoroughness::Decoded && depth < encodings::MAX_DEPTH {
             for part in encodings::parts(&text[from..]) {
                 if part.decoded.is_none_or(|decoded| !self.find_from(&decoded, 0, depth + 1).is_empty()) {
                     found.push(shifted(part.range));
@@ -236,57 +236,4 @@ fn replace<'t>(text: &'t str, ranges: &[Range<usize>]) -> Cow<'t, str> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn redacted(known: &[&str], text: &str) -> String {
-        let (mask, mut secrets) = (Mask::default(), Secrets::default());
-        for secret in known {
-            secrets.add(secret);
-        }
-        Redactor::with_secrets(&mask, secrets).unwrap().redact(text).into_owned()
-    }
-
-    #[test]
-    fn copies_are_found_in_each_spelling() {
-        for copy in ["p@ss<\"word\"", "cEBzczwid29yZCI", "p%40ss%3C%22word%22", r#"p@ss\u003c\"word\""#] {
-            assert_eq!(redacted(&["p@ss<\"word\""], &format!("x{copy}x")), "x(sensitive)x");
-        }
-    }
-
-    #[test]
-    fn copies_are_found_as_terraform_respells_them() {
-        assert_eq!(redacted(&["correct horse"], "u:correct+horse@h"), "u:(sensitive)@h");
-        assert_eq!(redacted(&["pa${x}ss"], r#"a.b["pa$${x}ss"]"#), r#"a.b["(sensitive)"]"#);
-        assert_eq!(
-            redacted(&["first é\nsecond é"], "k: |\n  first é\n  second é\nz: 1"),
-            "k: |\n  (sensitive)\n(sensitive)\nz: 1"
-        );
-        assert_eq!(
-            redacted(&["one two three four"], "p: \"one two\n  three four\""),
-            "p: \"(sensitive)\n(sensitive)\""
-        );
-    }
-
-    #[test]
-    fn short_secrets_do_not_shred_the_text() {
-        assert_eq!(redacted(&["1", "true", "prod"], "1 true production prod-db"), "1 true production (sensitive)-db");
-    }
-
-    #[test]
-    fn overlapping_secrets_leave_nothing_behind() {
-        assert_eq!(redacted(&["abcdefgh", "efghijkl"], "<abcdefghijkl>"), "<(sensitive)>");
-    }
-
-    #[test]
-    fn a_long_secret_goes_whole() {
-        let secret: String = (0..200).map(|number| format!("é{number} ")).collect();
-        assert_eq!(redacted(&[&secret], &format!("<{}>", secret.trim())), "<(sensitive)>");
-    }
-
-    #[test]
-    fn a_match_across_lines_keeps_its_line_breaks() {
-        let mask = Mask::new(vec!["(?s)BEGIN.*END".parse().unwrap(), "x*".parse().unwrap()]);
-        assert_eq!(Redactor::new(&mask).redact("a BEGIN\nkey\nEND b"), "a (sensitive)\n(sensitive)\n(sensitive) b");
-    }
-}
+mod tests;

@@ -26,7 +26,7 @@ impl Secrets {
         insert(&mut self.marked, secret);
     }
 
-    /// Adds a marked value that is an ordinary setting. Only version 2 fingerprints leave out its copies.
+    /// Adds a marked value that is an ordinary setting. Only the fingerprints of tfcheck 1.0 leave out its copies.
     pub fn add_ordinary(&mut self, word: &str) {
         insert(&mut self.ordinary, word);
     }

@@ -11,6 +11,8 @@ use crate::basics::redact::PLACEHOLDER;
 use crate::plans::Action;
 use crate::plans::diff::MarkedValue;
 
+/// The attributes that tell an object from another at the same address, the surest first. This is a stored format.
+const NAMING_PATHS: [&str; 6] = ["id", "arn", "self_link", "object.metadata.uid", "manifest.metadata.name", "name"];
 /// Below these depths one digest stands for a whole value, which keeps a report within what JSON parsers take.
 const MAX_EDIT_DEPTH: usize = 14;
 const MAX_VALUE_DEPTH: usize = 40;
@@ -67,10 +69,15 @@ impl<'a> Hasher<'a> {
         std::mem::take(&mut self.change)
     }
 
+    /// A digest of the first of [`NAMING_PATHS`] that the object has, without any part of it that is hidden.
     fn id(&mut self, before: &MarkedValue) -> Option<LongDigest> {
-        let (MarkedValue::String(id) | MarkedValue::Number(id)) = before.get("id")? else { return None };
-        let is_public = self.public(Some("id"), id) == *id;
-        (is_public && !id.is_empty()).then(|| LongDigest::of([b"id", id.as_bytes()]))
+        let paths = if self.scope.hides_values { &NAMING_PATHS[..1] } else { &NAMING_PATHS[..] };
+        paths.iter().find_map(|path| {
+            let value = path.split('.').try_fold(before, |value, key| value.get(key))?;
+            let (MarkedValue::String(text) | MarkedValue::Number(text)) = value else { return None };
+            let public = self.public(path.rsplit('.').next(), text);
+            (!public.is_empty() && public != PLACEHOLDER).then(|| LongDigest::of([path.as_bytes(), public.as_bytes()]))
+        })
     }
 
     fn edits(&mut self, old: &MarkedValue, new: &MarkedValue, place: Place) -> BTreeMap<String, HashedEdit> {

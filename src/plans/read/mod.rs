@@ -9,7 +9,6 @@
 
 mod builder;
 mod conditions;
-mod copies;
 mod fault;
 mod filters;
 mod finder;

@@ -31,6 +31,9 @@ pub struct RecordedChange {
     /// The replacement rests on an unknown value, so the object may turn out to stay.
     #[serde(default, skip_serializing_if = "Not::not")]
     may_stay: bool,
+    /// The review showed that the change widens access or removes a safeguard.
+    #[serde(rename = "risky", default, skip_serializing_if = "Not::not")]
+    pub is_risky: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     new: Option<RecordedValue>,
     #[serde(default, skip_serializing_if = "RecordedEdits::is_empty")]
@@ -60,6 +63,8 @@ pub enum Mismatch {
     Object,
     /// It holds the path of the attribute, where that is known.
     Value(Option<String>),
+    /// The change has become risky, and may have that from a data source whose arguments can no longer be compared.
+    Risk,
     /// `volatile` leaves out other paths than it did.
     Volatile,
 }
@@ -80,6 +85,7 @@ impl RecordedChange {
         Self {
             may_stay: change.is(Resource::is_triggered)
                 || values.edits.iter().any(|(name, edit)| is_forcing(name) && edit.holds_unknown()),
+            is_risky: change.is(|resource| !resource.risks.is_empty()),
             new: values.new.as_ref().map(|new| RecordedValue::of(new, grain)),
             edits: values.edits.iter().map(edit).collect(),
             volatile: values.volatile,
@@ -108,6 +114,7 @@ impl RecordedChange {
             creates_first: change.is(|resource| resource.create_before_destroy),
             keeps_old: change.is(|resource| resource.keeps_old_object),
             may_stay: false,
+            is_risky: false,
             new: None,
             edits: RecordedEdits::new(),
             volatile: None,

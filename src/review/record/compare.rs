@@ -157,9 +157,13 @@ impl Holding<'_> {
         let mut unpaired = Unpaired::of(&stack.changes, |change| change.key);
         let mut deposed = Unpaired::of(stack.changes.iter().filter(|it| it.effect == Effect::Replace), |it| it.key);
         let details = [stack.detail, plan.detail()];
+        // A data source that is now read at once is no part of the plan, so only what it leads to can be judged.
+        let reads: HashSet<_> = changes.iter().filter(|it| it.effect == Effect::Read).map(|it| it.key).collect();
+        let lacks_a_read = stack.changes.iter().any(|it| it.effect == Effect::Read && !reads.contains(&it.key));
         let mut admit = |then: &RecordedChange, now: &PlannedChange| match details {
             [shown, planned] if shown.holds_values() != planned.holds_values() => Err(Mismatch::Value(None)),
             [Detail::Actions, _] | [_, Detail::Actions] => then.admit_action(now, is_retry),
+            _ if lacks_a_read && !then.is_risky && now.is(|resource| !resource.risks.is_empty()) => Err(Mismatch::Risk),
             _ => then.admit(now, is_retry, of_batch.0.get_mut(&now.key).map_or(&[], |all| all.make_contiguous())),
         };
         let mut likenesses = Vec::new();

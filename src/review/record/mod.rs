@@ -11,7 +11,7 @@
 //! | `planned.rs` | Lists what a plan does, for recording and for comparing |
 //! | `change.rs`, `values.rs` | One recorded change with its values, and whether a planned one is within it |
 //! | `compare.rs` | Pairs the changes of a plan with the recorded ones |
-//! | `reviewed.rs` | Whether a plan may be applied: [`Reviewed::check`] |
+//! | `reviewed.rs` | Whether a plan may be applied: [`Reviewed::examine`] |
 //! | `later.rs` | Whether it would undo a later merge |
 //! | `objection.rs` | Why it may not, in words |
 //! | `former/` | The record and the approval that release 1.0 wrote |

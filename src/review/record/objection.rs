@@ -12,8 +12,10 @@ pub enum Objection {
     Differs(Difference),
     /// The change could undo the pull request of this number.
     Undoes(u64, Difference),
-    /// It is not known whether the plan undoes a later merge. It holds the reason, as a clause.
+    /// The plan could undo a later commit that has no review. It holds the reason, as a clause.
     MayBeLate(String),
+    /// What came after the plan's commit is not known. It holds the reason, as a clause.
+    LaterUnknown(String),
 }
 
 impl Objection {
@@ -23,7 +25,9 @@ impl Objection {
             Self::NoReview(why) => {
                 return format!("{subject} has changes that cannot be matched with a review: {why}.");
             }
-            Self::MayBeLate(why) => return format!("{subject} has changes that could undo a later commit: {why}."),
+            Self::MayBeLate(why) | Self::LaterUnknown(why) => {
+                return format!("{subject} has changes that could undo a later commit: {why}.");
+            }
             Self::Differs(difference) | Self::Undoes(_, difference) => difference,
         };
         let ending = match (self, likeness) {
@@ -36,6 +40,7 @@ impl Objection {
                     Mismatch::Object => ": it is another object".to_owned(),
                     Mismatch::Value(Some(path)) => format!(": {} differs", code(path)),
                     Mismatch::Value(None) => String::new(),
+                    Mismatch::Risk => ": a data source that was unknown then makes it a risky change".to_owned(),
                     Mismatch::Volatile => ": `volatile` now leaves out other paths".to_owned(),
                 };
                 format!(" in another way than was reviewed{how}")
@@ -47,7 +52,7 @@ impl Objection {
     pub fn address(&self) -> Option<&str> {
         match self {
             Self::Differs(difference) | Self::Undoes(_, difference) => Some(&difference.address),
-            Self::NoReview(_) | Self::MayBeLate(_) => None,
+            Self::NoReview(_) | Self::MayBeLate(_) | Self::LaterUnknown(_) => None,
         }
     }
 }

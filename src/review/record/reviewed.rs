@@ -10,7 +10,7 @@ use super::objection::Objection;
 use super::values::Grain;
 use crate::basics::digest::Digest;
 use crate::basics::prose::code;
-use crate::plans::{Plan, Status};
+use crate::plans::Plan;
 
 /// What the plans of a run must match before they are applied.
 #[derive(Clone, Debug)]
@@ -47,18 +47,7 @@ impl Reviewed {
         }
     }
 
-    /// Says whether one plan is within the review, and if not, why. A plan with no changes always is.
-    #[allow(dead_code, reason = "it is for a caller that applies one stack at a time")]
-    pub fn check(&self, plan: &Plan) -> Result<(), Vec<Objection>> {
-        let objections = match plan.status {
-            Status::NoChanges => Vec::new(),
-            Status::Changes => self.examine(plan).1,
-            Status::Failed | Status::Unreadable => vec![Objection::NoReview("its plan is not whole".to_owned())],
-        };
-        if objections.is_empty() { Ok(()) } else { Err(objections) }
-    }
-
-    /// As `check` for a plan with changes, and with the comparison if the stack has a review.
+    /// Compares a plan that has changes with its review, if it has one, and says why it must not be applied.
     pub fn examine(&self, plan: &Plan) -> (Option<Comparison>, Vec<Objection>) {
         let (comparison, mut objections) = match self.holdings(plan) {
             Ok((commit, holdings)) => {
@@ -71,7 +60,7 @@ impl Reviewed {
         };
         let late = match &self.later {
             Ok(later) => later.objections(plan),
-            Err(reason) => vec![Objection::MayBeLate(reason.clone())],
+            Err(reason) => vec![Objection::LaterUnknown(reason.clone())],
         };
         objections.splice(..0, late);
         (comparison, objections)

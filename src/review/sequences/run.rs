@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
                 continue;
             }
             let plan = [cloud::plan(stack, Some(&steps))];
-            let is_allowed = reviewed.check(&plan[0]).is_ok()
+            let is_allowed = reviewed.examine(&plan[0]).1.is_empty()
                 && (steps.iter().all(|step| step.loss().is_none())
                     || decide(&mut review, &plan).status == ApprovalStatus::Granted);
             let is_applied = is_allowed.then(|| self.model.carry_out(&steps, commits.clone()));
@@ -201,7 +201,7 @@ impl Forge for Run<'_> {
         let world = self.model.world.borrow();
         let commits = base.parse::<usize>().unwrap() + 1..=head.parse().unwrap_or(world.branch.len() - 1);
         let pulls = commits.map(|commit| world.pull_request(world.branch[commit].1)).collect();
-        Ok(BranchHistory { pulls, files: Vec::new() })
+        Ok(BranchHistory { pulls, ..BranchHistory::default() })
     }
 
     fn is_ancestor(&self, commit: &str, head: &str) -> Answer<bool> {

@@ -60,7 +60,7 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
             finding = finding.about(address);
         }
         // Nobody means to undo a later merge, so `reviewed: warn` does not allow that.
-        if facts.only_warns && !matches!(objection, Objection::Undoes(..)) {
+        if facts.only_warns && !matches!(objection, Objection::Undoes(..) | Objection::LaterUnknown(_)) {
             findings.push(finding.softened(Severity::Warning));
             continue;
         }
@@ -78,7 +78,7 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
 fn kind(objection: &Objection) -> &'static str {
     match objection {
         Objection::NoReview(_) => "no review",
-        Objection::Undoes(..) | Objection::MayBeLate(_) => "late",
+        Objection::Undoes(..) | Objection::MayBeLate(_) | Objection::LaterUnknown(_) => "late",
         Objection::Differs(Difference { likeness: Likeness::Different(_), .. }) => "different",
         Objection::Differs(Difference { likeness: Likeness::Uncompared(_), .. }) => "uncompared",
         Objection::Differs(_) => "new",
@@ -91,7 +91,9 @@ fn advice(objection: &Objection) -> &'static str {
             "Run the apply of the newest commit. If anything is left then, have it shown on a new pull request that \
              touches the stack"
         }
-        Objection::MayBeLate(_) | Objection::Differs(Difference { likeness: Likeness::Uncompared(_), .. }) => {
+        Objection::MayBeLate(_)
+        | Objection::LaterUnknown(_)
+        | Objection::Differs(Difference { likeness: Likeness::Uncompared(_), .. }) => {
             "Run the job again. If that does not help, have this shown on a new pull request that touches the stack"
         }
         Objection::Differs(Difference { likeness: Likeness::Different(Mismatch::Value(_)), .. }) => {

@@ -79,15 +79,22 @@ fn a_late_run_cannot_tell_which_way_a_hidden_value_goes() {
 
 #[test]
 fn doubt_about_what_came_later_fails_a_plan_with_changes() {
-    let (job, first) = Job::merged(&["create app.x"]);
+    let (mut job, first) = Job::merged(&["create app.x"]);
     job.github.fail("...main", 99, Fault::Status(403, "no"));
     job.on(&first).exits(1).logs("it cannot be learnt what was merged after");
     job.plans(&[]).on(&first).exits(0);
 
     job.github.recover();
+    job.github.fail("...main", 99, Fault::Status(404, "Not Found"));
+    job.input("reviewed", "warn").plans(&["create app.x"]).on(&first).exits(1).logs("the branch or the commit is gone");
+
+    job.input("reviewed", "require").github.recover();
     job.github.state().branch.push("direct".into());
     for (file, code) in [("README.md", 0), ("dev/main.tf", 0), ("prod/main.tf", 1)] {
         job.github.state().files = vec![json!({"filename": file, "status": "added"})];
         job.plans(&["create app.x"]).on(&first).exits(code);
     }
+    job.github.state().files =
+        (0..300).map(|number| json!({"filename": format!("docs/{number}.md"), "status": "added"})).collect();
+    job.on(&first).exits(1).logs("does not list all the files");
 }

@@ -71,8 +71,15 @@ fn wrapped_end(text: &str, mut start: usize) -> usize {
 
 fn starts_like_text(window: &[u8]) -> bool {
     let mut bytes = [0; MIN_BASE64 / 4 * 3];
-    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace() || *byte == 0;
-    STANDARD_NO_PAD.decode_slice(window, &mut bytes).is_ok() && (bytes.starts_with(&GZIP) || bytes.iter().all(is_text))
+    if STANDARD_NO_PAD.decode_slice(window, &mut bytes).is_err() {
+        return false;
+    }
+    // The window may end in the middle of a character.
+    let is_utf8 = std::str::from_utf8(&bytes).err().is_none_or(|error| error.error_len().is_none());
+    let is_text = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace() || *byte == 0;
+    bytes.starts_with(&GZIP)
+        || encoding_rs::Encoding::for_bom(&bytes).is_some()
+        || (is_utf8 && bytes.iter().all(is_text))
 }
 
 fn base64(text: &str, range: Range<usize>) -> Option<EncodedPart> {

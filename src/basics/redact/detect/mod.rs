@@ -28,7 +28,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 pub use names::{Secrecy, is_setting, normalized};
 
-use super::{Mask, PLACEHOLDER};
+use super::PLACEHOLDER;
 use shapes::SHAPES;
 
 /// No shorter text holds both a name or shape and a secret.
@@ -60,16 +60,15 @@ struct Leads {
 
 /// The rules for unmarked secrets, but for the names that the team reveals.
 #[derive(Clone, Copy)]
-pub struct Detector<'a>(&'a Mask);
+pub struct Detector<'a> {
+    /// The names of the key `reveal`, normalized.
+    pub(super) revealed: &'a BTreeSet<String>,
+}
 
-impl<'a> Detector<'a> {
-    pub fn new(mask: &'a Mask) -> Self {
-        Self(mask)
-    }
-
+impl Detector<'_> {
     /// Whether the team says that this name holds no secret.
     pub fn reveals(self, name: &str) -> bool {
-        self.0.reveals(name)
+        !self.revealed.is_empty() && self.revealed.contains(&normalized(name))
     }
 
     /// What a name says about its value. `None` for most names.

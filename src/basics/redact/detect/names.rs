@@ -10,7 +10,7 @@
 //! | `harmless` | holds none, though it ends like one of those. The longest row wins |
 //! | `suffix` | is judged without them, as `password_base64` is |
 //! | `setting` | holds an ordinary setting, even among secrets |
-//! | `opening` | (that starts with this word) holds no secret, as `existingAdminSecret` does not |
+//! | `opening` | (that starts with this word) is only a `maybe`, as `existingAdminSecret` is |
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -98,7 +98,8 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
     let mut rest = name;
     for _ in 0..=MAX_SUFFIXES {
         match ending(rest)? {
-            (Kind::Secret(secrecy), _) => return Some(secrecy).filter(|_| !has_harmless_opening(name)),
+            (Kind::Secret(_), _) if has_harmless_opening(name) => return Some(Secrecy::Maybe),
+            (Kind::Secret(secrecy), _) => return Some(secrecy),
             (Kind::Suffix, start) => rest = &rest[..start],
             _ => return None,
         }

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::shapes::SHAPES;
 use super::*;
-use crate::basics::redact::Redactor;
+use crate::basics::redact::{Mask, Redactor};
 
 const SECRET: &str = "Zq7Lm2Xc9Vb4Nk8Rt5Yw3Hd6Fg1Js0PaZq7L";
 
@@ -127,12 +127,27 @@ fn look_alikes_stay() {
 #[test]
 fn the_last_words_of_a_name_decide() {
     let mask = Mask::default();
-    let is_secret = |name: &&str| Detector::new(&mask).is_named_secret(name, "made-up");
+    let is_secret = |name: &&str| mask.detector().is_named_secret(name, "made-up");
     let secret = ["password", "DB_PASS", "adminPassword2", "x-api-key", "AWSSecretAccessKey", "token_base64", "db.pw"];
     let harmless =
         ["key", "auth", "bypass", "password_file", "secret_name", "http_tokens", "kms_key", "imagePullSecret"];
     assert_eq!(secret.iter().find(|name| !is_secret(name)), None);
     assert_eq!(harmless.into_iter().find(is_secret), None);
+}
+
+#[test]
+fn a_generated_value_is_secret_though_its_name_or_its_start_looks_harmless() {
+    let mask = Mask::default();
+    let is_secret = |name: &str, value: &str| mask.detector().is_named_secret(name, value);
+    for name in ["PROXY_PASS", "GIT_SYNC_TOKEN", "SLACK_VERIFICATION_TOKEN", "EXISTING_DB_PASSWORD"] {
+        assert!(is_secret(name, "Xk29fjQ1x8Lm") && !is_secret(name, "orders-db"), "{name}");
+    }
+    for value in ["(Xk29fjQ1)", "#{aB3kq9Zr", "<%aB3kq9Zr", "/Xk2-9fjQ1"] {
+        assert!(is_secret("password", value), "{value}");
+    }
+    for value in ["<yourToken>", "#{dbPassword2}", "$(aws", "/prod/db-Password2"] {
+        assert!(!is_secret("password", value), "{value}");
+    }
 }
 
 #[test]
@@ -144,6 +159,9 @@ fn an_encoded_part_that_holds_a_secret_goes_whole() {
     let url = format!("redis%3A%2F%2Fa%3A{SECRET}%40h");
     for encoded in [STANDARD.encode(&script), STANDARD.encode(gzip.finish().unwrap()), STANDARD.encode(utf16), url] {
         assert_eq!(redacted(&format!("run {encoded} now")), "run (sensitive) now");
+    }
+    for start in ["\u{feff}", "# é\n"] {
+        assert_eq!(redacted(&STANDARD.encode(format!("{start}{script}"))), "(sensitive)");
     }
     let mut wrapped = STANDARD.encode(&script);
     wrapped.insert(76, '\n');

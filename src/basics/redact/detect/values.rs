@@ -11,8 +11,11 @@ const SWITCHES: [&str; 28] = [
     "optional", "auto", "always", "never", "allow", "deny", "include", "omit", "string", "number", "bool", "any",
     "seconds", "minutes", "hours", "days",
 ];
-/// How a value starts that says where a secret is kept, or that a program will fill in. Letter case does not count.
-const REFERENCES: [&str; 35] = [
+/// How a part of a template starts and ends, which a program will fill in.
+const TEMPLATES: [(&str, &str); 8] =
+    [("${", "}"), ("$(", ")"), ("$${", "}"), ("{{", "}}"), ("{%", "%}"), ("%{", "}"), ("#{", "}"), ("<%", "%>")];
+/// How a value starts that says where a secret is kept. Letter case does not count.
+const REFERENCES: [&str; 27] = [
     "arn:",
     "alias/",
     "rds!",
@@ -21,15 +24,7 @@ const REFERENCES: [&str; 35] = [
     "../",
     "~/",
     "c:\\",
-    "${",
-    "$(",
-    "$${",
     "$env:",
-    "{{",
-    "{%",
-    "%{",
-    "#{",
-    "<%",
     "!ref ",
     "!sub ",
     "!getatt ",
@@ -55,7 +50,6 @@ const FILE_ENDINGS: [&str; 9] = [".pem", ".key", ".json", ".txt", ".yaml", ".yml
 
 /// Whether a value is no secret, whatever it is called: a switch, a stand-in, or a reference such as an ARN.
 pub fn is_harmless(value: &str) -> bool {
-    // A template escapes what a later step fills in.
     let starts_with = |start: &&str| {
         value.trim_start_matches('\\').get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start))
     };
@@ -64,6 +58,7 @@ pub fn is_harmless(value: &str) -> bool {
         || value.starts_with(crate::basics::redact::PLACEHOLDER)
         || SWITCHES.iter().any(|word| word.eq_ignore_ascii_case(value))
         || REFERENCES.iter().any(starts_with)
+        || is_template(value)
         || is_enclosed(value)
         || is_variable(value)
         || is_attribute(value)
@@ -105,10 +100,20 @@ pub fn is_word(value: &str) -> bool {
         && (rest.iter().all(u8::is_ascii_lowercase) || value.bytes().all(|byte| byte.is_ascii_uppercase()))
 }
 
+/// A generated password can start like a template. A real one is closed, or was cut at a blank after a plain word.
+fn is_template(value: &str) -> bool {
+    // A template escapes what a later step fills in.
+    let value = value.trim_start_matches('\\');
+    TEMPLATES.iter().any(|(open, close)| {
+        value.strip_prefix(open).is_some_and(|rest| rest.contains(close) || !looks_generated(rest))
+    })
+}
+
 /// A stand-in such as `<token>`, or a collection, whose own names then count.
 fn is_enclosed(value: &str) -> bool {
     let pairs = [("<", ">"), ("(", ")"), ("[", "]"), ("{", "}"), ("%", "%"), ("__", "__"), ("`", "`")];
-    pairs.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
+    let mut insides = pairs.iter().filter_map(|(open, close)| value.strip_prefix(open)?.strip_suffix(close));
+    insides.any(|inside| inside.contains(['"', '\'']) || !looks_generated(inside))
 }
 
 /// `$TOKEN` and `$dbPassword` are variables, and `$ecr3tW0rd` is not.
@@ -127,7 +132,7 @@ fn is_attribute(value: &str) -> bool {
 fn is_place(value: &str) -> bool {
     let is_url = value.split_once("://").is_some_and(|(scheme, _)| scheme.bytes().all(|it| it.is_ascii_lowercase()));
     let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-_.:@".contains(&byte));
-    let is_named = || value.contains(['-', '_', '.']) || !looks_generated(value);
+    let is_named = || (value.contains(['-', '_', '.']) && value.rfind('/') > Some(0)) || !looks_generated(value);
     let is_relative = || value.contains('/') && !value.contains(|c: char| c.is_ascii_uppercase() || c == '@');
     let is_file = || FILE_ENDINGS.iter().any(|ending| value.ends_with(ending));
     is_url

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::{JsonDocument, Raw, ResourceChange, Sides};
 use crate::plans::diff::{self, Differ, MarkedValue, Path, TreePosition};
-use crate::plans::read::whole::{Hashing, WholeValues};
-use crate::plans::read::{builder, copies, reason};
+use crate::plans::read::whole::{Hashing, WholeValues, copies};
+use crate::plans::read::{builder, reason};
 use crate::plans::{Action, Address, Attributes, Edit, HashedPlan, Plan, Resource, Shape, ValueChange};
 
 /// The values of a larger resource are not shown.

@@ -8,7 +8,7 @@ use super::document::{ConfigModule, JsonDocument, ResourceChange};
 use super::references::Code;
 use super::{change, secrets};
 use crate::basics::module_source::ModuleSource;
-use crate::basics::redact::{Detector, Redactor};
+use crate::basics::redact::Redactor;
 use crate::plans::diff::Differ;
 use crate::plans::read::builder::PlanBuilder;
 use crate::plans::read::conditions::FailedCondition;
@@ -28,7 +28,7 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
 
     // What a provider calls sensitive is marked from 0.15.2 on. Sensitive variables are named at the document's end.
     let has_marks = fault.is_none() && version.map_or(format != "0.1", |version| !predates(version, [0, 15, 2]));
-    let detector = Detector::new(&filters.mask);
+    let detector = filters.mask.detector();
     let redactor =
         has_marks.then(|| Redactor::with_secrets(&filters.mask, secrets::gather(document, detector)?)).flatten();
     let shows_values = redactor.is_some();

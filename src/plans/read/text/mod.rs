@@ -20,12 +20,13 @@ mod secrets;
 mod tree;
 mod values;
 
+use body::BodyLines;
 use diagnostic::Surroundings;
 use extent::{is_blank, is_remark, is_start_of_more, split_body};
 use header::Opener;
 pub use marker::Marker;
 use marker::starts_json;
-use printed::{BodyLines, Printed, PrintedPart};
+use printed::{Printed, PrintedPart};
 
 use super::builder::{MAX_RESOURCES, PlanBuilder};
 use super::fault::Fault;

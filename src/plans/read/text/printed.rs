@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::body::BodyLines;
 use super::{body, condense, legacy, secrets, tree, values};
 use crate::basics::redact::Redactor;
 use crate::plans::diff::Differ;
@@ -27,13 +28,6 @@ pub enum PrintedPart {
     /// With totals in front of them, or else with a sentence still to come.
     Outputs,
     Ended,
-}
-
-/// The lines of a resource's attributes, which are parsed once all resources are known.
-#[derive(Clone, Copy)]
-pub enum BodyLines<'a> {
-    Nested(&'a [&'a str]),
-    Flat(&'a [&'a str]),
 }
 
 /// A printed plan while its lines are being read.

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::printed::BodyLines;
+use super::body::BodyLines;
 use super::{body, values};
 use crate::basics::redact::{self, Detector, Secrets, is_setting};
 use crate::plans::read::finder::SecretFinder;

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::WholeValues;
+use super::{WholeValues, copies};
 use crate::basics::redact::Redactor;
 use crate::plans::diff::MarkedValue;
 use crate::plans::fingerprint::{self, Coverage, Hasher, Transcript};
-use crate::plans::read::{Filters, copies};
+use crate::plans::read::Filters;
 use crate::plans::{Action, Address, Detail, FormerDigests, HashedChange, HashedPlan, Resource};
 
 /// What decides how the changes of one plan are hashed.
@@ -20,7 +20,7 @@ pub struct Hashing<'a> {
 impl Hashing<'_> {
     /// Gives the resource its fingerprint as release 1.0 made it. That may cover a secret, so `seal` must follow.
     pub fn begin(self, resource: &mut Resource, values: &WholeValues) {
-        Hashing { redactor: &self.redactor.without_detection(), ..self }.fingerprint(resource, values);
+        Hashing { redactor: &self.redactor.as_for_stored_fingerprints(), ..self }.fingerprint(resource, values);
     }
 
     /// Gives the resource the digests that are published.

@@ -1,6 +1,7 @@
 //! Reads the resources of a plan on several threads, and takes from each one's whole values what later steps need: its
 //! digests and its risks. Only the tree that is trimmed for display is kept.
 
+pub mod copies;
 mod deferred;
 mod digests;
 mod policy_document;
@@ -11,7 +12,7 @@ use rayon::prelude::*;
 pub use digests::Hashing;
 
 use self::deferred::{ReadResource, References};
-use super::{Filters, copies};
+use super::Filters;
 use crate::basics::redact::Redactor;
 use crate::plans::diff::{Differ, MarkedValue};
 use crate::plans::risk::{self, Assessment};

@@ -13,6 +13,13 @@ pub use parser::parse;
 
 use crate::plans::Edit;
 
+/// The lines of a resource's attributes, which are parsed once all resources are known.
+#[derive(Clone, Copy)]
+pub enum BodyLines<'a> {
+    Nested(&'a [&'a str]),
+    Flat(&'a [&'a str]),
+}
+
 /// The attributes of a resource, or the outputs of a plan.
 pub struct PrintedBody<'a> {
     pub contents: Contents<'a>,

@@ -10,8 +10,7 @@ use super::body::{BodyItem, Contents, Term};
 use crate::plans::Edit;
 use crate::plans::diff::MarkedValue;
 use crate::plans::fingerprint::{HIDDEN_KEY, JSON_KEY, REMOVED_KEY};
-use crate::plans::read::copies;
-use crate::plans::read::whole::WholeValues;
+use crate::plans::read::whole::{WholeValues, copies};
 use crate::plans::stored::Side;
 
 /// Reads one side of a change.

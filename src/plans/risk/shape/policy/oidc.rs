@@ -15,6 +15,18 @@ const SHARED_ISSUERS: [&str; 5] = [
     "oidc-provider/agent.buildkite.com",
     "oidc-provider/api.pulumi.com/oidc",
 ];
+/// The claims that anyone's token can have, as whoever asks for it picks them or the provider gives them to all.
+const OWNERLESS_CLAIMS: [&str; 9] = [
+    "aud",
+    "iss",
+    "ref",
+    "ref_type",
+    "environment",
+    "event_name",
+    "workflow",
+    "runner_environment",
+    "repository_visibility",
+];
 /// How subjects start before they name an owner. A wildcard right after one of these takes everyone.
 const OWNERLESS_STARTS: [&str; 5] = ["", "repo:", "project_path:", "organization:", "system:serviceaccount:"];
 
@@ -42,13 +54,15 @@ fn tests_subject(statement: &Statement) -> bool {
     statement.conditions.iter().flat_map(|tests| tests.keys()).any(|(_, key)| key.ends_with(":sub"))
 }
 
-/// Whether a condition narrows the tokens down to some owner's. The audience does not, as whoever asks for a token picks it.
+/// Whether a condition narrows the tokens down to some owner's.
 fn names_someone(statement: &Statement) -> bool {
     let takes_everyone =
         |value: &&str| value.split_once('*').is_some_and(|(start, _)| OWNERLESS_STARTS.contains(&start));
     statement.conditions.iter().flatten().any(|((operator, key), values)| {
         let is_pattern = operator.contains("like");
-        let narrows = !operator.contains("not") && operator != "null" && !key.ends_with(":aud");
+        let is_ownerless =
+            key.starts_with("sts:") || key.rsplit_once(':').is_some_and(|(_, claim)| OWNERLESS_CLAIMS.contains(&claim));
+        let narrows = !operator.contains("not") && operator != "null" && !is_ownerless;
         narrows && !(is_pattern && values.iter().any(takes_everyone))
     })
 }

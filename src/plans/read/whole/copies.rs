@@ -1,11 +1,11 @@
 //! Attributes that a provider fills from another attribute, losing its sensitive marks on the way.
 
-use super::whole::WholeValues;
+use super::WholeValues;
 use crate::plans::diff::{KeyValue, MarkedValue};
 use crate::plans::fingerprint::{HIDDEN_KEY, JSON_KEY, REMOVED_KEY};
 use crate::plans::{Action, Attributes, Resource, Shape, ValueChange};
 
-/// The start of the resource types, the original and the copy. These are marked as the values are read, so a version 2
+/// The start of the resource types, the original and the copy. These are marked as the values are read, so a stored
 /// fingerprint depends on them.
 const COPIES: [(&str, &str, &str); 4] = [
     ("terraform_data", "input", "output"),
