@@ -64,6 +64,10 @@ impl<'a> Session<'a> {
             arguments: StackChoice { arguments: &inputs.arguments, ..StackChoice::default() }.arguments_digest(),
             run: RunIdentity {
                 commit: event.commit.clone().or(head),
+                test_merge: environment
+                    .sha
+                    .clone()
+                    .filter(|sha| event.checks_out_change && event.commit.as_ref() != Some(sha)),
                 id: environment.run_id.clone(),
                 attempt: event.attempt,
                 follows_own_step: workspace.has_report(&inputs.name),

@@ -94,8 +94,11 @@ impl StackChoice<'_> {
                 chosen.push([name, value.unwrap_or_default()]);
             }
         }
-        (!chosen.is_empty())
-            .then(|| LongDigest::of(chosen.into_iter().flatten().map(without_secret).map(str::as_bytes)))
+        (!chosen.is_empty()).then(|| {
+            LongDigest::of(
+                chosen.into_iter().flatten().map(|it| without_secret(it.trim_start_matches("./"))).map(str::as_bytes),
+            )
+        })
     }
 }
 
@@ -120,6 +123,7 @@ mod tests {
     fn only_arguments_that_choose_a_state_or_variables_make_another_stack() {
         assert_eq!(with_arguments("-parallelism=2 -lock=false"), with_arguments(""));
         assert_eq!(with_arguments("-var-file dev.tfvars -upgrade"), with_arguments("--var-file=dev.tfvars"));
+        assert_eq!(with_arguments("-var-file=./dev.tfvars"), with_arguments("-var-file=dev.tfvars"));
         assert_ne!(with_arguments("-var-file=dev.tfvars"), with_arguments("-var-file=prod.tfvars"));
         assert_ne!(with_arguments("-backend-config=key=dev"), with_arguments("-backend-config=key=prod"));
         assert_ne!(with_arguments("-target=module.a"), with_arguments("-target module.b"));

@@ -34,6 +34,8 @@ pub struct Job {
 pub struct RunIdentity {
     /// The commit that the run is about.
     pub commit: Option<String>,
+    /// The test merge of that commit, if the run checks it out.
+    pub test_merge: Option<String>,
     pub id: Option<String>,
     /// This is equal for the jobs of one attempt of one run, and for no others.
     pub attempt: Option<Digest>,

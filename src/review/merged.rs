@@ -2,6 +2,7 @@
 //!
 //! Each has a comment of its own. Neither records changes, so nothing that they show counts as reviewed.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::comment::{Comment, News, Thread};
@@ -47,7 +48,7 @@ impl Review<'_> {
         if all.iter().all(Vec::is_empty) {
             let commit = code(shortened(&self.pull.head, 40));
             return Err(format!(
-                "no comment of this token on pull request {number} showed plans for its last commit, {commit}"
+                "no comment of this token on pull request {number} holds a whole record of plans for its last commit, {commit}"
             ));
         }
         Ok(all)
@@ -116,7 +117,11 @@ pub fn later_merges(forge: &dyn Forge, commit: &str, branch: &str) -> Answer<Lat
         let thread = Thread::read(forge, pull.number).map_err(unknown)?;
         let records = records_of(&thread.comments.iter().collect::<Vec<_>>(), &pull.head);
         if !records.is_empty() {
-            let builds_on_commit = forge.is_ancestor(commit, &pull.head).map_err(unknown)?;
+            let test_merges: BTreeSet<&String> =
+                thread.comments.iter().filter_map(|it| it.state.test_merge.as_ref()).collect();
+            // A test merge that cannot be looked up may have held the commit.
+            let builds_on_commit = forge.is_ancestor(commit, &pull.head).map_err(unknown)?
+                || test_merges.into_iter().any(|merge| forge.is_ancestor(commit, merge).unwrap_or(true));
             merges.push(LaterMerge { number: pull.number, records, builds_on_commit });
         }
     }

@@ -111,6 +111,7 @@ impl<'a> Review<'a> {
             self.see_label(state);
             state.show(news.plans.unwrap_or_default(), news.questions);
             state.record(&self.pull.head, news.plans.unwrap_or_default());
+            state.test_merge.clone_from(&self.job.run.test_merge);
         });
         if let Some(prefix) = &self.job.label_prefix {
             published.label_fault =

@@ -149,6 +149,16 @@ fn a_document_that_is_no_longer_deferred_may_not_bring_a_risk_that_the_review_la
 }
 
 #[test]
+fn a_retry_may_update_a_new_object_in_what_is_volatile_and_in_nothing_else() {
+    let values = |size: u32, at: &str| json!({"size": size, "at": at});
+    let then = plan([create("a_b.c", values(1, "monday"))]);
+    let now = |size| plan([update("a_b.c", values(1, "tuesday"), values(size, "friday"))]);
+    let configs = ["volatile: {'*': [at]}"; 2];
+    assert_eq!(objections([&then, &now(1)], configs), [""; 0]);
+    assert_eq!(objections([&then, &now(2)], configs).len(), 1);
+}
+
+#[test]
 fn what_was_unknown_may_become_anything_and_all_else_must_be_equal() {
     for (then, now, is_within) in [
         (json!({"a": "?", "b": 1}), json!({"a": {"k": [1]}, "b": 1}), true),

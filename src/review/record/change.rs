@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::planned::{Effect, PlannedChange};
 use super::values::{self, Grain, PathUp, RecordedEdit, RecordedEdits, RecordedValue};
 use crate::basics::digest::LongDigest;
-use crate::plans::{HashedEdit, Resource};
+use crate::plans::{HashedEdit, HashedValue, Resource};
 
 /// One change at one address. The short names keep a comment small.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -192,6 +192,10 @@ impl RecordedChange {
             (Effect::Replace, Effect::Create) => true,
             (Effect::Replace, Effect::DeleteDeposed) => !self.keeps_old && self.id == now.values.id,
             (Effect::Create | Effect::Replace, Effect::Replace) => now.is(Resource::is_tainted),
+            // An object that is made already gets a new volatile value, and what is computed from that.
+            (Effect::Create | Effect::Replace, Effect::Update) if now.values.is_abridged => {
+                now.values.edits.values().all(|edit| edit.new == Some(HashedValue::Unknown))
+            }
             _ => false,
         }
     }

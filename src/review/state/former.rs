@@ -63,6 +63,7 @@ pub(super) fn read(line: &str, edited_at: Option<&str>) -> ReviewState {
     let approvable = |former| Approvable { former, ..Approvable::default() };
     let record = |FormerChanges { commit, stacks }| Record::of_former(commit, stacks).into();
     ReviewState {
+        test_merge: None,
         label: state.label,
         arguments: None,
         shown: state.shown.into_iter().map(|it| Showing { since: it.since, added: approvable(it.digests) }).collect(),

@@ -43,6 +43,9 @@ pub struct ReviewState {
     /// The changes of the last commit that the comment showed.
     #[serde(skip_serializing_if = "Option::is_none")]
     changes: Option<Kept>,
+    /// The test merge that those were planned on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_merge: Option<String>,
     /// What those are marked against: the commit before, or a plan of the same commit that did less.
     #[serde(skip_serializing_if = "Option::is_none")]
     earlier: Option<Kept>,

@@ -46,7 +46,7 @@ Plan: 1 to add, 0 to change, 0 to destroy.
     output: r#"
 error[plan-differs]: `prod` creates `aws_iam_user.extra`, which was not reviewed.
   --> main.tf:2
-  fix: To apply this, have it shown on a new pull request that touches the stack
+  fix: If an earlier merge is not applied yet, apply that first. Otherwise, have this shown on a new pull request that touches the stack
 "#,
     after: &[("plan.txt", super::NO_CHANGES)],
 };
@@ -91,7 +91,8 @@ fn advice(objection: &Objection) -> &'static str {
             "Run the apply of the newest commit. If anything is left then, have it shown on a new pull request that \
              touches the stack"
         }
-        Objection::MayBeLate(_)
+        Objection::NoReview(_)
+        | Objection::MayBeLate(_)
         | Objection::LaterUnknown(_)
         | Objection::Differs(Difference { likeness: Likeness::Uncompared(_), .. }) => {
             "Run the job again. If that does not help, have this shown on a new pull request that touches the stack"
@@ -100,6 +101,9 @@ fn advice(objection: &Objection) -> &'static str {
             "To apply this, have it shown on a new pull request that touches the stack. If a value differs in every \
              plan, list its attribute under `volatile` there"
         }
-        _ => "To apply this, have it shown on a new pull request that touches the stack",
+        _ => {
+            "If an earlier merge is not applied yet, apply that first. Otherwise, have this shown on a new pull request \
+              that touches the stack"
+        }
     }
 }

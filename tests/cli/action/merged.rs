@@ -51,7 +51,7 @@ fn every_doubt_about_the_review_fails_a_plan_with_changes_and_says_why() {
     type Mishap = fn(&mut Job);
     let unshown_push: Mishap = |job| drop(job.push(&["update app.x"]));
     let doubts: [(Mishap, &str); 5] = [
-        (unshown_push, "showed plans for its last commit"),
+        (unshown_push, "whole record of plans for its last commit"),
         (|job| job.github.state().comments[0]["user"]["login"] = json!("eve"), "no comment of this token"),
         (|job| drop(job.input("name", "other").run()), "2 comments show a stack"),
         (|job| job.github.fail("/comments", 99, Fault::Status(403, "no")), "cannot be read"),

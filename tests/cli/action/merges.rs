@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::github::{BASE, Fault};
+use super::github::{BASE, Fault, TEST_MERGE};
 use super::{Event, Job};
 
 impl Job {
@@ -63,6 +63,25 @@ fn a_later_merge_that_leaves_the_change_alone_does_not_hold_it_up() {
         job.merge();
         job.input("plan", "prod=plan.json").plans(&["create app.x"]).on(&first).exits(0);
     }
+}
+
+#[test]
+fn a_later_review_that_was_planned_on_top_of_a_commit_speaks_for_its_changes() {
+    let (mut job, first) = Job::merged(&["create app.x"]);
+    job.github.state().up_to_date.push(TEST_MERGE.into());
+    job.set("GITHUB_SHA", TEST_MERGE).propose(8, false, &[]);
+    job.merge();
+    job.plans(&["create app.x"]).on(&first).exits(1).logs("could undo pull request 8");
+}
+
+#[test]
+fn a_late_run_destroys_nothing_in_a_stack_whose_code_has_changed_since() {
+    let (job, first) = Job::merged(&["delete app.x"]);
+    job.propose(8, false, &["create app.y"]);
+    job.merge();
+    job.plans(&["delete app.x"]).on(&first).exits(0);
+    job.github.state().files = vec![json!({"filename": "prod/main.tf", "status": "added"})];
+    job.on(&first).exits(1).logs("could undo pull request 8");
 }
 
 #[test]

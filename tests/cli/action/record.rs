@@ -59,7 +59,7 @@ fn a_wide_change_runs_on_into_further_comments_and_is_applied_in_any_part() {
     assert_eq!(job.on(&merged).exits(1).report["since"]["different"], 400);
 
     job.github.state().comments.retain(|comment| !comment["body"].as_str().unwrap().contains("(part 2)"));
-    job.input("plan", "stacks/2.json").on(&merged).exits(1).logs("showed plans for its last commit");
+    job.input("plan", "stacks/2.json").on(&merged).exits(1).logs("whole record of plans for its last commit");
 }
 
 #[test]
