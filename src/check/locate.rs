@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::basics::file;
 use crate::basics::finding::Finding;
 use crate::config::Settings;
-use crate::modules::module::{Call, Config, Files, Folder, Location, Purpose, Target};
+use crate::modules::module::{Call, Config, FilePurpose, Files, Folder, Location, Target};
 use crate::plans::Address;
 
 /// Points each finding at its resource's block. `file_folders` has the folder of each plan's file, by the plan's name.
@@ -105,7 +105,7 @@ impl Blocks {
         let dir = files.folder(dir).ok()?;
         let mut blocks = Self::default();
         Folder::read(files, &dir).ok()?.with_files(|parsed| {
-            let config = Config::new(parsed.iter().filter(|file| file.name.purpose == Purpose::Primary));
+            let config = Config::new(parsed.iter().filter(|file| file.name.purpose == FilePurpose::Primary));
             for (kind, prefix) in [("resource", ""), ("data", "data."), ("module", "module.")] {
                 for (file, block) in config.blocks(kind) {
                     let address = format!("{prefix}{}", block.labels.join("."));

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, bail};
 
 use super::action;
 use crate::basics::finding::Severity;
 use crate::check::{self, Context, Made, ModuleSelection};
 use crate::config::Policies;
-use crate::github::workflow::{Batch, Call, Exchange, Schedule, Workflow, install_terragrunt};
+use crate::github::workflow::{Batch, Exchange, Schedule, Workflow, WorkflowCall, install_terragrunt};
 use crate::github::{Inputs, Prepared, Runner, Session};
 use crate::plans::apply::{Apply, ApplyStatus};
 use crate::review::Review;
@@ -23,11 +23,11 @@ use crate::stacks::Estate;
 pub struct Args {
     workflow: Workflow,
     #[command(subcommand)]
-    step: Step,
+    step: WorkflowStep,
 }
 
 #[derive(clap::Subcommand)]
-enum Step {
+enum WorkflowStep {
     /// Share the stacks out among jobs
     List,
     /// Start `work`, and pass a cancel on to it. The runner kills a cancelled step after ten seconds, but not its child
@@ -41,22 +41,22 @@ enum Step {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let call = Call::read(args.workflow)?;
+    let call = WorkflowCall::read(args.workflow)?;
     let exchange = Exchange::open(call.environment())?;
     match args.step {
-        Step::List => list(&call, &exchange),
-        Step::Run { batch } => {
+        WorkflowStep::List => list(&call, &exchange),
+        WorkflowStep::Run { batch } => {
             let mut work = Command::new(std::env::current_exe()?);
             work.args(std::env::args_os().skip(1).take(2)).args(["work", &batch.to_string()]);
             Ok(ExitCode::from(run::supervise(&mut work)?.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(2)))
         }
-        Step::Work { batch } => work(&call, &exchange, batch),
-        Step::Wait => exchange.lock().map(|_| ExitCode::SUCCESS),
-        Step::Report => report(&call, &exchange),
+        WorkflowStep::Work { batch } => work(&call, &exchange, batch),
+        WorkflowStep::Wait => exchange.lock().map(|_| ExitCode::SUCCESS),
+        WorkflowStep::Report => report(&call, &exchange),
     }
 }
 
-fn list(call: &Call, exchange: &Exchange) -> Result<ExitCode> {
+fn list(call: &WorkflowCall, exchange: &Exchange) -> Result<ExitCode> {
     let environment = call.for_list();
     let inputs = Inputs::read(&environment);
     let runner = Runner::new(&environment, inputs.token.as_deref());
@@ -70,9 +70,11 @@ fn list(call: &Call, exchange: &Exchange) -> Result<ExitCode> {
             Workflow::Plan => readers = estate.readers_of(&names),
             Workflow::Apply => {
                 let mut review = session.review(rules);
-                if let Some(Err(fault)) = review.as_mut().map(|review| session.read_batch(review)) {
-                    runner
-                        .warn(&format!("The readers that other pull requests of this push showed are left: {fault}."));
+                let batch_fault = review.as_mut().and_then(|review| session.read_batch(review).err());
+                if let Some(fault) = batch_fault.or_else(|| session.review_fault(review.as_ref()))
+                    && !estate.readers_of(&names).is_empty()
+                {
+                    bail!("it is not known which readers of these stacks were reviewed: {fault}. Run the job again");
                 }
                 let (options, reviewed) = (call.run_options(RunOptions::default())?, session.reviewed(review.as_ref()));
                 names.extend(run::readers::reviewed(&estate, &policies, &options, &names, reviewed.as_ref()));
@@ -92,7 +94,7 @@ fn list(call: &Call, exchange: &Exchange) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn work(call: &Call, exchange: &Exchange, id: usize) -> Result<ExitCode> {
+fn work(call: &WorkflowCall, exchange: &Exchange, id: usize) -> Result<ExitCode> {
     let _running = exchange.lock()?;
     let schedule = exchange.schedule().map_err(|fault| anyhow!(fault))?;
     let batch = schedule.batches.get(id).context("the schedule has no such batch")?;
@@ -126,7 +128,7 @@ fn is_applied(apply: &Apply) -> bool {
 
 /// A fault that keeps every engine from starting becomes each stack's error, so that the comment shows it.
 fn run_batch(
-    call: &Call,
+    call: &WorkflowCall,
     exchange: &Exchange,
     (schedule, batch): (&Schedule, &Batch),
     (estate, policies, context): (&Estate, &Policies, &Context),
@@ -168,7 +170,7 @@ fn run_batch(
     })
 }
 
-fn report(call: &Call, exchange: &Exchange) -> Result<ExitCode> {
+fn report(call: &WorkflowCall, exchange: &Exchange) -> Result<ExitCode> {
     let (schedule, fault) = match exchange.schedule() {
         Ok(schedule) => (schedule, None),
         Err(fault) => (Schedule::default(), Some(fault)),

@@ -49,14 +49,14 @@ pub enum ReviewedMode {
 }
 
 /// Reads inputs, and keeps the first fault.
-struct Reader<'a> {
+struct InputReader<'a> {
     environment: &'a Environment,
     fault: Option<String>,
 }
 
 impl Inputs {
     pub fn read(environment: &Environment) -> Self {
-        let mut reader = Reader { environment, fault: None };
+        let mut reader = InputReader { environment, fault: None };
         let directory = environment.input("directory").unwrap_or_else(|| ".".to_owned());
         let expect = reader.parsed("expect", names);
         let flags = Flags {
@@ -131,7 +131,7 @@ impl Inputs {
     }
 }
 
-impl Reader<'_> {
+impl InputReader<'_> {
     fn parsed<T>(&mut self, name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Option<T> {
         match parse(&self.environment.input(name)?) {
             Ok(value) => Some(value),

@@ -139,6 +139,12 @@ impl<'a> Session<'a> {
         Some(Reviewed { records, partial_applies, later: self.later_merges(), only_warns })
     }
 
+    /// Why the reviews of this commit could not be read. It is no fault that there are none.
+    pub fn review_fault(&self, review: Option<&Review>) -> Option<String> {
+        let unread_pull = self.pull.as_ref().err().map(|error| format!("the pull request cannot be read: {error}"));
+        unread_pull.or_else(|| review?.unread_comments())
+    }
+
     /// What has been merged into the branch since the commit that is about to be applied.
     fn later_merges(&self) -> Result<LaterMerges, String> {
         let (commit, branch) = match self.known_pull() {

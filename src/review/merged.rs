@@ -38,13 +38,11 @@ impl Review<'_> {
     /// What the comments showed for the last commit of each pull request of the push, or why no comment did.
     pub fn records(&self) -> Result<Vec<Vec<Arc<Record>>>, String> {
         let number = self.pull.number;
-        let mut all = Vec::new();
-        for review in [self].into_iter().chain(&self.batch) {
-            if let Err(fault) = &review.thread {
-                return Err(format!("the comments of pull request {} cannot be read: {fault}", review.pull.number));
-            }
-            all.push(records_of(&review.reviewing_comments(), &review.pull.head));
+        if let Some(fault) = self.unread_comments() {
+            return Err(fault);
         }
+        let reviews = [self].into_iter().chain(&self.batch);
+        let all: Vec<_> = reviews.map(|review| records_of(&review.reviewing_comments(), &review.pull.head)).collect();
         if all.iter().all(Vec::is_empty) {
             let commit = code(shortened(&self.pull.head, 40));
             return Err(format!(
@@ -52,6 +50,14 @@ impl Review<'_> {
             ));
         }
         Ok(all)
+    }
+
+    /// Why the comments of some pull request of the push are not known, as a clause.
+    pub fn unread_comments(&self) -> Option<String> {
+        [self].into_iter().chain(&self.batch).find_map(|review| {
+            let fault = review.thread.as_ref().err()?;
+            Some(format!("the comments of pull request {} cannot be read: {fault}", review.pull.number))
+        })
     }
 
     /// The stacks for which the pull request records a failed apply of this run's commit.

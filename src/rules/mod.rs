@@ -51,7 +51,9 @@ pub enum Check {
 impl Rule {
     /// The severity that `policy` gives this rule, or `None` if the rule is off.
     pub fn severity(&self, policy: &Policy) -> Option<Severity> {
-        policy.severity(self.id, self.default)
+        let configured = policy.severity(self.id, self.default);
+        // An apply learns from this rule's findings that it is late, so the rule cannot be turned off wholly.
+        if self.id == RuleId::PlanDiffers { configured.or(Some(Severity::Notice)) } else { configured }
     }
 
     /// The finding at its configured severity, or lower if it is a mild case. `None` if the rule is off.

@@ -20,7 +20,7 @@ pub struct Checkout<'a> {
 }
 
 /// A stack as the configuration gives it, before the others are known.
-pub struct Declared {
+pub struct DeclaredStack {
     pub stack: Stack,
     /// The items of the key `after`.
     pub after: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Declared {
 
 impl Checkout<'_> {
     /// The stacks of the canonical folder `dir`.
-    pub fn declare(&self, dir: &Path, tool: Tool) -> Vec<Declared> {
+    pub fn declare(&self, dir: &Path, tool: Tool) -> Vec<DeclaredStack> {
         let place = FolderValues::new(dir, self.settings);
         let entries = self.document.stack_entries_for(&[&relative(dir, &self.settings.dir)]);
         let mut environments = BTreeMap::new();
@@ -66,7 +66,13 @@ impl Checkout<'_> {
         self.files.names(&folder).into_iter().filter_map(environment_in).collect()
     }
 
-    fn stack(&self, place: &FolderValues, tool: Tool, environment: Option<String>, file: Option<PathBuf>) -> Declared {
+    fn stack(
+        &self,
+        place: &FolderValues,
+        tool: Tool,
+        environment: Option<String>,
+        file: Option<PathBuf>,
+    ) -> DeclaredStack {
         let folder = relative(place.dir, &self.settings.dir);
         let name = name_of(&folder, environment.as_deref());
         let entries = self.document.stack_entries_for(&[&folder, &name]);
@@ -99,7 +105,7 @@ impl Checkout<'_> {
             state: StateLocation::UNKNOWN,
             environment_file: file,
         };
-        Declared { stack, after, faults }
+        DeclaredStack { stack, after, faults }
     }
 }
 

@@ -12,7 +12,7 @@ use super::stack::Tool;
 use super::traits::Traits;
 use crate::basics::file::relative;
 use crate::modules::eval::Value;
-use crate::modules::module::{FileName, Graph, Loader, ModuleId, Node, Purpose};
+use crate::modules::module::{FileName, FilePurpose, Graph, Loader, ModuleId, Node};
 use crate::modules::terragrunt::{self, DoubtKind, STACK_FILE, SharedFiles, Unit};
 
 /// The code of the stacks in a checkout, with all that it calls. Folders are canonical.
@@ -45,7 +45,7 @@ fn is_skipped(name: &OsStr) -> bool {
 
 /// Whether a file of this name makes its folder a module or a unit.
 pub fn is_code(path: &Path) -> bool {
-    FileName::of(path).is_some_and(|name| name.purpose != Purpose::Test)
+    FileName::of(path).is_some_and(|name| name.purpose != FilePurpose::Test)
         || terragrunt::FILE_NAMES.iter().chain([&STACK_FILE]).any(|name| path.ends_with(name))
 }
 

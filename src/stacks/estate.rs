@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use foldhash::HashMap;
 
-use super::declare::{Checkout, Declared};
+use super::declare::{Checkout, DeclaredStack};
 use super::discover::{self, StackCode};
 use super::stack::Stack;
 use super::wiring;
@@ -88,7 +88,7 @@ impl Estate {
     }
 
     /// Gives the stack's name back, with the items of its key `after`.
-    fn add(&mut self, Declared { stack, after, faults }: Declared) -> (String, Vec<String>) {
+    fn add(&mut self, DeclaredStack { stack, after, faults }: DeclaredStack) -> (String, Vec<String>) {
         let name = stack.name.clone();
         self.faults.extend(faults.iter().map(|fault| format!("the stack {} {fault}", code(&name))));
         self.by_dir.entry(stack.dir.clone()).or_default().push(name.clone());
@@ -98,7 +98,12 @@ impl Estate {
         (name, after)
     }
 
-    fn add_written_edges(&mut self, checkout: Checkout, written: Vec<(String, Vec<String>)>, excluded: &[Declared]) {
+    fn add_written_edges(
+        &mut self,
+        checkout: Checkout,
+        written: Vec<(String, Vec<String>)>,
+        excluded: &[DeclaredStack],
+    ) {
         let settings = checkout.settings;
         let top = &settings.top;
         let excluded: BTreeSet<&String> = excluded.iter().flat_map(|it| [&it.stack.name, &it.stack.folder]).collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::basics::redact::PLACEHOLDER;
 use crate::modules::eval::{Value, literal};
 use crate::modules::hcl::Block;
-use crate::modules::module::{Files, Graph, Loader, ModuleId, Parsed, Purpose, Syntax};
+use crate::modules::module::{FilePurpose, Files, Graph, Loader, ModuleId, Parsed, Syntax};
 use crate::plans::Address;
 
 /// Modules that each call the next several times give more addresses than any real stack has.
@@ -112,7 +112,7 @@ impl Held {
 
 impl Blocks {
     fn of(parsed: &Parsed) -> Self {
-        let code = || parsed.trees.iter().filter(|file| file.name.purpose != Purpose::Test);
+        let code = || parsed.trees.iter().filter(|file| file.name.purpose != FilePurpose::Test);
         let blocks = |name| code().flat_map(move |file| file.body.blocks_named(name));
         let resource = |block: &Block| Held::of(format!("{}.{}", block.label(0), block.label(1)), block);
         let call = |block: &Block| Held::of(format!("module.{}", block.label(0)), block);

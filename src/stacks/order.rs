@@ -1,4 +1,4 @@
-//! The order in which stacks are applied, and the groups that their edges join.
+//! The order in which stacks are applied.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,32 +31,6 @@ impl Estate {
             nearest.insert(&stack.name, waits_for);
         }
         turns
-    }
-
-    /// The same turns in groups, of which none waits for a stack of another.
-    pub fn groups<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Vec<Vec<Turn<'_>>> {
-        let turns = self.order(names);
-        let mut neighbours: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for turn in &turns {
-            for upstream in &turn.waits_for {
-                neighbours.entry(&turn.stack.name).or_default().push(upstream);
-                neighbours.entry(upstream).or_default().push(&turn.stack.name);
-            }
-        }
-        let (mut groups, mut group_of) = (Vec::new(), BTreeMap::new());
-        for turn in turns {
-            let name = turn.stack.name.as_str();
-            if !group_of.contains_key(name) {
-                let mut pending = vec![name];
-                while let Some(member) = pending.pop() {
-                    group_of.insert(member, groups.len());
-                    pending.extend(neighbours.remove(member).unwrap_or_default());
-                }
-                groups.push(Vec::new());
-            }
-            groups[group_of[name]].push(turn);
-        }
-        groups
     }
 
     /// Every stack, in the order in which a depth-first search leaves them. Only an edge that closes a cycle points to
@@ -96,7 +70,7 @@ mod tests {
     }
 
     #[test]
-    fn random_estates_are_ordered_and_grouped_by_their_edges() {
+    fn random_estates_are_ordered_by_their_edges() {
         let (mut random, dir) = (fastrand::Rng::with_seed(24), tempfile::tempdir().unwrap());
         std::fs::write(dir.path().join("main.tf"), "").unwrap();
         std::fs::write(dir.path().join(".tfcheck.yml"), "stacks: [{environments: [a, b, c, d, e, f, g]}]").unwrap();
@@ -112,12 +86,9 @@ mod tests {
             let has_cycle = names.iter().any(|name| leads_to(&edges, name, name));
             let chosen: Vec<&str> = names.iter().map(String::as_str).filter(|_| random.bool()).collect();
             let mut waits = BTreeMap::new();
-            for group in estate.groups(chosen.iter().copied()) {
-                for (position, turn) in group.iter().enumerate() {
-                    let is_earlier = |name: &&str| group[..position].iter().any(|it| it.stack.name == *name);
-                    assert!(turn.waits_for.iter().all(is_earlier));
-                    assert!(waits.insert(turn.stack.name.as_str(), turn.waits_for.clone()).is_none());
-                }
+            for turn in estate.order(chosen.iter().copied()) {
+                assert!(turn.waits_for.iter().all(|name| waits.contains_key(name)));
+                assert!(waits.insert(turn.stack.name.as_str(), turn.waits_for).is_none());
             }
             assert_eq!(Vec::from_iter(waits.keys().copied()), chosen);
             for (from, to) in chosen.iter().flat_map(|from| chosen.iter().map(move |to| (from, to))) {

@@ -13,7 +13,7 @@ use super::estate::{Estate, was_excluded};
 use super::reason::PlanReason;
 use super::stack::{Stack, Tool};
 use super::trail::{Follower, Trail};
-use super::variables::{self, Given};
+use super::variables::{self, GivenVariables};
 use crate::basics::base::{Base, Baseline};
 use crate::basics::file::{relative, repository_root};
 use crate::config::{Document, Policies, Policy, Settings};
@@ -115,7 +115,8 @@ impl<'a> Reach<'a> {
             trail.meet(self.follower.changes.at(path));
         }
         let roots: Vec<&Path> = code.roots_of(&stack.dir).into_iter().map(|id| &*code.graph.nodes[id].dir).collect();
-        let given = Given::to_stack(stack, code.units.get(&stack.dir), &roots, Files::head(&settings.boundary));
+        let given =
+            GivenVariables::to_stack(stack, code.units.get(&stack.dir), &roots, Files::head(&settings.boundary));
         let texts: Vec<Value> = stack.inputs.variables.values().chain(&stack.inputs.setup).map(Value::text).collect();
         trail.meet(self.follower.passed(given.values.values().chain(&texts), &stack.dir));
         if stack.inputs.setup.is_some() {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::read::READ_TYPES;
 use crate::modules::hcl::Block;
-use crate::modules::module::{Parsed, PathRead, Purpose, Syntax, mentions};
+use crate::modules::module::{FilePurpose, Parsed, PathRead, Syntax, mentions};
 use crate::modules::terragrunt::STACK_FILE;
 
 /// What a folder's files say about whether it is planned by itself, and whether they can be trusted to say so.
@@ -29,7 +29,7 @@ impl Traits {
         let has_values = paths.iter().filter_map(|path| path.to_str()).any(|path| {
             path.ends_with(".tfvars") || path.ends_with(".tfvars.json") || path.ends_with(".terraform.lock.hcl")
         });
-        let code = || parsed.trees.iter().filter(|file| file.name.purpose != Purpose::Test);
+        let code = || parsed.trees.iter().filter(|file| file.name.purpose != FilePurpose::Test);
         let blocks = |name| code().flat_map(move |file| file.body.blocks_named(name));
         let is_state = |block: &Block| matches!(block.name, "backend" | "cloud" | "state_store");
         let invalid = code().find(|file| matches!(file.syntax, Syntax::Invalid(_) | Syntax::Unread(_)));

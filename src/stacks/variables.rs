@@ -11,13 +11,13 @@ use crate::modules::terragrunt::Unit;
 
 /// What a module's variables are given, by name.
 #[derive(Default)]
-pub struct Given {
+pub struct GivenVariables {
     pub values: BTreeMap<String, Value>,
     /// Any other variable may be given too, so it need not have its default.
     pub is_open: bool,
 }
 
-impl Given {
+impl GivenVariables {
     /// The values for a stack whose engine runs the files of `roots`. A later source wins, in the engine's order.
     pub fn to_stack(stack: &Stack, unit: Option<&Unit>, roots: &[&Path], files: Files) -> Self {
         let mut given = Self::default();

@@ -5,12 +5,12 @@ use std::path::Path;
 use super::discover::StackCode;
 use super::read::{InstanceKey, READ_TYPES, StateRead, Upstream};
 use super::state::StateLocation;
-use super::variables::Given;
+use super::variables::GivenVariables;
 use crate::basics::file::relative;
 use crate::modules::eval::{self, Budget, Evaluator, Value};
 use crate::modules::hcl::Expr;
 use crate::modules::interface::Type;
-use crate::modules::module::{Config, ModuleId, ModuleScope, Purpose};
+use crate::modules::module::{Config, FilePurpose, ModuleId, ModuleScope};
 
 /// How many instances of calls and reads one stack may have. Past that, each block counts once, with unknown values.
 const MAX_INSTANCES: usize = 5_000;
@@ -43,7 +43,7 @@ struct Instance {
 
 impl<'c, 'a> Walk<'c, 'a> {
     /// An evaluator for a module whose variables are given these values.
-    pub fn evaluator(&self, id: ModuleId, config: &'c Config<'a>, given: &Given) -> ModuleEvaluator<'c, 'a> {
+    pub fn evaluator(&self, id: ModuleId, config: &'c Config<'a>, given: &GivenVariables) -> ModuleEvaluator<'c, 'a> {
         let mut scope = ModuleScope::new(config, Budget::LARGE);
         for (_, block) in config.blocks("variable") {
             let name = block.label(0);
@@ -68,11 +68,11 @@ impl<'c, 'a> Walk<'c, 'a> {
     }
 
     /// Notes the reads of one instance of a module, and of those that it calls.
-    pub fn visit(&mut self, id: ModuleId, given: &Given, calls: &[(String, InstanceKey)]) {
+    pub fn visit(&mut self, id: ModuleId, given: &GivenVariables, calls: &[(String, InstanceKey)]) {
         let Some(config) = (self.config_of)(id) else { return };
         let node = &self.code.graph.nodes[id];
         let mut evaluator = self.evaluator(id, config, given);
-        for (file, block) in config.blocks("data").filter(|(file, _)| file.name.purpose == Purpose::Primary) {
+        for (file, block) in config.blocks("data").filter(|(file, _)| file.name.purpose == FilePurpose::Primary) {
             let Some(data_source) = READ_TYPES.into_iter().find(|name| *name == block.label(0)) else { continue };
             let expr_of = |name| config.argument(("data", data_source, block.label(1)), name).map(|(_, it)| &it.value);
             for Instance { key, binding } in self.instances_of(&mut evaluator, expr_of("count"), expr_of("for_each")) {
@@ -104,7 +104,7 @@ impl<'c, 'a> Walk<'c, 'a> {
             let Some(parts) = config.parts_of_call(name).filter(|_| self.code.leads_to_read[edge.to]) else { continue };
             let expr_of = |name| config.argument_in(&parts, name).map(|(_, argument)| &argument.value);
             for Instance { key, binding } in self.instances_of(&mut evaluator, expr_of("count"), expr_of("for_each")) {
-                let mut given = Given { is_open: self.instances > MAX_INSTANCES, ..Given::default() };
+                let mut given = GivenVariables { is_open: self.instances > MAX_INSTANCES, ..GivenVariables::default() };
                 if given.is_open {
                     if self.visited_late.contains(&edge.to) {
                         continue;

@@ -11,7 +11,7 @@ use super::discover::StackCode;
 use super::read::{StateRead, Upstream};
 use super::stack::{Stack, Tool};
 use super::state::{StateLocation, StateMatch};
-use super::variables::Given;
+use super::variables::GivenVariables;
 use super::walk::Walk;
 use crate::modules::eval::Value;
 use crate::modules::module::{Config, File, FileSet, Files, Folder, ModuleId};
@@ -91,7 +91,11 @@ fn trace<'c, 'a>(
     };
     let configs: Vec<_> = roots.iter().filter_map(|id| Some((*id, config_of(*id)?))).collect();
     let dirs: Vec<&Path> = roots.iter().map(|id| code.graph.nodes[*id].dir.as_path()).collect();
-    let given = if configs.is_empty() { Given::default() } else { Given::to_stack(stack, unit, &dirs, files) };
+    let given = if configs.is_empty() {
+        GivenVariables::default()
+    } else {
+        GivenVariables::to_stack(stack, unit, &dirs, files)
+    };
     let in_code = |(id, config): &(ModuleId, &'c Config<'a>)| {
         let mut evaluator = walk.evaluator(*id, config, &given);
         Backend::in_code(config, &mut |expr| evaluator.evaluate(expr))

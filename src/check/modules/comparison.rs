@@ -8,7 +8,7 @@ use crate::basics::base::Base;
 use crate::check::Context;
 use crate::config::{Policies, Scope};
 use crate::modules::compat::{AnalysedGraph, Analyses};
-use crate::modules::module::{FileName, Files, Node, Purpose, Remote};
+use crate::modules::module::{FileName, FilePurpose, Files, Node, Remote};
 use crate::modules::terragrunt;
 use crate::rules::module::ModuleFacts;
 
@@ -93,7 +93,7 @@ impl<'a> BaseComparison<'a> {
 fn folders_of(path: &Path) -> Vec<PathBuf> {
     let above = |levels| path.ancestors().nth(levels).map(Path::to_owned);
     match FileName::of(path).map(|name| name.purpose) {
-        Some(Purpose::Test) if path.parent().is_some_and(|dir| dir.ends_with("tests")) => {
+        Some(FilePurpose::Test) if path.parent().is_some_and(|dir| dir.ends_with("tests")) => {
             above(1).into_iter().chain(above(2)).collect()
         }
         Some(_) => Vec::from_iter(above(1)),

@@ -21,13 +21,13 @@ pub enum Workflow {
 }
 
 /// A workflow with its inputs.
-pub struct Call {
+pub struct WorkflowCall {
     pub workflow: Workflow,
     inputs: Value,
     environment: Environment,
 }
 
-impl Call {
+impl WorkflowCall {
     pub fn read(workflow: Workflow) -> Result<Self> {
         let environment = Environment::read();
         let inputs = environment.input("workflow").and_then(|text| serde_json::from_str(&text).ok());

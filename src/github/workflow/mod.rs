@@ -1,6 +1,6 @@
 //! What the reusable workflows decide. Their YAML only checks out, installs, calls `tfcheck workflow`, and passes files on.
 //!
-//! A [`Call`] is one call of a workflow, with its inputs. Its job `list` shares the stacks out into a [`Schedule`] of
+//! A [`WorkflowCall`] is one call of a workflow, with its inputs. Its job `list` shares the stacks out into a [`Schedule`] of
 //! batches. Each [`Batch`] is one job of a matrix, which runs the engine and leaves a report. The last job reads those
 //! reports, and tells the pull request. Jobs pass each other files through the [`Exchange`].
 
@@ -10,7 +10,7 @@ mod schedule;
 mod sharing;
 mod terragrunt;
 
-pub use call::{Call, Workflow};
+pub use call::{Workflow, WorkflowCall};
 pub use exchange::Exchange;
 pub use schedule::{Batch, Schedule};
 pub use terragrunt::install_terragrunt;

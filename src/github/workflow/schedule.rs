@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::call::{Call, Workflow};
+use super::call::{Workflow, WorkflowCall};
 use super::sharing::{self, Item, Order};
 use crate::basics::digest::Digest;
 use crate::basics::prose::{code, printable, shortened};
@@ -61,7 +61,7 @@ struct Needs {
 impl Schedule {
     /// Shares out the stacks with these `names`, and their `readers`.
     pub fn new(
-        call: &Call,
+        call: &WorkflowCall,
         policies: &Policies,
         estate: &Estate,
         names: &BTreeSet<String>,
@@ -96,7 +96,7 @@ impl Schedule {
             ensure!(
                 jobs.len() <= MAX_JOBS,
                 "the stacks have more than {MAX_JOBS} different GitHub environments and versions, which is GitHub's limit \
-                 of jobs. Call the workflow once for each part of the repository, with `directory`"
+                 of jobs. WorkflowCall the workflow once for each part of the repository, with `directory`"
             );
             for members in jobs {
                 let stacks: Vec<&Stack> = members.iter().map(|member| turns[*member].stack).collect();
@@ -131,7 +131,7 @@ impl Schedule {
 }
 
 impl Needs {
-    fn of(stack: &Stack, call: &Call, engine: Engine, policies: &Policies) -> Self {
+    fn of(stack: &Stack, call: &WorkflowCall, engine: Engine, policies: &Policies) -> Self {
         let settings = policies.settings;
         let pinned = |tool| pinned_version(Files::head(&settings.boundary), &stack.dir, tool);
         let own_environment = stack.github_environment.clone().filter(|_| call.workflow == Workflow::Apply);

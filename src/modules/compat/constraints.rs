@@ -7,7 +7,7 @@ use crate::basics::prose;
 use crate::basics::version::Constraint;
 use crate::modules::eval::{self, Value};
 use crate::modules::hcl::Attribute;
-use crate::modules::module::{Config, File, Location, Purpose};
+use crate::modules::module::{Config, File, FilePurpose, Location};
 
 const MAX_CONSTRAINTS: usize = 100;
 
@@ -21,7 +21,8 @@ pub fn causes(config: &Config, releases: &Versions) -> Vec<Cause> {
         let why = format!("is past the limit of {MAX_CONSTRAINTS} constraints in a module");
         return vec![Cause::unseen(why, file.source.at(attribute.span.start), releases)];
     }
-    let last_override = declared.last().map(|(file, _)| *file).filter(|file| file.name.purpose == Purpose::Override);
+    let last_override =
+        declared.last().map(|(file, _)| *file).filter(|file| file.name.purpose == FilePurpose::Override);
     let in_tf_files = Feature::releases("required-version-in-tf-file");
     let mut causes = Vec::new();
     for (index, (file, attribute)) in declared.iter().enumerate() {

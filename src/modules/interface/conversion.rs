@@ -11,7 +11,7 @@ use crate::modules::interface::Bump;
 
 /// One way in which a new constraint differs from the old one.
 #[derive(Debug, PartialEq)]
-pub struct Difference<'t> {
+pub struct TypeDifference<'t> {
     /// Where in the input, such as `disks[*].size`.
     pub path: String,
     pub effect: ConversionEffect<'t>,
@@ -51,17 +51,17 @@ impl ConversionEffect<'_> {
 }
 
 /// Every difference between the two constraints of the input `name`.
-pub fn differences<'t>(name: &str, old: &'t Type, new: &'t Type) -> Vec<Difference<'t>> {
+pub fn differences<'t>(name: &str, old: &'t Type, new: &'t Type) -> Vec<TypeDifference<'t>> {
     let mut found = Differences(Vec::new());
     found.compare(name, old, new);
     found.0
 }
 
-struct Differences<'t>(Vec<Difference<'t>>);
+struct Differences<'t>(Vec<TypeDifference<'t>>);
 
 impl<'t> Differences<'t> {
     fn add(&mut self, path: &str, effect: ConversionEffect<'t>) {
-        self.0.push(Difference { path: path.to_owned(), effect });
+        self.0.push(TypeDifference { path: path.to_owned(), effect });
     }
 
     fn compare(&mut self, path: &str, old: &'t Type, new: &'t Type) {

@@ -1,9 +1,9 @@
 //! Compares the inputs of a module with those of its base.
 
 use super::change::BumpReason;
-use super::conversion::{self, ConversionEffect, Difference};
+use super::conversion::{self, ConversionEffect, TypeDifference};
 use super::types::Type;
-use super::{Code, Input, Interface, only_in, rename};
+use super::{Input, Interface, WrittenCode, only_in, rename};
 use crate::basics::prose::code;
 use crate::modules::eval::Value;
 use crate::modules::interface::{Bump, ChangeKind};
@@ -96,7 +96,7 @@ fn legacy_type(input: &Input) -> Type {
     }
 }
 
-fn type_change(difference: &Difference, input: &Input) -> BumpReason {
+fn type_change(difference: &TypeDifference, input: &Input) -> BumpReason {
     let path = code(&difference.path);
     let retyped = |old, new| format!("changes the type of {path} from {} to {}", code(old), code(new));
     let (kind, description) = match difference.effect {
@@ -138,7 +138,7 @@ fn type_change(difference: &Difference, input: &Input) -> BumpReason {
 
 /// The same description speaks for a rename. So does the same type and default, if nothing else came or went.
 fn rename_evidence(old: &Input, new: &Input, is_only_pair: bool) -> Option<usize> {
-    let has_same_description = Code::are_same(&old.description, &new.description);
+    let has_same_description = WrittenCode::are_same(&old.description, &new.description);
     let is_described = old.description.is_some() && new.description.is_some();
     let has_same_type = old.constraint == new.constraint;
     let is_twin = is_only_pair && !is_described && has_same_type && old.default == new.default;

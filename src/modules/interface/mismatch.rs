@@ -18,7 +18,7 @@ const RESERVED: [&str; 9] = [
 
 /// One way in which a call does not fit its child.
 #[derive(Debug)]
-pub struct Mismatch<'i> {
+pub struct CallMismatch<'i> {
     pub fault: CallFault<'i>,
     /// In the caller.
     pub place: &'i Location,
@@ -41,7 +41,7 @@ pub enum CallFault<'i> {
 
 impl CallSite {
     /// Empty if some of the child's files could not be read, since they may declare anything.
-    pub fn mismatches<'i>(&'i self, child: &'i Interface) -> Vec<Mismatch<'i>> {
+    pub fn mismatches<'i>(&'i self, child: &'i Interface) -> Vec<CallMismatch<'i>> {
         if !child.is_complete {
             return Vec::new();
         }
@@ -50,7 +50,7 @@ impl CallSite {
         if !unknown.is_empty() {
             let offered: Vec<&str> = child.outputs.keys().map(String::as_str).collect();
             let meant = rename::likely(&unknown, &offered, |_, _| Some(0));
-            mismatches.extend(unknown.into_iter().map(|name| Mismatch {
+            mismatches.extend(unknown.into_iter().map(|name| CallMismatch {
                 fault: CallFault::UnknownOutput { name, meant: meant.get(name).copied() },
                 place: &self.outputs_read[name],
             }));
@@ -58,7 +58,7 @@ impl CallSite {
         mismatches
     }
 
-    fn input_mismatches<'i>(&'i self, child: &'i Interface) -> Vec<Mismatch<'i>> {
+    fn input_mismatches<'i>(&'i self, child: &'i Interface) -> Vec<CallMismatch<'i>> {
         let mut unknown = only_in(&self.arguments, &child.inputs);
         unknown.retain(|name| !RESERVED.contains(name));
         let required = child.required.iter().map(String::as_str);
@@ -69,13 +69,13 @@ impl CallSite {
         let is_only_pair = unknown.len() == 1 && missing.len() == 1;
         let meant = rename::likely(&unknown, &unset, |_, name| Some(usize::from(is_only_pair && is_required(name))));
         missing.retain(|name| !meant.values().any(|other| other == name));
-        let unknown_input = |name: &'i str| Mismatch {
+        let unknown_input = |name: &'i str| CallMismatch {
             fault: CallFault::UnknownInput { name, meant: meant.get(name).copied() },
             place: &self.arguments[name],
         };
-        let mut mismatches: Vec<Mismatch> = unknown.into_iter().map(unknown_input).collect();
+        let mut mismatches: Vec<CallMismatch> = unknown.into_iter().map(unknown_input).collect();
         if !missing.is_empty() {
-            mismatches.push(Mismatch { fault: CallFault::MissingInputs(missing), place: &self.place });
+            mismatches.push(CallMismatch { fault: CallFault::MissingInputs(missing), place: &self.place });
         }
         mismatches
     }

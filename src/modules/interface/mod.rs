@@ -34,7 +34,7 @@ use indexmap::IndexMap;
 pub use bump::{Bump, ChangeKind};
 pub use change::{BumpReason, ModuleChange, Remedy};
 pub use comparison::TreeComparison;
-pub use mismatch::{CallFault, Mismatch};
+pub use mismatch::{CallFault, CallMismatch};
 pub use tree::Tree;
 
 use self::address::{InstanceKeys, MoveAddress};
@@ -76,7 +76,7 @@ struct Input {
     default: Option<Value>,
     is_nullable: bool,
     is_ephemeral: bool,
-    description: Option<Code>,
+    description: Option<WrittenCode>,
 }
 
 /// An `output` block.
@@ -85,8 +85,8 @@ struct Output {
     place: Location,
     is_sensitive: bool,
     is_ephemeral: bool,
-    value: Option<Code>,
-    description: Option<Code>,
+    value: Option<WrittenCode>,
+    description: Option<WrittenCode>,
 }
 
 /// A resource or a call: something that has a place in the state of whoever uses the module.
@@ -99,7 +99,7 @@ struct Object {
     /// Whether its `lifecycle` block sets `enabled`.
     has_enabled: bool,
     /// The `source` of a call.
-    source: Option<Code>,
+    source: Option<WrittenCode>,
 }
 
 /// A `moved` block.
@@ -121,12 +121,12 @@ pub struct CallSite {
 
 /// An expression as it is written. It serves only to recognise a block under a new name.
 #[derive(Clone, Debug)]
-struct Code {
+struct WrittenCode {
     start: Location,
     end: usize,
 }
 
-impl Code {
+impl WrittenCode {
     /// Whether both are there, say something, and are written the same.
     fn are_same(a: &Option<Self>, b: &Option<Self>) -> bool {
         let (Some(a), Some(b)) = (a, b) else { return false };

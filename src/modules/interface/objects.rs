@@ -7,7 +7,7 @@ use super::address::InstanceKeys;
 use super::change::{BumpReason, Remedy};
 use super::moves::{self, Fate};
 use super::tree::InterfaceNode;
-use super::{Code, Object, rename};
+use super::{Object, WrittenCode, rename};
 use crate::basics::prose::{self, code};
 use crate::modules::interface::{Bump, ChangeKind};
 use crate::modules::module::Location;
@@ -156,7 +156,7 @@ fn pair_renames(changes: &mut Vec<ObjectChange>, old: InterfaceNode, new: Interf
 
 /// Whether one plain `moved` block could join the two: they are resources of one type, or calls of one source.
 fn are_alike((old_path, old): (&str, &Object), (new_path, new): (&str, &Object)) -> bool {
-    let has_same_source = old.source.is_none() || Code::are_same(&old.source, &new.source);
+    let has_same_source = old.source.is_none() || WrittenCode::are_same(&old.source, &new.source);
     old_path.split('.').next() == new_path.split('.').next() && old.keys == new.keys && has_same_source
 }
 

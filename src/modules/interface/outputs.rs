@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::change::BumpReason;
-use super::{Code, Interface, only_in, rename};
+use super::{Interface, WrittenCode, only_in, rename};
 use crate::basics::prose::code;
 use crate::modules::interface::{Bump, ChangeKind};
 
@@ -12,8 +12,8 @@ pub fn compare(old: &Interface, new: &Interface) -> Vec<BumpReason> {
     let renames = rename::likely(&gone, &came, |a, b| {
         let (a, b) = (&old.outputs[a], &new.outputs[b]);
         Some(
-            usize::from(Code::are_same(&a.value, &b.value))
-                + usize::from(Code::are_same(&a.description, &b.description)),
+            usize::from(WrittenCode::are_same(&a.value, &b.value))
+                + usize::from(WrittenCode::are_same(&a.description, &b.description)),
         )
     });
     let change = |bump, kind, name: &str, place, description| {

@@ -4,17 +4,17 @@ use super::address::{InstanceKeys, MoveAddress};
 use super::default;
 use super::reads::outputs_read;
 use super::types::Type;
-use super::{CallSite, Code, Input, Interface, Move, Object, Output};
+use super::{CallSite, Input, Interface, Move, Object, Output, WrittenCode};
 use crate::modules::eval::{self, Value};
 use crate::modules::hcl::{Attribute, Block, Expr, ExpressionKind};
-use crate::modules::module::{Config, File, Location, Purpose, Syntax};
+use crate::modules::module::{Config, File, FilePurpose, Location, Syntax};
 
 impl Interface {
     pub fn of(config: &Config) -> Self {
         let is_read = |file: &&File| !matches!(file.syntax, Syntax::Invalid(_) | Syntax::Unread(_));
         let mut interface =
             Self { is_complete: !config.files.is_empty() && config.files.iter().all(is_read), ..Self::default() };
-        for file in config.files.iter().filter(|file| file.name.purpose == Purpose::Primary) {
+        for file in config.files.iter().filter(|file| file.name.purpose == FilePurpose::Primary) {
             for block in &file.body.blocks {
                 let parts = config.parts((block.name, block.label(0), block.label(1)));
                 interface.add(Declaration { config, block, parts, place: file.source.at(block.span.start) });
@@ -85,9 +85,9 @@ impl<'a> Declaration<'_, 'a> {
         eval::literal(&self.argument(name)?.1.value)?.into_text()?.parse().ok()
     }
 
-    fn code(&self, name: &'a str) -> Option<Code> {
+    fn code(&self, name: &'a str) -> Option<WrittenCode> {
         let (file, argument) = self.argument(name)?;
-        Some(Code { start: file.source.at(argument.value.span.start), end: argument.value.span.end })
+        Some(WrittenCode { start: file.source.at(argument.value.span.start), end: argument.value.span.end })
     }
 
     fn input(&self) -> Input {

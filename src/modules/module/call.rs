@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::{Config, File, FileSet, Location, Purpose};
+use super::{Config, File, FilePurpose, FileSet, Location};
 use crate::basics::module_source::ModuleSource;
 use crate::modules::hcl::Attribute;
 
@@ -60,7 +60,7 @@ impl Overlay {
 impl Call {
     /// The calls in a module's code, with overrides applied.
     pub fn all<'a>(config: &Config<'a>) -> Vec<Self> {
-        let declared = config.blocks("module").filter(|(file, _)| file.name.purpose == Purpose::Primary);
+        let declared = config.blocks("module").filter(|(file, _)| file.name.purpose == FilePurpose::Primary);
         let calls = declared.filter_map(|(_, block)| {
             let header = ("module", block.label(0), "");
             let (file, source) = config.argument(header, "source")?;

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{File, Location, Purpose};
+use super::{File, FilePurpose, Location};
 use crate::modules::eval::{self, Value};
 use crate::modules::hcl::{Attribute, Block, Expr, Step};
 
@@ -24,7 +24,7 @@ pub struct Config<'a> {
 impl<'a> Config<'a> {
     pub fn new(files: impl Iterator<Item = &'a File<'a>>) -> Self {
         let mut config = Self::default();
-        for file in files.filter(|file| file.name.purpose != Purpose::Test) {
+        for file in files.filter(|file| file.name.purpose != FilePurpose::Test) {
             config.files.push(file);
             for block in &file.body.blocks {
                 config.blocks.entry(header(block)).or_default().push((file, block));
@@ -34,7 +34,7 @@ impl<'a> Config<'a> {
                 if block.name == "variable" {
                     config.defaults.extend(block.body.attribute("default").map(|it| (block.label(0), &it.value)));
                 }
-                if file.name.purpose == Purpose::Override {
+                if file.name.purpose == FilePurpose::Override {
                     let nested = block.body.blocks.iter().map(Block::made);
                     let items = block.body.attributes.iter().map(|attribute| attribute.name).chain(nested);
                     config.overridden.extend(items.map(|item| ((header(block), slot(item)), block)));
@@ -118,7 +118,7 @@ impl<'a> Config<'a> {
 
     /// Everything declared outside override files, by the address that a reference or a caller would use.
     pub fn declarations(&self) -> impl Iterator<Item = (Header<'a>, Location)> {
-        let primary = self.files.iter().filter(|file| file.name.purpose == Purpose::Primary);
+        let primary = self.files.iter().filter(|file| file.name.purpose == FilePurpose::Primary);
         primary.flat_map(|file| file.body.blocks.iter().map(move |block| (file, block))).flat_map(|(file, block)| {
             let address = match block.name {
                 "variable" => Some(("var", block.label(0), "")),

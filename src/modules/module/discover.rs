@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{FileName, Purpose};
+use super::{FileName, FilePurpose};
 use crate::modules::terragrunt;
 
 /// The folders with code or a Terragrunt file, sorted. It follows no symlink to a folder, so it stays inside `top` and cannot loop.
@@ -15,7 +15,7 @@ pub fn discover(top: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<PathBuf>
         for entry in entries.into_iter().flatten().flatten() {
             let name = entry.file_name();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                is_module |= FileName::of(name.as_ref()).is_some_and(|name| name.purpose != Purpose::Test)
+                is_module |= FileName::of(name.as_ref()).is_some_and(|name| name.purpose != FilePurpose::Test)
                     || terragrunt::FILE_NAMES.iter().any(|unit_file| name == *unit_file);
             } else if !is_skipped(&name.to_string_lossy()) || (name == "test" && holds_environments(&dir)) {
                 pending.push(entry.path());

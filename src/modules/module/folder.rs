@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::name::tofu_twin;
-use super::{FileName, Files, Purpose, SourceFile, schema};
+use super::{FileName, FilePurpose, Files, SourceFile, schema};
 use crate::modules::hcl::{self, Body, Dialect, json};
 use crate::modules::terragrunt;
 
@@ -78,7 +78,7 @@ impl Folder {
         let own = files.list(dir)?;
         let tests = files.list(&dir.join("tests")).unwrap_or_default();
         let named = |path: &PathBuf| Some((FileName::of(path)?, path.clone()));
-        let tests = tests.iter().filter_map(named).filter(|(name, _)| name.purpose == Purpose::Test);
+        let tests = tests.iter().filter_map(named).filter(|(name, _)| name.purpose == FilePurpose::Test);
         let mut paths: Vec<_> = own.iter().filter_map(named).chain(tests).collect();
         paths.sort_by_key(|(name, _)| name.purpose);
         let twins: HashSet<&PathBuf> = paths.iter().filter(|(name, _)| name.is_tofu).map(|(_, path)| path).collect();
@@ -130,7 +130,7 @@ impl Folder {
 
 impl FolderFile {
     fn parse<'a>(&'a self, decoded: &'a DecodedJson<'a>) -> File<'a> {
-        let is_test = self.name.purpose == Purpose::Test;
+        let is_test = self.name.purpose == FilePurpose::Test;
         let parse = |dialect| match decoded {
             None => hcl::parse(&self.source.bytes, dialect),
             Some(Ok(value)) => json::body(value, if is_test { schema::test } else { schema::configuration }, dialect),

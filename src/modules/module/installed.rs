@@ -10,17 +10,17 @@ use crate::basics::version::{Constraint, Version};
 
 /// The copies that `init` made, by the caller's folder and the call's name, so that every module that reaches a call finds them.
 #[derive(Default)]
-pub struct Installed(HashMap<(PathBuf, String), Vec<Record>>);
+pub struct Installed(HashMap<(PathBuf, String), Vec<InstalledEntry>>);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Manifest {
-    modules: Vec<Record>,
+    modules: Vec<InstalledEntry>,
 }
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
-struct Record {
+struct InstalledEntry {
     /// The names of the calls from the root, joined by dots.
     key: String,
     source: String,
@@ -35,7 +35,8 @@ impl Installed {
         for root in roots {
             let Ok(source) = files.read(&root.join(".terraform/modules/modules.json")) else { continue };
             let Ok(manifest) = serde_json::from_slice::<Manifest>(&source.bytes) else { continue };
-            let folder = |record: &Record| files.folder(&root.join(record.dir.to_str()?.replace('\\', "/"))).ok();
+            let folder =
+                |record: &InstalledEntry| files.folder(&root.join(record.dir.to_str()?.replace('\\', "/"))).ok();
             let mut folders: HashMap<&str, PathBuf> =
                 manifest.modules.iter().filter_map(|record| Some((record.key.as_str(), folder(record)?))).collect();
             folders.insert("", root.clone());
@@ -43,7 +44,7 @@ impl Installed {
                 let (parent, name) = record.key.rsplit_once('.').unwrap_or(("", &record.key));
                 if let (Some(caller), Some(dir)) = (folders.get(parent), folders.get(record.key.as_str())) {
                     let copies = installed.0.entry((caller.clone(), name.to_owned())).or_default();
-                    copies.push(Record { dir: dir.clone(), ..record.clone() });
+                    copies.push(InstalledEntry { dir: dir.clone(), ..record.clone() });
                 }
             }
         }
@@ -53,7 +54,7 @@ impl Installed {
     /// The folder of a call's copy. There is none if the copy is left over from another source or version.
     pub fn find(&self, caller: &Path, name: &str, source: &str, version: Option<&str>) -> Option<&Path> {
         let constraint = version.and_then(|text| text.parse::<Constraint>().ok());
-        let is_current = |record: &&Record| {
+        let is_current = |record: &&InstalledEntry| {
             let admitted = match (&constraint, record.version.parse::<Version>()) {
                 (Some(constraint), Ok(version)) => constraint.admits(&version),
                 _ => true,

@@ -33,7 +33,7 @@ pub use discover::discover;
 pub use files::Files;
 pub use folder::{File, FileSet, Folder, Syntax};
 pub use graph::{DeadEnd, Edge, Fetched, Graph, Loader, ModuleId, Node, Obstacle, Package, Remote};
-pub use name::{FileName, Purpose};
+pub use name::{FileName, FilePurpose};
 pub use outline::{EngineView, Outline, Parsed};
 pub use pin::{Pin, PinChanges, PinnedTool, Pins, is_pin_file, pinned_version};
 pub use reads::PathRead;

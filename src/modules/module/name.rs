@@ -5,7 +5,7 @@ use std::path::Path;
 /// What the name of a file says about how an engine loads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileName {
-    pub purpose: Purpose,
+    pub purpose: FilePurpose,
     pub is_json: bool,
     /// Only OpenTofu reads it, and then in place of its twin.
     pub is_tofu: bool,
@@ -13,7 +13,7 @@ pub struct FileName {
 
 /// What a file is for. Engines load files in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Purpose {
+pub enum FilePurpose {
     Primary,
     Override,
     Test,
@@ -34,9 +34,9 @@ impl FileName {
         let mut endings = ENDINGS.into_iter().flat_map(|(plain, tofu)| [plain, tofu]);
         let (stem, ending) = endings.find_map(|ending| Some((name.strip_suffix(ending)?, ending)))?;
         let purpose = match stem {
-            _ if ending.contains("test") => Purpose::Test,
-            _ if stem == "override" || stem.ends_with("_override") => Purpose::Override,
-            _ => Purpose::Primary,
+            _ if ending.contains("test") => FilePurpose::Test,
+            _ if stem == "override" || stem.ends_with("_override") => FilePurpose::Override,
+            _ => FilePurpose::Primary,
         };
         Some(Self { purpose, is_json: ending.ends_with(".json"), is_tofu: ending.starts_with(".tofu") })
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Call, Config, File, FileName, FileSet, Files, Folder, Location, PathRead, Purpose, UnitFiles, reads};
+use super::{Call, Config, File, FileName, FilePurpose, FileSet, Files, Folder, Location, PathRead, UnitFiles, reads};
 use crate::modules::terragrunt::SharedFiles;
 
 /// The calls that a module's own files make, and the paths that they read.
@@ -65,7 +65,7 @@ impl Outline {
                 return (Self { head, ..Self::default() }, analyse(&parsed));
             }
         };
-        let is_code = |path: &PathBuf| FileName::of(path).is_some_and(|name| name.purpose != Purpose::Test);
+        let is_code = |path: &PathBuf| FileName::of(path).is_some_and(|name| name.purpose != FilePurpose::Test);
         let has_own_code = folder.paths().iter().any(is_code);
         let unit = folder.terragrunt_file.as_ref().and_then(|file| UnitFiles::read(files, shared, dir, file));
         for generated in unit.iter().flat_map(|unit| &unit.generated) {
@@ -139,7 +139,7 @@ impl<'a> Parsed<'a> {
     /// The test files that the engines of `view` read.
     pub fn tests(&self, view: &EngineView) -> impl Iterator<Item = &'a File<'a>> + use<'a> {
         let set = view.set.unwrap_or(FileSet::Plain);
-        self.trees.iter().filter(move |file| file.name.purpose == Purpose::Test && file.is_in(set))
+        self.trees.iter().filter(move |file| file.name.purpose == FilePurpose::Test && file.is_in(set))
     }
 
     /// The `terraform` block, or else the start of the first file.

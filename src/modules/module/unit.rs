@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::GeneratedFile;
-use super::{Call, Config, FileName, Files, Folder, Location, Overlay, Purpose, SourceFile, Target};
+use super::{Call, Config, FileName, FilePurpose, Files, Folder, Location, Overlay, SourceFile, Target};
 use crate::basics::file::{relative, tidy};
 use crate::modules::eval::Value;
 use crate::modules::hcl::ByteRange;
@@ -107,7 +107,7 @@ impl UnitFiles {
         let overlay = Overlay {
             files: own_files.iter().filter_map(|path| path.file_name()).map(PathBuf::from).collect(),
             replaces_constraints: settings.any(|(file, block)| {
-                file.name.purpose == Purpose::Override && block.body.attribute("required_version").is_some()
+                file.name.purpose == FilePurpose::Override && block.body.attribute("required_version").is_some()
             }),
         };
         calls.push(Call { arguments: inputs, ..Call::of_unit(target, place.clone(), overlay) });
@@ -129,7 +129,7 @@ impl Folder {
 /// The path of a generated file, if an engine loads it.
 fn code_path(dir: &Path, generated: &Generated) -> Option<PathBuf> {
     let path = tidy(&dir.join(&generated.path));
-    (path.parent() == Some(dir) && FileName::of(&path).is_some_and(|name| name.purpose != Purpose::Test))
+    (path.parent() == Some(dir) && FileName::of(&path).is_some_and(|name| name.purpose != FilePurpose::Test))
         .then_some(path)
 }
 

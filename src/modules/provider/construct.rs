@@ -1,6 +1,6 @@
 //! A piece of code on which a provider's releases differ.
 
-use super::shape::Shape;
+use super::shape::TypeShape;
 use super::{Recording, ReleaseSet};
 use crate::basics::prose::code;
 use crate::modules::module::Location;
@@ -21,7 +21,7 @@ pub struct Construct {
 
 /// What a release holds against a construct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Objection {
+pub enum ReleaseComplaint {
     Rejected,
     /// The release is not recorded, and of the recorded ones on its two sides only one rejects the construct.
     Unknown,
@@ -34,12 +34,12 @@ pub enum SchemaUse {
     Uses,
     Sets,
     /// It sets an argument to a value of this shape.
-    Gives(Shape),
+    Gives(TypeShape),
     Nests,
     Omits,
     Reads,
     /// It reads into an attribute as if that had this shape.
-    ReadsAs(Shape),
+    ReadsAs(TypeShape),
     Ignores,
     Calls,
 }
@@ -112,11 +112,15 @@ impl Construct {
 
     /// The answer of a release for which `witnesses` speak. It is `None` if they take the construct quietly, or if
     /// they reject the code around it, which has its own answer.
-    pub fn answer(&self, witnesses: ReleaseSet) -> Option<Objection> {
+    pub fn answer(&self, witnesses: ReleaseSet) -> Option<ReleaseComplaint> {
         if witnesses.overlaps(self.rejecting) {
-            return Some(if (witnesses - self.failing).is_empty() { Objection::Rejected } else { Objection::Unknown });
+            return Some(if (witnesses - self.failing).is_empty() {
+                ReleaseComplaint::Rejected
+            } else {
+                ReleaseComplaint::Unknown
+            });
         }
-        (!witnesses.is_empty() && (witnesses - self.deprecating).is_empty()).then_some(Objection::Deprecated)
+        (!witnesses.is_empty() && (witnesses - self.deprecating).is_empty()).then_some(ReleaseComplaint::Deprecated)
     }
 
     pub fn is_like(&self, other: &Self) -> bool {

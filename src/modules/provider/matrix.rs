@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::requirements::{source_address, type_name};
 use super::version::ProviderVersion;
-use super::{Admitted, Construct, Objection, Recording, ReleaseSet};
+use super::{Admitted, Construct, Recording, ReleaseComplaint, ReleaseSet};
 use crate::basics::prose::{code, shortened};
 use crate::basics::version::{Constraint, Version};
 
@@ -43,10 +43,10 @@ pub struct WantedRelease {
 impl WantedRelease {
     /// What this release holds against a construct. A provider drops things where a major starts. So if its witnesses
     /// are of two majors and only the newer one rejects the construct, the witness of its own major decides.
-    pub fn answer(&self, construct: &Construct, recording: &Recording) -> Option<Objection> {
+    pub fn answer(&self, construct: &Construct, recording: &Recording) -> Option<ReleaseComplaint> {
         let answer = construct.answer(self.witnesses);
         let is_dropped = self.witnesses.newest().is_some_and(|newer| construct.rejecting.contains(newer));
-        if answer != Some(Objection::Unknown) || !is_dropped {
+        if answer != Some(ReleaseComplaint::Unknown) || !is_dropped {
             return answer;
         }
         let is_of_its_major = |position: &usize| recording.version(*position).major == self.versions.floor().major;

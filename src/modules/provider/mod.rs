@@ -41,7 +41,7 @@ mod upgrade;
 mod usage;
 mod version;
 
-pub use construct::{Construct, Objection};
+pub use construct::{Construct, ReleaseComplaint};
 pub use fetching::{FetchedSchema, SchemaFetcher};
 pub use lock::{Lock, Locked};
 pub use matrix::{ProviderEntry, ProviderName, WantedRelease};

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::construct::{Acceptance, SchemaUse};
 use super::schema::Schema;
-use super::shape::Shape;
+use super::shape::TypeShape;
 use super::{Construct, Recording};
 use crate::modules::hcl::{Attribute, Block, ByteRange, Expr, ExpressionKind, For, FunctionCall, Step};
 use crate::modules::module::{Config, File};
@@ -217,7 +217,7 @@ impl<'a, 'r> Finder<'a, 'r> {
                 if let Some(reception) =
                     reach.enter(child.present, child.present).receive(accepting, Default::default())
                 {
-                    let shape = if matches!(next, Step::Index(_)) { Shape::List } else { Shape::Object };
+                    let shape = if matches!(next, Step::Index(_)) { TypeShape::List } else { TypeShape::Object };
                     let location = self.file.source.spanning(span);
                     let construct = Construct::new(location, SchemaUse::ReadsAs(shape), path.join("."), reception);
                     self.found.push((resource.recording, construct));

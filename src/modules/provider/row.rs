@@ -1,7 +1,7 @@
 //! One row of a provider's schema, from the table or from a release that was fetched.
 
 use super::ReleaseSet;
-use super::shape::Shape;
+use super::shape::TypeShape;
 
 /// A path has at most so many names.
 pub const MAX_DEPTH: usize = 6;
@@ -12,7 +12,7 @@ pub struct SchemaRow {
     pub path: Box<str>,
     pub form: PathUse,
     /// It is `None` where any type is allowed, or the source did not show it.
-    pub shape: Option<Shape>,
+    pub shape: Option<TypeShape>,
     pub is_required: bool,
     pub is_deprecated: bool,
     pub releases: ReleaseSet,
@@ -39,7 +39,7 @@ impl SchemaRow {
         Self {
             path: path.into(),
             form,
-            shape: Shape::named(shape),
+            shape: TypeShape::named(shape),
             is_required,
             is_deprecated: usage != state,
             releases,

@@ -3,7 +3,7 @@
 //! A type can have a thousand paths, of which a module uses a few, so no tree of them is built.
 
 use super::row::{PathUse, SchemaRow};
-use super::shape::Shape;
+use super::shape::TypeShape;
 use super::{Recording, ReleaseSet, table};
 
 /// What each recorded release says about a type, or about one path inside it.
@@ -63,7 +63,7 @@ impl Schema {
     }
 
     /// The releases in which it is known to have a shape that passes the test.
-    pub fn shaped(&self, test: impl Fn(Shape) -> bool) -> ReleaseSet {
+    pub fn shaped(&self, test: impl Fn(TypeShape) -> bool) -> ReleaseSet {
         let rows = self.own.iter().filter(|row| row.shape.is_some_and(&test));
         rows.fold(ReleaseSet::default(), |all, row| all | row.releases)
     }

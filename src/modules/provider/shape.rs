@@ -5,7 +5,7 @@ use crate::modules::module::Config;
 
 /// The outermost part of a type. A set and a tuple count as lists, since the engine converts between the three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum TypeShape {
     String,
     Number,
     Bool,
@@ -17,7 +17,7 @@ pub enum Shape {
 /// What the code shows of a value, whatever the inputs are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Given {
-    pub shape: Shape,
+    pub shape: TypeShape,
     /// Whether it is a fixed string that spells no number and no bool.
     is_word: bool,
 }
@@ -27,7 +27,7 @@ const STRING_FUNCTIONS: [&str; 8] =
 const LIST_FUNCTIONS: [&str; 10] =
     ["tolist", "toset", "concat", "split", "flatten", "compact", "distinct", "sort", "keys", "values"];
 
-impl Shape {
+impl TypeShape {
     /// The shape of a type, by the word that the type starts with in code, in a schema or in the table.
     pub fn named(word: &str) -> Option<Self> {
         match word {
@@ -68,7 +68,7 @@ impl Given {
         let value = config.resolve(value).unwrap_or(value).unwrapped();
         if let ExpressionKind::Text(text) = &value.kind {
             let is_word = text.trim().parse::<f64>().is_err() && !matches!(text.as_ref(), "true" | "false");
-            return Some(Self { shape: Shape::String, is_word });
+            return Some(Self { shape: TypeShape::String, is_word });
         }
         let shape = match &value.kind {
             // A result of null takes the type of the other one.
@@ -83,38 +83,38 @@ impl Given {
     }
 
     /// Whether the engine may be able to convert the value for an argument of this shape.
-    pub fn fits(self, wanted: Shape) -> bool {
+    pub fn fits(self, wanted: TypeShape) -> bool {
         match (self.shape, wanted) {
-            (Shape::String, Shape::Number | Shape::Bool) => !self.is_word,
-            (Shape::Number | Shape::Bool, Shape::String) => true,
-            (Shape::Map, Shape::Object) | (Shape::Object, Shape::Map) => true,
+            (TypeShape::String, TypeShape::Number | TypeShape::Bool) => !self.is_word,
+            (TypeShape::Number | TypeShape::Bool, TypeShape::String) => true,
+            (TypeShape::Map, TypeShape::Object) | (TypeShape::Object, TypeShape::Map) => true,
             (given, wanted) => given == wanted,
         }
     }
 }
 
-fn shape_of<'a>(config: &Config<'a>, value: &'a Expr<'a>) -> Option<Shape> {
+fn shape_of<'a>(config: &Config<'a>, value: &'a Expr<'a>) -> Option<TypeShape> {
     let value = config.resolve(value).unwrap_or(value).unwrapped();
     match &value.kind {
-        ExpressionKind::Text(_) => Some(Shape::String),
+        ExpressionKind::Text(_) => Some(TypeShape::String),
         // A template that is one interpolation keeps the type of what it holds.
-        ExpressionKind::Template(parts) if parts.len() > 1 => Some(Shape::String),
-        ExpressionKind::Number(_) => Some(Shape::Number),
-        ExpressionKind::Bool(_) => Some(Shape::Bool),
-        ExpressionKind::Tuple(_) => Some(Shape::List),
-        ExpressionKind::Object(_) => Some(Shape::Object),
+        ExpressionKind::Template(parts) if parts.len() > 1 => Some(TypeShape::String),
+        ExpressionKind::Number(_) => Some(TypeShape::Number),
+        ExpressionKind::Bool(_) => Some(TypeShape::Bool),
+        ExpressionKind::Tuple(_) => Some(TypeShape::List),
+        ExpressionKind::Object(_) => Some(TypeShape::Object),
         ExpressionKind::Call(call) if STRING_FUNCTIONS.contains(&call.name) && call.namespace.is_empty() => {
-            Some(Shape::String)
+            Some(TypeShape::String)
         }
         ExpressionKind::Call(call) if LIST_FUNCTIONS.contains(&call.name) && call.namespace.is_empty() => {
-            Some(Shape::List)
+            Some(TypeShape::List)
         }
         _ => {
             let ("var", [Step::Attribute(name)]) = value.as_reference()? else { return None };
             let (_, declared) = config.argument(("variable", name, ""), "type")?;
             match &declared.value.kind {
-                ExpressionKind::Variable(word) => Shape::named(word),
-                ExpressionKind::Call(call) => Shape::named(call.name),
+                ExpressionKind::Variable(word) => TypeShape::named(word),
+                ExpressionKind::Call(call) => TypeShape::named(call.name),
                 _ => None,
             }
         }

@@ -12,7 +12,7 @@ use super::requirements::{Requirements, source_address, type_name};
 use super::schema::Schema;
 use super::{Construct, Declared, Recording};
 use crate::modules::hcl::Expr;
-use crate::modules::module::{Config, Purpose};
+use crate::modules::module::{Config, FilePurpose};
 
 /// The engine's own provider, which has no releases.
 const BUILT_IN: &str = "terraform";
@@ -83,7 +83,7 @@ impl<'a> Collector<'a> {
             for block in &file.body.blocks {
                 match block.name {
                     "provider" => self.check_provider((file, block)),
-                    "resource" | "data" | "ephemeral" if file.name.purpose == Purpose::Primary => {
+                    "resource" | "data" | "ephemeral" if file.name.purpose == FilePurpose::Primary => {
                         self.check_resource(config.parts((block.name, block.label(0), block.label(1))));
                     }
                     "check" => block.body.blocks_named("data").for_each(|data| self.check_resource(&[(file, data)])),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::reader::Reader;
+use super::reader::UnitReader;
 use super::scope::{FileScope, Include};
 use super::{DoubtKind, UnitPosition, UnitSetting};
 use crate::basics::file::tidy;
@@ -20,7 +20,7 @@ pub struct UnitConfig {
     pub includes: Vec<PathBuf>,
 }
 
-impl Reader<'_> {
+impl UnitReader<'_> {
     /// Reads a file in its own right, as a unit's is.
     pub fn read(&mut self, path: &Path) -> UnitConfig {
         self.read_for(path.parent().unwrap_or(path), path, false)

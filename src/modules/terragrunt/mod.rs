@@ -24,7 +24,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use config::UnitConfig;
-use reader::Reader;
+use reader::UnitReader;
 pub use shared::SharedFiles;
 pub use source::UnitSource;
 
@@ -125,7 +125,7 @@ impl Unit {
     /// Reads the unit in the absolute folder `dir`. It is `None` if the folder has no Terragrunt file.
     /// `environment` has the environment variables that are known.
     pub fn read(dir: &Path, files: &SharedFiles, environment: &BTreeMap<String, Value>) -> Option<Self> {
-        let mut reader = Reader::new(dir, files, environment);
+        let mut reader = UnitReader::new(dir, files, environment);
         let path = reader.config_in(dir)?;
         let mut config = reader.read(&path);
         if reader.exists(&dir.join(AUTO_INCLUDE)) {
@@ -162,7 +162,7 @@ impl Unit {
 /// The local folders that the stack file in `dir` makes its units and stacks from.
 pub fn templates(dir: &Path, files: &SharedFiles) -> Vec<PathBuf> {
     let environment = BTreeMap::new();
-    let listed = Reader::new(dir, files, &environment).read(&dir.join(STACK_FILE)).value;
+    let listed = UnitReader::new(dir, files, &environment).read(&dir.join(STACK_FILE)).value;
     let mut folders = Vec::new();
     for kind in ["unit", "stack"] {
         let Value::Object(blocks) = listed.get(kind) else { continue };
@@ -178,7 +178,7 @@ pub fn needs_base_content(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "hcl") || path.ends_with(FILE_NAMES[0])
 }
 
-fn source_of(config: &UnitConfig, dir: &Path, reader: &mut Reader) -> Option<UnitSetting<UnitSource>> {
+fn source_of(config: &UnitConfig, dir: &Path, reader: &mut UnitReader) -> Option<UnitSetting<UnitSource>> {
     let UnitSetting { value, place } = config.setting(&["terraform", "source"])?;
     let source = UnitSource::of(&value, dir)?;
     if matches!(source, UnitSource::OneOf(_) | UnitSource::Unknown | UnitSource::UnknownRemote) {
@@ -187,7 +187,7 @@ fn source_of(config: &UnitConfig, dir: &Path, reader: &mut Reader) -> Option<Uni
     Some(UnitSetting { value: source, place })
 }
 
-fn generated_by(config: &UnitConfig, reader: &mut Reader) -> Vec<Generated> {
+fn generated_by(config: &UnitConfig, reader: &mut UnitReader) -> Vec<Generated> {
     let Some(all) = config.setting(&["generate"]) else { return Vec::new() };
     let Value::Object(blocks) = &all.value else {
         reader.doubt(DoubtKind::Code, all.place);

@@ -9,7 +9,7 @@ use super::{DoubtKind, FILE_NAMES, UnitDoubt, UnitPosition};
 use crate::modules::eval::{Budget, Value};
 
 /// The state of reading one unit.
-pub struct Reader<'r> {
+pub struct UnitReader<'r> {
     /// The unit's folder.
     pub unit: &'r Path,
     pub files: &'r SharedFiles<'r>,
@@ -27,7 +27,7 @@ pub struct Reader<'r> {
     pub budget: Budget,
 }
 
-impl<'r> Reader<'r> {
+impl<'r> UnitReader<'r> {
     pub fn new(unit: &'r Path, files: &'r SharedFiles<'r>, environment: &'r BTreeMap<String, Value>) -> Self {
         Self {
             unit,

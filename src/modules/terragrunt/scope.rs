@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::reader::Reader;
+use super::reader::UnitReader;
 use super::{DoubtKind, UnitPosition};
 use crate::modules::eval::{Budget, Scope, Value};
 use crate::modules::hcl::{Body, ByteRange, Expr};
 
 /// Gives the value of another Terragrunt file, as `read_terragrunt_config` does.
-type ReadConfig = fn(&mut Reader, &Path) -> Value;
+type ReadConfig = fn(&mut UnitReader, &Path) -> Value;
 
 /// What Terragrunt adds to the language in one file.
 pub struct FileScope<'s, 'r, 'a> {
-    pub reader: &'s mut Reader<'r>,
+    pub reader: &'s mut UnitReader<'r>,
     /// The folder that `get_terragrunt_dir` gives. For an included file, it is that of the including one.
     pub dir: &'a Path,
     pub file: &'a Path,
@@ -33,7 +33,7 @@ pub struct Include<'a> {
 
 impl<'s, 'r, 'a> FileScope<'s, 'r, 'a> {
     pub fn new(
-        reader: &'s mut Reader<'r>,
+        reader: &'s mut UnitReader<'r>,
         dir: &'a Path,
         file: &'a Path,
         is_included: bool,

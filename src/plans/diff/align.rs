@@ -182,7 +182,7 @@ fn by_identity<'a>(
 fn likeness(old: &MarkedValue, new: &MarkedValue) -> Option<usize> {
     let shared = old.entries().iter().filter(|(key, value)| new.get(key) == Some(value)).count();
     let is_alike = match identity::name_key(|key| old.held(key)) {
-        Some(key) if new.held(key) != identity::Held::Nothing => old.get(key) == new.get(key),
+        Some(key) if new.held(key) != identity::HeldEntry::Nothing => old.get(key) == new.get(key),
         _ => 2 * shared > old.entries().len().max(new.entries().len()),
     };
     is_alike.then_some(shared)

@@ -38,14 +38,14 @@ const EFFECTS: [&str; 2] = ["Effect", "effect"];
 
 /// What an object holds under a key, as far as naming goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Held<'a> {
+pub enum HeldEntry<'a> {
     /// The entry is absent, empty, changed, secret or a collection.
     Nothing,
     Number,
     String(&'a str),
 }
 
-impl<'a> Held<'a> {
+impl<'a> HeldEntry<'a> {
     pub fn string(text: &'a str) -> Self {
         if text.is_empty() || text.contains('\n') { Self::Nothing } else { Self::String(text) }
     }
@@ -60,7 +60,7 @@ pub fn is_port(key: &str) -> bool {
 }
 
 /// The keys to keep as context in an object that changes. `unchanged` looks up an entry that stays as it is.
-pub fn context_keys<'a>(is_list_item: bool, unchanged: impl Fn(&str) -> Held<'a>) -> Vec<&'static str> {
+pub fn context_keys<'a>(is_list_item: bool, unchanged: impl Fn(&str) -> HeldEntry<'a>) -> Vec<&'static str> {
     let mut keys: Vec<&str> = first_held(&EFFECTS, &unchanged).into_iter().collect();
     if is_list_item {
         let identifying = identifying_keys(&unchanged);
@@ -73,7 +73,7 @@ pub fn context_keys<'a>(is_list_item: bool, unchanged: impl Fn(&str) -> Held<'a>
 }
 
 /// The keys under which two objects must agree to count as one item, wherever each stands in its list.
-pub fn identifying_keys<'a>(held: impl Fn(&str) -> Held<'a>) -> Vec<&'static str> {
+pub fn identifying_keys<'a>(held: impl Fn(&str) -> HeldEntry<'a>) -> Vec<&'static str> {
     let mut keys = Vec::new();
     if let Some(name) = first_held(&NAMES, &held) {
         keys.push(name);
@@ -82,7 +82,7 @@ pub fn identifying_keys<'a>(held: impl Fn(&str) -> Held<'a>) -> Vec<&'static str
         keys.push(port);
         keys.extend(first_held(&["description"], &held));
         // A reader takes a port for TCP unless told otherwise.
-        if matches!(held("protocol"), Held::String(protocol) if !protocol.eq_ignore_ascii_case("tcp")) {
+        if matches!(held("protocol"), HeldEntry::String(protocol) if !protocol.eq_ignore_ascii_case("tcp")) {
             keys.push("protocol");
         }
     }
@@ -90,10 +90,10 @@ pub fn identifying_keys<'a>(held: impl Fn(&str) -> Held<'a>) -> Vec<&'static str
 }
 
 /// The key that holds the object's name, if it has one.
-pub fn name_key<'a>(held: impl Fn(&str) -> Held<'a>) -> Option<&'static str> {
+pub fn name_key<'a>(held: impl Fn(&str) -> HeldEntry<'a>) -> Option<&'static str> {
     first_held(&NAMES, &held)
 }
 
-fn first_held<'a>(keys: &[&'static str], held: &impl Fn(&str) -> Held<'a>) -> Option<&'static str> {
-    keys.iter().copied().find(|key| held(key) != Held::Nothing)
+fn first_held<'a>(keys: &[&'static str], held: &impl Fn(&str) -> HeldEntry<'a>) -> Option<&'static str> {
+    keys.iter().copied().find(|key| held(key) != HeldEntry::Nothing)
 }

@@ -34,7 +34,7 @@ pub use value::{JsonString, KeyValue, MAX_JSON_DEPTH, MarkedValue};
 use super::change::MAX_DEPTH;
 use super::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
 use crate::basics::redact::Redactor;
-use identity::Held;
+use identity::HeldEntry;
 use replace_paths::{PathPart, ReplacePaths};
 
 /// A collection with more items, or a string with more lines, is not shown.
@@ -258,7 +258,7 @@ pub fn edit_between<T: PartialEq>(before: Option<T>, after: Option<T>) -> Edit {
 fn context_keys(old: &[KeyValue], new: &[KeyValue], position: TreePosition) -> Vec<&'static str> {
     identity::context_keys(position.in_list, |key| match value::lookup(new, key) {
         Some(value) if value::lookup(old, key) == Some(value) => value.as_held(),
-        _ => Held::Nothing,
+        _ => HeldEntry::Nothing,
     })
 }
 

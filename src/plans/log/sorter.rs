@@ -30,7 +30,7 @@ enum Block {
 
 /// A log while it is being read.
 pub struct Sorter<'a> {
-    pub terramate: terramate::Progress<'a>,
+    pub terramate: terramate::ParallelSigns<'a>,
     terramate_stacks: StackHeadings,
     places: Places<'a>,
     /// The position of the unit that takes the lines that name none.
@@ -51,7 +51,7 @@ impl<'a> Sorter<'a> {
             return Err(Refusal::OverLimit(MAX_LINES, "lines"));
         }
         let mut sorter = Self {
-            terramate: terramate::Progress::default(),
+            terramate: terramate::ParallelSigns::default(),
             terramate_stacks,
             places: Places::new(),
             current: UNNAMED,

@@ -26,7 +26,7 @@ pub enum StackHeadings {
 
 /// Watches for the signs of `--parallel`, under which the headings do not tell whose output follows.
 #[derive(Default)]
-pub struct Progress<'a> {
+pub struct ParallelSigns<'a> {
     /// The stack that was last entered.
     pub stack: Option<&'a str>,
     /// For each stack that runs one of `COMMANDS`, whether any output followed such a command.
@@ -63,7 +63,7 @@ fn name(path: &str) -> &str {
     Some(path.trim().trim_start_matches('/')).filter(|name| !name.is_empty()).unwrap_or(".")
 }
 
-impl<'a> Progress<'a> {
+impl<'a> ParallelSigns<'a> {
     pub fn enter(&mut self, stack: &'a str) {
         self.has_entered_twice |= self.awaits_command;
         (self.stack, self.awaits_command, self.awaits_output) = (Some(stack), true, false);

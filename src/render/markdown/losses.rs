@@ -29,11 +29,11 @@ struct Group<'a> {
     action: Action,
     cause: String,
     /// In the order of their slots.
-    losses: Vec<Loss<'a>>,
+    losses: Vec<ListedLoss<'a>>,
 }
 
 /// One object that a plan loses.
-struct Loss<'a> {
+struct ListedLoss<'a> {
     resource: &'a Resource,
     /// Its address as Markdown, which each attempt at fitting the comment would otherwise write again.
     name: String,
@@ -44,10 +44,10 @@ struct Loss<'a> {
 struct Bullet<'a> {
     group: &'a Group<'a>,
     stacks: Vec<&'a str>,
-    kept: &'a [Loss<'a>],
+    kept: &'a [ListedLoss<'a>],
 }
 
-impl<'a> Loss<'a> {
+impl<'a> ListedLoss<'a> {
     /// Its slot is set once all the losses are known.
     fn of(resource: &'a Resource) -> Self {
         let mut name = code(&resource.address);
@@ -70,9 +70,9 @@ impl<'a> LossSection<'a> {
             let mut lost: Vec<&Resource> = plan.resources.iter().filter(|resource| resource.is_loss()).collect();
             let severity = |resource: &Resource| flagged.get(&(plan.name.as_str(), resource.address.as_str())).copied();
             lost.sort_by_cached_key(|resource| (std::cmp::Reverse(severity(resource)), GroupKind::of(resource.action)));
-            let mut by_cause: IndexMap<(Action, String), Vec<Loss>> = IndexMap::new();
+            let mut by_cause: IndexMap<(Action, String), Vec<ListedLoss>> = IndexMap::new();
             for resource in lost {
-                by_cause.entry((resource.action, resource.cause())).or_default().push(Loss::of(resource));
+                by_cause.entry((resource.action, resource.cause())).or_default().push(ListedLoss::of(resource));
             }
             for ((action, cause), losses) in by_cause {
                 groups.push(Group { stack: &plan.name, action, cause, losses });

@@ -30,7 +30,7 @@ pub struct Object {
 
 /// What a plan does at one place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Step {
+pub struct ModelStep {
     pub place: Place,
     pub old: Option<Object>,
     /// The new setting, and the link if that is known.
@@ -43,7 +43,7 @@ pub struct Cloud {
     last_id: u8,
 }
 
-impl Step {
+impl ModelStep {
     pub fn action(&self) -> Action {
         match (self.old, self.new) {
             (None, _) => Action::Create,
@@ -61,13 +61,13 @@ impl Step {
     }
 
     /// The model's own rule for whether people who saw `shown` have seen this step.
-    pub fn is_in(&self, shown: &BTreeSet<Step>, is_retry: bool) -> bool {
+    pub fn is_in(&self, shown: &BTreeSet<ModelStep>, is_retry: bool) -> bool {
         let shown = || shown.iter().filter(|then| then.place == self.place);
         let (Some((value, link)), old) = (self.new, self.old) else {
             return shown().any(|then| then.new.is_none() && then.loss() == self.loss());
         };
-        let has_link = |then: &Step| then.new.is_some_and(|(_, shown)| shown.is_none() || shown == link);
-        let has_value = |then: &Step| then.new.is_some_and(|(shown, _)| shown == value);
+        let has_link = |then: &ModelStep| then.new.is_some_and(|(_, shown)| shown.is_none() || shown == link);
+        let has_value = |then: &ModelStep| then.new.is_some_and(|(shown, _)| shown == value);
         if let (Action::Update, Some(old)) = (self.action(), old) {
             let updates =
                 || shown().filter(|then| then.action() == Action::Update).filter_map(|it| Some((it, it.old?)));
@@ -75,7 +75,7 @@ impl Step {
                 && (Some(old.link) == link || updates().any(|(then, was)| has_link(then) && was.link == old.link));
         }
         let is_resumed = is_retry && old.is_none_or(|old| old.is_tainted);
-        let makes = |then: &&Step| then.action() != Action::Update && has_value(then) && has_link(then);
+        let makes = |then: &&ModelStep| then.action() != Action::Update && has_value(then) && has_link(then);
         shown().filter(makes).any(|then| is_resumed || then.loss() == self.loss())
     }
 
@@ -107,8 +107,8 @@ impl Step {
 }
 
 impl Cloud {
-    pub fn steps(&self, code: &Code, stack: u8) -> Vec<Step> {
-        let mut steps: Vec<Step> = Vec::new();
+    pub fn steps(&self, code: &Code, stack: u8) -> Vec<ModelStep> {
+        let mut steps: Vec<ModelStep> = Vec::new();
         for place in [(stack, 0), (stack, 1)] {
             let link = match steps.first() {
                 _ if place.1 == 0 || !code.contains_key(&(stack, 0)) => Some(NO_LINK),
@@ -117,14 +117,14 @@ impl Cloud {
             };
             let (old, new) = (self.objects.get(&place).copied(), code.get(&place).map(|value| (*value, link)));
             if old.map(|old| (old.value, Some(old.link))) != new || old.is_some_and(|old| old.is_tainted) {
-                steps.push(Step { place, old, new });
+                steps.push(ModelStep { place, old, new });
             }
         }
         steps
     }
 
     /// Carries out a step. One that fails leaves a new object tainted, or only destroys the old one.
-    pub fn apply(&mut self, step: &Step, fails: bool) {
+    pub fn apply(&mut self, step: &ModelStep, fails: bool) {
         let is_update = step.action() == Action::Update;
         match step.new {
             _ if fails && (is_update || step.new.is_none()) => {}
@@ -148,12 +148,12 @@ pub fn name(stack: u8) -> &'static str {
 }
 
 /// The plan of one stack, as a reader would give it. It has failed if it has no steps.
-pub fn plan(stack: u8, steps: Option<&[Step]>) -> Plan {
+pub fn plan(stack: u8, steps: Option<&[ModelStep]>) -> Plan {
     Plan {
         name: name(stack).to_owned(),
         status: steps
             .map_or(Status::Failed, |steps| if steps.is_empty() { Status::NoChanges } else { Status::Changes }),
-        resources: steps.into_iter().flatten().map(Step::resource).collect(),
+        resources: steps.into_iter().flatten().map(ModelStep::resource).collect(),
         digests: Some(HashedPlan { detail: Detail::Values, ..HashedPlan::default() }),
         ..Plan::default()
     }

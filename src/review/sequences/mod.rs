@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use cloud::{Code, STACKS, Step};
+use cloud::{Code, ModelStep, STACKS};
 use run::Run;
 use world::{APPROVER, AUTHOR, Steps, World};
 
@@ -81,7 +81,7 @@ impl Model {
     }
 
     /// Applies one stack's steps for a push, perhaps only half way, and holds each against the model's own account.
-    fn carry_out(&self, steps: &[Step], commits: Range<usize>) -> bool {
+    fn carry_out(&self, steps: &[ModelStep], commits: Range<usize>) -> bool {
         let world = &mut *self.world.borrow_mut();
         let (commit, pulls) = (commits.end - 1, Vec::from_iter(commits.map(|commit| world.branch[commit].1)));
         let shown: Steps = pulls.iter().flat_map(|number| &world.pulls[*number].reviewed).copied().collect();

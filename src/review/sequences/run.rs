@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::Model;
-use super::cloud::{self, STACKS, Step};
+use super::cloud::{self, ModelStep, STACKS};
 use super::world::{APPROVER, AUTHOR, LABEL, Steps};
 use crate::basics::base::forge::Answer;
 use crate::basics::digest::Digest;
@@ -52,7 +52,7 @@ impl<'a> Run<'a> {
             (world.merged_code(self.number), world.pulls[self.number].events.len().saturating_sub(1))
         };
         let plan = |stack| (!self.model.one_in(15)).then(|| self.model.world.borrow().cloud.steps(&code, stack));
-        let steps: Vec<Option<Vec<Step>>> = (0..STACKS).map(plan).collect();
+        let steps: Vec<Option<Vec<ModelStep>>> = (0..STACKS).map(plan).collect();
         let plans: Vec<Plan> = (0..STACKS).zip(&steps).map(|(stack, it)| cloud::plan(stack, it.as_deref())).collect();
         let pull = self.pull_request(self.number as u64).ok()?;
         let stage = if Some(&pull.head) == self.job.run.commit.as_ref() { Stage::Head } else { Stage::Outdated };
@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
         let news = News { plans: Some(&plans), questions: &[], needs_attention: true, render: &render };
         let is_written = review.publish(&news).comment_fault.is_none();
 
-        let losses: Vec<Step> = self.showing.take().into_iter().filter(|step| step.loss().is_some()).collect();
+        let losses: Vec<ModelStep> = self.showing.take().into_iter().filter(|step| step.loss().is_some()).collect();
         let is_granted = decision.status == ApprovalStatus::Granted;
         for loss in losses.iter().filter(|_| is_granted) {
             assert!(self.model.world.borrow().is_approved(self.number, first_event, loss), "{loss:?} passed unseen");

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::cloud::{Cloud, Code, Place, Step};
+use super::cloud::{Cloud, Code, ModelStep, Place};
 use crate::review::forge::{LabelEvent, Post, PullRequest};
 
 pub const LABEL: &str = "ok";
 pub const AUTHOR: &str = "ana";
 pub const APPROVER: &str = "ben";
 
-pub type Steps = BTreeSet<Step>;
+pub type Steps = BTreeSet<ModelStep>;
 
 /// What a person could have seen when they added the label.
 pub struct Adding {
@@ -135,7 +135,7 @@ impl World {
     }
 
     /// Whether a label that was on at or after the event `first_event` was added by someone who saw this loss.
-    pub fn is_approved(&self, number: usize, first_event: usize, step: &Step) -> bool {
+    pub fn is_approved(&self, number: usize, first_event: usize, step: &ModelStep) -> bool {
         let pull = &self.pulls[number];
         pull.addings[first_event..].iter().flatten().any(|adding| {
             // An overlapping run can put back what another has just taken out of the comment.

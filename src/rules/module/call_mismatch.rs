@@ -7,8 +7,8 @@ use crate::basics::finding::{RuleId, Severity};
 use crate::basics::fix::Fix;
 use crate::basics::prose::{self, code};
 use crate::modules::compat::{AnalysedModule, Link};
-use crate::modules::interface::{CallFault, Mismatch};
-use crate::modules::module::{FileName, FileSet, Purpose};
+use crate::modules::interface::{CallFault, CallMismatch};
+use crate::modules::module::{FileName, FilePurpose, FileSet};
 use crate::rules::{Check, Example, Rule, RulePage};
 
 const MAX_NAMED_INPUTS: usize = 10;
@@ -82,7 +82,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
 fn is_seen_alike(link: Link) -> bool {
     let has_files = |module: AnalysedModule, is_tofu: bool| {
         let mut names = module.node().outline.files.iter().filter_map(|path| FileName::of(path));
-        names.any(|name| name.is_tofu == is_tofu && name.purpose != Purpose::Test)
+        names.any(|name| name.is_tofu == is_tofu && name.purpose != FilePurpose::Test)
     };
     let mut undeclared = link.child.node().analysis.engines.undeclared.keys();
     let is_offered = |address: &String| address.starts_with("var.") || address.starts_with("output.");
@@ -92,7 +92,7 @@ fn is_seen_alike(link: Link) -> bool {
     }
 }
 
-fn finding(facts: &ModuleFacts, link: Link, mismatch: &Mismatch) -> ModuleFinding {
+fn finding(facts: &ModuleFacts, link: Link, mismatch: &CallMismatch) -> ModuleFinding {
     let (caller, place) = (wording::subject(facts), wording::place(facts, mismatch.place));
     let (call, child) = (code(format!("module.{}", link.call.name)), child_name(facts, link));
     let (problem, kind, misnamed) = match &mismatch.fault {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::ModuleFacts;
 use crate::basics::fix::{Fix, Snippet, TextEdit};
 use crate::basics::version::Engine;
-use crate::modules::module::{FileName, Location, ModuleId, Purpose};
+use crate::modules::module::{FileName, FilePurpose, Location, ModuleId};
 
 /// A fix that puts `value` in place of a string. `location` is the string itself, or the name that it is assigned to,
 /// in native or JSON syntax. `None` if the value there is not a plain quoted string.
@@ -46,11 +46,11 @@ pub fn add_required_version(
     let bytes = &head.source.bytes;
     let newline = newline_of(bytes);
     let is_plain_code =
-        |path: &PathBuf| FileName::of(path).is_some_and(|it| !it.is_tofu && it.purpose != Purpose::Test);
+        |path: &PathBuf| FileName::of(path).is_some_and(|it| !it.is_tofu && it.purpose != FilePurpose::Test);
     let is_for_terraform = engine == Engine::Terraform && facts.node().outline.files.iter().any(is_plain_code);
     let is_unread = is_for_terraform && name.is_tofu;
     // An override file is often kept out of git.
-    let is_fit = !is_unread && name.purpose == Purpose::Primary && is_own_file(facts, facts.id, head);
+    let is_fit = !is_unread && name.purpose == FilePurpose::Primary && is_own_file(facts, facts.id, head);
     let insertion = match (is_fit, name.is_json) {
         (true, true) => into_json_block(bytes, head.offset, constraint),
         (true, false) => into_block(bytes, head.offset, constraint, newline),

@@ -5,7 +5,7 @@ use super::{ModuleFacts, ModuleFinding, wording};
 use crate::basics::finding::{RuleId, Severity};
 use crate::basics::prose;
 use crate::config::Require;
-use crate::modules::provider::{Construct, Objection, WantedRelease};
+use crate::modules::provider::{Construct, ReleaseComplaint, WantedRelease};
 use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
@@ -112,18 +112,20 @@ fn lines(provider: ProviderFacts, wanted: &[WantedRelease]) -> Vec<ModuleFinding
     let (subject, name) = (wording::subject(provider.module), provider.name());
     let mut findings = Vec::new();
     for (member, construct) in provider.constructs() {
-        for answer in [Objection::Rejected, Objection::Unknown, Objection::Deprecated] {
+        for answer in [ReleaseComplaint::Rejected, ReleaseComplaint::Unknown, ReleaseComplaint::Deprecated] {
             let Some(labels) = labels(wanted, |wanted| wanted.answer(construct, recording) == Some(answer)) else {
                 continue;
             };
             let (severity, claim, ending) = match answer {
-                Objection::Rejected => (Severity::Error, format!("fails on {name} {labels}"), ""),
-                Objection::Unknown => (
+                ReleaseComplaint::Rejected => (Severity::Error, format!("fails on {name} {labels}"), ""),
+                ReleaseComplaint::Unknown => (
                     Severity::Warning,
                     format!("may fail on {name} {labels}"),
                     " That is not recorded, and the recorded releases on its two sides differ, so the answer is unknown.",
                 ),
-                Objection::Deprecated => (Severity::Notice, format!("uses what is deprecated in {name} {labels}"), ""),
+                ReleaseComplaint::Deprecated => {
+                    (Severity::Notice, format!("uses what is deprecated in {name} {labels}"), "")
+                }
             };
             let message =
                 format!("{subject} {claim}{}: {}.{ending}", provider.through(member), provider.cause(construct));

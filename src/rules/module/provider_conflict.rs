@@ -7,7 +7,7 @@ use super::{ModuleFacts, ModuleFinding, wording};
 use crate::basics::finding::{RuleId, Severity};
 use crate::basics::fix::Fix;
 use crate::basics::prose;
-use crate::modules::provider::{Admitted, Declared, Locked, Objection, TreeMember};
+use crate::modules::provider::{Admitted, Declared, Locked, ReleaseComplaint, TreeMember};
 use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
@@ -161,7 +161,8 @@ fn rejected_lines(provider: ProviderFacts, locked: &Locked) -> Vec<ModuleFinding
         recording.stand_in(version).map(|last| format!(" That is judged by {last}, the last recorded release."));
     let basis = basis.unwrap_or_default();
     let mut findings = Vec::new();
-    for (member, construct) in provider.constructs().filter(|(_, it)| it.answer(witnesses) == Some(Objection::Rejected))
+    for (member, construct) in
+        provider.constructs().filter(|(_, it)| it.answer(witnesses) == Some(ReleaseComplaint::Rejected))
     {
         let (through, cause) = (provider.through(member), provider.cause(construct));
         let message = format!(

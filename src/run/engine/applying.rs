@@ -84,7 +84,7 @@ impl StackRun<'_> {
             finished.status.is_some_and(|status| status.code().is_some()) && apply.errors().next().is_some();
         if !finished.is_success() && (!has_saved || cancel::is_cancelled()) {
             let advice = if has_saved {
-                "The engine stopped by itself. Run the apply again to do the rest."
+                "The engine stopped in good order. Run the apply again to do the rest."
             } else {
                 "The state may still be locked, and may lack what was being changed. See to both before the next apply."
             };

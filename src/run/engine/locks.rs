@@ -13,7 +13,7 @@ use crate::modules::hcl::{self, Block, Dialect, ExpressionKind};
 use crate::modules::module::{FileName, LOCK_FILE};
 
 /// The checksums that a lock file has for each `HOST/NAMESPACE/TYPE/VERSION`.
-pub type Locked = BTreeMap<PathBuf, Vec<String>>;
+pub type LockedChecksums = BTreeMap<PathBuf, Vec<String>>;
 
 /// The `h1:` checksum of a lock file: a digest of the sorted list of each file's digest and name.
 pub fn checksum(package: &Path) -> io::Result<String> {
@@ -37,7 +37,7 @@ pub fn checksum(package: &Path) -> io::Result<String> {
 }
 
 /// `None` if the folder has no lock file.
-pub fn locked(dir: &Path) -> Option<Locked> {
+pub fn locked(dir: &Path) -> Option<LockedChecksums> {
     let bytes = fs::read(dir.join(LOCK_FILE)).ok()?;
     let body = hcl::parse(&bytes, Dialect::Modern).unwrap_or_default();
     let entry = |block: &Block| {

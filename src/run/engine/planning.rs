@@ -61,7 +61,7 @@ impl<'a> Driver<'a> {
     /// Plans one stack. If `reading` holds planned outputs, the plan is a preview, which must not be applied.
     pub fn plan(&'a self, stack: &'a Stack, purpose: Purpose, reading: &Reading) -> Planned<'a> {
         let who = if purpose == Purpose::Review { &stack.plan_sign_in } else { &stack.apply_sign_in };
-        let planned = self.open(stack, who).and_then(|mut run| {
+        let planned = self.open(stack, who, purpose == Purpose::Apply).and_then(|mut run| {
             let (plan, json) = run.plan(purpose, reading)?;
             Ok(Planned { plan, json, run: Some(run) })
         });

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::checkout::{Claims, lock};
-use super::locks::{Locked, checksum, locked, wants};
+use super::locks::{LockedChecksums, checksum, locked, wants};
 use crate::run::private;
 
 /// A package is at `HOST/NAMESPACE/TYPE/VERSION/PLATFORM`.
@@ -59,7 +59,7 @@ impl ProviderCache {
     pub fn install(&self, dirs: &[&Path], init: impl FnOnce(&OwnCache) -> io::Result<bool>) -> io::Result<OwnCache> {
         let wanted: BTreeSet<String> = dirs.iter().flat_map(|dir| wants(dir)).collect();
         let _claim = self.fetching.take(|| &wanted - &lock(&self.fetched));
-        let locks: Vec<Locked> = dirs.iter().filter_map(|dir| locked(dir)).collect();
+        let locks: Vec<LockedChecksums> = dirs.iter().filter_map(|dir| locked(dir)).collect();
         // It lies inside the shared one, so that a package can be moved there in one step.
         let folder = tempfile::Builder::new().prefix(".tfcheck-").tempdir_in(&self.shared)?;
         let own = OwnCache { folder, is_unlocked: locks.is_empty() };
@@ -74,7 +74,7 @@ impl ProviderCache {
         Ok(own)
     }
 
-    fn is_vouched_for(&self, package: &Path, locks: &[Locked]) -> bool {
+    fn is_vouched_for(&self, package: &Path, locks: &[LockedChecksums]) -> bool {
         let listed: Vec<_> = locks.iter().filter_map(|locked| locked.get(package.parent()?)).collect();
         if listed.is_empty() {
             return locks.is_empty();

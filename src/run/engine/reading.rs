@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::stack_run::StackRun;
 use crate::basics::file::Boundary;
-use crate::basics::redact::{Detector, Secrets};
+use crate::basics::redact::Secrets;
 use crate::modules::module::Files;
 use crate::plans::diff::MarkedValue;
 use crate::plans::read::parts::SecretFinder;
@@ -106,7 +106,7 @@ impl StackRun<'_> {
     }
 
     fn secrets_among(&self, values: &[Value]) -> Secrets {
-        let mut finder = SecretFinder::new(Detector::new(&self.filters.mask));
+        let mut finder = SecretFinder::new(self.filters.mask.detector());
         for raw in values.iter().filter_map(|value| serde_json::value::to_raw_value(value).ok()) {
             finder.marked_whole(&MarkedValue::parse(&raw).unwrap_or_default());
         }

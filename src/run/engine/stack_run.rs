@@ -105,12 +105,13 @@ impl<'a> Driver<'a> {
     }
 
     /// Gets `stack` ready to be run as `who`, once no other stack is in its way.
-    pub(super) fn open(&'a self, stack: &'a Stack, who: &SignIn) -> Result<StackRun<'a>> {
+    pub(super) fn open(&'a self, stack: &'a Stack, who: &SignIn, may_apply: bool) -> Result<StackRun<'a>> {
         let private = private::folder()?;
         let unit = (stack.tool != Tool::Engine).then(|| UnitRun::new(stack, private.path()));
         let dirs = unit.as_ref().map_or_else(|| vec![stack.dir.as_path()], UnitRun::dirs);
-        // A set-up command writes into the folder, where another environment would read it.
-        let is_alone = stack.inputs.setup.is_some() || unit.as_ref().is_some_and(UnitRun::uses_own_cache);
+        // A set-up command writes into the folder, where another environment would read it. So does an apply, with
+        // the files that it makes and a state that it could not save.
+        let is_alone = stack.inputs.setup.is_some() || unit.as_ref().map_or(may_apply, UnitRun::uses_own_cache);
         let claimed: BTreeSet<String> = dirs.iter().filter(|_| is_alone).map(|dir| dir.display().to_string()).collect();
         let claim = self.folders.take(|| claimed.clone());
         for dir in dirs {

@@ -15,7 +15,7 @@ use crate::basics::finding::Severity;
 use crate::basics::prose::code;
 use crate::basics::redact::Secrets;
 use crate::modules::module::Files;
-use crate::plans::{Action, Address, Diagnostic, Plan, StaleRead, Status};
+use crate::plans::{Action, Address, Diagnostic, Partial, Plan, StaleRead, Status};
 use crate::stacks::{OutputUse, Stack, StateRead, declared_outputs, stale_read};
 
 /// A stack's plan, with what its readers need of it.
@@ -123,6 +123,9 @@ impl<'a> Reader<'a> {
                     if is_held_back { "cannot be previewed either" } else { "is planned remotely, with no saved plan" };
                 return Err(format!("{} {why}", code(self.plan_name(name))));
             };
+            if source.plan.as_ref().is_some_and(|plan| plan.partial.contains(&Partial::MockOutputs)) {
+                return Err(format!("{} rests on a mock output", code(self.plan_name(name))));
+            }
             obstacle::refuse(self.stack, name, &self.uses, outputs, &dependencies)?;
             let reads = self.stack.reads.iter().filter(|read| read.upstream.stacks() == [*name]);
             reading.reads.extend(reads.map(|read| (read, outputs)));
@@ -148,10 +151,14 @@ impl<'a> Reader<'a> {
     }
 
     /// `plain` shows what the stack's own change does, and `errors` are those of the preview.
-    fn held_back(&self, obstacle: &str, plain: Option<Plan>, errors: Vec<Diagnostic>) -> Prospect {
+    fn held_back(&self, obstacle: &str, mut plain: Option<Plan>, mut errors: Vec<Diagnostic>) -> Prospect {
         let (estate, settings) = (self.driver.estate, self.driver.policies.settings);
         let mut altered = BTreeSet::new();
-        let plain = plain.filter(|plan| !obstacle::lacks_outputs(plan));
+        if let Some(failed) = plain.take_if(|plan| obstacle::lacks_outputs(plan))
+            && errors.is_empty()
+        {
+            errors = failed.diagnostics;
+        }
         if self.is_chosen && plain.is_none() {
             let declared = declared_outputs(Files::head(&settings.boundary), &estate.root_folders(self.stack));
             altered.extend(declared.unwrap_or_default().into_keys());

@@ -23,6 +23,9 @@ const FAULTS_OF_THE_CODE: [&str; 7] = [
 /// What the engine or Terragrunt says of an output or a state that is not there.
 const NOT_THERE: [&str; 4] = ["Unsupported attribute", "Invalid index", "Unable to find remote state", "no outputs"];
 
+/// What the engine says of a resource's attribute that does not exist, which no output can mend.
+const NOT_IN_SCHEMA: &str = "or exported attribute";
+
 /// Fails with what is known to keep `stack` from reading the planned `outputs` of `upstream`, before any is tried.
 pub fn refuse(
     stack: &Stack,
@@ -82,7 +85,8 @@ pub fn fail_alike(preview: &Plan, plain: &Plan) -> bool {
 
 /// Whether a plan against the old outputs has failed for want of the new ones.
 pub fn lacks_outputs(plain: &Plan) -> bool {
-    plain.status == Status::Failed && errors(plain).any(|it| NOT_THERE.iter().any(|words| says(it, words)))
+    let is_for_want = |it: &Diagnostic| NOT_THERE.iter().any(|words| says(it, words)) && !says(it, NOT_IN_SCHEMA);
+    plain.status == Status::Failed && errors(plain).next().is_some() && errors(plain).all(is_for_want)
 }
 
 fn says(error: &Diagnostic, words: &str) -> bool {

@@ -10,7 +10,7 @@ use crate::stacks::estate::Estate;
 use crate::stacks::holdings::Held;
 use crate::stacks::stack::Stack;
 use crate::stacks::state::StateLocation;
-use crate::stacks::variables::Given;
+use crate::stacks::variables::GivenVariables;
 use crate::stacks::walk::{ModuleEvaluator, Walk};
 
 /// Past this many, a call counts as one whose code is not at hand.
@@ -65,8 +65,8 @@ impl<'c, 'a> Frames<'c, 'a> {
             instances: 0,
             visited_late: Vec::new(),
         };
-        let given = Given::to_stack(stack, code.units.get(&stack.dir), &estate.root_folders(stack), files);
-        let frame = |id, config, given: &Given, parent, calls, path| {
+        let given = GivenVariables::to_stack(stack, code.units.get(&stack.dir), &estate.root_folders(stack), files);
+        let frame = |id, config, given: &GivenVariables, parent, calls, path| {
             let evaluator = walk.evaluator(id, config, given);
             Frame { config, parent, calls, path, children: BTreeMap::new(), evaluator }
         };
@@ -83,7 +83,7 @@ impl<'c, 'a> Frames<'c, 'a> {
                 if all.len() == MAX_FRAMES {
                     break;
                 }
-                let mut given = Given::default();
+                let mut given = GivenVariables::default();
                 for argument in parts.iter().flat_map(|(_, block)| &block.body.attributes) {
                     given.values.insert(argument.name.to_owned(), all[parent].evaluator.evaluate(&argument.value));
                 }

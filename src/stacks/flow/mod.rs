@@ -20,7 +20,7 @@ use crate::modules::hcl::{self, Dialect};
 use crate::modules::module::{Config, FileSet, Files, Folder, Syntax};
 use crate::modules::terragrunt::FILE_NAMES;
 use frame::{Frames, UnitFile};
-use origins::{Context, Tracer};
+use origins::{ExpressionSite, Tracer};
 
 impl Estate {
     /// The names of the stacks whose outputs `stack` may read.
@@ -140,7 +140,7 @@ impl Tracer<'_, '_> {
     /// The same for a unit's files. The inputs of a module that is at hand count only where that module uses them.
     fn trace_unit(&mut self, is_remote: bool, consumed: &mut BTreeSet<usize>) {
         for file in self.unit_files {
-            let context = Context::of_unit(file.source);
+            let context = ExpressionSite::of_unit(file.source);
             for attribute in &file.body.attributes {
                 let found = self.origins(&attribute.value, &[], &context);
                 consumed.extend(found.into_iter().filter(|_| is_remote || attribute.name != "inputs"));

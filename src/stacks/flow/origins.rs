@@ -34,7 +34,7 @@ pub enum Part {
 
 /// Where an expression stands.
 #[derive(Clone)]
-pub struct Context<'a> {
+pub struct ExpressionSite<'a> {
     /// `None` in a Terragrunt file.
     frame: Option<usize>,
     source: &'a Arc<SourceFile>,
@@ -60,7 +60,7 @@ pub struct Tracer<'c, 'a> {
     depth: usize,
 }
 
-impl<'a> Context<'a> {
+impl<'a> ExpressionSite<'a> {
     pub fn of_unit(source: &'a Arc<SourceFile>) -> Self {
         Self { frame: None, source, each: None, loops: Vec::new(), is_guarded: false }
     }
@@ -109,7 +109,7 @@ impl<'c, 'a> Tracer<'c, 'a> {
         found
     }
 
-    pub fn of_body(&mut self, body: &'a Body<'a>, context: &Context<'a>) -> Origins {
+    pub fn of_body(&mut self, body: &'a Body<'a>, context: &ExpressionSite<'a>) -> Origins {
         let mut found = Origins::new();
         for attribute in &body.attributes {
             found.extend(self.origins(&attribute.value, &[], context));
@@ -121,7 +121,7 @@ impl<'c, 'a> Tracer<'c, 'a> {
     }
 
     /// The origins of the part of an expression's value that `parts` lead to.
-    pub fn origins(&mut self, expr: &'a Expr<'a>, parts: &[Part], context: &Context<'a>) -> Origins {
+    pub fn origins(&mut self, expr: &'a Expr<'a>, parts: &[Part], context: &ExpressionSite<'a>) -> Origins {
         if self.depth > MAX_DEPTH || self.known.len() > MAX_LOOKUPS {
             let (sources, place) = (self.estate.sources_of(self.stack), context.source.spanning(expr.span));
             return sources.into_iter().map(|name| self.note(name, None, &place, false, false)).collect();
@@ -132,7 +132,7 @@ impl<'c, 'a> Tracer<'c, 'a> {
         found
     }
 
-    fn follow(&mut self, expr: &'a Expr<'a>, parts: &[Part], context: &Context<'a>) -> Origins {
+    fn follow(&mut self, expr: &'a Expr<'a>, parts: &[Part], context: &ExpressionSite<'a>) -> Origins {
         let mut found = Origins::new();
         let rest = parts.get(1..).unwrap_or_default();
         let wants = |key: Option<&str>| match (parts.first(), key) {
@@ -204,7 +204,13 @@ impl<'c, 'a> Tracer<'c, 'a> {
         found
     }
 
-    fn of_call(&mut self, call: &'a FunctionCall<'a>, parts: &[Part], expr: &Expr, context: &Context<'a>) -> Origins {
+    fn of_call(
+        &mut self,
+        call: &'a FunctionCall<'a>,
+        parts: &[Part],
+        expr: &Expr,
+        context: &ExpressionSite<'a>,
+    ) -> Origins {
         let mut found = Origins::new();
         if let ("lookup", [object, key, default @ ..]) = (call.name, &call.arguments[..]) {
             let longer = [&[self.key(key, expr, context, &mut found)], parts].concat();
@@ -229,10 +235,10 @@ impl<'c, 'a> Tracer<'c, 'a> {
     }
 
     /// The origins of a reference, which starts with `root` and goes on with `parts`.
-    fn of_name(&mut self, root: &'a str, parts: &[Part], expr: &'a Expr<'a>, context: &Context<'a>) -> Origins {
+    fn of_name(&mut self, root: &'a str, parts: &[Part], expr: &'a Expr<'a>, context: &ExpressionSite<'a>) -> Origins {
         if let Some(position) = context.loops.iter().rposition(|(name, ..)| *name == root) {
             let (_, collection, part) = context.loops[position].clone();
-            let outside = Context { loops: context.loops[..position].to_vec(), ..context.clone() };
+            let outside = ExpressionSite { loops: context.loops[..position].to_vec(), ..context.clone() };
             return self.origins(collection, &[&[part], parts].concat(), &outside);
         }
         let Some((_, [first, ..])) = expr.as_reference() else { return Origins::new() };
@@ -243,7 +249,7 @@ impl<'c, 'a> Tracer<'c, 'a> {
         match (root, context.each, rest.first()) {
             ("each", Some(collection), _) => {
                 let part = if name == "key" { Part::Keys } else { Part::Every };
-                self.origins(collection, &[&[part], rest].concat(), &Context { each: None, ..context.clone() })
+                self.origins(collection, &[&[part], rest].concat(), &ExpressionSite { each: None, ..context.clone() })
             }
             ("data", _, Some(Part::Named(label, _))) if READ_TYPES.contains(&name) => {
                 let mut found = self.of_read(frame, (name, label), &rest[1..], &place, context.is_guarded);
@@ -270,7 +276,8 @@ impl<'c, 'a> Tracer<'c, 'a> {
                 let definitions =
                     config.blocks("locals").filter_map(|(file, it)| Some((file, it.body.attribute(name)?)));
                 if let Some((file, local)) = definitions.last() {
-                    let context = Context { frame: Some(frame), is_guarded, ..Context::of_unit(file.source) };
+                    let context =
+                        ExpressionSite { frame: Some(frame), is_guarded, ..ExpressionSite::of_unit(file.source) };
                     found = self.origins(&local.value, parts, &context);
                 }
             }
@@ -281,7 +288,7 @@ impl<'c, 'a> Tracer<'c, 'a> {
             ("var", None, _) => {
                 for file in self.unit_files {
                     let Some(inputs) = file.body.attribute("inputs") else { continue };
-                    let context = Context::of_unit(file.source).guarded(true);
+                    let context = ExpressionSite::of_unit(file.source).guarded(true);
                     let longer = [&[self.named(name, &inputs.value, &context)], parts].concat();
                     found.extend(self.origins(&inputs.value, &longer, &context));
                 }
@@ -395,7 +402,7 @@ impl<'c, 'a> Tracer<'c, 'a> {
         found
     }
 
-    fn of_dependency(&mut self, label: &str, parts: &[Part], place: &Location, context: &Context) -> Origins {
+    fn of_dependency(&mut self, label: &str, parts: &[Part], place: &Location, context: &ExpressionSite) -> Origins {
         let Some(output) = output_in(parts) else { return Origins::new() };
         let blocks = self.unit_files.iter().flat_map(|file| file.body.blocks_named("dependency"));
         let mut settings = blocks.filter(|block| block.label(0) == label).flat_map(|block| &block.body.attributes);
@@ -426,23 +433,23 @@ impl<'c, 'a> Tracer<'c, 'a> {
         position
     }
 
-    fn context_of(&self, frame: usize, source: &'a Arc<SourceFile>, block: &'a Block<'a>) -> Context<'a> {
+    fn context_of(&self, frame: usize, source: &'a Arc<SourceFile>, block: &'a Block<'a>) -> ExpressionSite<'a> {
         let each = block.body.attribute("for_each").map(|it| &it.value);
-        Context { frame: Some(frame), each, ..Context::of_unit(source) }
+        ExpressionSite { frame: Some(frame), each, ..ExpressionSite::of_unit(source) }
     }
 
-    fn named(&mut self, name: &str, expr: &Expr, context: &Context) -> Part {
+    fn named(&mut self, name: &str, expr: &Expr, context: &ExpressionSite) -> Part {
         self.places.push(context.source.spanning(expr.span));
         Part::Named(name.to_owned(), self.places.len() - 1)
     }
 
     /// The part that an index stands for. What the index itself comes from is added to `found`.
-    fn key(&mut self, key: &'a Expr<'a>, expr: &Expr, context: &Context<'a>, found: &mut Origins) -> Part {
+    fn key(&mut self, key: &'a Expr<'a>, expr: &Expr, context: &ExpressionSite<'a>, found: &mut Origins) -> Part {
         found.extend(self.origins(key, &[], context));
         self.evaluate(key, context).as_text().map_or(Part::Computed, |name| self.named(name, expr, context))
     }
 
-    fn evaluate(&mut self, expr: &'a Expr<'a>, context: &Context) -> Value {
+    fn evaluate(&mut self, expr: &'a Expr<'a>, context: &ExpressionSite) -> Value {
         match context.frame {
             Some(frame) => self.frames.all[frame].evaluator.evaluate(expr),
             None => eval::literal_value(expr),

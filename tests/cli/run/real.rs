@@ -33,7 +33,7 @@ fn cancel_apply(site: &Site) -> Vec<String> {
     wait_for(&site.file("calls.begun"));
     signal(&child, Signal::SIGINT);
     let run = Run::from(child.wait_with_output().unwrap());
-    assert!(run.stdout.contains("The engine stopped by itself"), "{}", run.stdout);
+    assert!(run.stdout.contains("The engine stopped in good order"), "{}", run.stdout);
     site.outside.write("calls.go", "");
     statuses(&report_of(&run), "applies")
 }

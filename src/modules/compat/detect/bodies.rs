@@ -1,10 +1,10 @@
 //! Blocks and arguments, matched against the table's shapes.
 
 use super::expressions::{Evaluation, is_dotted_key};
-use super::{Detector, Origin, is_computed};
+use super::{FeatureFinder, Origin, is_computed};
 use crate::modules::compat::feature::{Feature, Items, NamedFeatures};
 use crate::modules::hcl::{Attribute, Block, Body, Expr, ExpressionKind};
-use crate::modules::module::{File, Purpose};
+use crate::modules::module::{File, FilePurpose};
 
 /// Where a body stands.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ impl Site<'_, '_> {
     }
 }
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     /// `path` is the table's name for the top of this kind of file.
     pub(super) fn file(&mut self, file: &'a File<'a>, path: &str) {
         let site = Site { paths: &Vec::from_iter(Feature::body(path)), top: None, is_resource: false };
@@ -31,7 +31,7 @@ impl<'a> Detector<'a> {
             self.attribute(attribute, site);
         }
         for block in &file.body.blocks {
-            self.block(block, site, (file.name.purpose != Purpose::Test).then_some(block));
+            self.block(block, site, (file.name.purpose != FilePurpose::Test).then_some(block));
         }
     }
 
@@ -203,7 +203,7 @@ impl<'a> Detector<'a> {
                 self.note("terraform-block-label", "", block.span);
             }
             for providers in block.body.blocks_named("required_providers") {
-                if file.name.purpose == Purpose::Primary && std::mem::replace(&mut has_providers, true) {
+                if file.name.purpose == FilePurpose::Primary && std::mem::replace(&mut has_providers, true) {
                     self.note("two-required-providers-blocks", "", providers.span);
                 }
             }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::uses::Use;
-use super::{DetectionScope, Detector, Origin};
+use super::{DetectionScope, FeatureFinder, Origin};
 use crate::basics::file::tidy;
 use crate::modules::compat::Versions;
 use crate::modules::compat::feature::Feature;
@@ -13,7 +13,7 @@ use crate::modules::eval::Value;
 use crate::modules::hcl::{self, ByteRange, Expr, ExpressionKind, FunctionCall};
 use crate::modules::module::{Config, MODULE_PATH, SourceFile};
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     pub(super) fn call(&mut self, call: &'a FunctionCall<'a>, span: ByteRange) {
         let mark = self.uses.mark();
         match call.namespace[..] {
@@ -152,7 +152,8 @@ impl<'a> Detector<'a> {
     fn uses_in_template(&self, source: &Arc<SourceFile>) -> Vec<Use> {
         let Ok(template) = hcl::parse_template(&source.bytes) else { return Vec::new() };
         let config = Config::default();
-        let mut detector = Detector::new(DetectionScope { config: &config, ..self.scope }, source, Origin::Template);
+        let mut detector =
+            FeatureFinder::new(DetectionScope { config: &config, ..self.scope }, source, Origin::Template);
         detector.expression(&template);
         detector.uses.into_distinct()
     }

@@ -1,6 +1,6 @@
 //! Expressions: references, loops, and branches that may not be taken.
 
-use super::{Detector, Origin, address};
+use super::{FeatureFinder, Origin, address};
 use crate::basics::prose;
 use crate::modules::compat::feature::Feature;
 use crate::modules::compat::{Cause, CauseKind, Versions};
@@ -23,7 +23,7 @@ pub(super) fn is_dotted_key(key: &Expr) -> bool {
     matches!(key.as_reference(), Some((_, [_, ..])))
 }
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     pub(super) fn expression(&mut self, expr: &'a Expr<'a>) {
         match &expr.kind {
             ExpressionKind::Call(call) => self.call(call, expr.span),

@@ -1,6 +1,6 @@
 //! Finds the features that a module uses. The table's shapes find most; those that need scope have code here.
 //!
-//! A `Detector` walks one view of a module. `bodies.rs` goes through blocks and arguments, `expressions.rs` through their
+//! A `FeatureFinder` walks one view of a module. `bodies.rs` goes through blocks and arguments, `expressions.rs` through their
 //! values, and the other files each judge one kind of construct. Every use of a feature is added to `Uses`. The code
 //! around a use can weaken it afterwards, as `try` or a branch that may not be taken does, so the walk marks the length
 //! of the list before it enters such code. At the end, the uses of each feature become one `Cause`.
@@ -51,7 +51,7 @@ pub struct Detections<'a> {
     pub outputs_read: HashMap<&'a str, BTreeSet<&'a str>>,
 }
 
-struct Detector<'a> {
+struct FeatureFinder<'a> {
     scope: DetectionScope<'a>,
     source: Arc<SourceFile>,
     origin: Origin,
@@ -75,7 +75,7 @@ enum Origin {
 
 pub fn in_configuration(scope: DetectionScope) -> Detections {
     let Some(first) = scope.config.files.first() else { return Detections::default() };
-    let mut detector = Detector::new(scope, first.source, Origin::Native);
+    let mut detector = FeatureFinder::new(scope, first.source, Origin::Native);
     let settings = scope.config.blocks("terraform").filter_map(|(_, block)| block.body.attribute("experiments"));
     for list in settings {
         list.value.for_each_reference(&mut |name, _| detector.experiments.push(name));
@@ -90,7 +90,7 @@ pub fn in_configuration(scope: DetectionScope) -> Detections {
         detector.file(file, "");
     }
     detector.terraform_blocks();
-    let Detector { uses, templates, mut found, .. } = detector;
+    let FeatureFinder { uses, templates, mut found, .. } = detector;
     found.causes.extend(uses.into_causes());
     found.templates.extend(templates.into_keys());
     found
@@ -98,7 +98,7 @@ pub fn in_configuration(scope: DetectionScope) -> Detections {
 
 /// `init` reads a test file, but works out none of its values.
 pub fn in_test<'a>(scope: DetectionScope<'a>, file: &'a File<'a>) -> Detections<'a> {
-    let mut detector = Detector::new(scope, file.source, Origin::Native);
+    let mut detector = FeatureFinder::new(scope, file.source, Origin::Native);
     detector.enter(file);
     detector.file(file, "tests");
     detector.test_file(&file.body);
@@ -123,7 +123,7 @@ fn is_computed(expr: &Expr) -> bool {
     refers || expr.contains(&|inner| matches!(inner.kind, crate::modules::hcl::ExpressionKind::Call(_)))
 }
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     fn new(scope: DetectionScope<'a>, source: &Arc<SourceFile>, origin: Origin) -> Self {
         Self {
             scope,

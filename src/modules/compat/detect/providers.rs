@@ -1,9 +1,9 @@
 //! Where providers and remote state come from.
 
-use super::{Detector, is_computed};
+use super::{FeatureFinder, is_computed};
 use crate::modules::hcl::{Block, ExpressionKind};
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     /// Terraform 0.12 reads `source` but ignores it, and looks for HashiCorp's provider of the local name.
     pub(super) fn provider_sources(&mut self, terraform: &'a Block<'a>) {
         for provider in terraform.body.blocks_named("required_providers").flat_map(|block| &block.body.attributes) {

@@ -1,10 +1,10 @@
 //! `import` and `moved` blocks and `ignore_changes`, whose addresses decide what they need.
 
-use super::{Detector, Origin, is_computed};
+use super::{FeatureFinder, Origin, is_computed};
 use crate::modules::eval::Value;
 use crate::modules::hcl::{Block, Expr, ExpressionKind, Step};
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     pub(super) fn import(&mut self, import: &'a Block<'a>) {
         if import.body.attribute("for_each").is_some() {
             return;

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Detector, Origin};
+use super::{FeatureFinder, Origin};
 use crate::basics::file::tidy;
 use crate::basics::prose;
 use crate::modules::compat::{Cause, CauseKind, Feature};
@@ -11,7 +11,7 @@ use crate::modules::hcl::{self, Block, Body, ByteRange, Dialect, Step};
 /// Past so many mistakes in one file, more findings tell nothing new.
 const MAX_MISTAKES: usize = 20;
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     /// What the table's shapes cannot find in a test file.
     pub(super) fn test_file(&mut self, body: &'a Body<'a>) {
         let mut names = HashSet::default();
@@ -85,7 +85,7 @@ impl<'a> Detector<'a> {
                 Ok(body) => {
                     let config = crate::modules::module::Config::default();
                     let scope = super::DetectionScope { config: &config, releases, ..self.scope };
-                    let mut detector = Detector::new(scope, &source, Origin::Native);
+                    let mut detector = FeatureFinder::new(scope, &source, Origin::Native);
                     detector.nested_file(&body, "tests.mock_provider");
                     self.uses.0.extend(detector.uses.into_distinct());
                 }

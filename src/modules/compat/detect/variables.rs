@@ -1,10 +1,10 @@
 //! Variables and outputs: types, validations, and where their values may come from.
 
-use super::{Detector, Origin, address, is_computed};
+use super::{FeatureFinder, Origin, address, is_computed};
 use crate::modules::eval::{self, Value};
 use crate::modules::hcl::{Block, Expr, ExpressionKind, Step, TemplatePart};
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     pub(super) fn type_constraint(&mut self, expr: &'a Expr<'a>) {
         if let ExpressionKind::Call(call) = &expr.kind {
             match (call.name, call.arguments.len()) {

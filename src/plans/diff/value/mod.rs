@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 pub use parse::{JsonString, MAX_JSON_DEPTH};
 
-use super::identity::Held;
+use super::identity::HeldEntry;
 
 /// A JSON value, in which parts can also be unknown or sensitive. Its texts are mostly slices of the plan's file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -70,15 +70,15 @@ impl<'a> MarkedValue<'a> {
     }
 
     /// What this object holds under `key` that could name it.
-    pub(super) fn held(&self, key: &str) -> Held<'_> {
-        self.get(key).map_or(Held::Nothing, Self::as_held)
+    pub(super) fn held(&self, key: &str) -> HeldEntry<'_> {
+        self.get(key).map_or(HeldEntry::Nothing, Self::as_held)
     }
 
-    pub(super) fn as_held(&self) -> Held<'_> {
+    pub(super) fn as_held(&self) -> HeldEntry<'_> {
         match self {
-            Self::String(text) => Held::string(text),
-            Self::Number(_) => Held::Number,
-            _ => Held::Nothing,
+            Self::String(text) => HeldEntry::string(text),
+            Self::Number(_) => HeldEntry::Number,
+            _ => HeldEntry::Nothing,
         }
     }
 }

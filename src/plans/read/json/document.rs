@@ -77,7 +77,7 @@ pub struct PriorState<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct StateValues<'a> {
-    pub outputs: BTreeMap<String, Declared<'a>>,
+    pub outputs: BTreeMap<String, DeclaredValue<'a>>,
     pub root_module: StateModule<'a>,
 }
 
@@ -102,7 +102,7 @@ pub struct StateResource<'a> {
 /// An output, a variable or an argument.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Declared<'a> {
+pub struct DeclaredValue<'a> {
     pub sensitive: bool,
     #[serde(alias = "default", alias = "constant_value")]
     pub value: Raw<'a>,
@@ -119,7 +119,7 @@ pub struct Configuration<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct ConfigModule<'a> {
-    pub variables: BTreeMap<String, Declared<'a>>,
+    pub variables: BTreeMap<String, DeclaredValue<'a>>,
     pub module_calls: BTreeMap<String, ModuleCall<'a>>,
     pub outputs: BTreeMap<String, Raw<'a>>,
     /// A list of `ConfigResource`.
@@ -164,7 +164,7 @@ pub struct CheckResult {
     pub address: CheckAddress,
     pub status: String,
     pub instances: Vec<CheckResult>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<CheckProblem>,
 }
 
 /// The block or the instance that a check belongs to.
@@ -177,7 +177,7 @@ pub struct CheckAddress {
 
 /// One failed condition of a check.
 #[derive(Deserialize)]
-pub struct Problem {
+pub struct CheckProblem {
     pub message: Option<String>,
 }
 

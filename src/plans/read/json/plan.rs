@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::coverage::{hides_failure, may_have_failed, partial};
 use super::document::{ConfigModule, JsonDocument, ResourceChange};
-use super::references::Code;
+use super::references::PlanCode;
 use super::{change, secrets};
 use crate::basics::module_source::ModuleSource;
 use crate::basics::redact::Redactor;
@@ -76,7 +76,7 @@ fn resources(
     filters: &Filters,
     redactor: &Redactor,
 ) -> Vec<Resource> {
-    let code = Code::new(&document.configuration.root_module);
+    let code = PlanCode::new(&document.configuration.root_module);
     whole::read_all(
         entries.par_iter(),
         filters,

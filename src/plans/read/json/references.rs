@@ -13,13 +13,13 @@ use crate::plans::Address;
 const MAX_STEPS: usize = 200;
 
 /// The code of a plan. A module's expressions are parsed when they are first needed.
-pub struct Code<'d, 'a> {
+pub struct PlanCode<'d, 'a> {
     root: &'d ConfigModule<'a>,
     /// The arguments of each resource, by the names of the calls that lead to its module, and then by its address.
     resources: RefCell<HashMap<Vec<String>, HashMap<String, Value>>>,
 }
 
-impl<'d, 'a> Code<'d, 'a> {
+impl<'d, 'a> PlanCode<'d, 'a> {
     pub fn new(root: &'d ConfigModule<'a>) -> Self {
         Self { root, resources: RefCell::default() }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::change::parse;
-use super::document::{ConfigModule, Declared, JsonDocument, Raw, Sides, StateResource};
+use super::document::{ConfigModule, DeclaredValue, JsonDocument, Raw, Sides, StateResource};
 use crate::basics::redact::{Detector, Secrets};
 use crate::plans::diff::MarkedValue;
 use crate::plans::read::finder::SecretFinder;
@@ -90,7 +90,7 @@ impl JsonFinder<'_> {
 
     /// `arguments` holds the values that the module's variables are given.
     fn variables(&mut self, module: &ConfigModule, arguments: Raw) -> Option<()> {
-        let is_secret = |(name, it): &(&String, &Declared)| it.sensitive || self.detector.secrecy(name).is_some();
+        let is_secret = |(name, it): &(&String, &DeclaredValue)| it.sensitive || self.detector.secrecy(name).is_some();
         let secret: Vec<_> = module.variables.iter().filter(is_secret).collect();
         if !secret.is_empty() {
             let is_any_marked = secret.iter().any(|(_, variable)| variable.sensitive);
@@ -104,6 +104,6 @@ impl JsonFinder<'_> {
     }
 }
 
-fn arguments_of(raw: Raw<'_>) -> Option<BTreeMap<String, Declared<'_>>> {
+fn arguments_of(raw: Raw<'_>) -> Option<BTreeMap<String, DeclaredValue<'_>>> {
     raw.map_or(Some(BTreeMap::new()), |raw| serde_json::from_str(raw.get()).ok())
 }

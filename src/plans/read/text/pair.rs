@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::plans::diff::MAX_PAIRS;
-use crate::plans::diff::identity::{self, Held};
+use crate::plans::diff::identity::{self, HeldEntry};
 use crate::plans::{Edit, Scalar, Shape, Text, ValueChange};
 
 /// A deleted and a created item of a list that may be one item.
@@ -46,11 +46,11 @@ pub fn join_alike(items: &mut Vec<ValueChange>) {
 }
 
 /// What an object holds under `key` that could name it, if that entry has this edit.
-pub fn held<'a>(entries: &'a [(Text, ValueChange)], key: &str, edit: Edit) -> Held<'a> {
+pub fn held<'a>(entries: &'a [(Text, ValueChange)], key: &str, edit: Edit) -> HeldEntry<'a> {
     match entry(entries, key).filter(|entry| entry.edit == edit).and_then(ValueChange::as_scalar) {
-        Some(Scalar::String(text)) => Held::string(text),
-        Some(Scalar::Number(_)) => Held::Number,
-        _ => Held::Nothing,
+        Some(Scalar::String(text)) => HeldEntry::string(text),
+        Some(Scalar::Number(_)) => HeldEntry::Number,
+        _ => HeldEntry::Nothing,
     }
 }
 
@@ -75,7 +75,7 @@ fn candidate(items: &[ValueChange], old: usize, new: usize) -> Option<Candidate>
     let identity = identity::identifying_keys(held_before);
     let has_one_identity = !identity.is_empty() && identity.iter().all(|key| is_shared(key));
     let is_alike = match identity::name_key(held_before) {
-        Some(key) if held(after, key, Edit::Create) != Held::Nothing => is_shared(key),
+        Some(key) if held(after, key, Edit::Create) != HeldEntry::Nothing => is_shared(key),
         _ => 2 * shared_entries > before.len().max(after.len()),
     };
     let moved = items[old.min(new)..old.max(new)].iter().take(MAX_PAIRS).any(|item| item.edit == Edit::NoOp);

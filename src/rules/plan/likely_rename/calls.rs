@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::basics::file;
 use crate::basics::prose::code;
 use crate::config::Settings;
-use crate::modules::module::{Call, Config, Files, Folder, Purpose, Target};
+use crate::modules::module::{Call, Config, FilePurpose, Files, Folder, Target};
 use crate::plans::Plan;
 
 /// The calls of one module by name, each with its path if it is local.
@@ -72,7 +72,7 @@ impl<'a> Calls<'a> {
     fn read(&self, dir: &Path) -> Option<Children> {
         let files = Files::head(&self.checkout.boundary);
         let children: Children = Folder::read(files, &files.folder(dir).ok()?).ok()?.with_files(|parsed| {
-            let config = Config::new(parsed.iter().filter(|file| file.name.purpose == Purpose::Primary));
+            let config = Config::new(parsed.iter().filter(|file| file.name.purpose == FilePurpose::Primary));
             let child = |call: Call| (call.name, if let Target::Local(path) = call.target { Some(path) } else { None });
             Call::all(&config).into_iter().map(child).collect()
         });

@@ -10,7 +10,7 @@ mod needs;
 
 use foldhash::HashMap;
 
-use super::{Detector, is_computed};
+use super::{FeatureFinder, is_computed};
 use crate::modules::compat::Versions;
 use crate::modules::compat::feature::Feature;
 use crate::modules::eval::Value;
@@ -33,7 +33,7 @@ enum Property {
 /// A property of a value, which goes by its key.
 type Fact<'a> = (Property, String, &'a Expr<'a>);
 
-impl<'a> Detector<'a> {
+impl<'a> FeatureFinder<'a> {
     pub(super) fn logic(&mut self, first: &'a Expr<'a>, rest: &'a [(Operator, Expr<'a>)]) {
         let is_or = matches!(rest.first(), Some((Operator::Or, _)));
         let operands: Vec<&Expr> = std::iter::once(first).chain(rest.iter().map(|(_, operand)| operand)).collect();

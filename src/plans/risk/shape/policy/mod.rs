@@ -13,7 +13,7 @@ use super::{ResourceSides, slots};
 use crate::plans::risk::glob::glob;
 use crate::plans::risk::table::{RiskRow, RiskShape};
 use crate::plans::risk::{ResourceEvent, Risk};
-use statement::{Effect, Names, Statement, Statements, UNSHOWN};
+use statement::{Names, Statement, StatementEffect, Statements, UNSHOWN};
 
 /// A Deny for everyone that tests one of these keys turns an Allow for everyone into one for a few.
 const RESTRICTING_KEYS: [&str; 3] = ["aws:source", "aws:principal", "aws:vpcsourceip"];
@@ -37,7 +37,7 @@ pub fn risks(row: &RiskRow, change: &ResourceSides) -> Vec<Risk> {
     // A managed policy that also allows something takes that with it, and whom it was attached to is not known here.
     let is_teardown = change.event == ResourceEvent::Destroy
         && change.type_name == "aws_iam_policy"
-        && before.known.iter().any(|statement| statement.effect != Effect::Deny);
+        && before.known.iter().any(|statement| statement.effect != StatementEffect::Deny);
     if after.is_whole && !is_teardown {
         risks.extend(denials_lost(row, &before.known, &after.known));
     }
@@ -102,13 +102,13 @@ fn newly_allowed<'s>(statement: &Statement<'s>, before: &[&Statement], after: &[
 }
 
 fn opened_to_everyone(row: &RiskRow, before: &[Statement], after: &[Statement]) -> Option<Risk> {
-    let is_open = |it: &&Statement| it.effect != Effect::Deny && it.is_for_everyone() && !it.has_condition();
+    let is_open = |it: &&Statement| it.effect != StatementEffect::Deny && it.is_for_everyone() && !it.has_condition();
     let restricts = |it: &&Statement| {
         let mut tests = it.conditions.iter().flat_map(|tests| tests.keys());
         let is_restriction = |(operator, key): &(String, String)| {
             operator.contains("not") && RESTRICTING_KEYS.iter().any(|start| key.starts_with(start))
         };
-        it.effect == Effect::Deny && it.is_for_everyone() && tests.any(is_restriction)
+        it.effect == StatementEffect::Deny && it.is_for_everyone() && tests.any(is_restriction)
     };
     let restrictions: Vec<&Statement> = after.iter().filter(restricts).collect();
     let [old, new] = [before, after].map(|side| side.iter().filter(is_open).collect::<Vec<_>>());
@@ -117,26 +117,27 @@ fn opened_to_everyone(row: &RiskRow, before: &[Statement], after: &[Statement]) 
         actions.into_iter().any(|action| about(&restrictions, statement, action).is_empty())
     };
     let opening: Vec<&&Statement> = new.iter().filter(opens).collect();
-    if opening.iter().any(|statement| statement.effect == Effect::Allow && statement.conditions.is_some()) {
+    if opening.iter().any(|statement| statement.effect == StatementEffect::Allow && statement.conditions.is_some()) {
         return Some(row.risk());
     }
-    let is_unshown = opening.iter().any(|statement| statement.effect == Effect::Unshown);
+    let is_unshown = opening.iter().any(|statement| statement.effect == StatementEffect::Unshown);
     is_unshown.then(|| Risk::new(row.kind, format!("names every principal in {UNSHOWN_EFFECT}")))
 }
 
 fn wildcards_allowed(row: &RiskRow, type_name: &str, before: &[Statement], after: &[Statement]) -> Vec<Risk> {
     let (mut allowed, mut unshown, mut allows_all_but_some) = (Vec::new(), Vec::new(), false);
-    for statement in after.iter().filter(|it| it.effect != Effect::Deny && !is_default_of_key(type_name, it)) {
+    for statement in after.iter().filter(|it| it.effect != StatementEffect::Deny && !is_default_of_key(type_name, it)) {
         // What was allowed under a condition is newly allowed without one.
-        let counts =
-            |other: &&Statement| other.effect != Effect::Deny && (statement.has_condition() || !other.has_condition());
+        let counts = |other: &&Statement| {
+            other.effect != StatementEffect::Deny && (statement.has_condition() || !other.has_condition())
+        };
         let [old, new] = [before, after].map(|side| side.iter().filter(counts).collect::<Vec<_>>());
         for action in newly_allowed(statement, &old, &new) {
             match action {
                 Some(action) if action != "*" && !action.ends_with(":*") => {}
-                Some(action) if statement.effect == Effect::Allow => allowed.push(action),
+                Some(action) if statement.effect == StatementEffect::Allow => allowed.push(action),
                 Some(action) => unshown.push(action),
-                None => allows_all_but_some |= statement.effect == Effect::Allow,
+                None => allows_all_but_some |= statement.effect == StatementEffect::Allow,
             }
         }
     }
@@ -169,9 +170,9 @@ fn is_default_of_key(type_name: &str, statement: &Statement) -> bool {
 
 fn denials_lost(row: &RiskRow, before: &[Statement], after: &[Statement]) -> Option<Risk> {
     let [old, new] =
-        [before, after].map(|side| side.iter().filter(|it| it.effect != Effect::Allow).collect::<Vec<_>>());
+        [before, after].map(|side| side.iter().filter(|it| it.effect != StatementEffect::Allow).collect::<Vec<_>>());
     let (mut removed, mut narrowed, mut reach) = (Vec::new(), Vec::new(), ScopeComparer::default());
-    for statement in old.iter().filter(|it| it.effect == Effect::Deny && !new.contains(it)) {
+    for statement in old.iter().filter(|it| it.effect == StatementEffect::Deny && !new.contains(it)) {
         for action in actions(statement) {
             let remaining = about(&new, statement, action);
             // A Deny that was there before under a narrower condition does not stand in for this one.

@@ -3,7 +3,7 @@
 //! An issuer such as GitHub signs tokens for all its customers. Only a condition on a claim, mostly the subject, keeps
 //! the others out.
 
-use super::statement::{Effect, Statement, UNSHOWN};
+use super::statement::{Statement, StatementEffect, UNSHOWN};
 use crate::plans::risk::Risk;
 use crate::plans::risk::table::RiskRow;
 
@@ -34,7 +34,7 @@ pub fn subject_lost(row: &RiskRow, before: &[Statement], after: &[Statement]) ->
     let is_opened = |principal: &&str| {
         let earlier: Vec<&Statement> = before
             .iter()
-            .filter(|it| it.effect != Effect::Deny && it.principals.patterns.contains(principal))
+            .filter(|it| it.effect != StatementEffect::Deny && it.principals.patterns.contains(principal))
             .collect();
         if earlier.is_empty() {
             return SHARED_ISSUERS.iter().any(|issuer| principal.ends_with(issuer));
@@ -43,7 +43,7 @@ pub fn subject_lost(row: &RiskRow, before: &[Statement], after: &[Statement]) ->
         let is_oidc = principal.contains("oidc-provider/") || earlier.iter().any(|it| tests_subject(it));
         is_oidc && earlier.iter().all(|statement| names_someone(statement))
     };
-    let open = after.iter().filter(|it| it.effect != Effect::Deny && !names_someone(it));
+    let open = after.iter().filter(|it| it.effect != StatementEffect::Deny && !names_someone(it));
     let mut principals = open.flat_map(|statement| &statement.principals.patterns);
     let is_lost =
         principals.any(|principal| (principal.contains(['.', ':']) || *principal == UNSHOWN) && is_opened(principal));

@@ -14,7 +14,7 @@ const MAX_NAME_BYTES: usize = 64 << 10;
 /// One statement of a policy.
 #[derive(PartialEq, Eq)]
 pub struct Statement<'s> {
-    pub effect: Effect,
+    pub effect: StatementEffect,
     pub actions: Names<'s>,
     pub resources: Names<'s>,
     /// Empty in a policy that is attached to its principal.
@@ -25,7 +25,7 @@ pub struct Statement<'s> {
 
 /// Whether a statement allows or denies.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
+pub enum StatementEffect {
     Allow,
     Deny,
     /// A printed plan leaves it out, as it does not change.
@@ -73,9 +73,9 @@ impl<'s> Statements<'s> {
 impl<'s> Statement<'s> {
     fn read(statement: &'s Setting) -> Option<Self> {
         let effect = match statement.get("Effect") {
-            Setting::Text(effect) if effect.eq_ignore_ascii_case("allow") => Effect::Allow,
-            Setting::Text(effect) if effect.eq_ignore_ascii_case("deny") => Effect::Deny,
-            Setting::Unshown => Effect::Unshown,
+            Setting::Text(effect) if effect.eq_ignore_ascii_case("allow") => StatementEffect::Allow,
+            Setting::Text(effect) if effect.eq_ignore_ascii_case("deny") => StatementEffect::Deny,
+            Setting::Unshown => StatementEffect::Unshown,
             _ => return None,
         };
         let conditions = statement.get("Condition");
