@@ -5,7 +5,7 @@
 
 use crate::plans::log::{Log, LoggedUnit, Naming, UnitStacks};
 use crate::plans::read::text::Marker;
-use crate::plans::{Plan, StaleRead};
+use crate::plans::{Partial, Plan, StaleRead};
 
 /// Adds a stale read to each such unit's plan. `units` has the plans of each unit of the log.
 pub fn mark(log: &Log, naming: &Naming, units: &mut [UnitStacks<Plan>]) {
@@ -23,7 +23,9 @@ pub fn mark(log: &Log, naming: &Naming, units: &mut [UnitStacks<Plan>]) {
             continue;
         };
         let next = starts.get(starts.partition_point(|(start, _)| *start <= fetched));
-        if let Some(plan) = next.and_then(|(_, reader)| units[*reader].found.last_mut()) {
+        let plan = next.and_then(|(_, reader)| units[*reader].found.last_mut());
+        // A plan that is known to rest on mocks has its own finding.
+        if let Some(plan) = plan.filter(|plan| !plan.partial.contains(&Partial::MockOutputs)) {
             plan.stale_reads.push(StaleRead { stack: naming.of_unit(name), outputs, ..StaleRead::default() });
         }
     }
