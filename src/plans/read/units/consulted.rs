@@ -1,7 +1,7 @@
 //! Finds in Terragrunt's log a unit that was planned against outputs which the same log alters.
 //!
 //! The log names no dependencies. But to fetch a dependency's outputs, Terragrunt runs `init` in it once more, after
-//! its plan and just before the unit that wants them starts.
+//! its plan and before the unit that wants them starts.
 
 use crate::plans::log::{Log, LoggedUnit, Naming, UnitStacks};
 use crate::plans::read::text::Marker;
@@ -22,8 +22,9 @@ pub fn mark(log: &Log, naming: &Naming, units: &mut [UnitStacks<Plan>]) {
         let Some((_, fetched)) = markers.take_while(|(marker, _)| matches!(marker, Marker::Init)).last() else {
             continue;
         };
-        let next = starts.get(starts.partition_point(|(start, _)| *start <= fetched));
-        let plan = next.and_then(|(_, reader)| units[*reader].found.last_mut());
+        // Units run at once, so where several start later, any of them may be the reader.
+        let [(_, reader)] = starts[starts.partition_point(|(start, _)| *start <= fetched)..] else { continue };
+        let plan = units[reader].found.last_mut();
         // A plan that is known to rest on mocks has its own finding.
         if let Some(plan) = plan.filter(|plan| !plan.partial.contains(&Partial::MockOutputs)) {
             plan.stale_reads.push(StaleRead { stack: naming.of_unit(name), outputs, ..StaleRead::default() });
