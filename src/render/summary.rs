@@ -115,6 +115,10 @@ pub fn plans(report: &Report) -> (String, String) {
     if bad > 0 {
         rest += &format!(", {} {doubt}", if stacks == 1 { "from" } else { "and" });
     }
+    let held_back = report.plans.iter().filter(|plan| plan.is_held_back()).count();
+    if held_back > 0 {
+        rest += &format!(", with {} not previewed", count(held_back, "stack"));
+    }
     (stressed, rest)
 }
 

@@ -57,7 +57,7 @@ fn finding(facts: &ReaderFacts, read: &StaleRead) -> Finding {
     let outputs = prose::list(read.outputs.iter().map(code), MAX_NAMED);
     let (what, advice) = match &read.obstacle {
         Some(obstacle) => (
-            format!("{name} reads {outputs}, which {upstream} changes, and cannot be previewed: {obstacle}"),
+            format!("{name} reads {outputs}, which {upstream} may change, and cannot be previewed: {obstacle}"),
             format!("It is not applied with this change, so plan and review it once {upstream} is applied"),
         ),
         None if read.file.is_none() => (
