@@ -24,7 +24,9 @@ pub fn compare(plans: &mut [Plan], context: &Context) -> Compared {
     };
     let mut total: Option<Comparison> = None;
     // A plan with no changes applies nothing, and one that is not whole fails by another rule.
-    for (plan, objections) in plans.iter_mut().zip(&mut objections).filter(|(plan, _)| plan.status == Status::Changes) {
+    for (plan, objections) in
+        plans.iter_mut().zip(&mut objections).filter(|(plan, _)| plan.effective_status() == Status::Changes)
+    {
         let (comparison, found) = reviewed.examine(plan);
         *objections = found;
         if let Some(comparison) = comparison {

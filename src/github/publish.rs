@@ -139,7 +139,8 @@ impl Publisher<'_> {
         let news =
             News { plans, questions: &questions, needs_attention: report.is_none_or(needs_attention), render: &render };
         let mut comment = self.review.map(|review| self.tell_pull_request(review, report, news)).unwrap_or_default();
-        let has_changes = plans.is_some_and(|plans| plans.iter().any(|plan| plan.status == Status::Changes));
+        let has_changes =
+            plans.is_some_and(|plans| plans.iter().any(|plan| plan.effective_status() == Status::Changes));
         let is_unwritten = comment.comment_fault.is_some() || self.review.is_none();
         if is_unwritten && has_changes && self.session.must_comment(self.review) {
             let fault =
@@ -197,7 +198,7 @@ impl Publisher<'_> {
             Ok(url) => return Told { url, fault: None },
             Err(fault) => format!("Cannot keep the issue: {fault}. The job summary has the result."),
         };
-        if news.plans.is_some_and(|plans| plans.iter().any(|plan| plan.status != Status::NoChanges)) {
+        if news.plans.is_some_and(|plans| plans.iter().any(|plan| plan.effective_status() != Status::NoChanges)) {
             return Told { url: None, fault: Some(fault) };
         }
         self.runner.warn(&fault);
@@ -229,7 +230,7 @@ fn applied_stack(apply: &Apply) -> AppliedStack<'_> {
 fn needs_attention(report: &Report) -> bool {
     report.verdict == Verdict::Fail
         || report.fails()
-        || report.plans.iter().any(|plan| plan.status != Status::NoChanges)
+        || report.plans.iter().any(|plan| plan.effective_status() != Status::NoChanges)
         || report.applies.iter().any(|apply| !apply.resources.is_empty())
         || !report.removed_stacks.is_empty()
 }

@@ -44,6 +44,9 @@ use crate::basics::module_source::ModuleSource;
 use crate::basics::version::Engine;
 use crate::plans::risk::Risk;
 
+/// The reason of a data source that is read because it stands in a `check` block.
+const READ_IN_CHECK: &str = "part of a check block";
+
 /// What an engine would do to one stack.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
@@ -289,6 +292,19 @@ impl Plan {
     /// Whether the stack could not be previewed, so that this plan is no review of it.
     pub fn is_held_back(&self) -> bool {
         self.stale_reads.iter().any(|read| read.obstacle.is_some())
+    }
+
+    /// The status as people need it. Every plan reads the data source of a `check` block again, which the engine and
+    /// `status` count as a change, though there is nothing to review or apply.
+    pub fn effective_status(&self) -> Status {
+        let is_in_check = |it: &Resource| it.action == Action::Read && it.reason.as_deref() == Some(READ_IN_CHECK);
+        let only_repeats_checks = !self.resources.is_empty()
+            && self.resources.iter().all(is_in_check)
+            && self.outputs.is_empty()
+            && self.invocations.is_empty()
+            && self.stale_reads.is_empty()
+            && !self.partial.contains(&Partial::RefreshOnly);
+        if self.status == Status::Changes && only_repeats_checks { Status::NoChanges } else { self.status }
     }
 
     pub fn totals(&self) -> Totals {

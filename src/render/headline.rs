@@ -79,7 +79,7 @@ fn resources(report: &Report) -> impl Iterator<Item = &Resource> {
 
 /// Such as `5 changes to review, including 1 destroy`. `None` if the plans leave nothing to look at.
 fn to_review(report: &Report) -> Option<String> {
-    let any_plan = |status| report.plans.iter().any(|plan| plan.status == status);
+    let any_plan = |status| report.plans.iter().any(|plan| plan.effective_status() == status);
     let invocations: usize = report.plans.iter().map(|plan| plan.invocations.len()).sum();
     let changes = resources(report).filter(|resource| resource.action != Action::Read).count() + invocations;
     let outputs: usize = report.plans.iter().map(|plan| plan.outputs.len()).sum();

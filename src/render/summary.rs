@@ -70,7 +70,7 @@ pub fn other_drift(objects: usize) -> String {
 /// The plans in one line: the part to stress, and the rest.
 pub fn plans(report: &Report) -> (String, String) {
     let stacks = report.plans.len();
-    let number = |status| report.plans.iter().filter(|plan| plan.status == status).count();
+    let number = |status| report.plans.iter().filter(|plan| plan.effective_status() == status).count();
     let (changed, bad) = (number(Status::Changes), number(Status::Failed) + number(Status::Unreadable));
     let doubt = if stacks == 1 {
         "an incomplete plan".to_owned()
@@ -108,8 +108,11 @@ pub fn plans(report: &Report) -> (String, String) {
         _ => format!(" ({replace} replaced, {routine} of them routine)"),
     };
     if stacks > 1 {
-        let touched =
-            report.plans.iter().filter(|plan| plan.status == Status::Changes || !plan.resources.is_empty()).count();
+        let touched = report
+            .plans
+            .iter()
+            .filter(|plan| plan.effective_status() == Status::Changes || !plan.resources.is_empty())
+            .count();
         rest += &format!(" in {touched} of {stacks} stacks");
     }
     if bad > 0 {
@@ -215,7 +218,7 @@ pub fn riskiest_first(report: &Report) -> Vec<usize> {
             plan.resources.iter().filter(|resource| resource.is_loss()).count(),
             totals.change,
             totals.add,
-            plan.status == Status::Changes,
+            plan.effective_status() == Status::Changes,
         ))
     });
     order

@@ -117,7 +117,7 @@ impl Report {
 
     /// As `-detailed-exitcode` has it. `None` when there is no plan, or one is failed or unreadable.
     pub fn has_changes(&self) -> Option<bool> {
-        let any = |status| self.plans.iter().any(|plan| plan.status == status);
+        let any = |status| self.plans.iter().any(|plan| plan.effective_status() == status);
         (!self.plans.is_empty() && !any(Status::Failed) && !any(Status::Unreadable)).then(|| any(Status::Changes))
     }
 

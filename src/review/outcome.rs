@@ -19,7 +19,7 @@ impl PlanOutcome {
     /// `plans` is `None` after an error. A run without plans has no outcome.
     pub fn of(plans: Option<&[Plan]>) -> Option<Self> {
         let Some(plans) = plans else { return Some(Self::Failed) };
-        let any = |status| plans.iter().any(|plan| plan.status == status);
+        let any = |status| plans.iter().any(|plan| plan.effective_status() == status);
         let is_destroy = |resource: &Resource| resource.destroys() && resource.is_loss();
         if plans.is_empty() {
             None

@@ -115,7 +115,7 @@ fn plan_and_apply(
     let plan = &planned.plan;
     let apply = match objection(plan, driver.policies, conditions.context) {
         Some(cause) => Apply::not_applied(&name, cause),
-        None if plan.status == Status::NoChanges => {
+        None if plan.effective_status() == Status::NoChanges => {
             Apply { name, status: ApplyStatus::Applied, has_plan: true, ..Apply::default() }
         }
         None => {
@@ -145,7 +145,7 @@ fn objection(plan: &Plan, policies: &Policies, context: &Context) -> Option<Stri
             "its plan rests on the mock outputs of a dependency. Apply that dependency, and then this stack again";
         return Some(cause.to_owned());
     }
-    if plan.status == Status::Changes && readers::was_held_back(context.reviewed.as_ref(), policies, plan) {
+    if plan.effective_status() == Status::Changes && readers::was_held_back(context.reviewed.as_ref(), policies, plan) {
         return Some(format!(
             "it could not be previewed, so nobody has seen what the new outputs do to it. They are applied now, so \
              review it in a pull request that touches its folder, or with {}",

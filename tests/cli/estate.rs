@@ -181,13 +181,14 @@ fn a_new_input_breaks_no_unit_that_passes_it() {
 
 #[test]
 fn the_read_in_a_check_block_is_no_change() {
-    let status = |reason: &str| {
+    let is_clean = |reason: &str| {
         let mut read = crate::planned::change("data.external.probe", &["read"], json!(null), json!({}));
         (read["mode"], read["action_reason"]) = (json!("data"), json!(reason));
         let repo = Repo::new();
-        repo.write("plan.json", crate::planned::plan([read])).report(&["plan", "plan.json"])["plans"][0]["status"]
-            .clone()
+        repo.write("plan.json", crate::planned::plan([read]));
+        assert_eq!(repo.report(&["plan", "plan.json"])["plans"][0]["status"], "changes");
+        repo.run(&["plan", "plan.json", "--format", "markdown"]).stdout.contains("✅ tfcheck: no changes")
     };
-    assert_eq!(status("read_because_check_nested"), "no_changes");
-    assert_eq!(status("read_because_dependency_pending"), "changes");
+    assert!(is_clean("read_because_check_nested"));
+    assert!(!is_clean("read_because_dependency_pending"));
 }

@@ -4,7 +4,6 @@ use super::conditions::{self, FailedCondition};
 use super::fault::Fault;
 use super::finder::SecretFinder;
 use super::messages::{self, MAX_DIAGNOSTICS};
-use super::reason;
 use super::rotated;
 use crate::basics::finding::Severity;
 use crate::basics::redact::{Redactor, Secrets};
@@ -71,13 +70,6 @@ impl PlanBuilder {
 
     pub fn is_empty(&self) -> bool {
         self.plan.resources.is_empty() && self.plan.outputs.is_empty() && self.plan.invocations.is_empty()
-    }
-
-    /// Every plan reads the data source of a `check` block again, so that is no change, though the engine counts it.
-    fn only_repeats_checks(&self) -> bool {
-        let Plan { resources, outputs, invocations, .. } = &self.plan;
-        let is_in_check = |it: &Resource| it.action == Action::Read && it.reason.as_deref() == Some(reason::IN_CHECK);
-        !resources.is_empty() && resources.iter().all(is_in_check) && outputs.is_empty() && invocations.is_empty()
     }
 
     pub fn add(&mut self, resource: Resource) {
@@ -176,7 +168,7 @@ impl PlanBuilder {
 
     /// Decides the status, and takes out the secrets.
     pub fn finish(self, redactor: &Redactor) -> Plan {
-        let is_unchanged = self.is_empty() && !self.applyable || self.only_repeats_checks();
+        let is_unchanged = self.is_empty() && !self.applyable;
         let Self { mut plan, failed, applyable: _, needs_log, secrets, fault, failed_conditions } = self;
         let records_drift = plan.partial.contains(&Partial::RefreshOnly)
             && plan.drift.iter().any(|resource| resource.action != Action::NoOp);

@@ -3,7 +3,6 @@
 use crate::plans::Action;
 
 pub const TAINTED: &str = "tainted";
-pub const IN_CHECK: &str = "part of a check block";
 const DEPOSED: &str = "left over from a failed replacement";
 
 /// One reason, in each form's spelling and in the report's.
@@ -32,7 +31,7 @@ const REASONS: [Reason; 13] = [
     Reason { names: &["enabled_false"], number: None, wordings: &[("(because enabled is false", "")], phrase: "enabled is false" },
     Reason { names: &["config_unknown"], number: Some(10), wordings: &[("(config refers to values not yet known", "")], phrase: "configuration not yet known" },
     Reason { names: &["dependency_pending"], number: Some(11), wordings: &[("(depends on a resource", "")], phrase: "waiting for pending changes" },
-    Reason { names: &["check_nested"], number: Some(13), wordings: &[("(config will be reloaded", "")], phrase: IN_CHECK },
+    Reason { names: &["check_nested"], number: Some(13), wordings: &[("(config will be reloaded", "")], phrase: crate::plans::READ_IN_CHECK },
 ];
 
 fn find(fits: impl Fn(&Reason) -> bool) -> Option<String> {

@@ -27,7 +27,8 @@ impl<'a> StackTable<'a> {
     pub fn new(report: &'a Report, order: &[usize]) -> Self {
         // The summary line says all there is to say of a single stack.
         let plans = order.iter().filter(|_| order.len() > 1).map(|index| &report.plans[*index]);
-        let (unchanged, changed): (Vec<&Plan>, Vec<&Plan>) = plans.partition(|plan| plan.status == Status::NoChanges);
+        let (unchanged, changed): (Vec<&Plan>, Vec<&Plan>) =
+            plans.partition(|plan| plan.effective_status() == Status::NoChanges);
         let rows: Vec<_> = changed.into_iter().map(|plan| (plan, counts(plan))).collect();
         // Outputs get a column only where a row would otherwise be blank.
         let fills = |column: usize, counts: &[usize]| {
