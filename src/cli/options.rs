@@ -117,11 +117,22 @@ impl Format {
             }
             Self::Terminal => {
                 let mut styled = BufWriter::new(anstream::stdout().lock());
-                terminal::write(&report, listing, &mut styled).and_then(|()| styled.flush())
+                let layout = terminal::Layout { listing, width: width(), gates_merge: false };
+                terminal::write(&report, layout, &mut styled).and_then(|()| styled.flush())
             }
         })?;
         Ok(ExitCode::from(u8::from(report.fails())))
     }
+}
+
+/// The columns to wrap prose to: `COLUMNS`, or else the terminal's. In a pipe, a file or a CI log there are none, so
+/// that a script finds each message on one line. `COLUMNS=0` asks for that in a terminal too.
+fn width() -> Option<usize> {
+    let given = std::env::var("COLUMNS").ok().and_then(|columns| columns.trim().parse().ok());
+    // Some CI services run their jobs in a terminal that nobody sees.
+    let is_ci = std::env::var_os("CI").is_some_and(|value| !value.is_empty());
+    let of_terminal = || terminal_size::terminal_size_of(io::stdout()).filter(|_| !is_ci);
+    given.or_else(|| of_terminal().map(|(width, _)| usize::from(width.0))).filter(|width| *width > 0)
 }
 
 /// Writes to standard output. A reader that has left, as `head` does, is no error.

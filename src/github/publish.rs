@@ -59,7 +59,8 @@ impl Publisher<'_> {
             self.tell_people(Some(report), comment_page, &|page| markdown::render(report, page));
 
         let mut log = anstream::StripStream::new(Vec::new());
-        if terminal::write(report, Listing::Grouped, &mut log).is_ok() {
+        let layout = terminal::Layout { listing: Listing::Grouped, width: None, gates_merge: !page.is_after_merge };
+        if terminal::write(report, layout, &mut log).is_ok() {
             self.runner.log(&String::from_utf8_lossy(&log.into_inner()));
         }
         self.runner.write_summary(&markdown::render(report, &page));

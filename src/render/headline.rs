@@ -15,8 +15,8 @@ pub struct Headline {
 }
 
 impl Headline {
-    /// After the merge, as for an apply or a nightly run, there is no merge to block.
-    pub fn of(report: &Report, is_after_merge: bool) -> Self {
+    /// At a desk, before an apply and in a nightly run, there is no merge to block.
+    pub fn of(report: &Report, gates_merge: bool) -> Self {
         if !report.applies.is_empty() {
             let (icon, text) = wording::headline(&report.applies, report.verdict);
             return Self { icon, text };
@@ -28,10 +28,10 @@ impl Headline {
             report.since.is_some() || counted().any(|finding| finding.rule == RuleId::PlanDiffers);
         let blocking = |number, noun| {
             let verb = if number == 1 { "blocks" } else { "block" };
-            let effect = match is_after_merge {
-                false => format!("{verb} this merge"),
-                true if is_compared_with_review => format!("{verb} this apply"),
-                true => "found".to_owned(),
+            let effect = match gates_merge {
+                true => format!("{verb} this merge"),
+                false if is_compared_with_review => format!("{verb} this apply"),
+                false => "found".to_owned(),
             };
             Self { icon: "❌", text: format!("{} {effect}", count(number, noun)) }
         };

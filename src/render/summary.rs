@@ -50,15 +50,16 @@ pub fn since(report: &Report, stress: fn(String) -> String) -> Option<String> {
 }
 
 /// The warning about stacks whose folder the change removes, as a message.
-pub fn removed_stacks(report: &Report) -> Option<String> {
+pub fn removed_stacks(report: &Report, gates_merge: bool) -> Option<String> {
     let (noun, they, them) = match report.removed_stacks.len() {
         0 => return None,
         1 => ("stack", "it", "it"),
         _ => ("stacks", "they", "them"),
     };
     let stacks = prose::list(report.removed_stacks.iter().map(code), 10);
+    let when = if gates_merge { "before the merge" } else { "first" };
     Some(format!(
-        "This change removes the {noun} {stacks}. Nothing will destroy what {they} made, so destroy {them} before the merge if that should go too."
+        "This change removes the {noun} {stacks}. Nothing will destroy what {they} made, so destroy {them} {when} if that should go too."
     ))
 }
 

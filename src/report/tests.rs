@@ -79,7 +79,8 @@ fn every_output(report: Report, mask: &Mask) -> [String; 5] {
     let (mut as_json, mut as_sarif, mut as_terminal) = (Vec::new(), Vec::new(), Vec::new());
     json::write(&report, &mut as_json).unwrap();
     sarif::write(&report, &|file| Some(file.to_owned()), &mut as_sarif).unwrap();
-    terminal::write(&report, Listing::Each, &mut as_terminal).unwrap();
+    let layout = terminal::Layout { listing: Listing::Each, ..Default::default() };
+    terminal::write(&report, layout, &mut as_terminal).unwrap();
     let page = Page { budget: usize::MAX, file_url: Some("https://github.example/".to_owned()), ..Page::default() };
     let annotations = annotations::of(&report, true, |file| Some(file.to_owned())).map(|it| it.to_string()).collect();
     let [as_json, as_sarif, as_terminal] = [as_json, as_sarif, as_terminal].map(|it| String::from_utf8(it).unwrap());

@@ -84,7 +84,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
     let (losses, groups) = rayon::join(|| LossSection::new(report, &order), || change_group::groups(&report.plans));
     let changes = DiffSections::new(report, groups, &order, losses.bytes() > page.budget);
     let (drift, upstream) = (OtherDrift::new(&report.plans), UpstreamSection::new(report));
-    let headline = Headline::of(report, page.is_after_merge);
+    let headline = Headline::of(report, !page.is_after_merge);
     let heading = page.heading(headline.icon, &headline.text);
     let note = page.closed_note();
     let (totals, footer) = (totals(report, &modules), footer(report, page));
@@ -101,7 +101,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
             writer.block(&since);
         }
         findings.write(&mut writer);
-        if let Some(removed) = summary::removed_stacks(report) {
+        if let Some(removed) = summary::removed_stacks(report, !page.is_after_merge) {
             writer.block(&format!("> [!WARNING]\n> {}", inline::text(&removed)));
         }
         providers::write_upgrades(report, &mut writer);

@@ -4,7 +4,6 @@ use std::io;
 
 use super::{BOLD, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
 use crate::plans::apply::{Apply, ResourceResult};
-use crate::render::summary;
 use crate::report::Report;
 
 pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
@@ -14,7 +13,7 @@ pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
 fn write_stack(apply: &Apply, screen: &mut Screen) -> io::Result<()> {
     let name = if apply.name == "." { "Apply".to_owned() } else { format!("Apply {}", apply.name) };
     let tally = apply.tally().map(|tally| format!(" ({tally})")).unwrap_or_default();
-    screen.line(&[(BOLD, &name), (PLAIN, &format!(": {}{tally}", apply.status.words()))])?;
+    screen.paragraph(&[(BOLD, &name), (PLAIN, &format!(": {}{tally}", apply.status.words()))], 4)?;
     for resource in &apply.resources {
         let colour = match resource.result {
             _ if resource.left_destroyed => RED.bold(),
@@ -22,17 +21,14 @@ fn write_stack(apply: &Apply, screen: &mut Screen) -> io::Result<()> {
             ResourceResult::Unfinished | ResourceResult::NotStarted => YELLOW,
             ResourceResult::Done => GREEN,
         };
-        screen.line(&[(PLAIN, &format!("  {}: ", resource.label())), (colour, &resource.outcome())])?;
+        screen.paragraph(&[(PLAIN, &format!("  {}: ", resource.label())), (colour, &resource.outcome())], 4)?;
     }
     if apply.may_lack_unstarted() {
-        screen.line(&[(DIM, "  Without its plan, changes that never started are not listed. Pass --plan.")])?;
+        screen.paragraph(&[(DIM, "  Without its plan, changes that never started are not listed. Pass --plan.")], 2)?;
     }
     let errors = apply.errors().map(|error| (RED, error));
     for (colour, diagnostic) in errors.chain(apply.warnings().map(|warning| (YELLOW, warning))) {
-        screen.blank()?;
-        for (index, line) in summary::diagnostic(diagnostic).enumerate() {
-            screen.line(&[(if index == 0 { colour } else { PLAIN }, format!("  {line}").trim_end())])?;
-        }
+        screen.diagnostic(colour, diagnostic)?;
     }
     screen.blank()
 }

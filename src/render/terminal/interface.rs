@@ -28,11 +28,14 @@ fn write_module(module: &Module, screen: &mut Screen) -> io::Result<()> {
     let shown = if module.by_release.is_empty() { breaks + MAX_OTHER_CHANGES } else { changes.len() };
     for change in changes.iter().take(shown) {
         let was = if change.in_base { "was at " } else { "" };
-        screen.line(&[
-            (colour(change.bump), &format!("  {}  ", change.bump.id())),
-            (PLAIN, &change.description),
-            (DIM, &format!(" ({was}{}:{})", change.file, change.line)),
-        ])?;
+        screen.paragraph(
+            &[
+                (colour(change.bump), &format!("  {}  ", change.bump.id())),
+                (PLAIN, &change.description),
+                (DIM, &format!(" ({was}{}:{})", change.file, change.line)),
+            ],
+            9,
+        )?;
     }
     if changes.len() > shown {
         screen

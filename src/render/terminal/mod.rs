@@ -4,19 +4,22 @@ mod applies;
 mod interface;
 mod modules;
 mod providers;
+mod screen;
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+pub use self::screen::Layout;
+use self::screen::Screen;
 use super::change_group::{self, ChangeGroup};
 use super::finding_group::{self, FindingGroup};
 use super::headline::Headline;
-use super::{Listing, summary};
+use super::summary;
 use crate::basics::finding::{Severity, Verdict};
 use crate::basics::fix::Snippet;
-use crate::basics::prose::{count, inert, printable};
-use crate::plans::{Edit, Plan};
+use crate::basics::prose::count;
+use crate::plans::{Diagnostic, Edit, Plan};
 use crate::report::{RedactedReport, Report};
 
 const PLAIN: Style = Style::new();
@@ -28,17 +31,13 @@ const YELLOW: Style = AnsiColor::Yellow.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const MAX_DIFF_LINES: usize = 2_000;
-
-/// The stream, with what every part of the report needs to know while it writes.
-struct Screen<'a> {
-    out: &'a mut dyn Write,
-    listing: Listing,
-}
+/// An engine has wrapped its printed messages to this width already.
+const ENGINE_WIDTH: usize = 80;
 
 /// What matters most comes last, where the reader's eyes are: plans, modules, findings with errors last,
 /// and the verdict.
-pub fn write(report: &RedactedReport, listing: Listing, out: &mut dyn Write) -> io::Result<()> {
-    let mut screen = Screen { out, listing };
+pub fn write(report: &RedactedReport, layout: Layout, out: &mut dyn Write) -> io::Result<()> {
+    let mut screen = Screen::new(out, layout);
     screen.plans(report)?;
     applies::write(report, &mut screen)?;
     modules::write(report, &mut screen)?;
@@ -49,18 +48,6 @@ pub fn write(report: &RedactedReport, listing: Listing, out: &mut dyn Write) -> 
 }
 
 impl Screen<'_> {
-    /// Every line goes through here, so that no text reaches the terminal or a CI runner as a command.
-    fn line(&mut self, parts: &[(Style, &str)]) -> io::Result<()> {
-        for (style, text) in parts {
-            write!(self.out, "{style}{}{style:#}", inert(&printable(text)))?;
-        }
-        self.blank()
-    }
-
-    fn blank(&mut self) -> io::Result<()> {
-        writeln!(self.out)
-    }
-
     fn plans(&mut self, report: &Report) -> io::Result<()> {
         let groups = change_group::groups(&report.plans);
         let mut by_stack: Vec<Vec<&ChangeGroup>> = vec![Vec::new(); report.plans.len()];
@@ -83,7 +70,7 @@ impl Screen<'_> {
         }
         let other_drift = report.plans.iter().map(|plan| plan.sorted_drift().other.len()).sum();
         if other_drift > 0 {
-            self.line(&[(DIM, &format!("{}; --format json has them.", summary::other_drift(other_drift)))])?;
+            self.paragraph(&[(DIM, &format!("{}; --format json has them.", summary::other_drift(other_drift)))], 0)?;
             self.blank()?;
         }
         Ok(())
@@ -91,17 +78,30 @@ impl Screen<'_> {
 
     fn plan(&mut self, plan: &Plan) -> io::Result<()> {
         let name = if plan.name == "." { "Plan".to_owned() } else { format!("Plan {}", plan.name) };
-        self.line(&[(BOLD, &name), (PLAIN, &format!(": {}", summary::stack(plan)))])?;
+        self.paragraph(&[(BOLD, &name), (PLAIN, &format!(": {}", summary::stack(plan)))], 4)?;
         if let Some(upstream) = summary::upstream(plan) {
-            self.line(&[(DIM, &format!("  {upstream}"))])?;
+            self.paragraph(&[(DIM, &format!("  {upstream}"))], 4)?;
         }
         let diagnostics = summary::errors(plan)
             .map(|error| (RED, error))
             .chain(summary::warnings(plan).map(|warning| (YELLOW, warning)));
         for (colour, diagnostic) in diagnostics {
-            self.blank()?;
-            for (index, line) in summary::diagnostic(diagnostic).enumerate() {
-                self.line(&[(if index == 0 { colour } else { PLAIN }, format!("  {line}").trim_end())])?;
+            self.diagnostic(colour, diagnostic)?;
+        }
+        Ok(())
+    }
+
+    /// An engine's error or warning. What the engine has indented is code, and what it has wrapped stays so.
+    fn diagnostic(&mut self, colour: Style, diagnostic: &Diagnostic) -> io::Result<()> {
+        self.blank()?;
+        for (index, line) in summary::diagnostic(diagnostic).enumerate() {
+            let indented = format!("  {line}");
+            if index == 0 {
+                self.paragraph(&[(colour, &indented)], 4)?;
+            } else if line.starts_with("   ") || line.chars().count() <= ENGINE_WIDTH {
+                self.line(&[(PLAIN, indented.trim_end())])?;
+            } else {
+                self.paragraph(&[(PLAIN, &indented)], 4)?;
             }
         }
         Ok(())
@@ -110,9 +110,9 @@ impl Screen<'_> {
     fn change(&mut self, group: &ChangeGroup, report: &Report) -> io::Result<()> {
         self.blank()?;
         let style = if group.kind.is_loss() || group.marks.is_risky() { RED.bold() } else { BOLD };
-        self.line(&[(style, &format!("  # {}", group.heading(&summary::earlier_plan(report))))])?;
+        self.paragraph(&[(style, &format!("  # {}", group.heading(&summary::earlier_plan(report))))], 4)?;
         for line in group.member_lines(&report.plans, usize::MAX) {
-            self.line(&[(DIM, &format!("  # {line}"))])?;
+            self.paragraph(&[(DIM, &format!("  # {line}"))], 4)?;
         }
         let diff = group.diff(MAX_DIFF_LINES);
         for line in &diff.lines {
@@ -131,7 +131,7 @@ impl Screen<'_> {
     }
 
     fn findings(&mut self, report: &Report) -> io::Result<()> {
-        let mut groups = finding_group::groups(&report.findings, self.listing);
+        let mut groups = finding_group::groups(&report.findings, self.layout.listing);
         groups.sort_by_key(|group| (!group.first().waived, group.first().severity, !group.first().untouched));
         groups.iter().try_for_each(|group| self.finding(group))
     }
@@ -144,17 +144,17 @@ impl Screen<'_> {
             Severity::Warning => (YELLOW, "warning"),
             Severity::Notice => (CYAN, "notice"),
         };
-        self.line(&[
-            (colour.bold(), &format!("{label}[{}]", finding.rule)),
-            (PLAIN, &format!(": {}", problem.message())),
-        ])?;
+        self.paragraph(
+            &[(colour.bold(), &format!("{label}[{}]", finding.rule)), (PLAIN, &format!(": {}", problem.message()))],
+            4,
+        )?;
         if let Some(file) = &finding.file {
             self.line(&[(CYAN, "  --> "), (PLAIN, &summary::location(file, finding.line))])?;
         }
         let mut last_description = None;
         for fix in group.fixes() {
             if last_description != Some(&fix.description) {
-                self.line(&[(CYAN, "  fix: "), (PLAIN, &fix.description)])?;
+                self.paragraph(&[(CYAN, "  fix: "), (PLAIN, &fix.description)], 7)?;
             }
             last_description = Some(&fix.description);
             for line in fix.snippet.iter().flat_map(|snippet| snippet.text().lines()) {
@@ -167,14 +167,14 @@ impl Screen<'_> {
             }
         }
         if let Some(tally) = group.tally() {
-            self.line(&[(CYAN, "  note: "), (PLAIN, &format!("{tally}; --all-findings lists each."))])?;
+            self.paragraph(&[(CYAN, "  note: "), (PLAIN, &format!("{tally}; --all-findings lists each."))], 8)?;
         }
         self.blank()
     }
 
     fn verdict(&mut self, report: &Report) -> io::Result<()> {
-        if let Some(removed) = summary::removed_stacks(report) {
-            self.line(&[(YELLOW, &removed)])?;
+        if let Some(removed) = summary::removed_stacks(report, self.layout.gates_merge) {
+            self.paragraph(&[(YELLOW, &removed)], 0)?;
         }
         // `compat` never has a plan, and may be about a module that is not in this folder.
         let is_compat = report.modules.iter().any(|module| !module.by_release.is_empty());
@@ -184,23 +184,24 @@ impl Screen<'_> {
             self.line(&[(CYAN, &format!("`tfcheck check --fix` applies {safe} {fixes}."))])?;
         }
         if let Some(note) = &report.approval_note {
-            self.line(&[(YELLOW, note)])?;
+            self.paragraph(&[(YELLOW, note)], 0)?;
         }
         if !report.out_of_scope.is_empty() {
-            self.line(&[(DIM, &format!("{}; --format json lists them.", summary::out_of_scope(report)))])?;
+            self.paragraph(&[(DIM, &format!("{}; --format json lists them.", summary::out_of_scope(report)))], 0)?;
         }
         if report.applies.is_empty() && !is_compat {
             let (stressed, rest) = summary::plans(report);
-            self.line(&[(PLAIN, &format!("{stressed}{rest}."))])?;
+            self.paragraph(&[(PLAIN, &format!("{stressed}{rest}."))], 0)?;
         }
         if let Some(since) = summary::since(report, |fresh| fresh) {
-            self.line(&[(PLAIN, &since)])?;
+            self.paragraph(&[(PLAIN, &since)], 0)?;
         }
+        let headline = Headline::of(report, self.layout.gates_merge);
         let colour = match report.verdict {
             Verdict::Pass => GREEN,
             Verdict::Warn => YELLOW,
             Verdict::Fail => RED,
         };
-        self.line(&[(colour.bold(), report.verdict.id()), (BOLD, &format!(": {}", Headline::of(report, false).text))])
+        self.paragraph(&[(colour.bold(), report.verdict.id()), (BOLD, &format!(": {}", headline.text))], 6)
     }
 }

@@ -35,12 +35,16 @@ pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
     write_verifications(&report.verified, screen)
 }
 
-/// A line for each module, or in a long list one for all modules with the same result.
+/// A line for each module. Where those are too many or too wide, the modules with the same result stand together.
 fn write_list(modules: &[&Module], screen: &mut Screen) -> io::Result<()> {
-    if modules.len() <= MAX_LINES || screen.listing == Listing::Each {
-        let width = modules.iter().map(|module| module.path.chars().count()).max().unwrap_or(0).min(60);
-        for module in modules {
-            screen.line(&[mark(module), (PLAIN, &format!("{:width$}  ", module.path)), (DIM, &result(module))])?;
+    let names_each = modules.len() <= MAX_LINES || screen.layout.listing == Listing::Each;
+    let width = modules.iter().map(|module| module.path.chars().count()).max().unwrap_or(0).min(60);
+    let row = |module: &Module| (mark(module), format!("{:width$}  ", module.path), result(module));
+    let fits =
+        |((_, mark), path, result): ((Style, &str), String, String)| screen.fits(&[mark, &path, &result].concat());
+    if names_each && modules.iter().map(|module| row(module)).all(fits) {
+        for (mark, path, result) in modules.iter().map(|module| row(module)) {
+            screen.line(&[mark, (PLAIN, &path), (DIM, &result)])?;
         }
         return Ok(());
     }
@@ -49,12 +53,19 @@ fn write_list(modules: &[&Module], screen: &mut Screen) -> io::Result<()> {
         groups.entry((module.meets_matrix, result(module))).or_default().push(module);
     }
     groups.sort_by_cached_key(|(meets_matrix, _), group| (*meets_matrix != Some(false), Reverse(group.len())));
-    for ((_, result), group) in groups.iter().take(MAX_GROUPS) {
-        let names = prose::list(group.iter().map(|module| &module.path), 3);
-        let size = format!("{:>11}  ", count(group.len(), "module"));
-        screen.line(&[mark(group[0]), (PLAIN, &size), (DIM, &format!("{result}: ")), (PLAIN, &names)])?;
+    let (most_groups, most_names) = if names_each { (usize::MAX, usize::MAX) } else { (MAX_GROUPS, 3) };
+    for ((_, result), group) in groups.iter().take(most_groups) {
+        let names = prose::list(group.iter().map(|module| &module.path), most_names);
+        let size = count(group.len(), "module");
+        if screen.layout.width.is_some() {
+            screen.paragraph(&[mark(group[0]), (PLAIN, &format!("{size}  ")), (DIM, result)], 6)?;
+            screen.paragraph(&[(PLAIN, &format!("      {names}"))], 6)?;
+        } else {
+            let (size, result) = (format!("{size:>11}  "), format!("{result}: "));
+            screen.line(&[mark(group[0]), (PLAIN, &size), (DIM, &result), (PLAIN, &names)])?;
+        }
     }
-    let rest: usize = groups.values().skip(MAX_GROUPS).map(Vec::len).sum();
+    let rest: usize = groups.values().skip(most_groups).map(Vec::len).sum();
     if rest > 0 {
         screen.line(&[(DIM, &format!("  and {}; --all-findings lists each", count(rest, "more module")))])?;
     }
@@ -81,14 +92,14 @@ fn caveat(module: &Module) -> &'static str {
 
 fn write_unchecked(modules: &[&Module], screen: &mut Screen) -> io::Result<()> {
     let (absent, with_reasons) = Module::unchecked(modules);
-    let most = if screen.listing == Listing::Each { usize::MAX } else { MAX_UNCHECKED };
+    let most = if screen.layout.listing == Listing::Each { usize::MAX } else { MAX_UNCHECKED };
     if !absent.is_empty() {
         let calls = prose::list(&absent, most);
-        screen.line(&[(DIM, &format!("Not checked, as init has not downloaded them: {calls}"))])?;
+        screen.paragraph(&[(DIM, &format!("Not checked, as init has not downloaded them: {calls}"))], 4)?;
         screen.line(&[(DIM, "--fetch follows remote calls.")])?;
     }
     for (call, why) in with_reasons.iter().take(most) {
-        screen.line(&[(YELLOW, &format!("Not checked: {call}: {why}"))])?;
+        screen.paragraph(&[(YELLOW, &format!("Not checked: {call}: {why}"))], 4)?;
     }
     if with_reasons.len() > most {
         screen.line(&[(
@@ -110,19 +121,29 @@ fn ranges(module: &Module, engine: Engine) -> String {
 fn write_subject(module: &Module, screen: &mut Screen) -> io::Result<()> {
     let declared =
         if module.required_version.is_empty() { "nothing".to_owned() } else { module.required_version.join(" and ") };
-    screen.line(&[(BOLD, "Declares   "), (PLAIN, &declared)])?;
+    screen.paragraph(&[(BOLD, "Declares   "), (PLAIN, &declared)], 11)?;
     screen.blank()?;
     for engine in Engine::ALL {
-        screen.line(&[(BOLD, &format!("{engine:11}")), (YELLOW, caveat(module)), (PLAIN, &ranges(module, engine))])?;
+        screen.paragraph(
+            &[(BOLD, &format!("{engine:11}")), (YELLOW, caveat(module)), (PLAIN, &ranges(module, engine))],
+            11,
+        )?;
         write_strip(module, engine, screen)?;
         screen.blank()?;
     }
-    let legend = if module.is_partly_checked() {
-        "  ? nothing found in the code that was checked   ~ some patch releases   - refused by a constraint   ✗ broken"
+    let (first, last) = if module.is_partly_checked() {
+        ("  ? nothing found in the code that was checked   ~ some patch releases", "")
     } else {
-        "  ✓ supported   ~ some patch releases   - refused by a constraint   ✗ broken   ? unknown"
+        ("  ✓ supported   ~ some patch releases", "   ? unknown")
     };
-    screen.line(&[(DIM, legend)])?;
+    let second = format!("  - refused by a constraint   ✗ broken{last}");
+    let legend = format!("{first} {second}");
+    if screen.fits(&legend) {
+        screen.line(&[(DIM, &legend)])?;
+    } else {
+        screen.line(&[(DIM, first)])?;
+        screen.line(&[(DIM, &second)])?;
+    }
     screen.blank()?;
     // A line that limits both engines is shown once.
     let mut floors: Vec<&Floor> = module.floors.iter().collect();
@@ -163,7 +184,7 @@ fn write_floor(floors: &[&Floor], screen: &mut Screen) -> io::Result<()> {
         _ => format!("works on no {}", floor.engine),
     };
     let limits = floors.iter().map(limit).collect::<Vec<_>>().join(", ");
-    screen.line(&[(BOLD, &format!("{file}:{line}")), (PLAIN, &format!(" {description}: {limits}"))])?;
+    screen.paragraph(&[(BOLD, &format!("{file}:{line}")), (PLAIN, &format!(" {description}: {limits}"))], 4)?;
     if !excerpt.trim().is_empty() {
         screen.line(&[(CYAN, &format!("  {line} | ")), (PLAIN, &shortened(excerpt.trim(), 200))])?;
     }
@@ -182,7 +203,10 @@ fn write_verifications(verifications: &[Verification], screen: &mut Screen) -> i
             Some(_) => PLAIN,
             None => YELLOW,
         };
-        screen.line(&[(style, &format!("  {:19}{}", verification.release.to_string(), verification.sentence()))])?;
+        screen.paragraph(
+            &[(style, &format!("  {:19}{}", verification.release.to_string(), verification.sentence()))],
+            21,
+        )?;
     }
     let absent: Vec<Release> = verifications
         .iter()
@@ -190,7 +214,10 @@ fn write_verifications(verifications: &[Verification], screen: &mut Screen) -> i
         .map(|verification| verification.release)
         .collect();
     if !absent.is_empty() {
-        screen.line(&[(YELLOW, &format!("  Not installed, so not tried: {}", prose::list(absent, usize::MAX)))])?;
+        screen.paragraph(
+            &[(YELLOW, &format!("  Not installed, so not tried: {}", prose::list(absent, usize::MAX)))],
+            4,
+        )?;
     }
     screen.blank()
 }

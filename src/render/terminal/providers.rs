@@ -11,15 +11,15 @@ pub fn write_ranges(module: &Module, screen: &mut Screen) -> io::Result<()> {
     for (source, range) in &module.providers {
         let declared = if range.declared.is_empty() { "nothing".to_owned() } else { range.declared.join(" and ") };
         let locked = range.locked.as_ref().map(|version| format!(", locked at {version}")).unwrap_or_default();
-        screen.line(&[(BOLD, source), (PLAIN, &format!("  declares {declared}{locked}"))])?;
+        screen.paragraph(&[(BOLD, source), (PLAIN, &format!("  declares {declared}{locked}"))], 4)?;
         for (style, mark, runs) in [(GREEN, "  ✓ ", &range.accepting), (RED, "  ✗ ", &range.rejecting)] {
             if !runs.is_empty() {
-                screen.line(&[(style, mark), (PLAIN, &prose::list(runs, 8))])?;
+                screen.paragraph(&[(style, mark), (PLAIN, &prose::list(runs, 8))], 4)?;
             }
         }
         for floor in &range.floors {
             let fails = format!(" {}: fails on {}", floor.description, prose::list(&floor.failing, 4));
-            screen.line(&[(BOLD, &format!("  {}:{}", floor.file, floor.line)), (PLAIN, &fails)])?;
+            screen.paragraph(&[(BOLD, &format!("  {}:{}", floor.file, floor.line)), (PLAIN, &fails)], 4)?;
             if !floor.excerpt.trim().is_empty() {
                 let excerpt = shortened(floor.excerpt.trim(), 200);
                 screen.line(&[(CYAN, &format!("    {} | ", floor.line)), (PLAIN, &excerpt)])?;
@@ -41,7 +41,7 @@ pub fn write_upgrades(report: &Report, screen: &mut Screen) -> io::Result<()> {
     screen.line(&[(BOLD, "Upgrades")])?;
     for upgrade in &report.upgrades {
         let moved = format!("  {}  {} {} → {}", upgrade.module, upgrade.name, upgrade.from, upgrade.to);
-        screen.line(&[(PLAIN, &moved), (YELLOW, if upgrade.major { "  new major" } else { "" })])?;
+        screen.paragraph(&[(PLAIN, &moved), (YELLOW, if upgrade.major { "  new major" } else { "" })], 4)?;
     }
     screen.blank()
 }
