@@ -11,6 +11,7 @@ use serde_json::json;
 use super::options::{MatrixOptions, print};
 use crate::basics::base::Baseline;
 use crate::basics::file::{self, Boundary};
+use crate::basics::prose::code;
 use crate::basics::version::{Constraint, Version};
 use crate::config::{Flags, Policies, Settings};
 
@@ -27,14 +28,26 @@ pub enum Command {
         /// Descending order
         #[arg(long)]
         reverse: bool,
+        #[command(flatten)]
+        reading: Reading,
         /// Read from standard input if none is given
         #[arg(value_name = "V")]
         versions: Vec<String>,
     },
     /// Exit 0 if the version meets the constraint, else 1
-    Match { constraint: String, version: String },
+    Match {
+        constraint: String,
+        version: String,
+        #[command(flatten)]
+        reading: Reading,
+    },
     /// Print -1, 0 or 1 as A is older than, the same as or newer than B
-    Compare { a: String, b: String },
+    Compare {
+        a: String,
+        b: String,
+        #[command(flatten)]
+        reading: Reading,
+    },
     /// Print the resolved matrix
     List {
         #[command(flatten)]
@@ -46,8 +59,16 @@ pub enum Command {
         #[arg(long, value_enum, ignore_case = true, default_value = "terminal")]
         format: ListFormat,
     },
-    /// Answer Terraform's `external` data source: {versions, constraint} in, {sorted, min, max, all_match} out
+    /// Answer Terraform's `external` data source: {versions, constraint, ignore_suffix} in, {sorted, min, max, all_match} out
     External,
+}
+
+/// How versions are read.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Reading {
+    /// Go by the numbers alone, so that 1.29.4-gke.1043002 is 1.29.4 and no prerelease
+    #[arg(long)]
+    ignore_suffix: bool,
 }
 
 /// How `tfcheck versions list` prints the matrix.
@@ -62,20 +83,24 @@ pub enum ListFormat {
 struct Query {
     versions: String,
     constraint: Option<String>,
+    /// Terraform sends every value as a string.
+    ignore_suffix: Option<String>,
 }
 
 pub fn run(command: Command) -> Result<ExitCode> {
     let lines = match command {
-        Command::Sort { constraint, reverse, versions } => {
+        Command::Sort { constraint, reverse, reading, versions } => {
             let text = if versions.is_empty() { standard_input()? } else { versions.join(" ") };
-            let mut versions = matching(&constraint, parse_all(&text)?)?;
+            let mut versions = reading.matching(&constraint, reading.versions(&text)?)?;
             versions.sort_by(|a, b| if reverse { b.cmp(a) } else { a.cmp(b) });
             versions.iter().map(Version::to_string).collect()
         }
-        Command::Match { constraint, version } => {
-            return Ok(ExitCode::from(u8::from(matching(&constraint, vec![version.trim().parse()?])?.is_empty())));
+        Command::Match { constraint, version, reading } => {
+            return Ok(ExitCode::from(u8::from(
+                reading.matching(&constraint, vec![reading.version(&version)?])?.is_empty(),
+            )));
         }
-        Command::Compare { a, b } => vec![(a.trim().parse::<Version>()?.cmp(&b.trim().parse()?) as i8).to_string()],
+        Command::Compare { a, b, reading } => vec![(reading.version(&a)?.cmp(&reading.version(&b)?) as i8).to_string()],
         Command::List { matrix, config, format } => {
             list(&Flags { config, terraform: matrix.terraform, opentofu: matrix.opentofu, ..Flags::default() }, format)?
         }
@@ -90,18 +115,37 @@ fn standard_input() -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-fn parse_all(text: &str) -> Result<Vec<Version>> {
-    let words = text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty());
-    Ok(words.map(str::parse).collect::<Result<_, _>>()?)
-}
-
-/// Here, unlike in `required_version`, an empty constraint admits every version.
-fn matching(constraint: &str, mut versions: Vec<Version>) -> Result<Vec<Version>> {
-    if !constraint.trim().is_empty() {
-        let constraint: Constraint = constraint.parse().context("the constraint is not valid")?;
-        versions.retain(|version| constraint.admits(version));
+impl Reading {
+    fn version(self, text: &str) -> Result<Version> {
+        let version: Version = text.trim().parse()?;
+        Ok(if self.ignore_suffix { version.ignoring_suffix() } else { version })
     }
-    Ok(versions)
+
+    fn versions(self, text: &str) -> Result<Vec<Version>> {
+        let words = text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty());
+        words.map(|word| self.version(word)).collect()
+    }
+
+    /// Here, unlike in `required_version`, an empty constraint admits every version.
+    fn matching(self, constraint: &str, versions: Vec<Version>) -> Result<Vec<Version>> {
+        if constraint.trim().is_empty() {
+            return Ok(versions);
+        }
+        let written: Constraint = constraint.parse().context("the constraint is not valid")?;
+        let by_numbers = written.ignoring_suffixes();
+        let constraint = if self.ignore_suffix { &by_numbers } else { &written };
+        let (admitted, refused): (Vec<_>, Vec<_>) = versions.into_iter().partition(|it| constraint.admits(it));
+        if let Some(version) = refused.iter().find(|it| it.is_prerelease() && by_numbers.admits(&it.ignoring_suffix()))
+        {
+            tracing::warn!(
+                "{} does not match {}, because Terraform takes the suffix {} for a prerelease; pass `--ignore-suffix` to go by the numbers alone",
+                code(version),
+                code(&written),
+                code(version.suffix()),
+            );
+        }
+        Ok(admitted)
+    }
 }
 
 fn list(flags: &Flags, format: ListFormat) -> Result<Vec<String>> {
@@ -123,9 +167,12 @@ fn list(flags: &Flags, format: ListFormat) -> Result<Vec<String>> {
 fn external(query: &str) -> Result<String> {
     let query: Query =
         serde_json::from_str(query).context(r#"the query is not {"versions": "1.2,1.3", "constraint": ">= 1.2"}"#)?;
-    let given = parse_all(&query.versions)?;
+    let ignore_suffix =
+        query.ignore_suffix.map(|text| text.parse()).transpose().context("`ignore_suffix` is not true or false")?;
+    let reading = Reading { ignore_suffix: ignore_suffix.unwrap_or_default() };
+    let given = reading.versions(&query.versions)?;
     let total = given.len();
-    let mut versions = matching(query.constraint.as_deref().unwrap_or_default(), given)?;
+    let mut versions = reading.matching(query.constraint.as_deref().unwrap_or_default(), given)?;
     versions.sort();
     let sorted: Vec<String> = versions.iter().map(Version::to_string).collect();
     let result = json!({

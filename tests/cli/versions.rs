@@ -60,3 +60,23 @@ fn external_answers_in_strings() {
     assert_eq!(ask(json!({"versions": "1.30.2,1.9", "constraint": "< 1.10"})), answer("1.9", "1.9", "1.9", "false"));
     assert_eq!(ask(json!({"versions": "", "constraint": ">= 1"})), answer("", "", "", "false"));
 }
+
+#[test]
+fn a_suffix_that_spoils_a_match_is_named_and_can_be_ignored() {
+    let gke = "1.29.4-gke.1043002";
+    let run = piped(&["match", ">= 1.29", gke], "");
+    assert!(run.code == 1 && run.stdout.is_empty());
+    assert!(
+        ["`-gke.1043002`", "prerelease", "--ignore-suffix"].iter().all(|it| run.stderr.contains(it)),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(piped(&["match", ">= 1.30", gke], "").stderr, "");
+    for (constraint, code) in [("~> 1.29.0", 0), ("1.29.4-gke.1", 0), (">= 1.30", 1), ("!= 1.29.4", 1)] {
+        assert_eq!(piped(&["match", "--ignore-suffix", constraint, gke], "").code, code, "{constraint}");
+    }
+    assert_eq!(piped(&["compare", "--ignore-suffix", gke, "1.29.4"], "").stdout, "0\n");
+    assert_eq!(piped(&["sort", "--ignore-suffix", "--constraint", "> 1.29", gke, "1.28"], "").stdout.trim(), gke);
+    let query = json!({"versions": gke, "constraint": ">= 1.29", "ignore_suffix": "true"});
+    assert!(piped(&["external"], query.to_string()).stdout.contains(r#""all_match":"true""#));
+}

@@ -44,6 +44,12 @@ impl Constraint {
         self.terms.iter().all(|(operator, bound)| operator.admits(version, bound))
     }
 
+    /// The constraint whose bounds compare by their numbers alone.
+    pub fn ignoring_suffixes(&self) -> Self {
+        let terms = self.terms.iter().map(|(operator, bound)| (*operator, bound.ignoring_suffix())).collect();
+        Self { terms, text: self.text.clone() }
+    }
+
     pub fn terms(&self) -> &[(Comparator, Version)] {
         &self.terms
     }

@@ -43,6 +43,17 @@ impl Version {
         !self.prerelease.is_empty()
     }
 
+    /// What follows the numbers, as it was typed, such as `-gke.1043002`.
+    pub fn suffix(&self) -> &str {
+        let text = self.text.as_deref().unwrap_or_default();
+        text.strip_prefix('v').unwrap_or(text).trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')
+    }
+
+    /// The version that compares by its numbers alone. It still prints as it was typed.
+    pub fn ignoring_suffix(&self) -> Self {
+        Self { prerelease: Prerelease::EMPTY, ..self.clone() }
+    }
+
     pub(super) fn cmp_segments(&self, other: &Self) -> Ordering {
         let count = self.segments.len().max(other.segments.len());
         (0..count).map(|index| self.segment(index)).cmp((0..count).map(|index| other.segment(index)))
