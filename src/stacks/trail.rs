@@ -130,7 +130,7 @@ impl<'a> Follower<'a> {
         let is_cut = node.dead_ends.iter().any(|end| match &end.obstacle {
             Obstacle::Folder(error) => error.kind() != std::io::ErrorKind::NotFound,
             Obstacle::Cycle | Obstacle::TooDeep(_) => true,
-            Obstacle::Unchecked | Obstacle::NotFetched(_) => false,
+            Obstacle::Unchecked | Obstacle::NotFetched(_) | Obstacle::Submodule(_) => false,
         });
         if let Some(place) = node.analysis.unreadable.as_ref().or(is_cut.then_some(&node.dir)) {
             trail.suspect(Uncertainty::Code, place);

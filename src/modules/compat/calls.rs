@@ -55,7 +55,7 @@ pub fn fault(call: &Call, end: &DeadEnd) -> Option<Cause> {
         (Obstacle::TooDeep(limit), _) => {
             Some(Cause::unseen(format!("starts a chain of calls past the limit of {limit} levels"), place, releases))
         }
-        (Obstacle::Unchecked | Obstacle::NotFetched(_) | Obstacle::Folder(_), _) => None,
+        (Obstacle::Unchecked | Obstacle::NotFetched(_) | Obstacle::Submodule(_) | Obstacle::Folder(_), _) => None,
     }
 }
 

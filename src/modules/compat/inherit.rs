@@ -116,6 +116,10 @@ impl Inherited {
                 // The tests of a download are never run.
                 (None, _) if call.from_test && node.package.is_some() => {}
                 (None, Obstacle::NotFetched(why)) => own.unchecked.extend([(call.shown_source(), Some(why.clone()))]),
+                (None, Obstacle::Submodule(name)) => {
+                    let why = format!(".gitmodules lists the submodule {name}, which is not checked out");
+                    own.unchecked.extend([(call.shown_source(), Some(why))]);
+                }
                 (None, _) => own.unchecked.extend([(call.shown_source(), None)]),
             }
         }

@@ -29,6 +29,11 @@ pub fn discover(top: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<PathBuf>
     found
 }
 
+/// Whether a folder with this name holds code that only shows how a module is called.
+pub fn holds_examples(name: &str) -> bool {
+    matches!(name.trim_start_matches('_'), "example" | "examples" | "sample" | "samples")
+}
+
 fn holds_environments(dir: &Path) -> bool {
     ["prod", "production", "staging"].iter().any(|name| dir.join(name).is_dir())
 }

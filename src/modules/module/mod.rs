@@ -22,6 +22,7 @@ mod reads;
 mod schema;
 mod scope;
 mod source_file;
+mod submodule;
 mod unit;
 mod var_files;
 
@@ -29,7 +30,7 @@ use std::path::Path;
 
 pub use call::{Call, Overlay, Target};
 pub use config::Config;
-pub use discover::discover;
+pub use discover::{discover, holds_examples};
 pub use files::Files;
 pub use folder::{File, FileSet, Folder, Syntax};
 pub use graph::{DeadEnd, Edge, Fetched, Graph, Loader, ModuleId, Node, Obstacle, Package, Remote};

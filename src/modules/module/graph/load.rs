@@ -1,5 +1,6 @@
 //! Builds the graph in waves: it reads some folders in parallel, then the new ones that their calls lead to.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{DeadEnd, Edge, Graph, Node, Obstacle, Package};
 use crate::modules::module::installed::Installed;
-use crate::modules::module::{Call, Files, Outline, Parsed, Target};
+use crate::modules::module::{Call, Files, Outline, Parsed, Target, submodule};
 use crate::modules::terragrunt::SharedFiles;
 
 /// How many remote calls in a row are fetched.
@@ -102,7 +103,7 @@ impl<T: Send + Sync> Loader<'_, T> {
         };
         let follow = |call: &Call| {
             let folder = match &call.target {
-                Target::Local(path) => files.folder(&dir.join(path)).map_err(Obstacle::Folder)?,
+                Target::Local(path) => local_folder(files, &dir.join(path))?,
                 Target::Default(path) => files.folder(&dir.join(path)).map_err(|_| Obstacle::Unchecked)?,
                 Target::Remote { source, version } => {
                     installed.find(&dir, &call.name, source, version.as_deref()).ok_or(Obstacle::Unchecked)?.to_owned()
@@ -114,6 +115,17 @@ impl<T: Send + Sync> Loader<'_, T> {
         let destinations = outline.calls.iter().map(follow).collect();
         let (edges, dead_ends, callers) = Default::default();
         Unlinked { node: Node { dir, outline, analysis, package, edges, dead_ends, callers }, depth, destinations }
+    }
+}
+
+/// The canonical path of the folder that a local call names.
+fn local_folder(files: Files, path: &Path) -> Result<PathBuf, Obstacle> {
+    let folder = files.folder(path);
+    let is_absent =
+        folder.as_ref().map_or_else(|error| error.kind() == ErrorKind::NotFound, |dir| submodule::is_empty(files, dir));
+    match is_absent.then(|| submodule::absent_around(files, path)).flatten() {
+        Some(name) => Err(Obstacle::Submodule(name)),
+        None => folder.map_err(Obstacle::Folder),
     }
 }
 

@@ -74,6 +74,8 @@ pub enum Obstacle {
     NotFetched(String),
     /// The local folder is missing or cannot be read.
     Folder(io::Error),
+    /// The local folder lies in this git submodule, which is not checked out.
+    Submodule(String),
     /// The module leads back to its caller.
     Cycle,
     /// The call starts a chain of more calls than this limit.
@@ -164,7 +166,7 @@ impl<T> Node<T> {
     /// The folders that the module's local calls name, but that are missing or cannot be read.
     pub fn missing_folders(&self) -> impl Iterator<Item = PathBuf> {
         self.dead_ends.iter().filter_map(|end| match (&end.obstacle, &self.outline.calls[end.call].target) {
-            (Obstacle::Folder(_), Target::Local(path)) => Some(tidy(&self.dir.join(path))),
+            (Obstacle::Folder(_) | Obstacle::Submodule(_), Target::Local(path)) => Some(tidy(&self.dir.join(path))),
             _ => None,
         })
     }
