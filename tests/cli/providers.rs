@@ -321,6 +321,59 @@ fn a_root_with_a_lock_is_judged_on_that_release_alone() {
 }
 
 #[test]
+fn one_stale_lock_file_is_one_finding() {
+    let two_lines = format!("{NEW_ARGUMENT}\n{}", NEW_ARGUMENT.replacen("aws_eip\" \"", "aws_eip\" \"second_", 1));
+    let repo = module("aws", ">= 5.20", &format!("{two_lines}\nmodule \"c\" {{ source = \"./c\" }}\n"));
+    repo.write("c/main.tf", requiring("null", ">= 3.2"));
+    let told = |lock: String| {
+        let report = repo.write(".terraform.lock.hcl", lock).report(&["check"]);
+        let [only] = about_providers(&report)[..] else { panic!("{:?}", places(&report)) };
+        only["message"].as_str().unwrap().to_owned()
+    };
+    assert!(told(locking("aws", "5.30.0")).ends_with("It rejects 1 other line too."));
+    let both = told(locking("aws", "5.19.0") + &locking("null", "3.1.0"));
+    assert!(both.ends_with("The lock file is also out of date for `hashicorp/null` at `3.1.0`."), "{both}");
+}
+
+/// Terraform 1.15.5 gave each of these answers.
+#[test]
+fn a_lock_file_is_damaged_unless_it_has_the_form_that_an_engine_writes() {
+    let repo = module("null", ">= 3.0", "");
+    let fault = |lock: &str| {
+        let report = repo.write(".terraform.lock.hcl", lock).report(&["check"]);
+        about_providers(&report).first().map(|it| it["message"].as_str().unwrap().to_owned()).unwrap_or_default()
+    };
+    let plain = locking("null", "3.7.2");
+    let with = |line: &str| plain.replace('}', &format!("{line}\n}}"));
+    let constraints = |text: &str| with(&format!("constraints = \"{text}\""));
+    let every_operator = "> 3.0.0, >= 3.0.0, 3.0.0, ~> 3.0.0, ~> 3.0, <= 3.0.0, < 3.0.0, != 3.0.0";
+    for text in ["", "~> 3.1, >= 3.1.1", ">= 3.0.0-beta1, >= 3.0.0", every_operator] {
+        assert_eq!(fault(&constraints(text)), "", "{text}");
+    }
+    assert_eq!(fault(&with("hashes = [\"x:abc\"]")), "");
+    for (lock, expected) in [
+        (constraints(">= 3.7"), "only as `>= 3.7.0`"),
+        (constraints("~> 3"), "only as `~> 3.0`"),
+        (constraints("= 3.7.2"), "only as `3.7.2`"),
+        (constraints(">=3.7.0"), "only as `>= 3.7.0`"),
+        (constraints("< 4.0.0, >= 3.0.0"), "only as `>= 3.0.0, < 4.0.0`"),
+        (constraints(">= 3.0.0, >= 3.0.0"), "only as `>= 3.0.0`"),
+        (with("constraints = null"), "no valid `constraints`"),
+        (locking("null", "3.7"), "only as `3.7.0`"),
+        (locking("null", "v3.7.2"), "only as `3.7.2`"),
+        (with("hashes = []"), "no valid `hashes`"),
+        (with("hashes = [\"abc\"]"), "no valid `hashes`"),
+        (with("foo = 1"), "unknown argument `foo`"),
+        (plain.repeat(2), "a second time"),
+        (plain.clone() + "foo {}\n", "unknown block `foo`"),
+        (plain.replace("registry.terraform.io/", ""), "wants a host"),
+        (plain.replace("hashicorp", "HashiCorp"), "lower case"),
+    ] {
+        assert!(fault(&lock).contains(expected), "{lock}: {}", fault(&lock));
+    }
+}
+
+#[test]
 fn constraints_that_admit_nothing_together_name_both_modules() {
     let repo = module("null", "~> 3.0", "module \"c\" { source = \"./c\" }\n");
     repo.write("c/main.tf", requiring("null", "< 3.0"));

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::lock_form;
 use super::requirements::source_address;
 use super::version::ProviderVersion;
 use crate::basics::version::Version;
@@ -53,7 +54,9 @@ impl Lock {
         }
         // A file that both engines have written can list a provider for each registry. The newer release is kept.
         entries.sort_by(|(_, a), (_, b)| a.version.cmp(&b.version));
-        let mut lock = Self::default();
+        // What such a file locks is still plain, so the other checks go on.
+        let fault = lock_form::fault(&body).map(|(offset, why)| (source.at(offset), why));
+        let mut lock = Self { fault, ..Self::default() };
         lock.providers.extend(entries);
         lock
     }

@@ -21,6 +21,7 @@ mod bodies;
 mod construct;
 mod fetching;
 mod lock;
+mod lock_form;
 mod matrix;
 mod narrow;
 mod near_miss;

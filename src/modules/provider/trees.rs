@@ -194,5 +194,5 @@ impl ProviderTrees {
 /// Whether the way from the module's folder to the caller's leads into a folder of examples.
 fn is_example_of(caller: &Path, module: &Path) -> bool {
     let shared = caller.iter().zip(module).take_while(|(a, b)| a == b).count();
-    caller.iter().skip(shared).any(|folder| folder == "examples")
+    caller.iter().skip(shared).any(|folder| crate::modules::module::holds_examples(&folder.to_string_lossy()))
 }

@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
         why: "A root module and all that it calls share one release of each provider, and `.terraform.lock.hcl` names \
               it. `init` fails if there is no such release, if a constraint refuses the locked one, or if the lock \
               file is damaged. That is checked for any provider. Whether the locked release takes the code is checked \
-              for the recorded ones.",
+              for the recorded ones. All that `init -upgrade` mends in one lock file is one finding.",
         fix: "Change one of the constraints, or run `init -upgrade` and commit the lock file.",
         example: EXAMPLE,
     },
@@ -69,17 +69,32 @@ type Demand<'f> = (TreeMember<'f>, &'f Declared, &'f Admitted);
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     let mut findings = Vec::from_iter(damaged_lock(facts));
+    let mut stale = Vec::new();
     for provider in facts.each_provider() {
         if provider.tree.admitted.is_empty() {
             findings.extend(no_release(provider));
         } else if let Some(locked) = provider.locked() {
-            match refused_lock(provider, locked) {
-                Some(finding) => findings.push(finding),
+            match refused_lock(provider, locked).or_else(|| outgrown_lock(provider, locked)) {
+                Some(finding) => {
+                    stale.push((finding, format!("{} at {}", provider.name(), prose::code(&locked.version))))
+                }
                 None => findings.extend(rejected_lines(provider, locked)),
             }
         }
     }
+    findings.extend(stale_lock(stale));
     findings
+}
+
+/// One `init -upgrade` mends all that is stale in a lock file, so the first such finding names the other providers.
+fn stale_lock(stale: Vec<(ModuleFinding, String)>) -> Option<ModuleFinding> {
+    let mut stale = stale.into_iter();
+    let (mut first, _) = stale.next()?;
+    let others = prose::list(stale.map(|(_, name)| name), 5);
+    if !others.is_empty() {
+        first.finding.message.push_str(&format!(" The lock file is also out of date for {others}."));
+    }
+    Some(first.because(&others).with_fixes([Fix::advice("Run `init -upgrade` and commit the lock file.".to_owned())]))
 }
 
 fn demands(provider: ProviderFacts<'_>) -> impl Iterator<Item = Demand<'_>> {
@@ -144,9 +159,23 @@ fn refused_lock(provider: ProviderFacts, locked: &Locked) -> Option<ModuleFindin
         wording::place(facts, &locked.location),
         provider.requirement(declared),
     );
-    let fix = Fix::advice("Run `init -upgrade` and commit the lock file.".to_owned());
     let kind = format!("{version} locked and refused");
-    Some(provider.finding(ID, (member, &locked.location), &kind, message).with_fixes([fix]))
+    Some(provider.finding(ID, (member, &locked.location), &kind, message))
+}
+
+/// One finding for all the lines that the locked release rejects, if the release that `init -upgrade` picks takes the code.
+fn outgrown_lock(provider: ProviderFacts, locked: &Locked) -> Option<ModuleFinding> {
+    let recording = provider.tree.recording?;
+    let newest = recording.admitted_by(&provider.tree.admitted).newest()?;
+    if provider.tree.rejecting.contains(newest) {
+        return None;
+    }
+    let mut lines = rejected_lines(provider, locked).into_iter();
+    let mut first = lines.next()?;
+    if lines.len() > 0 {
+        first.finding.message.push_str(&format!(" It rejects {} too.", prose::count(lines.len(), "other line")));
+    }
+    Some(first)
 }
 
 /// One finding for each line that the locked release rejects.
