@@ -41,6 +41,11 @@ impl Policy {
         Self::layered(document, &overrides)
     }
 
+    /// Whether a configuration gives the rule a level.
+    pub fn names(&self, rule: RuleId) -> bool {
+        self.rules.iter().any(|levels| levels.contains_key(&rule))
+    }
+
     /// What `document` says of a name that only `entry` matches.
     pub fn under(document: &Document, entry: &Override) -> Self {
         Self::layered(document, &[entry])

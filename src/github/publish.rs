@@ -240,7 +240,7 @@ fn needs_attention(report: &Report) -> bool {
 fn outputs(report: Option<&RedactedReport>, extras: Extras) -> Vec<(&'static str, String)> {
     let report: Option<&Report> = report.map(|report| &**report);
     let total = |count: fn(&Report) -> usize| report.map(|report| count(report).to_string()).unwrap_or_default();
-    let bump = report.iter().flat_map(|report| &report.modules).filter_map(|module| module.bump).max();
+    let bump = report.and_then(Report::bump);
     vec![
         ("verdict", report.map_or("error", |report| report.verdict.id()).to_owned()),
         ("has-changes", report.and_then(Report::has_changes).map(|has| has.to_string()).unwrap_or_default()),

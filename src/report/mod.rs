@@ -22,6 +22,7 @@ pub use verification::{Doubt, Outcome, Verification};
 use crate::basics::finding::{Finding, Verdict};
 use crate::config::FailOn;
 use crate::modules::interface::Bump;
+use crate::modules::module::holds_examples;
 use crate::plans::apply::Apply;
 use crate::plans::{Plan, Status, Totals};
 use crate::review::ApprovalStatus;
@@ -119,6 +120,13 @@ impl Report {
     pub fn has_changes(&self) -> Option<bool> {
         let any = |status| self.plans.iter().any(|plan| plan.effective_status() == status);
         (!self.plans.is_empty() && !any(Status::Failed) && !any(Status::Unreadable)).then(|| any(Status::Changes))
+    }
+
+    /// The highest bump of all modules. No caller depends on an example, so a change to one is a patch.
+    pub fn bump(&self) -> Option<Bump> {
+        let is_example = |module: &Module| module.root && module.path.split('/').any(holds_examples);
+        let bump = |module: &Module| module.bump.map(|bump| if is_example(module) { Bump::Patch } else { bump });
+        self.modules.iter().filter_map(bump).max()
     }
 
     /// The modules whose bump is worth a reader's time, highest first: the one that `compat` was asked about, or else

@@ -94,7 +94,7 @@ fn nothing_is_widened_and_no_moved_block_is_written() {
     let all_wrong = format!("terraform {{\n  required_version = \"~> 1.3.0\"\n}}\n{NEEDS_1_5}");
     let rename = [delete("x.old", json!({"name": "q"})), create("x.new", json!({"name": "q"}))];
     repo.write("tight/main.tf", tight).write("wrong/main.tf", &all_wrong).write("plan.json", plan(rename));
-    repo.write(".tfcheck.yml", "plans: [plan.json]");
+    repo.write(".tfcheck.yml", "plans: [plan.json]\nrules: {constraint-too-tight: notice}");
     let offered = findings(&repo.report(&["check"]));
     assert!(
         offered.contains(&"warning likely-rename".into()) && offered.contains(&"notice constraint-too-tight".into())

@@ -346,3 +346,100 @@ fn losing_count_is_major_only_if_there_may_have_been_several_instances() {
         assert_eq!(repo.report(&["compat", "new", "--base", "old"])["modules"][0]["bump"], bump, "{count}");
     }
 }
+
+/// HCL from the notation of `moves.tsv`: `x count=1` is a resource, `module.c` a call of the child, `a > b` a `moved`
+/// block, and `forget x` a `removed` block that keeps the object.
+fn refactoring(statements: &str) -> String {
+    let address = |short: &str| match short.rsplit_once('.') {
+        Some(("module", _)) => short.to_owned(),
+        Some((call, name)) => format!("{call}.terraform_data.{name}"),
+        None => format!("terraform_data.{short}"),
+    };
+    let block = |statement: &str| match statement.split_whitespace().collect::<Vec<_>>()[..] {
+        [] => String::new(),
+        [from, ">", to] => format!("moved {{;from = {};to = {};}};", address(from), address(to)),
+        ["forget", from] => format!("removed {{;from = {};lifecycle {{;destroy = false;}};}};", address(from)),
+        [name, ref body @ ..] => match name.strip_prefix("module.") {
+            Some(call) => format!("module \"{call}\" {{;source = \"./child\";{};}};", body.concat()),
+            None => format!("resource \"terraform_data\" \"{name}\" {{;{};}};", body.concat()),
+        },
+    };
+    hcl(&statements.split(';').map(block).collect::<String>())
+}
+
+/// Each row was applied with Terraform 1.15.5, at its earlier release or else at its base, and then planned at its
+/// head. What follows a `|` is the child's code.
+#[test]
+fn the_bump_is_major_exactly_where_the_engine_destroys() {
+    let table = std::fs::read_to_string(fixture("interface/moves.tsv")).unwrap();
+    let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|line| line.split('\t').collect()).collect();
+    let repo = Repo::new();
+    for (number, row) in rows.iter().enumerate() {
+        for (side, code) in [("base", row[1]), ("head", row[2])] {
+            let (own, child) = code.split_once('|').unwrap_or((code, ""));
+            repo.write(&format!("{side}/m{number}/main.tf"), format!("# {side}\n{}", refactoring(own)));
+            repo.write(&format!("{side}/m{number}/child/main.tf"), refactoring(child));
+        }
+    }
+    let report = repo.report(&["check", "head", "--base", "base"]);
+    let mut told = String::new();
+    for (number, row) in rows.iter().enumerate() {
+        let module = module(&report, &format!("m{number}"));
+        assert_eq!(module["bump"] == "major", row[3] == "destroys", "{row:?}: {}", module["interface_changes"]);
+        for change in module["interface_changes"].as_array().into_iter().flatten().filter(|it| it["bump"] == "major") {
+            told += &format!("{}  →  {}\n    {}\n", row[1], row[2], change["description"].as_str().unwrap());
+        }
+    }
+    insta::assert_snapshot!(told);
+}
+
+#[test]
+fn keys_that_the_code_does_not_show_are_taken_from_the_moved_blocks() {
+    let rows = [
+        ("x count=var.n", "x for_each=var.m; x[0] > x[\"a\"]", "patch"),
+        ("x for_each=var.m", "x for_each=var.m; x[\"a\"] > typo", "major"),
+        ("x for_each=var.m; x[\"a\"] > gone", "x for_each=var.m; x[\"a\"] > gone", "patch"),
+        ("x count=var.n; old > x", "x count=var.n", "major"),
+    ];
+    assert_bumps(&rows.map(|(before, after, bump)| (refactoring(before), refactoring(after), bump)));
+}
+
+#[test]
+fn a_root_may_drop_its_moved_blocks() {
+    let root = |code| hcl("terraform {;backend \"local\" {};}") + &refactoring(code);
+    assert_eq!(module(&compare(&[("main.tf", &root("x; old > x"))], &[("main.tf", &root("x"))]), ".")["bump"], "patch");
+}
+
+#[test]
+fn a_nested_module_without_a_readme_counts_only_through_its_callers() {
+    let top = ("main.tf", "module \"part\" {\n  source = \"./modules/part\"\n}\n");
+    let bumps = |before: &str, after: &str, in_base: Files, in_head: Files| {
+        let base = [&[top, ("modules/part/main.tf", before)], in_base].concat();
+        let report = compare(&base, &[&[top, ("modules/part/main.tf", after)], in_head].concat());
+        [".", "modules/part"].map(|path| module(&report, path)["bump"].as_str().unwrap_or("none").to_owned())
+    };
+    let (input, resource) = ("variable \"v\" {\n  default = 1\n}\n", "resource \"a\" \"x\" {}\n");
+    assert_eq!(bumps(input, "", &[], &[]), ["patch", "none"]);
+    assert_eq!(bumps("", resource, &[], &[]), ["minor", "none"]);
+    assert_eq!(bumps(resource, "", &[], &[]), ["major", "none"]);
+    let readme = [("modules/part/Readme.md", "# Part\n")];
+    assert_eq!(bumps(input, "", &readme, &readme), ["none", "major"]);
+    assert_eq!(bumps(input, "", &readme, &[]), ["none", "major"]);
+    let example = [("examples/a/main.tf", "module \"part\" {\n  source = \"../../modules/part\"\n}\n")];
+    assert_eq!(bumps(input, "", &example, &example), ["none", "major"]);
+}
+
+#[test]
+fn a_library_that_configures_a_provider_is_no_root() {
+    let provider = "provider \"a\" {\n  region = \"x\"\n}\n";
+    let breaks = |kept: &str, (path, source): (&str, &str)| {
+        let call = format!("module \"a\" {{\n  source = \"{source}\"\n}}\n");
+        let before = format!("{kept}variable \"v\" {{\n  default = 1\n}}\n");
+        let report = compare(&[("main.tf", &before), (path, &call)], &[("main.tf", kept), (path, &call)]);
+        messages(&report, "breaking-change").len()
+    };
+    assert_eq!(breaks(provider, ("examples/a/main.tf", "../..")), 1);
+    assert_eq!(breaks(provider, ("example/main.tf", "acme/a/a")), 1);
+    assert_eq!(breaks(provider, ("other/main.tf", "acme/a/a")), 0);
+    assert_eq!(breaks("terraform {\n  backend \"local\" {}\n}\n", ("examples/a/main.tf", "../..")), 0);
+}

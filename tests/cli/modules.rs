@@ -355,3 +355,35 @@ fn a_linked_file_is_one_cause_and_a_loop_is_unreadable() {
     symlink("loop.tf", repo.path().join("a/loop.tf")).unwrap();
     assert_eq!(findings(&on(&repo, "1.9")), ["error module-unreadable"]);
 }
+
+#[test]
+fn an_example_needs_no_constraint() {
+    for (folder, expected) in [("examples/a", 0), ("example", 0), ("net/_examples/a", 0), ("example-com", 1)] {
+        let report = Repo::new().write(&format!("{folder}/main.tf"), NEEDS_1_5).report(&["check"]);
+        assert_eq!(findings(&report), vec!["warning constraint-missing"; expected], "{folder}");
+    }
+}
+
+#[test]
+fn without_a_matrix_a_constraint_is_too_tight_only_for_a_team_that_asks() {
+    let repo = module("~> 1.9.0", "");
+    assert_eq!(findings(&repo.report(&["check"])), [""; 0]);
+    repo.write(".tfcheck.yml", "rules: {constraint-too-tight: warning}");
+    assert_eq!(findings(&repo.report(&["check"])), ["warning constraint-too-tight"]);
+}
+
+#[test]
+fn a_call_into_a_submodule_that_is_not_checked_out_is_unchecked() {
+    for source in ["../shared code", "../shared code/net"] {
+        let repo = Repo::new();
+        repo.write("app/main.tf", requires(">= 1.5") + &calls(source));
+        repo.write(".gitmodules", "\u{feff}[submodule \"s\"]\r\n\tpath = \"shared code\"\r\n\turl = ../s.git\r\n");
+        std::fs::create_dir(repo.path().join("shared code")).unwrap();
+        let run = repo.run(&["check", "app"]);
+        assert!(run.code == 0 && run.stdout.contains("the submodule shared code, which is not"), "{}", run.stdout);
+    }
+    let repo = module(">= 1.5", &calls("./shared/typo"));
+    repo.write(".gitmodules", "[submodule \"s\"]\npath = shared\n");
+    assert_eq!(findings(&repo.report(&["check"])), [""; 0]);
+    assert_eq!(findings(&repo.write("shared/README.md", "").report(&["check"])), ["error module-unreadable"]);
+}

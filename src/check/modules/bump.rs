@@ -2,31 +2,48 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashSet;
+
+use crate::basics::file::Boundary;
 use crate::basics::prose;
 use crate::basics::version::{Engine, Release};
 use crate::modules::compat::{AnalysedModule, Analyses, Cause, CauseKind, Compatibility, Link, Role, Versions};
 use crate::modules::interface::{Bump, BumpReason, ChangeKind, Interface, ModuleChange, Tree, TreeComparison};
-use crate::modules::module::{FileName, Location, ModuleId};
+use crate::modules::module::{FileName, Files, Location, ModuleId, holds_examples};
 use crate::modules::provider::{Admitted, ProviderTree, TreeMember};
 use crate::report::InterfaceChange;
 use crate::rules::module::ModuleFacts;
 
-/// A module in a folder with such a name shows, tests or wraps another, and is not what that one is there for.
-const NO_REAL_CALLERS: [&str; 6] = ["example", "examples", "test", "tests", "fixtures", "wrappers"];
+/// A module in a folder with such a name tests or wraps another, and like an example is not what that one is there for.
+const NO_REAL_CALLERS: [&str; 4] = ["test", "tests", "fixtures", "wrappers"];
 
 /// Fills in `change` for the modules that have been compared with their base. `subject` is the one that `compat` asks about.
-pub fn assign(modules: &mut [ModuleFacts], subject: Option<ModuleId>) {
-    for facts in modules.iter_mut().filter(|facts| facts.base.is_some() && facts.in_base.is_none()) {
+pub fn assign(modules: &mut [ModuleFacts], subject: Option<ModuleId>, boundary: &Boundary) {
+    let is_library =
+        |facts: &&ModuleFacts| subject == Some(facts.id) || !facts.is_root && !is_aside(facts, facts.module());
+    let libraries: HashSet<ModuleId> = modules.iter().filter(is_library).map(|facts| facts.id).collect();
+    let internal: Vec<&ModuleFacts> = modules.iter().filter(|facts| is_internal(facts, &libraries, boundary)).collect();
+    let edited_internal: HashSet<ModuleId> =
+        internal.iter().filter(|facts| is_edited(facts)).map(|facts| facts.id).collect();
+    let internal: HashSet<ModuleId> = internal.iter().map(|facts| facts.id).collect();
+    let is_new = |facts: &ModuleFacts| facts.base.is_some() && facts.in_base.is_none();
+    for facts in modules.iter_mut().filter(|facts| is_new(facts) && !internal.contains(&facts.id)) {
         facts.change = added(facts);
     }
     let mut graphs = modules.iter().filter_map(|facts| Some((facts.in_base?.graph, facts.graph)));
     let Some((old_graph, new_graph)) = graphs.next() else { return };
     let (old_tree, new_tree) = (Tree::of(old_graph, interface), Tree::of(new_graph, interface));
     let mut comparison = TreeComparison::new(&old_tree, &new_tree);
-    for facts in modules {
-        let is_edited = facts.is_edited || reads_changed_file(facts);
+    for facts in modules.iter_mut().filter(|facts| !internal.contains(&facts.id)) {
+        // An internal module is released as a part of those that call it.
+        let parts = facts.graph.closure([facts.id], |edge| !edge.from_test && internal.contains(&edge.to));
+        let is_edited = is_edited(facts) || parts.iter().any(|id| edited_internal.contains(id));
         let Some(old) = facts.in_base.filter(|_| is_edited || facts.is_affected) else { continue };
         let Some(mut changes) = comparison.changes(old.id, facts.id) else { continue };
+        if facts.is_root && subject != Some(facts.id) {
+            // A root has one line of states, which its team has taken through the base.
+            changes.retain(|change| change.kind != ChangeKind::MoveDropped);
+        }
         changes.extend(engine_floors(facts, old));
         changes.extend(provider_floors(facts, old));
         for change in &mut changes {
@@ -66,6 +83,30 @@ fn added(facts: &ModuleFacts) -> Option<ModuleChange> {
     Some(ModuleChange { bump: Bump::Minor, changes: vec![change], has_outside_callers: false })
 }
 
+/// By the registry's convention, a nested module with no README is not for outside callers. That is believed only
+/// where libraries alone call it, and not if the change removes its README.
+fn is_internal(facts: &ModuleFacts, libraries: &HashSet<ModuleId>, boundary: &Boundary) -> bool {
+    let (Some(base), dir) = (facts.base, &facts.node().dir) else { return false };
+    let callers: Vec<Link> = facts.module().callers().collect();
+    let is_nested = facts.path.split('/').any(|name| name == "modules")
+        || callers.iter().any(|link| dir.starts_with(&link.caller.node().dir));
+    let has_readme = || {
+        Files::before(boundary, base)
+            .names(dir)
+            .iter()
+            .any(|name| name.to_lowercase().split('.').next() == Some("readme"))
+    };
+    is_nested
+        && !facts.is_root
+        && !callers.is_empty()
+        && callers.iter().all(|link| libraries.contains(&link.caller.id))
+        && !has_readme()
+}
+
+fn is_edited(facts: &ModuleFacts) -> bool {
+    facts.is_edited || reads_changed_file(facts)
+}
+
 /// Whether the change edits a script, a policy or another file that the module's code names.
 fn reads_changed_file(facts: &ModuleFacts) -> bool {
     let Some(base) = facts.base else { return false };
@@ -102,7 +143,7 @@ fn is_followed_by_units(facts: &ModuleFacts, change: &BumpReason) -> bool {
 fn is_aside(facts: &ModuleFacts, module: AnalysedModule) -> bool {
     let path = facts.relative(&module.node().dir);
     let is_test_environment = module.node().outline.looks_like_root && path.ends_with("/test");
-    !is_test_environment && path.split('/').any(|name| NO_REAL_CALLERS.contains(&name))
+    !is_test_environment && path.split('/').any(|name| holds_examples(name) || NO_REAL_CALLERS.contains(&name))
 }
 
 /// One change for each piece of code that raises the oldest release which callers can use.

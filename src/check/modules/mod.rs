@@ -125,7 +125,7 @@ fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned:
     assign_pins(&mut modules, &pins);
     if let Some(comparison) = &comparison {
         modules.par_iter_mut().for_each(|facts| comparison.apply(facts));
-        bump::assign(&mut modules, None);
+        bump::assign(&mut modules, None, &policies.settings.boundary);
     }
     warn_of_unused_providers(policies, &modules);
     let judgement = rules::judge(&mut modules);
@@ -163,19 +163,19 @@ fn single(
     let comparison = BaseComparison::of(policies, context, &graph, remote);
     let mut modules = gather(policies, &graph, &graph.local_closure([TOP], |_| true), &HashSet::default());
     modules.sort_by_key(|facts| facts.id != TOP);
-    let (top, children) = modules.split_at_mut(1);
+    let top = &mut modules[..1];
     top[0].role = role;
     top[0].compatibility = compatibility;
     top[0].is_called = false;
     assign_pins(top, &pins);
     if let Some(comparison) = &comparison {
-        for facts in top.iter_mut().chain(children.iter_mut()) {
+        for facts in &mut modules {
             comparison.apply(facts);
             facts.in_scope = true;
         }
-        bump::assign(top, Some(TOP));
-        bump::assign(children, None);
+        bump::assign(&mut modules, Some(TOP), &policies.settings.boundary);
     }
+    let (top, children) = modules.split_at_mut(1);
     let upgrades = top.iter().chain(&*children).flat_map(ModuleFacts::upgrades).collect();
     let modules = top.iter().map(summary::in_full).chain(children.iter().map(summary::of)).collect();
     warn_of_unused_providers(policies, top);
@@ -189,15 +189,24 @@ fn gather<'a>(
     ids: &[ModuleId],
     planned: &HashSet<PathBuf>,
 ) -> Vec<ModuleFacts<'a>> {
+    let example_folders = graph.nodes.iter().flat_map(|node| node.dir.ancestors());
+    let is_for_examples =
+        |dir: &&Path| dir.file_name().is_some_and(|name| module::holds_examples(&name.to_string_lossy()));
+    let with_examples: HashSet<&Path> = example_folders.filter(is_for_examples).filter_map(Path::parent).collect();
     let facts = |&id: &ModuleId| {
         let node = &graph.nodes[id];
         let path = file::relative(&node.dir, &policies.settings.dir);
-        let is_example = path.split('/').any(|part| part == "examples");
-        let is_root = node.outline.looks_like_root || is_example || planned.contains(&node.dir);
+        let is_planned = planned.contains(&node.dir);
+        let is_example = !is_planned && path.split('/').any(module::holds_examples);
         let is_called = graph.module(id).callers().any(|link| link.call.overlay.is_none());
+        // Some libraries configure a provider, so that makes no root of a module that is called or has examples.
+        let is_library = !is_planned && (is_called || with_examples.contains(node.dir.as_path()));
+        let acts_as_root =
+            node.outline.keeps_state || node.outline.is_unit || node.outline.looks_like_root && !is_library;
+        let is_root = acts_as_root || is_example || is_planned;
         // An example's own modules are children all the same.
         let role = match (is_called, is_root) {
-            (true, _) if !node.outline.looks_like_root => Role::Child,
+            (true, _) if !acts_as_root => Role::Child,
             _ if node.outline.is_unit => Role::Unit,
             (_, true) => Role::Root,
             _ => Role::Either,
@@ -207,6 +216,7 @@ fn gather<'a>(
             dir: &policies.settings.dir,
             id,
             is_root,
+            is_example,
             is_called,
             role,
             policy: policies.of(&path),

@@ -38,6 +38,8 @@ pub enum ChangeKind {
     /// An object's instances get keys of another kind.
     ObjectRekeyed,
     ObjectDestroyed,
+    /// A `moved` or `removed` block goes, which callers who skip the base still need.
+    MoveDropped,
     EngineFloorRaised,
     ProviderFloorRaised,
     /// A kind that a newer tfcheck wrote.

@@ -6,8 +6,9 @@
 //! Two questions are asked of it:
 //! - Does a call fit its child? `mismatch.rs` answers, for the rule `call-mismatch`.
 //! - What does a change do to callers? A [`TreeComparison`] of two [`Tree`]s lists each [`BumpReason`] with the bump it
-//!   needs. `inputs.rs`, `outputs.rs` and `objects.rs` each compare their part, `conversion.rs` compares types, and
-//!   `rename.rs` guesses renames. Engine and provider floors are added by `check/modules/bump.rs`.
+//!   needs. `inputs.rs`, `outputs.rs` and `objects.rs` each compare their part, `conversion.rs` compares types,
+//!   `moves.rs` and `fate.rs` follow `moved` blocks, and `rename.rs` guesses renames.
+//!   Engine and provider floors are added by `check/modules/bump.rs`.
 
 mod address;
 mod bump;
@@ -15,6 +16,7 @@ mod change;
 mod comparison;
 mod conversion;
 mod default;
+mod fate;
 mod inputs;
 mod mismatch;
 mod moves;
@@ -27,7 +29,7 @@ mod sameness;
 mod tree;
 mod types;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
@@ -57,8 +59,10 @@ pub struct Interface {
     objects: IndexMap<String, Object>,
     /// The `moved` blocks, by their `from` without its keys.
     moves: BTreeMap<String, Vec<Move>>,
+    /// The `to` of each of those, without its keys.
+    move_targets: BTreeSet<String>,
     /// The `removed` blocks, by their `from`.
-    removed: BTreeMap<String, Location>,
+    removed: BTreeMap<String, Removal>,
     /// By the name of the call.
     pub calls: IndexMap<String, CallSite>,
 }
@@ -94,8 +98,8 @@ struct Output {
 struct Object {
     place: Location,
     keys: InstanceKeys,
-    /// Its `count` may be above 1.
-    may_count_several: bool,
+    /// All the keys that its `count` or `for_each` can give, if the code shows them.
+    possible_keys: Option<Vec<String>>,
     /// Whether its `lifecycle` block sets `enabled`.
     has_enabled: bool,
     /// The `source` of a call.
@@ -105,8 +109,18 @@ struct Object {
 /// A `moved` block.
 #[derive(Clone, Debug)]
 struct Move {
-    from_keys: InstanceKeys,
+    place: Location,
+    from: MoveAddress,
     to: MoveAddress,
+}
+
+/// A `removed` block.
+#[derive(Clone, Debug)]
+struct Removal {
+    place: Location,
+    from: MoveAddress,
+    /// The object is only forgotten. A block with no `lifecycle` is taken to destroy it, as under Terraform.
+    keeps_object: bool,
 }
 
 /// What a module asks of one module that it calls.

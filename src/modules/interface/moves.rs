@@ -1,99 +1,172 @@
-//! Follows a module's `moved` and `removed` blocks to what becomes of an object in a caller's state.
+//! Follows one instance in a caller's state through a module's `moved` and `removed` blocks, as an engine does.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use foldhash::HashSet;
-
-use super::address::{InstanceKeys, MoveAddress};
+use super::address::{InstanceKeys, Key, MoveAddress, Part, path_of};
 use super::tree::InterfaceNode;
-use super::{Interface, Move};
+use super::{Interface, Move, Object};
 use crate::modules::module::Location;
 
-/// Past so many moves from one object, the rest are not followed, and the object is taken to be kept.
+/// Past so many moves of one instance, the rest are not followed, and the instance is taken to be kept.
 const MAX_MOVES: usize = 200;
 
-/// What a plan does with an object of the old release.
-pub enum Fate<'a> {
-    /// It stays where it is.
-    Stays,
-    /// It moves to these addresses, which have no keys.
-    Moves(Vec<String>),
+/// Where the `moved` blocks leave an instance, and what a plan does with it there.
+pub struct Journey<'a> {
+    pub end: MoveAddress,
+    pub has_moved: bool,
+    pub outcome: Outcome<'a>,
+}
+
+/// What a plan does with an instance once it has been moved.
+#[derive(Clone, Copy)]
+pub enum Outcome<'a> {
+    Kept,
     /// A `removed` block at this place names it.
     Removed(&'a Location),
-    /// Its block is there, at this place, but the instances now have keys of another kind.
-    Rekeyed(InstanceKeys, &'a Location),
-    Destroyed,
+    /// Its block is at this place, but has keys of another kind.
+    Rekeyed(Rekeying, &'a Location),
+    /// Its block is there, but has no instance with its key.
+    NoSuchKey,
+    NoSuchBlock,
 }
 
-/// The fate of the object at `path`, which was `old`, in the module `new`.
-pub(super) fn fate<'a>(path: &str, old: &super::Object, new: InterfaceNode<'a>) -> Fate<'a> {
-    let keys = old.keys;
-    let interface = new.interface();
-    let in_place = interface.objects.get(path);
-    if in_place.is_some_and(|object| object.keys == keys || moves_by_itself(path, old, object)) {
-        return Fate::Stays;
+/// A change in the kind of an object's keys.
+#[derive(Clone, Copy)]
+pub struct Rekeying {
+    pub old: InstanceKeys,
+    pub new: InstanceKeys,
+    /// The engine would move the instance by itself, were it not for a `moved` block.
+    pub is_hindered: bool,
+}
+
+impl Journey<'_> {
+    pub fn is_lost(&self) -> bool {
+        !matches!(self.outcome, Outcome::Kept | Outcome::Removed(_))
     }
-    let mut arrivals = Vec::new();
-    let mut rekeyed = in_place;
-    let mut seen = HashSet::default();
-    let mut pending = VecDeque::from([(path.to_owned(), keys)]);
-    while let Some((from, keys)) = pending.pop_front() {
-        if let Some(place) = interface.removed.get(&from) {
-            return Fate::Removed(place);
+}
+
+/// What becomes of the instance at `start` when `module` is planned.
+pub(super) fn follow<'a>(start: &MoveAddress, module: InterfaceNode<'a>) -> Journey<'a> {
+    let mut end = start.clone();
+    let mut used = Vec::new();
+    while let Some((step, next)) = next_move(&end, module, &used) {
+        used.push(step);
+        end = next;
+        if used.len() > MAX_MOVES {
+            return Journey { end, has_moved: true, outcome: Outcome::Kept };
         }
-        for step in interface.moves.get(&from).into_iter().flatten() {
-            let Some(keys) = step.keys_after(keys) else { continue };
-            let to = step.to.path();
-            if !seen.insert((to.clone(), keys)) {
-                continue;
+    }
+    let outcome = outcome(&end, module, end.path() != start.path());
+    Journey { end, has_moved: !used.is_empty(), outcome }
+}
+
+/// The modules that hold `address`, outermost first, each with the number of calls that lead to it.
+fn holders<'a>(address: &MoveAddress, module: InterfaceNode<'a>) -> Vec<(usize, InterfaceNode<'a>)> {
+    let mut holders = vec![(0, module)];
+    for (depth, call) in (1..address.0.len()).zip(&address.0) {
+        let Some(child) = holders[depth - 1].1.child(&call.name) else { break };
+        holders.push((depth, child));
+    }
+    holders
+}
+
+/// A block that moves the instance or a call around it, and the address after that. Each block moves it once at most.
+fn next_move<'a>(
+    address: &MoveAddress,
+    module: InterfaceNode<'a>,
+    used: &[&'a Move],
+) -> Option<(&'a Move, MoveAddress)> {
+    for (depth, holder) in holders(address, module) {
+        for end in (depth + 1..=address.0.len()).rev() {
+            let (outside, named, inside) = (&address.0[..depth], &address.0[depth..end], &address.0[end..]);
+            let steps = holder.interface().moves.get(&path_of(named)).into_iter().flatten();
+            for step in steps.filter(|step| !used.iter().any(|other| std::ptr::eq(*other, *step))) {
+                if let Some(to) = step.apply(named, !inside.is_empty()) {
+                    return Some((step, MoveAddress([outside, &to.0, inside].concat())));
+                }
             }
-            if seen.len() > MAX_MOVES || is_declared(&step.to, keys, new) {
-                arrivals.push(to);
-            } else {
-                rekeyed = rekeyed.or(interface.objects.get(&to));
-                pending.push_back((to, keys));
+        }
+    }
+    None
+}
+
+/// What lies in a remote module is taken on trust.
+fn outcome<'a>(address: &MoveAddress, module: InterfaceNode<'a>, is_renamed: bool) -> Outcome<'a> {
+    let holders = holders(address, module);
+    for &(depth, holder) in &holders {
+        let mut paths = (depth + 1..=address.0.len()).map(|end| path_of(&address.0[depth..end]));
+        if let Some(removal) = paths.find_map(|path| holder.interface().removed.get(&path)) {
+            return Outcome::Removed(&removal.place);
+        }
+    }
+    // The engine makes no move of its own for an object that any `moved` block names, however old that block is.
+    let is_named = |&(depth, holder): &(usize, InterfaceNode)| {
+        let (interface, path) = (holder.interface(), path_of(&address.0[depth..]));
+        interface.moves.contains_key(&path) || interface.move_targets.contains(&path)
+    };
+    for (part, (_, holder)) in address.0.iter().zip(&holders) {
+        let Some(object) = holder.interface().objects.get(&part.name) else { return Outcome::NoSuchBlock };
+        if object.keys != part.key.kind {
+            let could_move = moves_by_itself(part, object);
+            if !could_move || is_renamed || holders.iter().any(is_named) {
+                let rekeying = Rekeying { old: part.key.kind, new: object.keys, is_hindered: could_move };
+                return Outcome::Rekeyed(rekeying, &object.place);
             }
+        } else if !object.may_have(&part.key) {
+            return Outcome::NoSuchKey;
         }
     }
-    match rekeyed {
-        _ if !arrivals.is_empty() => Fate::Moves(arrivals),
-        Some(object) => Fate::Rekeyed(object.keys, &object.place),
-        None => Fate::Destroyed,
-    }
+    Outcome::Kept
 }
 
-/// Terraform moves a resource to and from `[0]` when `count` comes or goes. It does not do that for a call, and it
-/// destroys any further instances. Only OpenTofu can run a call with `enabled`, and it moves that too.
-fn moves_by_itself(path: &str, old: &super::Object, new: &super::Object) -> bool {
-    let is_count_change = matches!(
-        (old.keys, new.keys),
-        (InstanceKeys::None, InstanceKeys::Count) | (InstanceKeys::Count, InstanceKeys::None)
-    );
-    is_count_change && !old.may_count_several && (new.has_enabled || !path.starts_with("module."))
-}
-
-/// Whether the module declares an object with these keys at `address`. What lies in a remote module is taken on trust.
-fn is_declared(address: &MoveAddress, keys: InstanceKeys, mut module: InterfaceNode) -> bool {
-    for (call, call_keys) in &address.calls {
-        if module.interface().objects.get(call).is_none_or(|object| object.keys != *call_keys) {
-            return false;
-        }
-        let Some(child) = module.child(call) else { return true };
-        module = child;
-    }
-    let interface = module.interface();
-    let is_moved_on_by_child = !address.calls.is_empty() && interface.moves.contains_key(&address.object);
-    is_moved_on_by_child || interface.objects.get(&address.object).is_some_and(|object| object.keys == keys)
+/// Terraform moves a resource to and from `[0]` when `count` comes or goes. It does not do that for a call. Only
+/// OpenTofu can run a call with `enabled`, and it moves that too.
+fn moves_by_itself(old: &Part, new: &Object) -> bool {
+    let is_count_change = match new.keys {
+        InstanceKeys::Count => old.key == Key::NONE && new.may_have(&Key::first()),
+        InstanceKeys::None => old.key == Key::first(),
+        InstanceKeys::ForEach => false,
+    };
+    is_count_change && (new.has_enabled || !old.name.starts_with("module."))
 }
 
 impl Move {
-    /// The keys of instances after the move. `None` if it is for instances with other keys, as an older move may be.
-    fn keys_after(&self, keys: InstanceKeys) -> Option<InstanceKeys> {
-        match (self.from_keys, self.to.keys) {
-            // A move without keys takes all instances along as they are.
-            (InstanceKeys::None, InstanceKeys::None) => Some(keys),
-            (from, to) => (from == keys).then_some(to),
+    /// Whether the block has no key at either end, and so takes all instances along as they are.
+    pub(super) fn is_for_all_instances(&self) -> bool {
+        *self.from.key() == Key::NONE && *self.to.key() == Key::NONE
+    }
+
+    /// Where the block takes these parts, which have the path of its `from`. It is `None` if the block is for other
+    /// keys. `are_calls` says that the instance lies inside them.
+    fn apply(&self, parts: &[Part], are_calls: bool) -> Option<MoveAddress> {
+        let (last, calls) = parts.split_last()?;
+        if !calls.iter().zip(&self.from.0).all(|(call, named)| call.key.may_be(&named.key)) {
+            return None;
+        }
+        if self.is_for_all_instances() {
+            return Some(self.to.with_key(last.key.clone()));
+        }
+        let is_named = if are_calls { last.key.may_be(self.from.key()) } else { last.key == *self.from.key() };
+        is_named.then(|| self.to.clone())
+    }
+}
+
+impl Object {
+    fn may_have(&self, key: &Key) -> bool {
+        match (&self.possible_keys, &key.text) {
+            (Some(possible), Some(text)) => possible.contains(text),
+            _ => true,
+        }
+    }
+
+    /// A key for each instance that a caller may have, or one that stands for all of them.
+    pub(super) fn instances(&self) -> Vec<Key> {
+        match &self.possible_keys {
+            Some(texts) if !texts.is_empty() => {
+                texts.iter().map(|text| Key { kind: self.keys, text: Some(text.clone()) }).collect()
+            }
+            _ => vec![Key::any(self.keys)],
         }
     }
 }

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use super::address::InstanceKeys;
 use super::change::{BumpReason, Remedy};
-use super::moves::{self, Fate};
+use super::fate::{self, Fate, fate};
+use super::moves::Rekeying;
 use super::tree::InterfaceNode;
 use super::{Object, WrittenCode, rename};
 use crate::basics::prose::{self, code};
@@ -32,8 +33,14 @@ enum ObjectEvent {
     Moved(Vec<String>),
     /// A `removed` block names the object.
     Removed,
-    /// The old keys and the new ones.
-    Rekeyed(InstanceKeys, InstanceKeys),
+    Rekeyed(Rekeying),
+    /// The instance with this key, such as `[1]`, has no place to go.
+    Stranded(String),
+    /// The `moved` or `removed` block for this address of an earlier release is gone.
+    BlockDropped {
+        block: &'static str,
+        key: String,
+    },
     Destroyed,
     /// The object is destroyed, and the one at this path is probably the same.
     Renamed(String),
@@ -50,7 +57,7 @@ pub fn compare<'a>(
     let (mut changes, mut inherited) = (Vec::new(), Vec::new());
     for (path, object) in &old.interface().objects {
         let mut own = |event, place: &Location| changes.push(ObjectChange::new(path, event, place));
-        let new_path = match moves::fate(path, object, new) {
+        let new_path = match fate(path, old, new) {
             Fate::Stays => path.clone(),
             Fate::Moves(paths) => {
                 let first = paths.first().cloned().unwrap_or_default();
@@ -64,16 +71,12 @@ pub fn compare<'a>(
                 own(ObjectEvent::Removed, place);
                 continue;
             }
-            Fate::Rekeyed(..) | Fate::Destroyed if new.interface().refactors_inside(path) => {
+            _ if new.interface().refactors_inside(path) => {
                 changes.extend(left_behind(path, old, new));
                 continue;
             }
-            Fate::Rekeyed(keys, place) => {
-                own(ObjectEvent::Rekeyed(object.keys, keys), place);
-                continue;
-            }
-            Fate::Destroyed => {
-                own(ObjectEvent::Destroyed, &object.place);
+            loss => {
+                changes.extend(ObjectChange::of_loss(path, loss, old, new));
                 continue;
             }
         };
@@ -81,10 +84,16 @@ pub fn compare<'a>(
             let in_child = compare_children(old_child, new_child);
             let passed_up = in_child.iter().filter(|change| change.bump() > Bump::Patch).take(MAX_INHERITED);
             inherited.extend(passed_up.map(|change| change.inside(&new_path)));
+            if new_path != *path {
+                inherited.extend(hindered_by_rename(path, &new_path, old, new));
+            }
         }
     }
     let arrivals = arrivals(new, &changes);
     inherited.retain(|change| !new.interface().refactors(&change.path) && !arrivals.contains(&change.path));
+    inherited.extend(lost_in_children(&changes, old, new));
+    let mut told = BTreeSet::new();
+    inherited.retain(|change| told.insert((change.path.clone(), change.bump())));
     inherited.sort_by_key(|change| change.bump() != Bump::Major);
     inherited.truncate(MAX_INHERITED);
 
@@ -94,16 +103,50 @@ pub fn compare<'a>(
         }
     }
     pair_renames(&mut changes, old, new);
+    for dropped in fate::dropped_blocks(old, new) {
+        let event = ObjectEvent::BlockDropped { block: dropped.name, key: dropped.from.key().to_string() };
+        changes.push(ObjectChange::new(&dropped.from.path(), event, dropped.place));
+    }
     changes.extend(inherited);
     changes.sort_by_key(|change| change.bump() != Bump::Major);
     changes
 }
 
 /// The objects of a call that goes, or gets other keys, that no `moved` or `removed` block takes out of it.
-fn left_behind(call: &str, old: InterfaceNode, new: InterfaceNode) -> Vec<ObjectChange> {
+fn left_behind<'a>(call: &str, old: InterfaceNode<'a>, new: InterfaceNode<'a>) -> Vec<ObjectChange> {
     let inside = old.child(call).into_iter().flat_map(|child| &child.interface().objects);
     let lost = inside.map(|(path, object)| ObjectChange::new(path, ObjectEvent::Destroyed, &object.place).inside(call));
-    lost.filter(|it| !new.interface().refactors(&it.path) && !new.interface().refactors_inside(&it.path)).collect()
+    lost.filter(|it| fate(&it.path, old, new).is_loss() && !new.interface().refactors_inside(&it.path)).collect()
+}
+
+/// The resources that gain or lose `count` while their call gets a new name, where the engine does not look for them.
+fn hindered_by_rename<'a>(
+    call: &str,
+    new_call: &str,
+    old: InterfaceNode<'a>,
+    new: InterfaceNode<'a>,
+) -> Vec<ObjectChange> {
+    let inside = old.child(call).into_iter().flat_map(|child| child.interface().objects.keys());
+    let hindered = inside.filter_map(|path| match fate(&format!("{call}.{path}"), old, new) {
+        Fate::Rekeyed(rekeying, place) if rekeying.is_hindered => {
+            Some(ObjectChange::new(path, ObjectEvent::Rekeyed(rekeying), place).inside(new_call))
+        }
+        _ => None,
+    });
+    hindered.collect()
+}
+
+/// What is lost of the children's objects that this module's own `moved` blocks name, unless `changes` tell of it.
+fn lost_in_children<'a>(changes: &[ObjectChange], old: InterfaceNode<'a>, new: InterfaceNode<'a>) -> Vec<ObjectChange> {
+    let told: BTreeSet<&str> =
+        changes.iter().filter(|it| it.bump() == Bump::Major).map(|it| it.path.as_str()).collect();
+    let is_told =
+        |path: &str| told.contains(path) || path.match_indices('.').any(|(dot, _)| told.contains(&path[..dot]));
+    let named = new.interface().moves.keys().chain(&new.interface().move_targets);
+    let in_children =
+        named.filter(|path| path.matches('.').count() > 1 && !is_told(path) && !new.interface().refactors_inside(path));
+    let lost = in_children.filter_map(|path| ObjectChange::of_loss(path, fate(path, old, new), old, new));
+    lost.map(|change| ObjectChange { is_inherited: true, ..change }).collect()
 }
 
 /// The paths that old objects move to: those of the module itself, and those of its children.
@@ -165,6 +208,25 @@ impl ObjectChange {
         Self { path: path.to_owned(), event, place: place.clone(), is_inherited: false }
     }
 
+    /// It is `None` if the fate is no loss.
+    fn of_loss(path: &str, fate: Fate, old: InterfaceNode, new: InterfaceNode) -> Option<Self> {
+        let place_in = |module| fate::find(path, module).map(|(_, object)| object.place.clone());
+        match fate {
+            Fate::Stays | Fate::Moves(_) | Fate::Removed(_) => None,
+            Fate::Rekeyed(rekeying, place) => Some(Self::new(path, ObjectEvent::Rekeyed(rekeying), place)),
+            Fate::Destroyed => Some(Self::new(path, ObjectEvent::Destroyed, &place_in(old)?)),
+            Fate::Stranded(instance) => {
+                let steps = new.interface().moves.get(path).map_or(&[][..], Vec::as_slice);
+                let step = steps.iter().find(|step| step.from == instance).or(steps.first());
+                let key = instance.key().to_string();
+                match step.map(|step| step.place.clone()).or_else(|| place_in(new)) {
+                    Some(place) => Some(Self::new(path, ObjectEvent::Stranded(key), &place)),
+                    None => Some(Self::new(path, ObjectEvent::Destroyed, &place_in(old)?)),
+                }
+            }
+        }
+    }
+
     /// The change as the module sees it that reaches this one through `call`.
     fn inside(&self, call: &str) -> Self {
         let event = match &self.event {
@@ -178,7 +240,11 @@ impl ObjectChange {
         match self.event {
             ObjectEvent::Moved(_) | ObjectEvent::Removed => Bump::Patch,
             ObjectEvent::Added => Bump::Minor,
-            ObjectEvent::Rekeyed(..) | ObjectEvent::Destroyed | ObjectEvent::Renamed(_) => Bump::Major,
+            ObjectEvent::Rekeyed(_)
+            | ObjectEvent::Stranded(_)
+            | ObjectEvent::BlockDropped { .. }
+            | ObjectEvent::Destroyed
+            | ObjectEvent::Renamed(_) => Bump::Major,
         }
     }
 
@@ -191,10 +257,31 @@ impl ObjectChange {
                 change(ChangeKind::ObjectMoved, format!("moves {path} to {}", prose::list(paths.iter().map(code), 3)))
             }
             ObjectEvent::Removed => change(ChangeKind::ObjectMoved, format!("drops {path} with a `removed` block")),
-            ObjectEvent::Rekeyed(old, new) => {
+            ObjectEvent::Rekeyed(Rekeying { old, new, is_hindered }) => {
                 let (old, new) = (phrase(*old), phrase(*new));
-                change(ChangeKind::ObjectRekeyed, format!("changes {path} from {old} to {new} with no `moved` block"))
+                let why = if *is_hindered {
+                    ", and a `moved` block for it keeps the engine from moving the instance by itself"
+                } else {
+                    " with no `moved` block"
+                };
+                change(ChangeKind::ObjectRekeyed, format!("changes {path} from {old} to {new}{why}"))
                     .advising(format!("Add a `moved` block for each instance of {path}, from its old key to its new."))
+            }
+            ObjectEvent::Stranded(key) => {
+                let instance = code(format!("{}{key}", self.path));
+                change(
+                    ChangeKind::ObjectDestroyed,
+                    format!("destroys {instance}, which no `moved` block takes to a free place"),
+                )
+                .advising(format!("Move {instance} to an instance that is declared, and that nothing else holds."))
+            }
+            ObjectEvent::BlockDropped { block, key } => {
+                let from = code(format!("{}{key}", self.path));
+                let description =
+                    format!("drops the `{block}` block for {from}, so a caller that skips a release gets a destroy");
+                change(ChangeKind::MoveDropped, description)
+                    .in_base()
+                    .advising(format!("Keep the `{block}` block for {from}."))
             }
             ObjectEvent::Destroyed => {
                 change(ChangeKind::ObjectDestroyed, format!("drops {path} with no `moved` or `removed` block"))

@@ -4,10 +4,13 @@ use super::address::{InstanceKeys, MoveAddress};
 use super::default;
 use super::reads::outputs_read;
 use super::types::Type;
-use super::{CallSite, Input, Interface, Move, Object, Output, WrittenCode};
+use super::{CallSite, Input, Interface, Move, Object, Output, Removal, WrittenCode};
 use crate::modules::eval::{self, Value};
 use crate::modules::hcl::{Attribute, Block, Expr, ExpressionKind};
 use crate::modules::module::{Config, File, FilePurpose, Location, Syntax};
+
+/// An object with more instances than this is treated like one whose keys the code does not show.
+const MAX_KEYS: usize = 200;
 
 impl Interface {
     pub fn of(config: &Config) -> Self {
@@ -53,10 +56,17 @@ impl Interface {
             }
             "moved" => {
                 if let (Some(from), Some(to)) = (address("from"), address("to")) {
-                    self.moves.entry(from.path()).or_default().push(Move { from_keys: from.keys, to });
+                    self.move_targets.insert(to.path());
+                    self.moves.entry(from.path()).or_default().push(Move { place: declaration.place, from, to });
                 }
             }
-            "removed" => self.removed.extend(address("from").map(|from| (from.path(), declaration.place))),
+            "removed" => {
+                let destroy = block.body.blocks_named("lifecycle").find_map(|it| it.body.attribute("destroy"));
+                let keeps_object = destroy.is_some_and(|it| eval::literal(&it.value) == Some(Value::Bool(false)));
+                if let Some(from) = address("from") {
+                    self.removed.insert(from.path(), Removal { place: declaration.place, from, keeps_object });
+                }
+            }
             _ => {}
         }
     }
@@ -120,26 +130,44 @@ impl<'a> Declaration<'_, 'a> {
     }
 
     fn object(&self) -> Object {
-        let keys = match (self.argument("count"), self.argument("for_each")) {
-            (_, Some(_)) => InstanceKeys::ForEach,
-            (Some(_), None) => InstanceKeys::Count,
-            (None, None) => InstanceKeys::None,
+        let (keys, possible_keys) = match (self.argument("count"), self.argument("for_each")) {
+            (_, Some((_, for_each))) => (InstanceKeys::ForEach, self.written_keys(&for_each.value)),
+            (Some((_, count)), None) => {
+                let indexes = |most: usize| (0..most).map(|index| index.to_string()).collect();
+                (InstanceKeys::Count, self.highest_count(&count.value).map(indexes))
+            }
+            (None, None) => (InstanceKeys::None, None),
         };
         let source = self.code("source").filter(|_| self.block.name == "module");
-        let may_count_several = self.argument("count").is_some_and(|(_, count)| !self.is_at_most_one(&count.value));
         let mut lifecycles = self.parts.iter().flat_map(|(_, part)| part.body.blocks_named("lifecycle"));
         let has_enabled = lifecycles.any(|lifecycle| lifecycle.body.attribute("enabled").is_some());
-        Object { place: self.place.clone(), keys, may_count_several, has_enabled, source }
+        Object { place: self.place.clone(), keys, possible_keys, has_enabled, source }
     }
 
-    /// Whether `count` is 0, 1, or a choice between those.
-    fn is_at_most_one(&self, count: &'a Expr<'a>) -> bool {
-        let is_zero_or_one = |expr: &Expr| matches!(expr.unwrapped().kind, ExpressionKind::Number("0" | "1"));
+    /// The most instances that `count` gives, if it is a number or a choice between two.
+    fn highest_count(&self, count: &'a Expr<'a>) -> Option<usize> {
+        let number = |expr: &Expr| eval::literal(expr.unwrapped())?.parsed::<usize>();
         let count = self.config.resolve(count).unwrap_or(count).unwrapped();
-        match &count.kind {
-            ExpressionKind::Conditional(parts) => parts[1..].iter().all(is_zero_or_one),
-            _ => is_zero_or_one(count),
-        }
+        let highest = match &count.kind {
+            ExpressionKind::Conditional(parts) => number(&parts[1])?.max(number(&parts[2])?),
+            _ => number(count)?,
+        };
+        (highest <= MAX_KEYS).then_some(highest)
+    }
+
+    /// The keys of a `for_each` that is an object, or a set of texts that no input changes.
+    fn written_keys(&self, for_each: &'a Expr<'a>) -> Option<Vec<String>> {
+        let for_each = self.config.resolve(for_each).unwrap_or(for_each).unwrapped();
+        let keys: Vec<String> = match &for_each.kind {
+            ExpressionKind::Object(entries) => {
+                entries.iter().map(|(key, _)| key.as_text().map(str::to_owned)).collect::<Option<_>>()?
+            }
+            _ => match self.config.fixed_value(for_each) {
+                Value::Set(items) => items.iter().map(|item| item.clone().into_text()).collect::<Option<_>>()?,
+                _ => return None,
+            },
+        };
+        (keys.len() <= MAX_KEYS).then_some(keys)
     }
 
     fn call_site(&self) -> CallSite {
@@ -169,7 +197,7 @@ fn aliases(config: &Config) -> Vec<(String, Location)> {
             let list = settings.iter().find(|(key, _)| key.as_text() == Some("configuration_aliases"));
             let Some(ExpressionKind::Tuple(items)) = list.map(|(_, value)| &value.kind) else { continue };
             for item in items {
-                let alias = item.as_text().map(str::to_owned).or_else(|| Some(MoveAddress::read(item)?.object));
+                let alias = item.as_text().map(str::to_owned).or_else(|| Some(MoveAddress::read(item)?.path()));
                 aliases.extend(alias.map(|alias| (alias, file.source.at(item.span.start))));
             }
         }

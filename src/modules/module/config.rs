@@ -133,11 +133,16 @@ impl<'a> Config<'a> {
         })
     }
 
+    /// Whether the module says where its state is kept.
+    pub fn keeps_state(&self) -> bool {
+        let is_store = |block: &Block| matches!(block.name, "backend" | "cloud" | "state_store");
+        self.blocks("terraform").any(|(_, block)| block.body.blocks.iter().any(is_store))
+    }
+
     /// Whether the module keeps state or configures a provider, as only a root module should.
     pub fn is_root(&self) -> bool {
-        let keeps_state = |block: &Block| matches!(block.name, "backend" | "cloud" | "state_store");
         let is_setting = |attribute: &Attribute| !matches!(attribute.name, "alias" | "version");
-        self.blocks("terraform").any(|(_, block)| block.body.blocks.iter().any(keeps_state))
+        self.keeps_state()
             || self
                 .blocks("provider")
                 .any(|(_, block)| !block.body.blocks.is_empty() || block.body.attributes.iter().any(is_setting))

@@ -12,6 +12,8 @@ pub struct Outline {
     pub calls: Vec<Call>,
     /// Whether the module keeps state, configures a provider or is a Terragrunt unit.
     pub looks_like_root: bool,
+    /// Whether the module has a backend or the like, which is a surer sign of a root than a provider is.
+    pub keeps_state: bool,
     /// The `terraform` block, or else the start of the first file. It is `None` if the folder holds no module.
     pub head: Option<Location>,
     /// The module's code and test files, where those that are symlinks lead, and the files that Terragrunt reads for it.
@@ -112,6 +114,7 @@ impl Outline {
         }
         for view in &parsed.views {
             outline.looks_like_root |= view.config.is_root();
+            outline.keeps_state |= view.config.keeps_state();
             for read in reads::all(&view.config, parsed.files, parsed.dir) {
                 match read {
                     Some(path) => outline.reads.push(path),

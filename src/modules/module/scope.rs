@@ -110,8 +110,12 @@ impl<'a> Config<'a> {
 
     /// The text of `expr`, if no input can change it.
     pub fn fixed_text(&self, expr: &'a Expr<'a>) -> Option<String> {
-        let expr = self.resolve(expr).unwrap_or(expr);
-        Evaluator::new(ModuleScope::new(self, Budget::SMALL)).evaluate(expr).into_text()
+        self.fixed_value(self.resolve(expr).unwrap_or(expr)).into_text()
+    }
+
+    /// The value of `expr`, which is unknown as far as an input can change it.
+    pub fn fixed_value(&self, expr: &'a Expr<'a>) -> Value {
+        Evaluator::new(ModuleScope::new(self, Budget::SMALL)).evaluate(expr)
     }
 
     /// The value of `expr` when each variable has its default.

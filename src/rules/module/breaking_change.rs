@@ -100,6 +100,7 @@ fn kind(kind: ChangeKind) -> &'static str {
         ChangeKind::OutputRemoved => "removes an output",
         ChangeKind::OutputRestricted => "restricts an output",
         ChangeKind::ObjectRekeyed | ChangeKind::ObjectDestroyed => "destroys an object",
+        ChangeKind::MoveDropped => "drops a move",
         ChangeKind::EngineFloorRaised | ChangeKind::ProviderFloorRaised => "raises a floor",
         _ => "breaks its callers",
     }

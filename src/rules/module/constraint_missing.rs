@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: RulePage {
         summary: "a module that nothing local calls declares no constraint",
-        why: "Nothing tells its users which versions to run it with.",
+        why: "Nothing tells its users which versions to run it with. An example needs none, since the module that it \
+              shows has its own.",
         fix: "Add the suggested block, which holds the inferred constraint. `tfcheck check --fix` adds it.",
         example: EXAMPLE,
     },
@@ -57,7 +58,7 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     // A unit's constraint may be in its source, or in a file that only Terragrunt's run decides.
     let outline = &facts.node().outline;
     let is_elsewhere = !outline.doubts.is_empty() || outline.has_source();
-    if facts.is_called || is_unread || is_elsewhere || facts.constraints().next().is_some() {
+    if facts.is_called || facts.is_example || is_unread || is_elsewhere || facts.constraints().next().is_some() {
         return Vec::new();
     }
     let (advice, fix) = advice(facts);

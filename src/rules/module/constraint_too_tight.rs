@@ -12,9 +12,9 @@ pub static RULE: Rule = Rule {
     check: Check::Module(check),
     page: RulePage {
         summary: "a reusable module shuts out releases for no visible reason",
-        why: "Every caller inherits the constraint, and cannot upgrade past it or move to OpenTofu. Releases \
-              before the oldest in the matrix, or before 1.0 without one, are not counted, nor are single patches \
-              left out with `!=`.",
+        why: "Every caller inherits the constraint, and cannot upgrade past it or move to OpenTofu. The rule \
+              needs a matrix, or a level of its own under `rules`. Releases before the oldest in the matrix, or before \
+              1.0 without one, are not counted, nor are single patches left out with `!=`.",
         fix: "Widen it as suggested. If it guards against something that code does not show, turn the rule off for \
               the module.",
         example: EXAMPLE,
@@ -49,7 +49,9 @@ terraform {
 };
 
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
-    if facts.is_root || constraint_conflict::is_reported(facts) {
+    // Only a matrix says which releases anyone wants, so without one the team has to ask for the rule by name.
+    let is_asked = !facts.policy.matrix.is_empty() || facts.policy.names(RuleId::ConstraintTooTight);
+    if !is_asked || facts.is_root || constraint_conflict::is_reported(facts) {
         return Vec::new();
     }
     let compatibility = &facts.compatibility;

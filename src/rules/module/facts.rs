@@ -19,6 +19,8 @@ pub struct ModuleFacts<'a> {
     pub id: ModuleId,
     pub path: String,
     pub is_root: bool,
+    /// Whether it only shows how another module is called: it lies in a folder of examples, and has no plan.
+    pub is_example: bool,
     /// Whether a `module` block calls it.
     pub is_called: bool,
     pub role: Role,

@@ -25,10 +25,8 @@ fn an_unchecked_call_gets_no_tick_and_no_promise() {
 fn widening_is_advised_only_where_all_was_seen_and_judged() {
     let guard = "variable \"on\" {}\nvariable \"disks\" {}\noutput \"o\" { value = var.on && var.disks[0].size > 1 }\n";
     for (code, is_advised) in [("", true), (&calls("net", REMOTE), false), (guard, false)] {
-        for args in [&["check"][..], &["check", "--terraform", "1.9"]] {
-            let text = printed(&(requires(">= 1.12") + code), args);
-            assert_eq!(text.to_lowercase().contains("widen"), is_advised, "{text}");
-        }
+        let text = printed(&(requires(">= 1.12") + code), &["check", "--terraform", "1.9"]);
+        assert_eq!(text.to_lowercase().contains("widen"), is_advised, "{text}");
     }
 }
 
