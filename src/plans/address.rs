@@ -88,6 +88,11 @@ impl Address {
         }
     }
 
+    /// Whether this is the address of an action, such as `action.local_command.migrate`.
+    pub fn is_action(&self) -> bool {
+        self.mode_and_type() == (None, "action")
+    }
+
     /// Dots and brackets inside a quoted key do not split it.
     pub fn steps(&self) -> impl Iterator<Item = AddressPart<'_>> {
         let mut rest = self.as_str();

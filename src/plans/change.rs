@@ -63,6 +63,8 @@ pub enum Shape {
     Lines(Vec<ValueChange>),
     /// A string that holds JSON, compared as structure. With a no-op inside, only its white space changes.
     Json(Box<ValueChange>),
+    /// A changed string that holds YAML, compared as structure. If its comments change too, their lines follow.
+    Yaml(Vec<ValueChange>),
     /// A string that holds text in base64. Only JSON plans give this shape.
     Base64(Box<Base64Change>),
     /// A value that turns into another kind, such as a string into a list: a deletion and a creation.
@@ -123,7 +125,7 @@ impl ValueChange {
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         let (entries, items): (&[(Text, Self)], &[Self]) = match &self.shape {
             Shape::Object { entries, .. } => (entries, &[]),
-            Shape::List(items) | Shape::Lines(items) => (&[], items),
+            Shape::List(items) | Shape::Lines(items) | Shape::Yaml(items) => (&[], items),
             Shape::Json(inner) | Shape::Unknown { before: Some(inner) } => (&[], std::slice::from_ref(inner)),
             Shape::Base64(text) => (&[], std::slice::from_ref(&text.decoded)),
             Shape::Retyped(pair) => (&[], pair.as_slice()),
@@ -135,7 +137,7 @@ impl ValueChange {
     pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
         let (entries, items): (&mut [(Text, Self)], &mut [Self]) = match &mut self.shape {
             Shape::Object { entries, .. } => (entries, &mut []),
-            Shape::List(items) | Shape::Lines(items) => (&mut [], items),
+            Shape::List(items) | Shape::Lines(items) | Shape::Yaml(items) => (&mut [], items),
             Shape::Json(inner) | Shape::Unknown { before: Some(inner) } => (&mut [], std::slice::from_mut(inner)),
             Shape::Base64(text) => (&mut [], std::slice::from_mut(&mut text.decoded)),
             Shape::Retyped(pair) => (&mut [], pair.as_mut_slice()),

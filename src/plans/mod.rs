@@ -84,6 +84,9 @@ pub struct Plan {
     /// The actions that the plan would run.
     #[serde(default)]
     pub invocations: Vec<String>,
+    /// The arguments of each of those actions as an object that is created, if the plan's form holds them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invocation_arguments: Vec<ValueChange>,
     #[serde(default)]
     pub diagnostics: Vec<Diagnostic>,
     #[serde(default)]

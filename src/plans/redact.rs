@@ -47,7 +47,14 @@ impl Plan {
     pub(super) fn hide_trees(&mut self) {
         self.hide_digests();
         let attributes = self.resources.iter_mut().chain(&mut self.drift).flat_map(|resource| &mut resource.attributes);
-        for change in attributes.map(|(_, change)| change).chain(self.outputs.values_mut()) {
+        let arguments = self.invocation_arguments.iter_mut().flat_map(|arguments| {
+            // A report may come from anyone, and only an object has names to keep.
+            if !matches!(arguments.shape, Shape::Object { .. }) {
+                arguments.hide(Shape::Hidden);
+            }
+            arguments.children_mut()
+        });
+        for change in attributes.map(|(_, change)| change).chain(self.outputs.values_mut()).chain(arguments) {
             change.hide(match change.shape {
                 Shape::Sensitive => Shape::Sensitive,
                 Shape::Unknown { .. } => Shape::Unknown { before: None },
@@ -73,6 +80,7 @@ impl Plan {
             outputs,
             drift,
             invocations,
+            invocation_arguments,
             diagnostics,
             module_sources,
             fault,
@@ -116,6 +124,7 @@ impl Plan {
             outputs.insert(name, change);
         }
         redact_addresses(invocations, redactor);
+        invocation_arguments.iter_mut().for_each(|arguments| redact_change(arguments, redactor));
         for ModuleSource { name, source, version } in module_sources {
             names.rewrite_all([name].into_iter().chain(version));
             redactor.without_copies().rewrite(source);
@@ -215,6 +224,9 @@ fn hide_for_key(key: &str, change: &mut ValueChange, redactor: &Redactor) {
     let is_secret = |scalar: &Scalar| matches!(scalar, Scalar::String(text) if redactor.hides_entry(key, text));
     let is_hidden = match &change.shape {
         Shape::Lines(lines) => lines.iter().filter_map(ValueChange::as_scalar).any(is_secret),
+        Shape::Yaml(_) => yaml_lines(change).iter().any(|(name, value)| {
+            redactor.hides_entry(key, value) || redactor.hides_entry(key, &format!("{name}: {value}"))
+        }),
         shape => shape.scalars().is_some_and(|(old, new)| old.iter().chain(new).any(is_secret)),
     };
     if is_hidden {
@@ -224,7 +236,43 @@ fn hide_for_key(key: &str, change: &mut ValueChange, redactor: &Redactor) {
     }
 }
 
+/// Each scalar in a tree of YAML with the key above it, as they would stand on a line.
+fn yaml_lines(change: &ValueChange) -> Vec<(&str, &str)> {
+    let (mut lines, mut pending) = (Vec::new(), vec![("", change)]);
+    while let Some((key, change)) = pending.pop() {
+        match &change.shape {
+            Shape::Object { entries, .. } => pending.extend(entries.iter().map(|(key, entry)| (&**key, entry))),
+            Shape::Scalar { before, after } => {
+                for side in before.iter().chain(after) {
+                    if let Scalar::String(text) | Scalar::Number(text) = side {
+                        lines.push((key, &**text));
+                    }
+                }
+            }
+            _ => pending.extend(change.children().map(|child| (key, child))),
+        }
+    }
+    lines
+}
+
+/// Whether a pattern that is written for a line of YAML, such as `licence: \w+`, takes in a key and its value. That is
+/// left to find only in a report that was made without the pattern.
+fn crosses_yaml(change: &ValueChange, redactor: &Redactor) -> bool {
+    let patterns = redactor.patterns_only();
+    let crosses = |key: &str, line: String| {
+        patterns.find(&line).iter().any(|found| found.start <= key.len() && found.end > key.len() + ": ".len())
+    };
+    !patterns.is_idle()
+        && yaml_lines(change)
+            .into_iter()
+            .filter(|(_, value)| *value != PLACEHOLDER)
+            .any(|(key, value)| crosses(key, format!("{key}: {value}")) || crosses(key, format!("{key}: \"{value}\"")))
+}
+
 fn redact_change(change: &mut ValueChange, redactor: &Redactor) {
+    if matches!(change.shape, Shape::Yaml(_)) && crosses_yaml(change, redactor) {
+        return change.hide(Shape::Sensitive);
+    }
     let is_secret = match &mut change.shape {
         Shape::Scalar { before, after } => before.iter_mut().chain(after).any(|side| !redact_scalar(side, redactor)),
         Shape::Object { entries, .. } => {

@@ -10,7 +10,7 @@ use super::diff::{Diff, NamedChange, View};
 use super::signature::hash_entries;
 use crate::basics::prose::{count, printable, shortened};
 use crate::plans::risk::RiskKind;
-use crate::plans::{Action, Novelty, Plan, Resource};
+use crate::plans::{Action, Novelty, Plan, Resource, Text, ValueChange};
 
 const LIST_LINE_BYTES: usize = 100;
 
@@ -63,7 +63,8 @@ pub struct Member<'a> {
 enum ChangedItem<'a> {
     Resource(&'a Resource),
     Outputs(&'a Plan),
-    Invocation(&'a str),
+    /// The address of an action, and its arguments.
+    Invocation(&'a str, &'a [(Text, ValueChange)]),
 }
 
 /// Risky changes come first, then the others by kind, and otherwise the order is that of the plans.
@@ -87,7 +88,10 @@ fn members((stack, plan): (usize, &Plan)) -> impl Iterator<Item = (GroupKind, Me
         let kind = if resource.routine { GroupKind::Routine } else { GroupKind::of(resource.action) };
         (kind, ChangedItem::Resource(resource))
     });
-    let invocations = plan.invocations.iter().map(|address| (GroupKind::Invoke, ChangedItem::Invocation(address)));
+    let invocations = plan.invocations.iter().enumerate().map(|(index, address)| {
+        let arguments = plan.invocation_arguments.get(index).map(ValueChange::entries).unwrap_or_default();
+        (GroupKind::Invoke, ChangedItem::Invocation(address, arguments))
+    });
     let outputs = (!plan.outputs.is_empty()).then_some((GroupKind::Outputs, ChangedItem::Outputs(plan)));
     let drift =
         plan.sorted_drift().notable.into_iter().map(|resource| (GroupKind::Drift, ChangedItem::Resource(resource)));
@@ -151,7 +155,7 @@ impl ChangeGroup<'_> {
         let resource = match first.item {
             ChangedItem::Resource(resource) => resource,
             ChangedItem::Outputs(_) => return "outputs will change".to_owned(),
-            ChangedItem::Invocation(_) => return format!("{label} will be invoked"),
+            ChangedItem::Invocation(..) => return format!("{label} will be invoked"),
         };
         let subject = if self.is_one_address() { label } else { count(self.members.len(), "resource") };
         let predicate = match (self.kind, resource.action) {
@@ -215,11 +219,12 @@ impl ChangeGroup<'_> {
         let view = match self.kind {
             GroupKind::Update => View::Update,
             GroupKind::Replace | GroupKind::Routine => View::Replacement,
-            GroupKind::Outputs => View::Outputs,
+            GroupKind::Outputs | GroupKind::Invoke => View::Outputs,
             GroupKind::Drift => View::Drift,
             _ => View::Whole,
         };
-        Diff::new(limit, self.members.len() == 1).print(first.entries(), view)
+        let type_name = first.resource().map_or("", |resource| &resource.type_name);
+        Diff::new(limit, self.members.len() == 1).print(type_name, first.entries(), view)
     }
 }
 
@@ -239,7 +244,7 @@ impl<'a> Member<'a> {
         match self.item {
             ChangedItem::Resource(resource) => resource.attributes.iter().map(|(name, it)| (&**name, it)).collect(),
             ChangedItem::Outputs(plan) => plan.outputs.iter().map(|(name, it)| (&**name, it)).collect(),
-            ChangedItem::Invocation(_) => Vec::new(),
+            ChangedItem::Invocation(_, arguments) => arguments.iter().map(|(name, it)| (&**name, it)).collect(),
         }
     }
 
@@ -273,7 +278,7 @@ impl<'a> Member<'a> {
                 )
             }
             ChangedItem::Outputs(_) => "outputs".to_owned(),
-            ChangedItem::Invocation(address) => shown(address),
+            ChangedItem::Invocation(address, _) => shown(address),
         }
     }
 
@@ -293,7 +298,7 @@ impl<'a> Member<'a> {
                 (it.action, it.importing, it.create_before_destroy, it.keeps_old_object, &it.reason).hash(&mut hasher);
             }
             ChangedItem::Outputs(_) => {}
-            ChangedItem::Invocation(address) => address.hash(&mut hasher),
+            ChangedItem::Invocation(address, _) => address.hash(&mut hasher),
         }
         hash_entries(self.entries().into_iter(), &mut hasher);
         hasher.finish()

@@ -38,7 +38,7 @@ fn hash_change(change: &ValueChange, hasher: &mut impl Hasher) {
             }
             hasher.write_u8(0);
         }
-        Shape::Lines(_) | Shape::Json(_) | Shape::Base64(_) | Shape::Retyped(_) => {
+        Shape::Lines(_) | Shape::Json(_) | Shape::Yaml(_) | Shape::Base64(_) | Shape::Retyped(_) => {
             hash_entries(change.children().map(|child| ("", child)), hasher);
         }
         Shape::Unknown { .. } | Shape::Sensitive | Shape::Hidden | Shape::Skipped(_) => {}
@@ -68,6 +68,7 @@ fn kinds(change: &ValueChange) -> u64 {
         Shape::Sensitive => [8, 0, 0],
         Shape::Hidden => [9, 0, 0],
         Shape::Skipped(_) => [10, 0, 0],
+        Shape::Yaml(_) => [11, 0, 0],
     };
     let (edit, forces, moved) = (change.edit as u8, change.forces_replacement.into(), change.moved.into());
     u64::from_ne_bytes([edit, forces, moved, shape, first, second, 0, 0])

@@ -55,7 +55,7 @@ pub enum ApplyStatus {
     Applied,
 }
 
-/// What an apply did to one object.
+/// What an apply did to one object, or one run of an action, which is a `no-op` with the address of that action.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AppliedResource {
     pub address: Address,

@@ -14,6 +14,13 @@ const WORDS: [(Verb, &str, &str); 5] = [
     (Verb::Import, "Importing...", "Import complete"),
 ];
 
+/// How a line about an action starts, and the type of its event in a stream.
+const ACTION_WORDS: [(State, &str, &str); 3] = [
+    (State::Running, "Action started: ", "action_start"),
+    (State::Done, "Action complete: ", "action_complete"),
+    (State::Failed, "Action failed: ", "action_errored"),
+];
+
 /// One thing that the engine does to an object. A replacement is a create and a delete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
@@ -24,12 +31,22 @@ pub enum Verb {
     Import,
 }
 
+/// How far an operation got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Running,
+    Done,
+    Failed,
+}
+
 /// What one line says.
 pub enum ProgressLine {
     /// Something happens to the object at an address.
     Object(String, Milestone),
-    /// `Apply complete!` or `Destroy complete!`, with the engine's counts.
-    Ending(Counts),
+    /// The action at an address starts or ends.
+    Invocation(String, State),
+    /// `Apply complete!` or `Destroy complete!`, with the engine's counts and the number of actions that failed.
+    Ending(Counts, u64),
     /// A part of the plan, or of the work before it.
     Plan(MarginLine),
     /// An error or a warning in a stream. In text, these take several lines.
@@ -75,7 +92,8 @@ struct JsonEvent {
 #[serde(default)]
 struct Hook {
     resource: Option<Named>,
-    action: String,
+    /// A verb, or the action that is invoked.
+    action: serde_json::Value,
     output: String,
 }
 
@@ -89,6 +107,8 @@ struct ChangeSummary {
     add: u32,
     change: u32,
     remove: u32,
+    #[serde(default)]
+    action_fail: u32,
     #[serde(default)]
     operation: String,
 }
@@ -107,7 +127,7 @@ impl ProgressLine {
             "Interrupt received." => Some(Self::Interrupt),
             "Apply cancelled." | "Destroy cancelled." | "Apply discarded." => Some(Self::Cancellation),
             line => ending(line)
-                .map(Self::Ending)
+                .or_else(|| invocation(line))
                 .or_else(|| object(line))
                 .or_else(|| MarginLine::parse(line).map(Self::Plan)),
         }
@@ -115,10 +135,13 @@ impl ProgressLine {
 
     fn from_json(line: &str) -> Option<Self> {
         let JsonEvent { kind, message, hook, changes } = serde_json::from_str(line).ok()?;
+        if let Some((state, ..)) = ACTION_WORDS.into_iter().find(|(.., event)| *event == kind) {
+            return Some(Self::Invocation(hook?.action["addr"].as_str()?.to_owned(), state));
+        }
         if let Some(Hook { resource: Some(Named { addr }), action, output }) = hook {
             let verbs =
                 [("create", Verb::Create), ("update", Verb::Update), ("delete", Verb::Delete), ("read", Verb::Read)];
-            let verb = verbs.into_iter().find(|(word, _)| *word == action).map(|(_, verb)| verb);
+            let verb = verbs.into_iter().find(|(word, _)| action == *word).map(|(_, verb)| verb);
             let step = match kind.as_str() {
                 "apply_start" => Milestone::Started(verb?, None),
                 "apply_complete" => Milestone::Done(verb?),
@@ -130,10 +153,13 @@ impl ProgressLine {
             return Some(Self::Object(addr, step));
         }
         match (kind.as_str(), changes) {
-            ("change_summary", Some(ChangeSummary { add, change, remove, operation }))
+            ("change_summary", Some(ChangeSummary { add, change, remove, action_fail, operation }))
                 if operation == "apply" || operation == "destroy" =>
             {
-                Some(Self::Ending(Counts { add: add.into(), change: change.into(), destroy: remove.into() }))
+                Some(Self::Ending(
+                    Counts { add: add.into(), change: change.into(), destroy: remove.into() },
+                    action_fail.into(),
+                ))
             }
             ("version", _) => Some(Self::Plan(MarginLine::Start)),
             ("change_summary" | "planned_change", _) => Some(Self::Plan(MarginLine::Result)),
@@ -144,21 +170,30 @@ impl ProgressLine {
 }
 
 /// An open list, as in `Apply complete! Resources: 1 imported, 2 added, 0 changed, 0 destroyed. Actions: 1 invoked.`
-fn ending(line: &str) -> Option<Counts> {
+fn ending(line: &str) -> Option<ProgressLine> {
     let list =
         line.strip_prefix("Apply complete! Resources: ").or(line.strip_prefix("Destroy complete! Resources: "))?;
-    let (mut counts, mut is_whole) = (Counts::default(), false);
+    let (mut counts, mut failed_actions, mut is_whole) = (Counts::default(), 0, false);
     for item in list.strip_suffix('.')?.split([',', '.']) {
         let (number, verb) = item.rsplit(':').next()?.trim().split_once(' ')?;
         let number = number.parse::<u32>().ok()?.into();
         match verb {
             "added" => counts.add = number,
+            "failed" => failed_actions = number,
             "changed" => counts.change = number,
             "destroyed" => (counts.destroy, is_whole) = (number, true),
             _ => {}
         }
     }
-    is_whole.then_some(counts)
+    is_whole.then_some(ProgressLine::Ending(counts, failed_actions))
+}
+
+/// Reads `Action started: ADDRESS (triggered by …)` and the like.
+fn invocation(line: &str) -> Option<ProgressLine> {
+    let (state, rest) =
+        ACTION_WORDS.into_iter().find_map(|(state, start, _)| Some((state, line.strip_prefix(start)?)))?;
+    let address = parts::split_address(rest).map_or(rest, |(address, _)| address);
+    Address::new(address).is_action().then(|| ProgressLine::Invocation(address.to_owned(), state))
 }
 
 /// Reads `ADDRESS: text`, `ADDRESS (deposed object KEY): text` or `ADDRESS (PROVISIONER): output`.

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::progress::{Counts, Verb};
-use super::run::{self, Operation, Operations, Run, State};
+use super::progress::{Counts, State, Verb};
+use super::run::{self, Operation, Operations, Run};
 use super::{AppliedResource, Apply, ApplyStatus, ResourceResult};
 use crate::basics::finding::Severity;
 use crate::basics::redact::PLACEHOLDER;
@@ -74,6 +74,9 @@ pub fn apply(mut run: Run, given: Option<&[Resource]>) -> Apply {
             settle_stopped(resource, &run, planned.is_some());
         }
     }
+    for (address, states) in &run.invocations {
+        resources.extend(states.iter().map(|state| invocation(address, *state, status)));
+    }
     let mut diagnostics = run.diagnostics;
     for diagnostic in &mut diagnostics {
         keep_suppressed(diagnostic, has_progress.then_some(&run.suppressed));
@@ -85,6 +88,24 @@ pub fn apply(mut run: Run, given: Option<&[Resource]>) -> Apply {
         diagnostics,
         fault: fault.map(str::to_owned),
         ..Apply::default()
+    }
+}
+
+/// An action changes no object, so it is listed as a no-op, and its address tells what it is.
+fn invocation(address: &str, state: State, status: ApplyStatus) -> AppliedResource {
+    let result = match state {
+        State::Failed => ResourceResult::Failed,
+        State::Running if status != ApplyStatus::Applied => ResourceResult::Unfinished,
+        State::Running | State::Done => ResourceResult::Done,
+    };
+    AppliedResource {
+        address: Address::new(address),
+        action: Action::NoOp,
+        result,
+        deposed: None,
+        importing: false,
+        left_destroyed: false,
+        tainted: false,
     }
 }
 

@@ -3,8 +3,9 @@
 use foldhash::HashSet;
 use indexmap::IndexMap;
 
-use super::progress::{Counts, Milestone, ProgressLine, Verb};
+use super::progress::{Counts, Milestone, ProgressLine, State, Verb};
 use crate::basics::finding::Severity;
+use crate::basics::prose::count;
 use crate::plans::log::BREAK;
 use crate::plans::read::parts::{self, MarginLine};
 use crate::plans::{Diagnostic, Resource};
@@ -19,6 +20,8 @@ pub struct Run {
     pub planned: Option<Vec<Resource>>,
     /// By address, in the order in which the log first names them.
     pub objects: IndexMap<String, Operations>,
+    /// How far each run of an action got, by the action's address.
+    pub invocations: IndexMap<String, Vec<State>>,
     pub diagnostics: Vec<Diagnostic>,
     /// How many times the engine said that it was complete, and the sum of its counts.
     pub endings: usize,
@@ -50,14 +53,6 @@ pub struct Operation {
     pub deposed: Option<String>,
 }
 
-/// How far an operation got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    Running,
-    Done,
-    Failed,
-}
-
 struct Reader<'a> {
     is_mixed: bool,
     finished: Vec<Run>,
@@ -68,6 +63,11 @@ struct Reader<'a> {
     output: HashSet<String>,
     /// A provisioner's error without a box has begun. A line of its output can have ended it too early.
     may_be_in_quote: bool,
+    /// An action has failed, and the lines of its message stand at the margin until the engine's own errors begin.
+    is_in_action_message: bool,
+    follows_blank: bool,
+    /// What an action prints stands at the margin too, until an action ends.
+    is_in_action_output: bool,
 }
 
 /// The runs in the lines of one unit. Lines that are mixed from several units give one.
@@ -79,6 +79,9 @@ pub fn read(lines: &[&str], is_mixed: bool) -> Vec<Run> {
         plan_lines: Vec::new(),
         output: HashSet::default(),
         may_be_in_quote: false,
+        is_in_action_message: false,
+        follows_blank: false,
+        is_in_action_output: false,
     };
     let mut rest = lines;
     while !rest.is_empty() && reader.finished.len() <= crate::plans::log::MAX_STACKS {
@@ -94,10 +97,15 @@ impl<'a> Reader<'a> {
         if self.may_be_in_quote && self.may_be_output(lines) {
             return 1;
         }
+        let follows_blank = std::mem::replace(&mut self.follows_blank, lines[0].trim().is_empty());
+        if self.is_from_action(lines, follows_blank) {
+            return 1;
+        }
         let bare = self.bare_message(lines);
         self.may_be_in_quote |= bare.is_some() && is_of_provisioner(lines[0]) && !self.is_mixed;
         if let Some((diagnostic, length)) = bare.or_else(|| parts::boxed(lines)) {
             self.run.report(diagnostic);
+            self.is_in_action_message = false;
             return length;
         }
         if self.run.endings > 0
@@ -112,6 +120,15 @@ impl<'a> Reader<'a> {
         1
     }
 
+    /// Whether the first line only reads like a message of the engine. Its own are set apart, and name their place.
+    fn is_from_action(&mut self, lines: &[&str], follows_blank: bool) -> bool {
+        self.is_in_action_output |=
+            !self.is_mixed && lines[0].starts_with("Action ") && lines[0].trim_end().ends_with("):");
+        let has_place = || lines.iter().take(4).any(|line| line.starts_with("  on ") || line.starts_with("  with "));
+        ["Error: ", "Warning: "].iter().any(|title| lines[0].starts_with(title))
+            && ((self.is_in_action_message && !follows_blank) || (self.is_in_action_output && !has_place()))
+    }
+
     fn take(&mut self, event: ProgressLine, line: &'a str) {
         let is_over = self.run.endings > 0 || self.run.has_error || self.run.is_cancelled;
         let starts_run = match &event {
@@ -119,7 +136,7 @@ impl<'a> Reader<'a> {
             ProgressLine::Plan(MarginLine::Refresh) => is_over,
             ProgressLine::Plan(MarginLine::Start | MarginLine::Result) => is_over || self.run.has_begun,
             // Standard output can reach the log after the error that ended its run.
-            ProgressLine::Object(..) | ProgressLine::Ending(_) => self.run.endings > 0,
+            ProgressLine::Object(..) | ProgressLine::Invocation(..) | ProgressLine::Ending(..) => self.run.endings > 0,
             _ => false,
         };
         if starts_run && !self.is_mixed {
@@ -134,7 +151,19 @@ impl<'a> Reader<'a> {
                 self.output.insert(text);
             }
             ProgressLine::Object(address, step) => run.take(address, step),
-            ProgressLine::Ending(Counts { add, change, destroy }) => {
+            ProgressLine::Invocation(address, state) => {
+                self.is_in_action_message |= state == State::Failed && !line.starts_with('{');
+                self.is_in_action_output &= state == State::Running;
+                run.take_invocation(address, state);
+            }
+            ProgressLine::Ending(Counts { add, change, destroy }, failed_actions) => {
+                self.is_in_action_output = false;
+                // An action that is allowed to fail gives no error, and the engine calls the apply complete.
+                if failed_actions > 0 && !run.has_error {
+                    let summary = format!("{} failed", count(failed_actions as usize, "action"));
+                    let (detail, file, line, addresses) = (None, None, None, Vec::new());
+                    run.report(Diagnostic { severity: Severity::Error, summary, detail, file, line, addresses });
+                }
                 run.endings += 1;
                 run.stated.add += add;
                 run.stated.change += change;
@@ -167,7 +196,9 @@ impl<'a> Reader<'a> {
                 return false;
             }
             if parts::severity(line).is_some() {
-                return !parts::is_detail(lines, *index);
+                // The error of an action quotes that of its command.
+                let is_quoted = lines[0].ends_with(" action") && !lines[index - 1].trim().is_empty();
+                return !is_quoted && !parts::is_detail(lines, *index);
             }
             match ProgressLine::parse(line) {
                 Some(ProgressLine::Plan(MarginLine::Start | MarginLine::Refresh | MarginLine::Result)) => true,
@@ -195,6 +226,7 @@ impl<'a> Reader<'a> {
         let mut plans = parts::planned_resources(&std::mem::take(&mut self.plan_lines));
         run.planned = if self.is_mixed && !plans.is_empty() { Some(plans.concat()) } else { plans.pop() };
         (self.output, self.may_be_in_quote) = (HashSet::default(), false);
+        (self.is_in_action_message, self.is_in_action_output) = (false, false);
         // An `init`, or a plan that finds nothing to do, is no attempt to apply.
         let is_due = run.planned.as_ref().map_or(run.has_refreshed, |planned| !planned.is_empty());
         if is_due || run.has_begun || run.has_error || run.is_cancelled || run.endings > 0 || !run.objects.is_empty() {
@@ -236,6 +268,19 @@ impl Run {
         (self.has_error, self.planned) = (false, None);
         for operations in self.objects.values_mut().flat_map(|object| &mut object.by_verb) {
             operations.retain(|operation| operation.state == State::Done);
+        }
+        self.invocations.values_mut().for_each(|states| states.retain(|state| *state == State::Done));
+    }
+
+    fn take_invocation(&mut self, address: String, state: State) {
+        self.has_begun = true;
+        self.has_error |= state == State::Failed;
+        let states = self.invocations.entry(address).or_default();
+        // Runs that have ended stand before those that go on.
+        let ended = states.partition_point(|it| *it != State::Running);
+        match states.get_mut(ended).filter(|_| state != State::Running) {
+            Some(running) => *running = state,
+            None => states.push(state),
         }
     }
 

@@ -190,13 +190,18 @@ fn likeness(old: &MarkedValue, new: &MarkedValue) -> Option<usize> {
 
 /// Folds unchanged items into `Skipped`, except for scalars within `reach` of a change.
 pub fn keep_context(items: &mut Vec<ValueChange>, reach: usize) {
+    keep_context_and(items, reach, |_| false);
+}
+
+/// The same, and the items whose index `is_kept` stay too.
+pub fn keep_context_and(items: &mut Vec<ValueChange>, reach: usize, is_kept: impl Fn(usize) -> bool) {
     let is_change = |item: &ValueChange| item.edit != Edit::NoOp || item.forces();
     for index in 0..items.len() {
         let near = &items[index.saturating_sub(reach)..items.len().min(index + reach + 1)];
         let item = &items[index];
         let stays = match item.shape {
             Shape::Skipped(_) => true,
-            Shape::Scalar { .. } => near.iter().any(is_change),
+            Shape::Scalar { .. } => is_kept(index) || near.iter().any(is_change),
             _ => is_change(item),
         };
         if !stays {

@@ -59,11 +59,11 @@ fn prune(change: &mut ValueChange) {
         }
         if is_thinned && has_positions {
             keep_context(items, CONTEXT_ITEMS);
-        } else if is_thinned {
+        } else if is_thinned && items.iter().any(|item| item.edit != Edit::NoOp) {
             items.retain(|item| !matches!(item.shape, Shape::Skipped(_)));
         }
     }
-    if !matches!(change.shape, Shape::Json(_) | Shape::Lines(_) | Shape::Base64(_)) {
+    if !matches!(change.shape, Shape::Json(_) | Shape::Yaml(_) | Shape::Lines(_) | Shape::Base64(_)) {
         change.children_mut().for_each(prune);
     }
 }

@@ -17,7 +17,7 @@ const PORTS: [&str; 8] = [
     "FromPort",
 ];
 /// Keys that describe an item which has neither a name nor a port, best first.
-const DESCRIPTIONS: [&str; 14] = [
+const DESCRIPTIONS: [&str; 16] = [
     "device_name",
     "path_pattern",
     "origin_id",
@@ -30,6 +30,8 @@ const DESCRIPTIONS: [&str; 14] = [
     "path",
     "role",
     "variable",
+    "job_name",
+    "alert",
     "description",
     "type",
 ];

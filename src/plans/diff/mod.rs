@@ -8,10 +8,10 @@
 //! |---|---|
 //! | `align.rs` | Which items of two lists, or lines of two texts, stand for each other |
 //! | `identity.rs` | Which entries name an item of a list, and so stay as context |
-//! | `strings.rs`, `encoded.rs` | Whether a string is compared as JSON, as base64 text, by line or whole |
+//! | `strings.rs`, `yaml/`, `encoded.rs` | Whether a string is compared as JSON, as YAML, as base64 text, by line or whole |
 //! | `replace_paths.rs` | Which nodes force a replacement |
 //! | `blank.rs` | Which changes say nothing in any form |
-//! | `drift.rs` | Which drift bears on the plan |
+//! | `drift.rs` | Which drift is none, and which bears on the plan |
 
 mod align;
 mod blank;
@@ -21,6 +21,7 @@ pub mod identity;
 mod replace_paths;
 mod strings;
 mod value;
+mod yaml;
 
 use std::cmp::Ordering;
 
@@ -28,6 +29,7 @@ use foldhash::HashSet;
 
 pub use align::{MAX_PAIRS, hunks, keep_context};
 pub use blank::drop_blanks;
+pub use drift::{only_fills_empties, without_filled_empties};
 pub use replace_paths::Path;
 pub use value::{JsonString, KeyValue, MAX_JSON_DEPTH, MarkedValue};
 
@@ -56,7 +58,7 @@ pub struct TreePosition<'a> {
 /// What a value was read from.
 #[derive(Clone, Copy, Default)]
 struct Origin {
-    /// In JSON that a string holds, null is a value; elsewhere it is the absence of one.
+    /// In JSON or YAML that a string holds, null is a value; elsewhere it is the absence of one.
     in_json: bool,
     /// The value comes from a plan's text. That holds no secrets to search for, so base64 stays encoded.
     is_printed: bool,

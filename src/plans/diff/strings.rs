@@ -1,8 +1,8 @@
-//! Compares two strings: as the JSON or the base64 text that they hold, line by line, or whole.
+//! Compares two strings: as the JSON, the YAML or the base64 text that they hold, line by line, or whole.
 
 use std::borrow::Cow;
 
-use super::{Differ, MAX_ITEMS, MarkedValue, Origin, TreePosition, align, edit_between, encoded, keep_context};
+use super::{Differ, MAX_ITEMS, MarkedValue, Origin, TreePosition, align, edit_between, encoded, yaml};
 use crate::plans::change::{Base64Change, MAX_DEPTH};
 use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
@@ -12,7 +12,10 @@ impl Differ<'_> {
     /// The shape that shows best how the strings differ. A side is `None` where the value comes or goes.
     pub fn strings(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Shape {
         if position.depth < MAX_DEPTH
-            && let Some(shape) = self.json(before, after, position).or_else(|| self.base64(before, after, position))
+            && let Some(shape) = self
+                .json(before, after, position)
+                .or_else(|| self.yaml(before?, after?, position))
+                .or_else(|| self.base64(before, after, position))
         {
             return shape;
         }
@@ -40,6 +43,22 @@ impl Differ<'_> {
         Some(Shape::Json(Box::new(self.change(old.as_ref(), new.as_ref(), inner))))
     }
 
+    /// `None` unless each side holds YAML, and its structure shows the change.
+    fn yaml(&mut self, before: &str, after: &str, position: TreePosition) -> Option<Shape> {
+        let yaml::YamlSides { values: [old, new], comments } = yaml::sides(before, after, self.redactor)?;
+        let inner = TreePosition { origin: Origin { in_json: true, ..position.origin }, ..position.inside() };
+        let mut parts = vec![self.change(Some(&old), Some(&new), inner)];
+        if let Some([old, new]) = comments.filter(|_| inner.depth < MAX_DEPTH) {
+            let mut lines = self
+                .lines(Some(old.as_str()).filter(|it| !it.is_empty()), Some(new.as_str()).filter(|it| !it.is_empty()));
+            if let Shape::Lines(lines) = &mut lines {
+                lines.retain(|line| line.edit != Edit::NoOp);
+            }
+            parts.push(ValueChange::new(Edit::Update, lines));
+        }
+        Some(Shape::Yaml(parts))
+    }
+
     /// `None` unless a side holds text in base64.
     fn base64(&mut self, before: Option<&str>, after: Option<&str>, position: TreePosition) -> Option<Shape> {
         if position.origin.is_printed {
@@ -63,7 +82,7 @@ impl Differ<'_> {
         })))
     }
 
-    /// The lines that differ, with a few around them. Lines are compared as they are, and shown redacted.
+    /// The lines that differ, with a few around them and those that they are indented under. Lines are compared as they are, and shown redacted.
     pub fn lines(&mut self, before: Option<&str>, after: Option<&str>) -> Shape {
         let is_too_long = |text: &str| text.len() > MAX_ITEMS && text.matches('\n').nth(MAX_ITEMS).is_some();
         if before.into_iter().chain(after).any(is_too_long) {
@@ -95,9 +114,30 @@ impl Differ<'_> {
             let text = if shows_returns { text } else { text.trim_end_matches('\r') };
             lines.push(ValueChange::scalar(edit, Scalar::String(self.text(text))));
         }
-        keep_context(&mut lines, CONTEXT_LINES);
+        let headings = headings(&lines);
+        align::keep_context_and(&mut lines, CONTEXT_LINES, |index| headings.contains(&index));
         Shape::Lines(lines)
     }
+}
+
+/// The indexes of the lines that a changed line is indented under. They say where in a document it stands.
+fn headings(lines: &[ValueChange]) -> foldhash::HashSet<usize> {
+    let mut headings = foldhash::HashSet::default();
+    // From the last line up, this is the indent of the deepest line that still lacks its heading.
+    let mut below = 0;
+    for (index, line) in lines.iter().enumerate().rev() {
+        let Some(Scalar::String(text)) = line.as_scalar() else { continue };
+        let content = text.trim_start();
+        // YAML lets the items of a list stand as far left as its key.
+        let indent = text.len() - content.len() + usize::from(content.starts_with("- "));
+        if line.edit != Edit::NoOp {
+            below = below.max(indent);
+        } else if indent < below && !content.is_empty() && !content.starts_with('#') {
+            headings.insert(index);
+            below = indent;
+        }
+    }
+    headings
 }
 
 fn split_lines(text: Option<&str>, keeps_ending: bool) -> Vec<&str> {

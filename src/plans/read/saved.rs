@@ -87,6 +87,10 @@ fn read_plan(message: &[u8], builder: &mut PlanBuilder) -> Option<()> {
         (entries <= 2 * MAX_RESOURCES).then_some(())
     })?;
     let plan = &mut builder.plan;
+    // The engine plans `-invoke` in the refresh-only mode.
+    if !plan.invocations.is_empty() {
+        plan.partial.retain(|partial| *partial != Partial::RefreshOnly);
+    }
     // A move is listed as drift too, but only a refresh-only plan shows it there.
     let shows_moves = plan.partial.contains(&Partial::RefreshOnly);
     plan.drift.retain(|resource| builder::is_listed(resource) && (shows_moves || resource.action != Action::NoOp));

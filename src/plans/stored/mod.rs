@@ -27,6 +27,7 @@ enum Kind {
     List,
     Lines,
     Json,
+    Yaml,
     Base64,
     Retyped,
     Skipped,
@@ -90,6 +91,7 @@ impl Serialize for Node<'_> {
             Shape::List(_) => (Kind::List, 0),
             Shape::Lines(_) => (Kind::Lines, 0),
             Shape::Json(_) => (Kind::Json, 0),
+            Shape::Yaml(_) => (Kind::Yaml, 0),
             Shape::Base64(_) => (Kind::Base64, 0),
             Shape::Retyped(_) => (Kind::Retyped, 0),
             Shape::Skipped(count) => (Kind::Skipped, count),
@@ -197,6 +199,7 @@ impl From<Stored> for ValueChange {
             (None, Kind::Lines) if changes_are_lines(&items) => Shape::Lines(changes(items).collect()),
             (None, Kind::Lines) => Shape::Hidden,
             (None, Kind::Json) => changes(items).next().map_or(Shape::Hidden, |inner| Shape::Json(Box::new(inner))),
+            (None, Kind::Yaml) => Shape::Yaml(changes(items).collect()),
             (None, Kind::Base64) => match changes(items).next() {
                 Some(decoded) => Shape::Base64(Box::new(Base64Change { before, after, decoded })),
                 None => Shape::Hidden,

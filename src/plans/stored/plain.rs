@@ -71,9 +71,21 @@ impl Serialize for PlainValue<'_> {
             }
             // A string inside a string doubles its escapes, so JSON at any depth stays structure.
             (Shape::Json(inner), _) => Self(inner, side).serialize(serializer),
+            // YAML stays a string, written as JSON, which is YAML too. Only the innermost does, for the same reason.
+            (Shape::Yaml(parts), _) => {
+                let data = parts.first().map(|data| Self(data, side));
+                if parts.iter().any(holds_yaml) {
+                    return data.serialize(serializer);
+                }
+                serializer.serialize_str(&serde_json::to_string(&data).map_err(S::Error::custom)?)
+            }
             (Shape::Retyped(pair), _) => Self(&pair[usize::from(side == Side::After)], side).serialize(serializer),
         }
     }
+}
+
+fn holds_yaml(change: &ValueChange) -> bool {
+    matches!(change.shape, Shape::Yaml(_)) || change.children().any(holds_yaml)
 }
 
 impl Serialize for Scalar {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::literal::{cut, escaped, is_long, literal};
-use crate::basics::prose::count;
+use crate::basics::prose::{count, printable};
 use crate::plans::diff::{MAX_PAIRS, hunks};
 use crate::plans::{Edit, Scalar, ValueChange};
 
@@ -16,6 +16,14 @@ const MAX_PARTS: usize = 12;
 /// Longer strings are not compared word by word, and all between their first and last difference is one part.
 const MAX_COMPARED_BYTES: usize = 1 << 20;
 
+/// Two strings up to this long can be compared at a glance, unless only the case of their letters differs.
+const GLANCE_BYTES: usize = 72;
+const GLANCE_BYTES_FOR_CASE: usize = 24;
+/// Carets point at no more places than this.
+const MAX_POINTED: usize = 4;
+/// An excerpt starts and ends at one of these where it can.
+const BREAKS: [char; 2] = [' ', '/'];
+
 /// A stretch of the old string and the stretch of the new one that takes its place.
 type Part = [Range<usize>; 2];
 
@@ -24,6 +32,68 @@ pub struct Partnered<'a> {
     old: &'a str,
     new: &'a str,
     edit: Edit,
+}
+
+/// Two strings that look alike, to be printed one under the other, each in quotes.
+pub struct Pointed {
+    pub old: String,
+    pub new: String,
+    /// The line under the new string.
+    pub carets: String,
+}
+
+impl Pointed {
+    /// `None` unless the two are strings whose difference is easily missed.
+    pub fn of(before: &Scalar, after: &Scalar) -> Option<Self> {
+        let (Scalar::String(old), Scalar::String(new)) = (before, after) else { return None };
+        let is_case = old.eq_ignore_ascii_case(new);
+        let glance = if is_case { GLANCE_BYTES_FOR_CASE } else { GLANCE_BYTES };
+        if old == new || old.len().max(new.len()) <= glance || is_long(old) || is_long(new) {
+            return None;
+        }
+        let differences = differences(old, new);
+        let differing: usize = differences.iter().map(|[old, new]| old.len().max(new.len())).sum();
+        if !is_case && (differences.len() > MAX_POINTED || differing > new.len() / 4) {
+            return None;
+        }
+        let parts = if new.len() > GLANCE_BYTES && differences.len() <= MAX_PARTS {
+            differing_parts(old, new)
+        } else {
+            vec![[0..old.len(), 0..new.len()]]
+        };
+        let note = if is_case { " only the case of letters differs" } else { "" };
+        Some(Self {
+            old: escaped(&side(old, &parts, 0)),
+            new: escaped(&side(new, &parts, 1)),
+            carets: carets(new, &parts, &differences) + note,
+        })
+    }
+
+    /// The same for an item of a list that goes, and the next one, which comes.
+    pub fn of_items(gone: &ValueChange, added: &ValueChange) -> Option<Self> {
+        let is_exchange = (gone.edit, added.edit) == (Edit::Delete, Edit::Create) && !gone.forces() && !added.forces();
+        Self::of(gone.as_scalar().filter(|_| is_exchange)?, added.as_scalar()?)
+    }
+}
+
+/// A caret under each character of the quoted excerpt that is new, or that follows one which is gone.
+fn carets(new: &str, parts: &[Part], differences: &[Part]) -> String {
+    let differs = |at: usize| differences.iter().any(|[_, range]| range.contains(&at) || range.start == at);
+    let (mut line, mut end) = (" ".to_owned(), 0);
+    for [_, range] in parts {
+        if range.start > end {
+            line.push(' ');
+        }
+        for (offset, character) in new[range.clone()].char_indices() {
+            let width = textwrap::core::display_width(&printable(&escaped(&character.to_string()))) - "\"\"".len();
+            line += &if differs(range.start + offset) { "^" } else { " " }.repeat(width);
+        }
+        end = range.end;
+    }
+    if differs(new.len()) {
+        line.push('^');
+    }
+    line.trim_end().to_owned()
 }
 
 /// `old -> new`. Of long strings it shows the parts that differ.
@@ -87,22 +157,23 @@ fn differing_parts(old: &str, new: &str) -> Vec<Part> {
     parts
 }
 
-/// How many of the last bytes of `unchanged` to show before a difference. It starts at a blank where it can.
+/// How many of the last bytes of `unchanged` to show before a difference. It starts at a break where it can.
 fn lead_length(unchanged: &str) -> usize {
     if unchanged.len() <= CONTEXT_BYTES {
         return unchanged.len();
     }
     let near = &unchanged[unchanged.ceil_char_boundary(unchanged.len() - CONTEXT_BYTES)..];
-    near.len() - near.find(' ').filter(|blank| *blank < near.len() * 3 / 4).unwrap_or(0)
+    near.len() - near.find(BREAKS).filter(|at| *at < near.len() * 3 / 4).unwrap_or(0)
 }
 
-/// How many of the first bytes of `unchanged` to show after a difference. It ends with a blank where it can.
+/// How many of the first bytes of `unchanged` to show after a difference. It ends with a break where it can.
 fn trail_length(unchanged: &str) -> usize {
     if unchanged.len() <= CONTEXT_BYTES {
         return unchanged.len();
     }
     let near = &unchanged[..unchanged.floor_char_boundary(CONTEXT_BYTES / 2)];
-    near.rfind(' ').map_or(near.len(), |blank| blank + 1)
+    let further = || unchanged[..unchanged.floor_char_boundary(CONTEXT_BYTES)].find(BREAKS);
+    near.rfind(BREAKS).or_else(further).map_or(near.len(), |at| at + 1)
 }
 
 /// The stretches that differ, in order, without what both sides of each start and end with.

@@ -1,9 +1,10 @@
 //! A change tree as the lines of a diff. Markers come from the tree, never from the text of a value.
 //!
 //! The promise of this folder is that every change in a tree is either printed or counted. [`Diff`] walks the tree.
-//! `quiet.rs` first takes out what says nothing, `path.rs` shortens nested containers to paths, and `literal.rs` and
-//! `excerpt.rs` write the values.
+//! `quiet.rs` and `copies.rs` first take out what says nothing or repeats, `path.rs` shortens nested containers to
+//! paths, and `literal.rs` and `excerpt.rs` write the values.
 
+mod copies;
 mod excerpt;
 mod literal;
 mod path;
@@ -22,6 +23,7 @@ const MAX_NAME_WIDTH: usize = 32;
 const UNFOLDED_UNKNOWNS: usize = 2;
 const MAX_INDENT: usize = 30;
 const HIDDEN_CHANGE: &str = "  # the hidden part changes";
+const ARROW: &str = "-> ";
 const FORCES: &str = "  # forces replacement";
 
 /// An attribute, an output or an entry of an object, with its name.
@@ -46,7 +48,7 @@ pub enum View {
     Update,
     /// A change outside Terraform.
     Drift,
-    /// Outputs, where every unknown value gets its own line.
+    /// Outputs and the arguments of an action, where every unknown value gets its own line.
     Outputs,
 }
 
@@ -84,14 +86,14 @@ impl Diff {
         Self { lines: Vec::new(), left_out: 0, limit, with_context }
     }
 
-    /// Prints what forces a replacement first.
-    pub fn print(mut self, entries: Vec<NamedChange>, view: View) -> Self {
-        let quiet = quiet::ShownAttributes::of(entries, view);
+    /// Prints what forces a replacement first. `type_name` is empty unless the entries are a resource's.
+    pub fn print(mut self, type_name: &str, entries: Vec<NamedChange>, view: View) -> Self {
+        let quiet = quiet::ShownAttributes::of(type_name, entries, view);
         let mut entries: Vec<NamedChange> = quiet.entries.iter().map(|(name, change)| (*name, &**change)).collect();
         entries.sort_by_key(|(_, change)| !change.forces());
         let unknown: Vec<NamedChange> =
             entries.extract_if(.., |(_, change)| view != View::Outputs && is_unknown(change)).collect();
-        self.rows(path::rows(entries), 0, &quiet.trimmed_copies);
+        self.rows(path::rows(entries, false), 0, &quiet.trimmed_copies);
 
         let mut counted = Vec::new();
         if !unknown.is_empty() {
@@ -102,6 +104,10 @@ impl Diff {
         if quiet.unset_defaults > 0 {
             counted.push(format!("{} unset", count(quiet.unset_defaults, "empty default")));
         }
+        if quiet.zeros > 0 {
+            counted.push(count(quiet.zeros, "false, zero or empty value"));
+        }
+        counted.extend(quiet.dropped_copies.iter().map(|it| format!("{} repeats {}", it.copy, it.original)));
         if !counted.is_empty() {
             self.push(Edit::NoOp, 0, || format!("# {}", counted.join(", ")));
         }
@@ -127,7 +133,7 @@ impl Diff {
         let width = widths.filter(|width| *width <= MAX_NAME_WIDTH).max().unwrap_or(0);
         for row in rows {
             let label = format!("{:width$} = ", row.path);
-            let note = match trimmed_copies.iter().find(|trimmed| trimmed.copy == row.path) {
+            let note = match trimmed_copies.iter().find(|it| row.path.split(['.', '[']).next() == Some(it.copy)) {
                 Some(trimmed) => format!("  # besides {}", trimmed.original),
                 None if row.moved => path::MOVED.to_owned(),
                 None => String::new(),
@@ -147,6 +153,9 @@ impl Diff {
         let edit = change.edit;
         match &change.shape {
             Shape::Scalar { before: Some(before), after: Some(after) } if edit == Edit::Update => {
+                if let Some(pointed) = excerpt::Pointed::of(before, after) {
+                    return self.pointed_update(&pointed, frame);
+                }
                 let note = if before == after { format!("{HIDDEN_CHANGE}{}", frame.note) } else { note.clone() };
                 self.push_framed(edit, Frame { note: &note, ..frame }, || excerpt::update(before, after));
             }
@@ -172,14 +181,40 @@ impl Diff {
                 self.push_framed(edit, frame, || "<<EOT … EOT  # only whitespace changes".into());
             }
             Shape::Json(inner) => self.call("jsonencode", inner, frame),
+            Shape::Yaml(parts) => {
+                for (index, part) in parts.iter().enumerate() {
+                    if index == 0 {
+                        self.call("yamlencode", part, frame);
+                    } else {
+                        self.value(part, Frame { note: "  # the comments in that YAML", ..frame });
+                    }
+                }
+            }
             Shape::Base64(text) => self.call("base64encode", &text.decoded, frame),
+            Shape::Object { .. } if is_unknown(change) => {
+                self.push_framed(edit, frame, || "(known after apply)".into())
+            }
             Shape::Object { .. } => self.object(change, frame, true),
+            Shape::List(items) if edit != Edit::Update && is_lone_block(items) => {
+                let (label, end) = (format!("{}[", frame.label), format!("]{}", frame.end));
+                self.value(&items[0], Frame { label: &label, end: &end, ..frame });
+            }
             Shape::List(items) => match literal::on_one_line(change) {
                 Some(list) => self.push_framed(edit, frame, || list),
                 None => self.enclose(edit, frame, ("[", "]"), |diff, depth| diff.items(items, depth)),
             },
             Shape::Lines(lines) => self.enclose(edit, frame, ("<<EOT", "EOT"), |diff, depth| diff.text(lines, depth)),
         }
+    }
+
+    /// The new value under the old one, and carets under what differs.
+    fn pointed_update(&mut self, pointed: &excerpt::Pointed, frame: Frame) {
+        let width = textwrap::core::display_width(&printable(frame.label)).max(ARROW.len());
+        self.push(Edit::Update, frame.depth, || {
+            format!("{:>1$}{2}{3}", frame.label, ARROW.len(), pointed.old, frame.note)
+        });
+        self.push(Edit::Update, frame.depth, || format!("{ARROW:>width$}{}{}", pointed.new, frame.end));
+        self.push(Edit::NoOp, frame.depth, || format!("{:width$}{}", "", pointed.carets));
     }
 
     /// A string, written as the call that would make it from `argument`.
@@ -209,7 +244,7 @@ impl Diff {
             entries.retain(|(_, entry)| !is_unknown(entry));
         }
         self.enclose(change.edit, frame, ("{", "}"), |diff, depth| {
-            diff.rows(path::rows(entries), depth, &[]);
+            diff.rows(path::rows(entries, true), depth, &[]);
             if unknown > UNFOLDED_UNKNOWNS {
                 diff.push(Edit::NoOp, depth, || format!("# {} known after apply", count(unknown, "attribute")));
             }
@@ -220,9 +255,17 @@ impl Diff {
         // An item without a name is known by its position, which the unchanged items before it give.
         let shows_unchanged = self.with_context || position(items).is_some();
         let partners = excerpt::partners(items);
-        for (index, item) in items.iter().enumerate() {
+        let mut indexed = items.iter().enumerate();
+        while let Some((index, item)) = indexed.next() {
             let note = if path::has_moved(item) { path::MOVED } else { "" };
             let frame = Frame { depth, label: "", end: ",", note };
+            if let Some(pointed) = items.get(index + 1).and_then(|next| excerpt::Pointed::of_items(item, next)) {
+                self.push(Edit::Delete, depth, || format!("{},", pointed.old));
+                self.push(Edit::Create, depth, || format!("{},", pointed.new));
+                self.push(Edit::NoOp, depth, || pointed.carets);
+                indexed.next();
+                continue;
+            }
             match partners.get(&index) {
                 Some(partner) if !item.forces_replacement => {
                     self.push_framed(item.edit, frame, || literal::escaped(&partner.excerpt()));
@@ -249,7 +292,25 @@ impl Diff {
     }
 }
 
-/// An unknown value that forces a replacement is never folded.
+/// Most lists of blocks have just one, which then shares its lines with the brackets.
+fn is_lone_block(items: &[ValueChange]) -> bool {
+    matches!(items, [only] if matches!(only.shape, Shape::Object { .. }) && !only.forces_replacement)
+}
+
+/// A new object with many unknown values and no other counts as one. What forces a replacement is never folded.
 fn is_unknown(change: &ValueChange) -> bool {
-    matches!(change.shape, Shape::Unknown { .. }) && !change.forces()
+    let is_unknown = match change.shape {
+        Shape::Unknown { .. } => true,
+        _ => change.edit == Edit::Create && unknown_leaves(change).is_some_and(|leaves| leaves > UNFOLDED_UNKNOWNS),
+    };
+    is_unknown && !change.forces()
+}
+
+/// `None` unless the value is unknown, or is an object of such values.
+fn unknown_leaves(change: &ValueChange) -> Option<usize> {
+    match &change.shape {
+        Shape::Unknown { .. } => Some(1),
+        Shape::Object { entries, .. } if !entries.is_empty() => change.children().map(unknown_leaves).sum(),
+        _ => None,
+    }
 }

@@ -23,16 +23,25 @@ pub struct PathedValue<'a> {
 }
 
 /// One row for each entry, or several where an entry is a list in which several named items change.
-pub fn rows(entries: Vec<NamedChange<'_>>) -> Vec<PathedValue<'_>> {
+///
+/// The entries are `is_nested` unless they are the attributes of a resource or the outputs.
+pub fn rows(entries: Vec<NamedChange<'_>>, is_nested: bool) -> Vec<PathedValue<'_>> {
     let mut rows = Vec::with_capacity(entries.len());
     for (name, change) in entries {
-        descend(PathedValue { path: key(name).into_owned(), change, is_named: false, moved: false }, &mut rows);
+        descend(
+            PathedValue { path: key(name).into_owned(), change, is_named: false, moved: false },
+            is_nested,
+            &mut rows,
+        );
     }
     rows
 }
 
-fn descend<'a>(row: PathedValue<'a>, rows: &mut Vec<PathedValue<'a>>) {
-    if !leads_on(row.change) {
+fn descend<'a>(row: PathedValue<'a>, is_nested: bool, rows: &mut Vec<PathedValue<'a>>) {
+    // Inside a value that comes or goes, an object with one entry is a step too.
+    let is_step =
+        is_nested && row.change.edit != Edit::NoOp && row.change.entries().len() == 1 && !row.change.forces_replacement;
+    if !leads_on(row.change) && !is_step {
         return rows.push(row);
     }
     if let Shape::List(items) = &row.change.shape
@@ -40,17 +49,25 @@ fn descend<'a>(row: PathedValue<'a>, rows: &mut Vec<PathedValue<'a>>) {
     {
         for (step, change) in steps {
             let moved = row.moved || has_moved(change);
-            descend(PathedValue { path: format!("{}{step}", row.path), change, is_named: true, moved }, rows);
+            descend(
+                PathedValue { path: format!("{}{step}", row.path), change, is_named: true, moved },
+                is_nested,
+                rows,
+            );
         }
         return;
     }
     let mut entries = row.change.entries().iter().filter(|(_, entry)| !(row.is_named && is_identity(entry)));
     match (entries.next(), entries.next()) {
-        // A map with one changed scalar keeps its braces, so that a key which comes or goes reads as one.
+        // Near the top, a map with one changed scalar keeps its braces. So does any to which a key comes or from
+        // which one goes, so that this reads as a key.
         (Some((name, change)), None)
-            if row.is_named || matches!(change.shape, Shape::Object { .. } | Shape::List(_)) =>
+            if row.is_named
+                || matches!(change.shape, Shape::Object { .. } | Shape::List(_))
+                || (change.edit == row.change.edit && (is_nested || row.path.matches('.').count() > 1)) =>
         {
-            descend(PathedValue { path: format!("{}.{}", row.path, key(name)), change, is_named: false, ..row }, rows);
+            let path = format!("{}.{}", row.path, key(name));
+            descend(PathedValue { path, change, is_named: false, ..row }, is_nested, rows);
         }
         _ => rows.push(row),
     }

@@ -2,43 +2,43 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashSet;
-
+use super::copies::{self, Remainder};
 use super::{NamedChange, View};
-use crate::plans::{Edit, Scalar, Shape, Text, ValueChange};
+use crate::plans::diff::without_filled_empties;
+use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
-/// Attributes that a provider fills from another one and from its own defaults: each copy with its original.
-const COPIES: [(&str, &str); 4] = [
-    ("tags_all", "tags"),
-    ("effective_labels", "labels"),
-    ("terraform_labels", "labels"),
-    ("effective_annotations", "annotations"),
-];
+/// Up to so many values that are false, zero or empty are listed for an object that goes.
+const LISTED_ZEROS: usize = 8;
+/// The arguments of a Helm release for which false or zero is a choice. For all others it is the default.
+const HELM_CHOICES: [&str; 3] = ["wait", "render_subchart_notes", "timeout"];
 
 /// The top-level entries of a change that are worth a line.
 #[derive(Default)]
 pub struct ShownAttributes<'a> {
     pub entries: Vec<(&'a str, Cow<'a, ValueChange>)>,
-    pub trimmed_copies: Vec<TrimmedCopy>,
+    /// The copies that are shown without what their originals show.
+    pub trimmed_copies: Vec<TrimmedCopy<'a>>,
+    /// The copies that are left out, though they also hold the server's defaults.
+    pub dropped_copies: Vec<TrimmedCopy<'a>>,
     /// How many values that were empty, zero or false are left unset by a replacement.
     pub unset_defaults: usize,
+    /// How many such values are left out of an object that comes or goes.
+    pub zeros: usize,
 }
 
-/// A copy that is shown without the entries that its original shows.
-pub struct TrimmedCopy {
-    pub copy: &'static str,
+/// An attribute that repeats another.
+pub struct TrimmedCopy<'a> {
+    pub copy: &'a str,
     pub original: &'static str,
 }
 
 impl<'a> ShownAttributes<'a> {
-    pub fn of(entries: Vec<NamedChange<'a>>, view: View) -> Self {
+    pub fn of(type_name: &str, entries: Vec<NamedChange<'a>>, view: View) -> Self {
         let mut attributes = Self::default();
-        let has_more_than_swaps = entries.iter().any(|(_, change)| !change.swaps_null_and_empty());
         for &(name, change) in &entries {
             let shown = match view {
                 View::Outputs => Some(Cow::Borrowed(change)),
-                View::Drift if has_more_than_swaps && change.swaps_null_and_empty() => None,
-                _ => attributes.without_repeats(name, change, &entries),
+                _ => attributes.without_repeats(type_name, (name, change), &entries),
             };
             let shown = match shown {
                 Some(change) if view == View::Replacement => attributes.without_defaults(change),
@@ -46,29 +46,62 @@ impl<'a> ShownAttributes<'a> {
             };
             attributes.entries.extend(shown.map(|change| (name, change)));
         }
+        match view {
+            View::Drift => attributes.drop_filled_empties(),
+            View::Whole => attributes.drop_zeros(type_name),
+            View::Replacement | View::Update | View::Outputs => {}
+        }
         attributes
     }
 
-    /// `None` if the attribute is a copy that only repeats its original.
+    /// `None` if the attribute is a copy that has nothing of its own to show.
     fn without_repeats(
         &mut self,
-        name: &str,
-        change: &'a ValueChange,
+        type_name: &str,
+        (copy, change): NamedChange<'a>,
         all: &[NamedChange],
     ) -> Option<Cow<'a, ValueChange>> {
-        let whole = Some(Cow::Borrowed(change));
-        let Some(&(copy, original)) = COPIES.iter().find(|(copy, _)| *copy == name) else { return whole };
-        let Some((_, shown)) = all.iter().find(|(name, _)| *name == original) else { return whole };
-        let repeated: HashSet<&(Text, ValueChange)> = shown.entries().iter().collect();
-        let own: Vec<_> = change.entries().iter().filter(|entry| !repeated.contains(entry)).cloned().collect();
-        if own.len() == change.entries().len() || change.forces() {
-            return whole;
+        match copies::remainder(type_name, (copy, change), all) {
+            None => Some(copies::without_nested(type_name, change)),
+            Some(Remainder::Nothing) => None,
+            Some(Remainder::Defaults(original)) => {
+                self.dropped_copies.push(TrimmedCopy { copy, original });
+                None
+            }
+            Some(Remainder::Besides(original, own)) => {
+                self.trimmed_copies.push(TrimmedCopy { copy, original });
+                Some(Cow::Owned(own))
+            }
         }
-        if own.is_empty() {
-            return None;
+    }
+
+    /// Drift that has nothing else keeps them, so that there is something to show.
+    fn drop_filled_empties(&mut self) {
+        let real = self.entries.iter().filter_map(|(name, it)| Some((*name, Cow::Owned(without_filled_empties(it)?))));
+        let real: Vec<_> = real.collect();
+        if !real.is_empty() {
+            self.entries = real;
         }
-        self.trimmed_copies.push(TrimmedCopy { copy, original });
-        Some(Cow::Owned(ValueChange::new(change.edit, Shape::Object { entries: own, unchanged: 0 })))
+    }
+
+    /// In a new object `false` can be the very thing to review, so there only Helm's many switches are counted.
+    fn drop_zeros(&mut self, type_name: &str) {
+        let mut zeros = 0;
+        let mut left = self.entries.clone();
+        left.retain_mut(|(name, change)| {
+            let is_helm_default = type_name == "helm_release" && !HELM_CHOICES.contains(name) && is_zero(change);
+            if is_helm_default || is_unset_default(change, false) {
+                zeros += 1;
+                return false;
+            }
+            if change.edit == Edit::Delete && matches!(change.shape, Shape::List(_)) {
+                zeros += drop_zeros_of_blocks(change.to_mut());
+            }
+            true
+        });
+        if zeros > LISTED_ZEROS {
+            (self.entries, self.zeros) = (left, zeros);
+        }
     }
 
     /// `None` if all that happens to the attribute is that defaults go.
@@ -91,10 +124,26 @@ impl<'a> ShownAttributes<'a> {
     }
 }
 
-/// In JSON that a string holds, `false` and `0` were written by someone, and so are no defaults.
+/// In JSON or YAML that a string holds, `false` and `0` were written by someone, and so are no defaults.
 fn is_unset_default(change: &ValueChange, in_json: bool) -> bool {
-    let is_zero = !in_json && change.as_scalar().is_some_and(Scalar::is_zero);
-    change.edit == Edit::Delete && !change.forces() && (is_zero || change.swaps_null_and_empty())
+    change.edit == Edit::Delete && !change.forces() && ((!in_json && is_zero(change)) || change.swaps_null_and_empty())
+}
+
+fn is_zero(change: &ValueChange) -> bool {
+    change.as_scalar().is_some_and(Scalar::is_zero)
+}
+
+/// Drops the defaults from a list of blocks that go, and returns their number.
+fn drop_zeros_of_blocks(blocks: &mut ValueChange) -> usize {
+    let Shape::List(items) = &mut blocks.shape else { return 0 };
+    let mut dropped = 0;
+    for item in items {
+        if let Shape::Object { entries, .. } = &mut item.shape {
+            dropped += entries.extract_if(.., |(_, entry)| is_unset_default(entry, false)).count();
+        }
+        dropped += item.children_mut().map(drop_zeros_of_blocks).sum::<usize>();
+    }
+    dropped
 }
 
 /// Drops unset defaults from the objects in lists, which blocks are, and returns their number. In a map, an empty
@@ -103,7 +152,7 @@ fn prune(change: &mut ValueChange, in_json: bool) -> usize {
     if change.edit != Edit::Update {
         return 0;
     }
-    let in_json = in_json || matches!(change.shape, Shape::Json(_));
+    let in_json = in_json || matches!(change.shape, Shape::Json(_) | Shape::Yaml(_));
     let mut dropped = 0;
     if let Shape::List(items) = &mut change.shape {
         for item in items.iter_mut().filter(|item| item.edit == Edit::Update) {

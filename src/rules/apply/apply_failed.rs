@@ -2,7 +2,7 @@
 
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::prose::{self, code, count, shortened};
-use crate::plans::apply::{Apply, ApplyStatus};
+use crate::plans::apply::{Apply, ApplyStatus, ResourceResult};
 use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
@@ -73,6 +73,12 @@ fn check(apply: &Apply) -> Vec<Finding> {
     if !destroyed.is_empty() {
         let verb = if destroyed.len() == 1 { "was" } else { "were" };
         message += &format!(" {} {verb} destroyed and not made again.", prose::list(&destroyed, 3));
+    }
+    let failed_actions =
+        apply.resources.iter().filter(|it| it.result == ResourceResult::Failed && it.address.is_action());
+    let failed_actions: Vec<String> = failed_actions.map(|action| code(&action.address)).collect();
+    if !failed_actions.is_empty() {
+        message += &format!(" {} failed.", prose::list(&failed_actions, 3));
     }
     let (file, line) = first.map_or((None, None), |error| (error.file.clone(), error.line));
     vec![Finding { file, line, ..Finding::new(RuleId::ApplyFailed, message) }]

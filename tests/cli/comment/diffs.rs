@@ -28,7 +28,10 @@ fn the_same_edit_to_different_elements_is_not_merged() {
     let under = |address: &str, key: &str| {
         update(address, json!({"v": format!("{key}:\n  on: true\n")}), json!({"v": format!("{key}:\n  on: false\n")}))
     };
-    assert_has(&printed([under("x.a", "debug"), under("x.b", "auth")]), &["debug:", "auth:"]);
+    assert_has(
+        &printed([under("x.a", "debug"), under("x.b", "auth")]),
+        &["debug.on = true -> false", "auth.on = true -> false"],
+    );
 }
 
 #[test]

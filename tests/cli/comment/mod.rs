@@ -3,7 +3,9 @@
 mod diffs;
 mod leaves;
 mod once;
+mod providers;
 mod renames;
+mod yaml;
 
 use std::path::Path;
 
@@ -100,7 +102,7 @@ fn a_replacement_that_keeps_the_old_object_is_no_delete_in_the_table() {
 
 #[test]
 fn a_yaml_dash_in_a_string_is_no_deletion() {
-    let script = |last: &str| json!({"user_data": format!("packages:\n- curl\n- {last}\n")});
+    let script = |last: &str| json!({"user_data": format!("Packages to install:\n- curl\n- {last}\n")});
     let body = comment(Repo::new().write("plan.json", plan([update("x.a", script("jq"), script("yq"))])), "plan.json");
     let marked: Vec<&str> = body.lines().filter(|line| line.starts_with(['-', '+'])).collect();
     assert_eq!(marked, ["-     - jq", "+     - yq"]);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::document::{JsonDocument, Raw, ResourceChange, Sides};
+use super::document::{Invocation, JsonDocument, Raw, ResourceChange, Sides};
 use crate::plans::diff::{self, Differ, MarkedValue, Path, TreePosition};
 use crate::plans::read::whole::{Hashing, WholeValues, copies};
 use crate::plans::read::{builder, reason};
@@ -129,6 +129,21 @@ pub fn output(sides: &Sides, differ: &mut Differ) -> Option<ValueChange> {
     })
 }
 
+impl<'a> Invocation<'a> {
+    /// The action's arguments, with their marks.
+    pub fn values(&self) -> Option<MarkedValue<'a>> {
+        let (after, after_unknown, after_sensitive) = (self.config_values, self.config_unknown, self.config_sensitive);
+        Some(Sides { after, after_unknown, after_sensitive, ..Sides::default() }.values("")?.1)
+    }
+}
+
+/// The arguments of an action, as an object that is created.
+pub fn arguments(action: &Invocation, differ: &mut Differ) -> ValueChange {
+    let mut entries = differ.attributes(&MarkedValue::Null, &action.values().unwrap_or_default(), &[]);
+    diff::drop_blanks(&mut entries, Action::Create);
+    ValueChange::new(Edit::Create, Shape::Object { entries, unchanged: 0 })
+}
+
 /// The digests of the outputs and actions that `plan` lists.
 pub fn hash_rest(document: &JsonDocument, plan: &Plan, hashing: Hashing) -> HashedPlan {
     let unread = || MarkedValue::Sensitive(Box::default());
@@ -142,10 +157,7 @@ pub fn hash_rest(document: &JsonDocument, plan: &Plan, hashing: Hashing) -> Hash
         WholeValues { before: MarkedValue::object(before), after: MarkedValue::object(after), is_printed: false };
     let mut invocations = Vec::new();
     for action in &document.action_invocations {
-        let (after, after_unknown, after_sensitive) =
-            (action.config_values, action.config_unknown, action.config_sensitive);
-        let values = Sides { after, after_unknown, after_sensitive, ..Sides::default() }.values("");
-        invocations.push((action.address.as_str(), values.map_or_else(unread, |(_, arguments)| arguments)));
+        invocations.push((action.address.as_str(), action.values().unwrap_or_else(unread)));
     }
     hashing.rest_of_plan(&outputs, plan.outputs.keys(), &invocations)
 }

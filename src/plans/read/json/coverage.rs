@@ -17,12 +17,10 @@ pub fn partial(document: &JsonDocument) -> Option<Partial> {
     match document.complete {
         _ if document.is_deferred => Some(Partial::Deferred),
         Some(false) => Some(Partial::Targeted),
+        // Only `-invoke` runs an action where no resource changes.
+        _ if entries == 0 && !document.action_invocations.is_empty() => None,
         Some(true) if entries == 0 && managed > 0 => Some(Partial::RefreshOnly),
-        _ if entries == 0
-            && document.output_changes.is_empty()
-            && document.action_invocations.is_empty()
-            && document.applyable == Some(true) =>
-        {
+        _ if entries == 0 && document.output_changes.is_empty() && document.applyable == Some(true) => {
             Some(Partial::RefreshOnly)
         }
         None if entries == 0 && managed > 0 && !document.resource_drift.is_empty() => Some(Partial::RefreshOnly),

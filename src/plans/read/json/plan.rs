@@ -9,7 +9,7 @@ use super::references::PlanCode;
 use super::{change, secrets};
 use crate::basics::module_source::ModuleSource;
 use crate::basics::redact::Redactor;
-use crate::plans::diff::Differ;
+use crate::plans::diff::{self, Differ};
 use crate::plans::read::builder::PlanBuilder;
 use crate::plans::read::conditions::FailedCondition;
 use crate::plans::read::fault::Fault;
@@ -50,6 +50,10 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
         }
     }
     builder.plan.invocations = document.action_invocations.iter().map(|action| action.address.clone()).collect();
+    let mut differ = Differ::new(&redactor);
+    builder.plan.invocation_arguments =
+        document.action_invocations.iter().map(|it| change::arguments(it, &mut differ)).collect();
+    builder.secrets = secrets::of_actions(document, detector);
     let hashing = whole::Hashing { filters, redactor: &redactor };
     builder.plan.digests = Some(change::hash_rest(document, &builder.plan, hashing));
     add_sources(&document.configuration.root_module, "", &mut builder);
@@ -105,10 +109,7 @@ fn relevant_drift(mut drift: Vec<Resource>, document: &JsonDocument, is_refresh_
         let block = resource.address.steps().last().and_then(|step| address.strip_suffix(step.key));
         let is_covered = is_coarse && (!paths.is_empty() || block.is_some_and(|block| references.contains_key(block)));
         resource.relevant = is_covered || paths.iter().any(|path| leads_to_change(path, &resource.attributes));
-        shows_all
-            || resource.relevant
-            || resource.attributes.is_empty()
-            || !resource.attributes.iter().all(|(_, change)| swaps_empties(change))
+        shows_all || resource.relevant || !diff::only_fills_empties(resource)
     });
     drift
 }
@@ -121,12 +122,6 @@ fn leads_to_change(path: &[serde_json::Value], entries: &[(Text, ValueChange)]) 
         Shape::Object { entries, .. } if change.edit == Edit::Update => leads_to_change(rest, entries),
         _ => change.edit != Edit::NoOp,
     }
-}
-
-fn swaps_empties(change: &ValueChange) -> bool {
-    change.edit != Edit::Update
-        && matches!(change.shape, Shape::Object { .. } | Shape::List(_))
-        && change.children().next().is_none()
 }
 
 /// A failed condition outside a `check` block is what stopped the plan.

@@ -36,6 +36,15 @@ pub fn gather(document: &JsonDocument, detector: Detector) -> Option<Secrets> {
     Some(secrets.merged(json.finder.secrets))
 }
 
+/// The secrets among the arguments of actions. They are kept apart, since a record's digests are made without them.
+pub fn of_actions(document: &JsonDocument, detector: Detector) -> Secrets {
+    let mut finder = SecretFinder::new(detector);
+    for action in &document.action_invocations {
+        finder.object(&action.values().unwrap_or_default());
+    }
+    finder.secrets
+}
+
 /// Parses the parts of a document that may hold a secret, and shows them to the finder.
 struct JsonFinder<'a> {
     finder: SecretFinder<'a>,

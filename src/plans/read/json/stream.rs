@@ -10,6 +10,7 @@ use crate::basics::version::Engine;
 use crate::plans::read::builder::{self, PlanBuilder, Stated};
 use crate::plans::read::fault::Fault;
 use crate::plans::read::reason;
+use crate::plans::read::text::diagnostic::action_of;
 use crate::plans::{Action, Address, Diagnostic, Edit, Partial, Resource, Shape, ValueChange};
 
 /// One line of the stream, with the fields of every type of event that matters to a plan.
@@ -98,6 +99,12 @@ struct Position {
 #[derive(Deserialize)]
 struct Snippet {
     context: Option<String>,
+    #[serde(default)]
+    code: String,
+    #[serde(default)]
+    highlight_start_offset: usize,
+    #[serde(default)]
+    highlight_end_offset: usize,
 }
 
 /// One run of the engine, or several whose events are interleaved and so cannot be told apart.
@@ -123,13 +130,17 @@ impl StreamLine {
         let reported = reported.or_else(|| is_error.then(Reported::default))?;
         let is_warning = !is_error && reported.severity.as_deref() == Some("warning");
         let (file, start) = reported.range.map_or((None, None), |range| (range.filename, range.start));
+        let action = reported.snippet.as_ref().and_then(|snippet| {
+            let source = snippet.code.get(snippet.highlight_start_offset..snippet.highlight_end_offset)?;
+            action_of(reported.summary.as_deref()?, snippet.context.as_deref(), source)
+        });
         let diagnostic = Diagnostic {
             severity: if is_warning { Severity::Warning } else { Severity::Error },
             summary: reported.summary.unwrap_or_else(|| self.message.trim_start_matches("Error: ").to_owned()),
             detail: reported.detail.filter(|detail| !detail.is_empty()),
             file,
             line: start.and_then(|start| start.line),
-            addresses: reported.address.into_iter().collect(),
+            addresses: reported.address.or(action).into_iter().collect(),
         };
         Some((diagnostic, reported.snippet.and_then(|snippet| snippet.context)))
     }

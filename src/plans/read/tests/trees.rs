@@ -16,6 +16,7 @@ fn sketch(change: &ValueChange) -> String {
         Shape::List(_) => format!("[{}]", children()),
         Shape::Lines(_) => format!("lines({})", children()),
         Shape::Json(_) => format!("json({})", children()),
+        Shape::Yaml(_) => format!("yaml({})", children()),
         Shape::Base64(_) => format!("base64({})", children()),
         Shape::Retyped(_) => format!("retyped({})", children()),
         Shape::Unknown { .. } => format!("unknown({})", children()),

@@ -3,7 +3,7 @@
 use super::pair;
 use crate::plans::change::MAX_DEPTH;
 use crate::plans::diff::{self, CONTEXT_ITEMS, identity};
-use crate::plans::{Attributes, Edit, Resource, Scalar, Shape, ValueChange};
+use crate::plans::{Action, Attributes, Edit, Scalar, Shape, ValueChange};
 
 #[derive(Clone, Copy, Default)]
 struct TreePosition {
@@ -12,9 +12,9 @@ struct TreePosition {
     in_list: bool,
 }
 
-pub fn attributes(mut attributes: Attributes, resource: &Resource) -> Attributes {
+pub fn attributes(mut attributes: Attributes, action: Action) -> Attributes {
     entries(&mut attributes, Edit::Update, TreePosition::default());
-    diff::drop_blanks(&mut attributes, resource.action);
+    diff::drop_blanks(&mut attributes, action);
     attributes
 }
 
@@ -65,7 +65,7 @@ fn tree(change: &mut ValueChange, place: TreePosition) {
             items.iter_mut().for_each(|item| tree(item, TreePosition { in_list: true, ..below }));
         }
         Shape::Json(inner) => tree(inner, TreePosition { in_json: true, ..below }),
-        Shape::Lines(_) => {}
+        Shape::Lines(_) | Shape::Yaml(_) => {}
         _ => change.children_mut().for_each(|child| tree(child, below)),
     }
 }

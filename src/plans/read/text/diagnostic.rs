@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::marker::{Marker, starts_json};
-pub use super::message::is_snippet;
 use super::message::{Message, WRAP, is_older_error, location, title};
+pub use super::message::{action_of, is_snippet};
 use crate::basics::finding::Severity;
 use crate::plans::Diagnostic;
 use crate::plans::log::BREAK;

@@ -62,6 +62,11 @@ impl Message {
                 detail.push(line.trim_end());
             }
         }
+        if addresses.is_empty()
+            && let Some((at, (.., block))) = place
+        {
+            addresses.extend(action_of(summary, block, lines.get(at + 1).copied().unwrap_or_default()));
+        }
         let place = place.map(|(_, place)| place);
         let diagnostic = Diagnostic {
             severity,
@@ -73,6 +78,17 @@ impl Message {
         };
         Some(Self { diagnostic, block: place.and_then(|(.., block)| block).map(str::to_owned) })
     }
+}
+
+/// The action that a message is about, as its module names it. The engine gives no address for one, only the `block`
+/// of the action or the `source` of its trigger. `None` where that names several.
+pub fn action_of(summary: &str, block: Option<&str>, source: &str) -> Option<String> {
+    if let Some(labels) = block.and_then(|block| block.strip_prefix("action ")) {
+        return Some(format!("action.{}", labels.replace('"', "").replace(' ', ".")));
+    }
+    let words = source.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c));
+    let mut actions = words.filter(|word| word.starts_with("action.") && word.matches('.').count() == 2);
+    actions.next().filter(|_| summary.ends_with(" action") && actions.next().is_none()).map(str::to_owned)
 }
 
 /// The file, line and block of `  on main.tf line 7, in check "health":`.

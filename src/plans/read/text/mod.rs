@@ -226,7 +226,7 @@ impl<'a> Reader<'a> {
         let comment = header::comment(line);
         if let Some((address, phrase)) = comment.or(line.strip_prefix("    # ")).map(header::split_address)
             && (phrase.is_empty() || phrase.starts_with("will be invoked"))
-            && Address::new(address).mode_and_type().1 == "action"
+            && Address::new(address).is_action()
         {
             self.action_address = Some(address);
             return Some(1);

@@ -10,7 +10,7 @@ use crate::plans::read::builder::{self, PlanBuilder, Stated};
 use crate::plans::read::fault::Fault;
 use crate::plans::read::filters::{Filters, Form};
 use crate::plans::read::whole::{self, WholeValues};
-use crate::plans::{Action, Edit, HashedPlan, Plan, Resource};
+use crate::plans::{Action, Edit, HashedPlan, Plan, Resource, Shape, ValueChange};
 
 const MAX_HEADING_LINES: usize = 8;
 
@@ -68,6 +68,13 @@ impl Printed<'_> {
         let hashing = whole::Hashing { filters, redactor };
         builder.plan.digests = Some(hash_rest(&builder.plan, self.output_lines, &self.action_lines, hashing));
         builder.plan.drift = parse(self.drift, filters, redactor);
+        let mut differ = Differ::new(redactor);
+        builder.plan.invocation_arguments =
+            self.action_lines.iter().map(|lines| arguments(lines, &mut differ)).collect();
+        // A record's digests are made without the secrets of actions.
+        let of_actions =
+            secrets::gather(self.action_lines.par_iter().map(|lines| BodyLines::Nested(lines)), redactor.detector());
+        builder.secrets = std::mem::take(&mut builder.secrets).merged(of_actions);
         for resource in &mut builder.plan.drift {
             resource.relevant = self.is_drift_relevant;
         }
@@ -86,6 +93,19 @@ impl Printed<'_> {
         }
         builder
     }
+}
+
+/// What the block `config` of an action holds, as an object that is created.
+fn arguments<'a>(lines: &'a [&'a str], differ: &mut Differ) -> ValueChange {
+    let body = body::parse(lines, Edit::Create).contents;
+    let printed = body.items.iter().find_map(|item| match &item.term {
+        body::Term::Object(config) if item.key == "config" && !config.is_sensitive => {
+            Some(tree::attributes(config, Edit::Create, differ))
+        }
+        _ => None,
+    });
+    let entries = condense::attributes(printed.unwrap_or_default(), Action::Create);
+    ValueChange::new(Edit::Create, Shape::Object { entries, unchanged: 0 })
 }
 
 fn hash_rest<'a>(
@@ -129,7 +149,7 @@ fn with_attributes<'a>(
         }
     };
     if let Some(printed) = printed {
-        resource.attributes = condense::attributes(printed, &resource);
+        resource.attributes = condense::attributes(printed, resource.action);
     }
     (resource, values)
 }

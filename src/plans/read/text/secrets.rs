@@ -34,21 +34,31 @@ pub fn gather<'a>(bodies: impl ParallelIterator<Item = BodyLines<'a>>, detector:
 /// In a plan that changes a secret, takes out each old value whose new one is unknown. It may be a copy of the old
 /// secret, which the engine prints in the clear once the mark no longer reaches it.
 pub fn hide_former_values(plan: &mut Plan) {
-    let is_withheld = |change: &ValueChange| change.holds_secret() || change.shape == Shape::Unknown { before: None };
+    let is_withheld = |change: &ValueChange| holds_mark(change) || change.shape == Shape::Unknown { before: None };
     let may_copy_secret = plan.resources.iter().any(|resource| {
         let has = |wanted: &str| resource.attributes.iter().find(|(name, _)| name == wanted);
         // The engine leaves out an unchanged input, and so any mark on it.
         let has_unseen_input = resource.type_name == "terraform_data"
             && has("input").is_none()
             && has("output").is_some_and(|(_, output)| output.edit == Edit::Update && is_withheld(output));
-        (resource.action != Action::Create && resource.holds_secret()) || has_unseen_input
+        (resource.action != Action::Create && resource.attributes.iter().any(|(_, it)| holds_mark(it)))
+            || has_unseen_input
     });
-    if may_copy_secret || plan.outputs.values().any(ValueChange::holds_secret) {
+    if may_copy_secret || plan.outputs.values().any(holds_mark) {
         for (name, change) in plan.resources.iter_mut().flat_map(|resource| &mut resource.attributes) {
             hide_former(name, change);
         }
         plan.outputs.iter_mut().for_each(|(name, change)| hide_former(name, change));
         plan.digests_mut().for_each(|digests| digests.hide_overwritten());
+    }
+}
+
+/// The engine marks a string as a whole, so what is sensitive inside YAML has only been detected.
+fn holds_mark(change: &ValueChange) -> bool {
+    match change.shape {
+        Shape::Sensitive => true,
+        Shape::Yaml(_) => false,
+        _ => change.children().any(holds_mark),
     }
 }
 

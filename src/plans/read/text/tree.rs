@@ -91,13 +91,40 @@ impl Builder<'_, '_> {
             Term::Object(inside) => {
                 Shape::Object { entries: self.entries(inside, edit, depth + 1), unchanged: inside.unchanged as usize }
             }
-            Term::List(inside) => Shape::List(inside.items.iter().map(|item| self.change(item, depth + 1)).collect()),
+            Term::List(inside) => Shape::List(self.items(&inside.items, depth + 1)),
             Term::Json(inside) => inside.items.last().map_or(Shape::Hidden, |argument| {
                 let mut inner = self.change(argument, depth + 1);
                 *forces |= std::mem::take(&mut inner.forces_replacement);
                 Shape::Json(Box::new(inner))
             }),
         }
+    }
+
+    /// Some releases print a changed text in a list as one that goes and one that comes. This joins the two again.
+    fn items(&mut self, items: &[BodyItem], depth: usize) -> Vec<ValueChange> {
+        let mut changes = Vec::with_capacity(items.len());
+        for run in items.chunk_by(|a, b| [a, b].iter().all(|item| matches!(item.edit, Edit::Create | Edit::Delete))) {
+            let (gone, added): (Vec<&BodyItem>, Vec<&BodyItem>) =
+                run.iter().partition(|item| item.edit == Edit::Delete);
+            let is_text = |item: &BodyItem| matches!(item.term, Term::Heredoc(_)) && item.new_term.is_none();
+            if gone.len() != added.len() || !run.iter().all(is_text) || depth >= MAX_DEPTH {
+                changes.extend(run.iter().map(|item| self.change(item, depth)));
+                continue;
+            }
+            for (old, new) in gone.into_iter().zip(added) {
+                let (Term::Heredoc([before, _]), Term::Heredoc([_, after])) = (&old.term, &new.term) else { continue };
+                let joined = ValueChange::new(Edit::Update, self.strings(before, after, Edit::Update, depth));
+                if before == after {
+                    changes.extend([self.change(old, depth), self.change(new, depth)]);
+                } else {
+                    changes.push(ValueChange {
+                        forces_replacement: old.forces_replacement || new.forces_replacement,
+                        ..joined
+                    });
+                }
+            }
+        }
+        changes
     }
 
     fn strings(&mut self, before: &str, after: &str, edit: Edit, depth: usize) -> Shape {
