@@ -310,6 +310,21 @@ impl Plan {
         if self.status == Status::Changes && only_repeats_checks { Status::NoChanges } else { self.status }
     }
 
+    /// Whether the stack is as its code says: the plan has no changes, or only routine replacements, with the reads and
+    /// the unknown outputs that follow from them.
+    pub fn is_settled(&self) -> bool {
+        let is_routine = |it: &Resource| it.routine && it.risks.is_empty() && !it.needs_review;
+        let only_routine = || {
+            self.resources.iter().any(is_routine)
+                && self.resources.iter().all(|it| is_routine(it) || it.action == Action::Read)
+                && self.outputs.values().all(|it| it.edit == Edit::Update && matches!(it.shape, Shape::Unknown { .. }))
+                && self.invocations.is_empty()
+                && self.stale_reads.is_empty()
+                && self.sorted_drift().notable.is_empty()
+        };
+        self.effective_status() == Status::NoChanges || (self.status == Status::Changes && only_routine())
+    }
+
     pub fn totals(&self) -> Totals {
         self.resources.iter().sum()
     }

@@ -1,11 +1,12 @@
-//! The one issue that a scheduled job keeps open while a plan has changes or fails.
+//! The one issue that a scheduled job keeps open while a plan has changes or fails. A `routine` replacement is no
+//! such change: it can be in every plan, and the issue would never close.
 
 use super::comment::{Comment, News};
 use super::forge::Post;
-use super::job::Job;
-use super::outcome::PlanOutcome;
+use super::job::{Job, drift_digest};
 use super::state::ReviewState;
 use super::stow::Parts;
+use crate::plans::Plan;
 
 /// What a run has to do about its issue.
 pub enum IssueAction {
@@ -28,8 +29,12 @@ pub enum IssueAction {
 /// `open` holds the open issues that tfcheck wrote, oldest first.
 pub fn next_step(job: &Job, open: Vec<Post>, news: &News) -> IssueAction {
     // A run that checked no plan has not shown that all is clean.
-    let Some(outcome) = PlanOutcome::of(news.plans) else { return IssueAction::Nothing };
+    if news.plans.is_some_and(<[Plan]>::is_empty) {
+        return IssueAction::Nothing;
+    }
+    let is_settled = news.plans.is_some_and(|all| all.iter().all(Plan::is_settled));
     let mut mark = job.mark(news.plans);
+    mark.changes = news.plans.map(drift_digest);
     (mark.commit, mark.run, mark.attempt, mark.branch) = (None, None, None, job.run.branch.clone());
     // Two callers of one reusable workflow have one default name, and the clean one must not close the other's issue.
     let is_own = |issue: &Comment| {
@@ -49,11 +54,11 @@ pub fn next_step(job: &Job, open: Vec<Post>, news: &News) -> IssueAction {
     let mut state = ReviewState::default();
     (state.writer, state.arguments) = (Some(mark.clone()), job.arguments);
     let body = || news.body(&job.name, &state.stored().map(|(line, _)| line).unwrap_or_default());
-    match (own, outcome) {
-        (None, PlanOutcome::NoChanges) => IssueAction::Nothing,
-        (None, _) => IssueAction::Open { body: body() },
-        (Some(issue), PlanOutcome::NoChanges) => IssueAction::Close { issue: issue.post, body: body() },
-        (Some(issue), _) => IssueAction::Update {
+    match (own, is_settled) {
+        (None, true) => IssueAction::Nothing,
+        (None, false) => IssueAction::Open { body: body() },
+        (Some(issue), true) => IssueAction::Close { issue: issue.post, body: body() },
+        (Some(issue), false) => IssueAction::Update {
             is_news: issue.state.writer.as_ref().is_none_or(|other| other.changes != mark.changes),
             body: Some(body()).filter(|body| !issue.is_up_to_date(&state, body)),
             issue: issue.post,

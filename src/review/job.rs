@@ -9,7 +9,7 @@ use super::record::Record;
 use super::state::WriterMark;
 use crate::basics::digest::{Digest, LongDigest};
 use crate::basics::finding::Severity;
-use crate::plans::{Plan, Status};
+use crate::plans::{Plan, Resource, Status};
 
 /// What a job is, and what it wants published.
 #[derive(Clone, Debug)]
@@ -168,12 +168,22 @@ fn stacks_digest(plans: &[Plan]) -> Digest {
 
 /// This is equal for two runs that would change the same things in the same way, or that fail in the same way.
 fn changes_digest(plans: &[Plan]) -> Digest {
+    digest_of_changes(plans.iter().filter(|plan| !has_no_changes(plan)), |_| true)
+}
+
+/// The same without the routine replacements, which can differ every night.
+pub fn drift_digest(plans: &[Plan]) -> Digest {
+    digest_of_changes(plans.iter().filter(|plan| !plan.is_settled()), |resource| !resource.routine)
+}
+
+fn digest_of_changes<'a>(plans: impl Iterator<Item = &'a Plan>, counts: fn(&&Resource) -> bool) -> Digest {
     let mut parts = Vec::new();
-    for plan in plans.iter().filter(|plan| !has_no_changes(plan)) {
+    for plan in plans {
         let stack = plan.unmasked_name().as_bytes();
         parts.push(Digest::of([stack, &[u8::from(plan.status == Status::Changes)]]));
         // A refresh-only plan has drift and nothing else.
-        for resource in if plan.resources.is_empty() { &plan.drift } else { &plan.resources } {
+        let has_own = plan.resources.iter().any(|resource| counts(&resource));
+        for resource in if has_own { &plan.resources } else { &plan.drift }.iter().filter(counts) {
             let (address, verb) = (resource.address.as_str().as_bytes(), resource.action.stored_word().as_bytes());
             let (fingerprint, id) = (Digest::bytes_of(&resource.fingerprint), Digest::bytes_of(&resource.id_digest));
             parts.push(Digest::of([stack, address, verb, fingerprint, id]));

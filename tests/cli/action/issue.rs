@@ -80,3 +80,23 @@ fn a_clean_run_on_another_branch_or_with_other_arguments_leaves_the_issue_open()
     job.input("arguments", "-var-file=prod.tfvars -parallelism=4").nightly(&[]);
     assert_eq!(job.issues().0, ["closed"]);
 }
+
+#[test]
+fn a_routine_replacement_opens_no_issue_and_is_no_news() {
+    let mut job = Job::new(&[]);
+    job.repo.write(".tfcheck.yml", "routine: [app.stamp]");
+    for (night, (changes, states, notifications)) in [
+        (&["delete,create app.stamp to=1"][..], &[][..], 0),
+        (&["delete,create app.stamp to=2", "update app.x to=1"], &["open"], 0),
+        (&["delete,create app.stamp to=3", "update app.x to=1"], &["open"], 0),
+        (&["delete,create app.stamp to=4"], &["closed"], 0),
+        (&["delete,create app.other"], &["closed", "open"], 0),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        job.set("GITHUB_RUN_ID", &night.to_string()).nightly(changes).exits(0);
+        let (found, sent) = job.issues();
+        assert!(found == states && sent == notifications, "night {night}: {found:?} {sent}");
+    }
+}
