@@ -76,7 +76,7 @@ pub fn run(
                 StackResult::unplanned(&name, cause)
             };
             let tally = result.apply.tally().map(|tally| format!(", {tally}")).unwrap_or_default();
-            progress.finish(&name, &format!("{}{tally}", result.apply.status.words()));
+            progress.finish(&name, &format!("{}{tally}", result.apply.outcome()));
             result
         })
     });

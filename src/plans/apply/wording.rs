@@ -2,7 +2,11 @@
 
 use super::{AppliedResource, Apply, ApplyStatus, ResourceResult};
 use crate::basics::finding::Verdict;
+use crate::basics::prose::count;
 use crate::plans::Action;
+
+/// An apply can still change outputs, so this speaks of resources.
+const NO_CHANGE: &str = "no resource changed";
 
 /// The icon and the words of the heading: `applied`, `apply failed in 1 of 3 stacks`.
 pub fn headline(applies: &[Apply], verdict: Verdict) -> (&'static str, String) {
@@ -18,9 +22,13 @@ fn result(applies: &[Apply]) -> String {
     let number = |status| applies.iter().filter(|apply| apply.status == status).count();
     let (failed, incomplete, stacks) = (number(ApplyStatus::Failed), number(ApplyStatus::Incomplete), applies.len());
     let left = number(ApplyStatus::NotApplied);
+    let idle = applies.iter().filter(|apply| apply.is_idle()).count();
     let words = match (failed, incomplete, stacks) {
         (0, 0, 1) if left > 0 => return "not applied".to_owned(),
         (0, 0, _) if left > 0 => return format!("{left} of {stacks} stacks not applied"),
+        (0, 0, 1) if idle > 0 => NO_CHANGE.to_owned(),
+        (0, 0, _) if idle == stacks => format!("{NO_CHANGE} in {stacks} stacks"),
+        (0, 0, _) if idle > 0 => format!("applied in {}; {NO_CHANGE} in {idle}", count(stacks - idle, "stack")),
         (0, 0, 1) => "applied".to_owned(),
         (0, 0, _) => format!("applied in {stacks} stacks"),
         (0, _, 1) => "apply incomplete".to_owned(),
@@ -44,11 +52,11 @@ pub fn tally<'a>(resources: impl IntoIterator<Item = &'a AppliedResource>) -> St
     }
     let parts: Vec<String> =
         counts.into_iter().filter(|(_, number)| *number > 0).map(|(word, number)| format!("{number} {word}")).collect();
-    if parts.is_empty() { "no resource changed".to_owned() } else { parts.join(", ") }
+    if parts.is_empty() { NO_CHANGE.to_owned() } else { parts.join(", ") }
 }
 
 impl ApplyStatus {
-    pub fn words(self) -> &'static str {
+    fn words(self) -> &'static str {
         match self {
             Self::Applied => "applied",
             Self::Failed => "failed",
@@ -70,9 +78,19 @@ impl ResourceResult {
 }
 
 impl Apply {
-    /// What the log shows of the objects, if it shows the apply at all.
+    /// Whether the apply ended well and did nothing to any object but read it.
+    pub fn is_idle(&self) -> bool {
+        self.status == ApplyStatus::Applied && self.resources.iter().all(|resource| resource.action == Action::Read)
+    }
+
+    /// How the apply ended: `applied`, `failed`, `no resource changed`.
+    pub fn outcome(&self) -> &'static str {
+        if self.is_idle() { NO_CHANGE } else { self.status.words() }
+    }
+
+    /// What the log shows of the objects, if it shows any.
     pub fn tally(&self) -> Option<String> {
-        (self.status == ApplyStatus::Applied || !self.resources.is_empty()).then(|| tally(&self.resources))
+        (!self.resources.is_empty()).then(|| tally(&self.resources))
     }
 
     /// Why the apply is incomplete or did not start, as a clause and a sentence, without the last full stop.

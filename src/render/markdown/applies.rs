@@ -85,7 +85,7 @@ fn write_table(applies: &[&Apply], writer: &mut Writer) {
                     0 => String::new(),
                     number => number.to_string(),
                 });
-                let status = format!("{icon} {}", apply.status.words());
+                let status = format!("{icon} {}", apply.outcome());
                 writer.line(&inline::row([code(&apply.name), status].into_iter().chain(counts)));
             }
         }
@@ -99,6 +99,8 @@ fn write_stack(apply: &Apply, rank: usize, first_rank: usize, is_alone: bool, wr
     let tally = apply.tally().map_or_else(|| ".".to_owned(), |tally| format!(": {tally}."));
     match apply.status {
         ApplyStatus::Applied if is_plain && !is_alone => {}
+        ApplyStatus::Applied if apply.is_idle() && apply.name == "." => {}
+        ApplyStatus::Applied if apply.is_idle() => writer.block(&format!("No resource changed in {name}.")),
         ApplyStatus::Applied if apply.name == "." => writer.block(&format!("**Applied**{tally}")),
         ApplyStatus::Applied => writer.block(&format!("**{name} is applied**{tally}")),
         ApplyStatus::Failed => writer.block(&format!("**{name} failed**{tally}")),

@@ -13,7 +13,7 @@ pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
 fn write_stack(apply: &Apply, screen: &mut Screen) -> io::Result<()> {
     let name = if apply.name == "." { "Apply".to_owned() } else { format!("Apply {}", apply.name) };
     let tally = apply.tally().map(|tally| format!(" ({tally})")).unwrap_or_default();
-    screen.paragraph(&[(BOLD, &name), (PLAIN, &format!(": {}{tally}", apply.status.words()))], 4)?;
+    screen.paragraph(&[(BOLD, &name), (PLAIN, &format!(": {}{tally}", apply.outcome()))], 4)?;
     for resource in &apply.resources {
         let colour = match resource.result {
             _ if resource.left_destroyed => RED.bold(),

@@ -154,7 +154,11 @@ fn one_review_is_applied_in_waves_and_a_failure_holds_up_only_what_comes_after()
 
     caller.job.repo.write("network/on-apply", "");
     assert_eq!(caller.call("apply", &merged).finish().code, 0);
-    assert!(caller.comment().contains("applied in 4 stacks") && caller.is_applied("app"), "{}", caller.comment());
+    assert!(
+        caller.comment().contains("applied in 3 stacks; no resource changed in 1") && caller.is_applied("app"),
+        "{}",
+        caller.comment()
+    );
     assert_eq!(caller.job.github.bodies().len(), 2);
 }
 
