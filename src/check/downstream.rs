@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::basics::base::Baseline;
 use crate::basics::file::relative;
-use crate::basics::finding::{Finding, RuleId};
+use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::config::Policies;
 use crate::modules::module::{FileName, Files};
 use crate::plans::{Edit, Plan, StaleRead, Status};
@@ -78,6 +78,25 @@ pub fn still_open(findings: Vec<Finding>, plans: &[Plan]) -> impl Iterator<Item 
         it.rule == RuleId::UpstreamChanged && it.plan.iter().chain(&it.module).any(|name| planned.contains(name))
     };
     findings.into_iter().filter(move |finding| !is_settled(finding))
+}
+
+/// Drops `plan-failed` where the plan's one error is the read that `output-missing` explains, and weighs no more.
+pub fn drop_explained_failures(findings: &mut Vec<Finding>, plans: &[Plan]) {
+    let missing = findings.iter().filter(|finding| finding.rule == RuleId::OutputMissing);
+    let explained: BTreeMap<_, _> =
+        missing.map(|it| ((it.module.clone(), it.line), (it.file.clone().unwrap_or_default(), it.severity))).collect();
+    let errors = |plan: &&Plan| plan.diagnostics.iter().filter(|it| it.severity == Severity::Error).count();
+    let with_one_error: BTreeSet<&String> = plans.iter().filter(|it| errors(it) == 1).map(|it| &it.name).collect();
+    findings.retain(|finding| {
+        let (RuleId::PlanFailed, Some(plan), Some(file)) = (finding.rule, &finding.plan, &finding.file) else {
+            return true;
+        };
+        // Without a checkout, the engine's path still starts in the stack's folder.
+        let is_explained = explained
+            .get(&(Some(plan.clone()), finding.line))
+            .is_some_and(|(read_in, severity)| Path::new(read_in).ends_with(file) && *severity >= finding.severity);
+        !(is_explained && with_one_error.contains(plan))
+    });
 }
 
 /// A plan that rests on old outputs does not show that its stack stays as it is.

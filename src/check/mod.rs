@@ -5,6 +5,7 @@
 
 pub mod applied;
 mod downstream;
+mod excerpts;
 mod expected;
 mod locate;
 mod made;
@@ -141,6 +142,7 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
             objections: &objections[index],
             only_warns: context.reviewed.as_ref().is_some_and(|reviewed| reviewed.only_warns),
             checkout: policies.settings,
+            folder: policies.folder_of(&plans[index].name).as_ref().unwrap_or(&plans[index].name),
         })
     };
     let mut findings: Vec<Finding> = (0..plans.len()).into_par_iter().flat_map_iter(judge_plan).collect();
@@ -152,6 +154,7 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
     of_readers.extend(downstream::judge_plans(policies, &plans));
     findings.extend(of_readers);
     findings.extend(downstream::still_open(module_findings, &plans));
+    downstream::drop_explained_failures(&mut findings, &plans);
     let run_facts = RunFacts {
         policies,
         plans: plans.iter().map(|plan| plan.name.as_str()).collect(),
@@ -166,6 +169,10 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
     let approval =
         questions::settle(&mut findings, &mut plans, &context.approval, policies.approve_label(), policies.fail_on());
     findings.sort_by_key(|finding| (finding.waived, Reverse(finding.severity), finding.rule));
+    // A report may come from a fork, and must not choose the files that are printed.
+    if context.modules != ModuleSelection::Reports {
+        excerpts::attach(&mut findings, policies);
+    }
 
     Ok(Report {
         verdict: Verdict::of(&findings),

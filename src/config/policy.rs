@@ -114,7 +114,7 @@ impl Policy {
     }
 
     /// This policy, but showing nothing that `other` keeps from readers.
-    pub(super) fn no_more_revealing_than(mut self, other: Self) -> Self {
+    pub fn no_more_revealing_than(mut self, other: Self) -> Self {
         self.mask.add(&other.mask);
         self.values = self.values.max(other.values);
         self

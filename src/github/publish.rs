@@ -96,8 +96,10 @@ impl Publisher<'_> {
     /// The page of the job summary.
     fn page(&self) -> Page {
         let session = self.session;
+        // The apply of a single stack names no stack, and a merge may bring one for each environment.
+        let directory = Some(&session.job.directory).filter(|it| *it != "." && !session.inputs.applied.is_empty());
         Page {
-            title: session.inputs.title.clone(),
+            title: session.inputs.title.clone().or_else(|| Some(format!("tfcheck {}", directory?))),
             run_url: session.environment.run_url(),
             is_after_merge: session.follows_review() || self.keeps_issue(),
             budget: SUMMARY_BYTES,
@@ -199,7 +201,7 @@ impl Publisher<'_> {
             Ok(url) => return Told { url, fault: None },
             Err(fault) => format!("Cannot keep the issue: {fault}. The job summary has the result."),
         };
-        if news.plans.is_some_and(|plans| plans.iter().any(|plan| plan.effective_status() != Status::NoChanges)) {
+        if news.plans.is_some_and(|plans| !plans.iter().all(Plan::is_settled)) {
             return Told { url: None, fault: Some(fault) };
         }
         self.runner.warn(&fault);

@@ -216,7 +216,10 @@ impl ChangeGroup<'_> {
     /// The change's diff, with at most `limit` lines.
     pub fn diff(&self, limit: usize) -> Diff {
         let first = self.members[0];
+        // The members of a group can differ in the old values of what becomes unknown.
+        let is_preview = self.members.len() == 1 && first.resource().is_some_and(|it| !it.caused_by.is_empty());
         let view = match self.kind {
+            GroupKind::Update if is_preview => View::Preview,
             GroupKind::Update => View::Update,
             GroupKind::Replace | GroupKind::Routine => View::Replacement,
             GroupKind::Outputs | GroupKind::Invoke => View::Outputs,

@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::Listing;
+use super::{Listing, summary};
 use crate::basics::finding::{Finding, Severity};
 use crate::basics::fix::{Fix, Snippet};
 use crate::basics::prose::{self, code};
@@ -21,6 +21,14 @@ pub struct FindingGroup<'a> {
 pub struct Problem<'a> {
     /// Never empty.
     pub findings: Vec<&'a Finding>,
+}
+
+/// How a group names its resources and modules. A line of code is always named by its file and number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Places {
+    Short,
+    /// By the file and line at which each finding stands.
+    WithLines,
 }
 
 /// What two findings must share to be joined, or the index of a finding that stands alone.
@@ -76,14 +84,23 @@ impl<'a> FindingGroup<'a> {
         distinct.into_values().collect()
     }
 
-    /// Such as ``127 like this, also in `a`, `b` and 124 more``, as a message. `None` for a single problem.
-    pub fn tally(&self) -> Option<String> {
+    /// Such as ``127 findings like this, also for `a.tf:3` and 125 more``, as a message that names at most `most`
+    /// places. `None` for a single problem.
+    pub fn tally(&self, detail: Places, most: usize) -> Option<String> {
         if self.others().is_empty() {
             return None;
         }
         let first = self.first();
-        let places: IndexSet<String> = self.others().iter().filter_map(|other| other.place(first)).collect();
-        let also = match prose::list(&places, NAMED_PLACES) {
+        let name = |other: &Problem| {
+            let place = other.place(first)?;
+            Some(match other.line().filter(|_| detail == Places::WithLines).map(code) {
+                Some(line) if other.first().plan.is_some() => format!("{place} ({line})"),
+                Some(line) if other.first().module != first.module && other.line() != self.problems[0].line() => line,
+                _ => place,
+            })
+        };
+        let places: IndexSet<String> = self.others().iter().filter_map(name).collect();
+        let also = match prose::list(&places, most) {
             places if places.is_empty() => places,
             places => format!(", also for {places}"),
         };
@@ -109,14 +126,25 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// What tells this problem from `other`: its resource, stack, module or file, as a message.
+    /// What tells this problem from `other`: its line of code, resource, stack, module or file, as a message.
     pub fn place(&self, other: &Finding) -> Option<String> {
         let own = self.first();
+        // A message that names no line is about its module as a whole.
+        let is_told_by_line = own.line.is_some()
+            && (&own.file, own.line) != (&other.file, other.line)
+            && (own.mention.is_some() || own.module == other.module);
         match (&own.address, &own.plan) {
+            (_, None) if is_told_by_line => self.line().map(code),
             (Some(address), Some(plan)) if own.plan != other.plan => {
                 Some(format!("{} in {}", code(address), code(plan)))
             }
             _ => [&own.address, &own.plan, &own.module, &own.file].into_iter().flatten().next().map(code),
         }
+    }
+
+    /// Such as `main.tf:12`.
+    fn line(&self) -> Option<String> {
+        let own = self.first();
+        Some(summary::location(own.file.as_ref()?, Some(own.line?)))
     }
 }

@@ -45,18 +45,20 @@ impl Headline {
             (Verdict::Warn, _) if warnings > 0 => {
                 Self { icon: "⚠️", text: format!("{} to review", count(warnings, "warning")) }
             }
-            (Verdict::Warn | Verdict::Pass, _) => Self::without_findings(report),
+            (Verdict::Warn | Verdict::Pass, _) => Self::without_findings(report, gates_merge),
         }
     }
 
     /// That no rule fired does not make a change right, so a plan with changes gets no tick.
-    fn without_findings(report: &Report) -> Self {
+    fn without_findings(report: &Report, gates_merge: bool) -> Self {
         if report.findings.iter().any(|finding| finding.waived) {
             let is_loss = resources(report).any(Resource::is_loss);
             let what = if is_loss && !resources(report).any(Resource::needs_approval) { "destroys" } else { "changes" };
             return Self { icon: "✅", text: format!("{what} approved") };
         }
-        if let Some(text) = to_review(report) {
+        let is_as_shown = report.since.as_ref().is_some_and(|it| it.new + it.different + it.uncompared == 0);
+        let is_reviewed = is_as_shown && !gates_merge;
+        if let Some(text) = to_do(report, if is_reviewed { "to apply" } else { "to review" }) {
             return Self { icon: "🔍", text };
         }
         let modules = report.modules.iter().filter(|module| !module.out_of_scope).count();
@@ -78,7 +80,7 @@ fn resources(report: &Report) -> impl Iterator<Item = &Resource> {
 }
 
 /// Such as `5 changes to review, including 1 destroy`. `None` if the plans leave nothing to look at.
-fn to_review(report: &Report) -> Option<String> {
+fn to_do(report: &Report, task: &str) -> Option<String> {
     let any_plan = |status| report.plans.iter().any(|plan| plan.effective_status() == status);
     let invocations: usize = report.plans.iter().map(|plan| plan.invocations.len()).sum();
     let changes = resources(report).filter(|resource| resource.action != Action::Read).count() + invocations;
@@ -94,13 +96,13 @@ fn to_review(report: &Report) -> Option<String> {
     if any_plan(Status::Failed) || any_plan(Status::Unreadable) {
         Some("a plan is failed or incomplete".to_owned())
     } else if changes > 0 {
-        Some(format!("{} to review{including}", count(changes, "change")))
+        Some(format!("{} {task}{including}", count(changes, "change")))
     } else if outputs > 0 {
-        Some(format!("{} to review", count(outputs, "changed output")))
+        Some(format!("{} {task}", count(outputs, "changed output")))
     } else if drifted > 0 {
         Some(format!("{} to review", count(drifted, "drifted object")))
     } else if any_plan(Status::Changes) {
-        Some("changes to the state to review".to_owned())
+        Some(format!("changes to the state {task}"))
     } else if !report.removed_stacks.is_empty() {
         Some(format!("{} to review", count(report.removed_stacks.len(), "removed stack")))
     } else {

@@ -11,8 +11,17 @@ use crate::report::Report;
 
 /// Whether a finding is advice about code that the change did not touch, and does not block the merge either.
 pub fn is_aside(finding: &Finding, report: &Report) -> bool {
-    let least_blocking = if report.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error };
-    finding.untouched && finding.severity < least_blocking
+    finding.untouched && !blocks(finding, report)
+}
+
+/// Whether a finding is grave enough to fail the check.
+pub fn blocks(finding: &Finding, report: &Report) -> bool {
+    finding.severity >= if report.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error }
+}
+
+/// Whether some plan has changes or a fault, which a reviewer should see before any advice about modules.
+pub fn has_plan_to_read(report: &Report) -> bool {
+    report.plans.iter().any(|plan| plan.effective_status() != Status::NoChanges)
 }
 
 /// How many distinct fixes `tfcheck check --fix` would apply.

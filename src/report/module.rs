@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{InterfaceChange, Limit, ProviderRange};
+use crate::basics::finding::Excerpt;
 use crate::basics::redact::Redactor;
 use crate::basics::version::{Engine, Release};
 use crate::modules::interface::Bump;
@@ -65,9 +66,8 @@ pub struct Floor {
     /// Relative to the checked folder.
     pub file: String,
     pub line: u32,
-    /// The source line. Source can hold secrets, so it is for the terminal only.
     #[serde(skip)]
-    pub excerpt: String,
+    pub excerpt: Option<Excerpt>,
 }
 
 /// Whether a release can run a module.
@@ -117,8 +117,8 @@ impl Module {
         redactor.rewrite(path);
         redactor.rewrite_all(required_version.iter_mut().chain(unchecked_calls).chain(base_minimum.values_mut()));
         redactor.rewrite_all(minimum.values_mut().flatten().chain(supported.values_mut().flatten()));
-        for Floor { engine: _, limit: _, version, description, file, line: _, excerpt } in floors {
-            redactor.rewrite_all([description, file, excerpt].into_iter().chain(version));
+        for Floor { engine: _, limit: _, version, description, file, line: _, excerpt: _ } in floors {
+            redactor.rewrite_all([description, file].into_iter().chain(version));
         }
         for (mut source, mut reason) in std::mem::take(unchecked_reasons) {
             redactor.rewrite_all([&mut source, &mut reason]);

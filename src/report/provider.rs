@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Limit;
+use crate::basics::finding::Excerpt;
 use crate::basics::redact::Redactor;
 
 /// A provider or a remote module whose version the change moves.
@@ -64,9 +65,8 @@ pub struct ProviderFloor {
     /// Relative to the checked folder.
     pub file: String,
     pub line: u32,
-    /// The source line. Source can hold secrets, so it is for the terminal only.
     #[serde(skip)]
-    pub excerpt: String,
+    pub excerpt: Option<Excerpt>,
 }
 
 impl Upgrade {
@@ -83,8 +83,8 @@ impl ProviderRange {
         let Self { minimum, below, accepting, rejecting, declared, locked, floors } = self;
         redactor.rewrite_all([minimum, below, locked].into_iter().flatten());
         redactor.rewrite_all([accepting, rejecting, declared].into_iter().flatten());
-        for ProviderFloor { limit: _, failing, description, file, line: _, excerpt } in floors {
-            redactor.rewrite_all([description, file, excerpt].into_iter().chain(failing));
+        for ProviderFloor { limit: _, failing, description, file, line: _, excerpt: _ } in floors {
+            redactor.rewrite_all([description, file].into_iter().chain(failing));
         }
     }
 }

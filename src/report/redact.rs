@@ -113,6 +113,9 @@ fn redact_finding(finding: &mut Finding, redactor: &Redactor) {
         file,
         line: _,
         span: _,
+        // A secret can start on an earlier line, so an excerpt is cut from a file that is redacted as a whole.
+        excerpt: _,
+        repeats,
         mention,
         plan,
         address,
@@ -123,6 +126,7 @@ fn redact_finding(finding: &mut Finding, redactor: &Redactor) {
         fixes,
     } = finding;
     redactor.rewrite(message);
+    redactor.rewrite_all(repeats);
     redactor.rewrite_all([file, mention, plan, address, module, kind, statement].into_iter().flatten());
     for Fix { description, snippet, safe: _, edits, caveat } in fixes {
         redactor.rewrite_all(caveat.iter_mut().chain([description]));

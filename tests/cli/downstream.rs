@@ -105,7 +105,7 @@ output "name" { value = var.name }
         .write(".tfcheck.yml", "protect: [terraform_data.guarded]\nrules: {constraint-missing: off}");
     let check = |format| repo.run(&["check", "--plan", "*/plan.json", "--format", format]).stdout;
     let comment = check("markdown");
-    insta::assert_snapshot!(comment.split("#### Compatibility").next().unwrap());
+    insta::assert_snapshot!(comment.split("<details><summary>5 modules").next().unwrap());
 
     // A job that has only the report says the same of that plan.
     let elsewhere = Repo::new();
@@ -122,4 +122,23 @@ fn a_terragrunt_log_tells_of_a_unit_that_read_the_old_outputs() {
     let [finding] = of_rule(&report, "upstream-changed")[..] else { panic!("{report}") };
     let message = finding["message"].as_str().unwrap();
     assert!(message.starts_with("`database` was planned against the old outputs of `network`"), "{message}");
+}
+
+#[test]
+fn a_plan_that_fails_on_a_removed_output_is_one_problem() {
+    let repo = Repo::new();
+    let reader = format!("{BACKEND}{}locals {{ a = {NET}.outputs.gone }}\n", remote_state("net", "net", ""));
+    repo.write("base/net/main.tf", format!("{BACKEND}output \"gone\" {{ value = 1 }}\n"))
+        .write("head/net/main.tf", BACKEND)
+        .write("base/app/main.tf", &reader)
+        .write("head/app/main.tf", &reader);
+    let rules_with_error_on = |line: usize| {
+        let error = format!("\nError: Unsupported attribute\n\n  on main.tf line {line}, in locals:\n");
+        repo.write("head/app/plan.txt", error);
+        let report = repo.report(&["check", "head", "--base", "base", "--plan", "app/plan.txt"]);
+        assert_eq!(report["verdict"], "fail");
+        ["output-missing", "plan-failed"].map(|rule| of_rule(&report, rule).len())
+    };
+    assert_eq!(rules_with_error_on(reader.lines().count()), [1, 0]);
+    assert_eq!(rules_with_error_on(1), [1, 1]);
 }

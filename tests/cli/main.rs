@@ -34,6 +34,7 @@ mod schemas;
 mod secrets;
 mod sources;
 mod stacks;
+mod terminal;
 mod terragrunt_logs;
 mod tree;
 mod verify;

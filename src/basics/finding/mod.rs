@@ -3,6 +3,7 @@
 //! A [`Finding`] is data. Its `message` is for people, and whatever a renderer, `--fix` or SARIF needs is a field of
 //! its own: the place is a [`Span`], and a [`Fix`] carries [`TextEdit`]s.
 
+mod excerpt;
 mod rule_id;
 
 use schemars::JsonSchema;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::LongDigest;
 use super::fix::Fix;
+pub use excerpt::Excerpt;
 pub use rule_id::RuleId;
 
 /// How much a finding weighs, from least to most.
@@ -49,6 +51,12 @@ pub struct Finding {
     /// The exact code in `file`, where that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub span: Option<Span>,
+    /// The line on which `span` starts.
+    #[serde(skip)]
+    pub excerpt: Option<Excerpt>,
+    /// The first of the other places that the message counts, each as `file:line`. They are for the terminal.
+    #[serde(skip)]
+    pub repeats: Vec<String>,
     /// The text in backticks by which the message names `file` and `line`, if it does. The comment makes it a link.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mention: Option<String>,
@@ -101,6 +109,8 @@ impl Finding {
             file: None,
             line: None,
             span: None,
+            excerpt: None,
+            repeats: Vec::new(),
             mention: None,
             plan: None,
             address: None,

@@ -22,11 +22,11 @@ use std::sync::Arc;
 pub use detect::{Detector, Secrecy, is_setting, values};
 pub use mask::Mask;
 pub use pattern::Pattern;
+pub use ranges::merged;
 pub use secrets::Secrets;
 
 use self::copies::Copies;
 use self::detect::encodings;
-use self::ranges::merged;
 use self::secrets::SecretSearch;
 
 /// What stands in place of a match.

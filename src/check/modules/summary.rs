@@ -94,7 +94,7 @@ fn floors(facts: &ModuleFacts, engine: Engine) -> Vec<Floor> {
             description: cause.description(),
             file: facts.relative(&cause.place.source.path),
             line: cause.place.line(),
-            excerpt: cause.place.excerpt(),
+            excerpt: facts.excerpt(&cause.place),
         })
     };
     edges.into_iter().filter_map(floor).collect()

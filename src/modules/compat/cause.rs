@@ -12,8 +12,8 @@ use crate::modules::module::Location;
 pub struct Cause {
     pub reason: CauseKind,
     pub place: Location,
-    /// How many more places in the module have the same reason.
-    pub repeats: usize,
+    /// The other places in the module that have the same reason.
+    pub repeats: Vec<Location>,
     pub applies: Applies,
     pub compatibility: Compatibility,
 }
@@ -37,7 +37,7 @@ pub enum CauseKind {
 
 impl Cause {
     pub fn new(reason: CauseKind, place: Location, compatibility: Compatibility) -> Self {
-        Self { reason, place, repeats: 0, applies: Applies::Always, compatibility }
+        Self { reason, place, repeats: Vec::new(), applies: Applies::Always, compatibility }
     }
 
     /// Something that all of `releases` reject.

@@ -5,8 +5,6 @@ use std::sync::{Arc, OnceLock};
 
 use crate::basics::finding::{Position, Span};
 
-const MAX_EXCERPT_BYTES: usize = 400;
-
 /// One file of a module, as it was read.
 #[derive(Debug)]
 pub struct SourceFile {
@@ -59,24 +57,21 @@ impl Location {
         u32::try_from(self.breaks_before() + 1).unwrap_or(u32::MAX)
     }
 
-    /// The line's text. It can hold secrets.
-    pub fn excerpt(&self) -> String {
-        let rest = self.source.bytes.get(self.line_start()..).unwrap_or_default();
-        let text = String::from_utf8_lossy(rest.get(..MAX_EXCERPT_BYTES).unwrap_or(rest));
-        text.lines().next().unwrap_or_default().trim_start_matches('\u{feff}').to_owned()
-    }
-
     /// The offset at which the line starts.
     pub fn line_start(&self) -> usize {
         let previous = self.breaks_before().checked_sub(1).and_then(|index| self.source.line_breaks().get(index));
         previous.map_or(0, |line_break| line_break + 1)
     }
 
+    /// The offset of the line break, or of the file's end.
+    pub fn line_end(&self) -> usize {
+        self.source.line_breaks().get(self.breaks_before()).copied().unwrap_or(self.source.bytes.len())
+    }
+
     /// The lines and columns of the code, for a finding.
     pub fn span(&self) -> Span {
         let end = self.end.unwrap_or_else(|| {
-            let line_end = self.source.line_breaks().get(self.breaks_before()).copied();
-            let rest = self.source.bytes.get(self.offset..line_end.unwrap_or(self.source.bytes.len()));
+            let rest = self.source.bytes.get(self.offset..self.line_end());
             self.offset + rest.unwrap_or_default().trim_ascii_end().len()
         });
         Span { start: self.position(), end: self.source.at(end).position() }

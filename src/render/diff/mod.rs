@@ -46,6 +46,8 @@ pub enum View {
     Replacement,
     /// An update in place, where what becomes unknown may be the whole change, and is named.
     Update,
+    /// An update that another stack's outputs bring about. The old values are all that is known of it, so they are shown.
+    Preview,
     /// A change outside Terraform.
     Drift,
     /// Outputs and the arguments of an action, where every unknown value gets its own line.
@@ -91,8 +93,9 @@ impl Diff {
         let quiet = quiet::ShownAttributes::of(type_name, entries, view);
         let mut entries: Vec<NamedChange> = quiet.entries.iter().map(|(name, change)| (*name, &**change)).collect();
         entries.sort_by_key(|(_, change)| !change.forces());
-        let unknown: Vec<NamedChange> =
-            entries.extract_if(.., |(_, change)| view != View::Outputs && is_unknown(change)).collect();
+        let unknown: Vec<NamedChange> = entries
+            .extract_if(.., |(_, change)| !matches!(view, View::Outputs | View::Preview) && is_unknown(change))
+            .collect();
         self.rows(path::rows(entries, false), 0, &quiet.trimmed_copies);
 
         let mut counted = Vec::new();

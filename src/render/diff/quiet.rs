@@ -49,7 +49,7 @@ impl<'a> ShownAttributes<'a> {
         match view {
             View::Drift => attributes.drop_filled_empties(),
             View::Whole => attributes.drop_zeros(type_name),
-            View::Replacement | View::Update | View::Outputs => {}
+            View::Replacement | View::Update | View::Preview | View::Outputs => {}
         }
         attributes
     }

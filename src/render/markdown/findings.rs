@@ -8,10 +8,11 @@ use super::writer::{Piece, Writer};
 use super::{Page, fixes, inline};
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::prose::{code, count};
-use crate::render::finding_group::{self, FindingGroup, NAMED_PLACES, Problem};
+use crate::render::finding_group::{self, FindingGroup, NAMED_PLACES, Places, Problem};
 use crate::render::{Listing, summary, url_path};
 use crate::report::Report;
 use crate::review::ApprovalStatus;
+use crate::rules::{self, Check};
 
 /// How many items of one rule and severity are in view; the others are folded.
 const IN_VIEW: usize = 10;
@@ -25,12 +26,17 @@ enum Alert {
     Note,
 }
 
+/// For each alert and rule, its items. Those in view come first.
+type ByRule<'a> = IndexMap<(Alert, RuleId), Vec<Item<'a>>>;
+
 /// The findings of a report, ready to be written at any cut.
 pub struct Findings<'a> {
     report: &'a Report,
     page: &'a Page,
-    /// For each alert and rule, its items. Those in view come first.
-    by_rule: IndexMap<(Alert, RuleId), Vec<Item<'a>>>,
+    /// What blocks, and what is about the plans.
+    top: ByRule<'a>,
+    /// The other findings about modules, which wait until the plans have been shown.
+    after_plans: ByRule<'a>,
     /// Advice about code that the change did not touch.
     untouched: Vec<Item<'a>>,
     out_of_scope: Vec<Item<'a>>,
@@ -59,20 +65,30 @@ impl<'a> Findings<'a> {
             groups.entry((Alert::of(group.first()), group.first().rule)).or_default().push(group);
         }
         let losses = losses(report);
-        let by_rule = groups.into_iter().map(|(key, groups)| (key, rank(groups, &losses))).collect();
-        Self { report, page, by_rule, untouched: asides(untouched), out_of_scope: asides(out_of_scope), fixes }
+        let ranked = groups.into_iter().map(|(key, groups)| (key, rank(groups, &losses)));
+        let (after_plans, top) = ranked.partition(|(_, items)| can_wait(items[0].group.first(), report));
+        Self { report, page, top, after_plans, untouched: asides(untouched), out_of_scope: asides(out_of_scope), fixes }
     }
 
-    /// The alerts, and the fold with what they stand for.
+    /// What stands above the plans.
     pub fn write(&self, writer: &mut Writer) {
         if let Some(note) = &self.report.approval_note {
             let alert = if self.report.approval == ApprovalStatus::Granted { "" } else { "> [!IMPORTANT]\n> " };
             writer.block(&format!("{alert}{}", inline::text(note)));
         }
+        self.write_alerts(&self.top, writer);
+    }
+
+    pub fn write_after_plans(&self, writer: &mut Writer) {
+        writer.section("#### Modules\n\n", "", |writer| self.write_alerts(&self.after_plans, writer));
+    }
+
+    /// The alerts, and the fold with what they stand for.
+    fn write_alerts(&self, by_rule: &ByRule, writer: &mut Writer) {
         let in_view = if self.page.listing == Listing::Each { usize::MAX } else { IN_VIEW };
         for (alert, tag) in [(Alert::Caution, "CAUTION"), (Alert::Warning, "WARNING"), (Alert::Note, "NOTE")] {
             writer.section(&format!("> [!{tag}]\n"), "\n", |writer| {
-                for ((_, rule), items) in self.by_rule.iter().filter(|((other, _), _)| *other == alert) {
+                for ((_, rule), items) in by_rule.iter().filter(|((other, _), _)| *other == alert) {
                     let (shown, folded) = items.split_at(items.len().min(in_view));
                     self.write_items(writer, "> - ", shown);
                     if !folded.is_empty() && writer.wants(Slot(Tier::Lead, 0)) {
@@ -84,7 +100,7 @@ impl<'a> Findings<'a> {
         }
         writer.details("More findings", false, |writer| {
             writer.section("", "\n", |writer| {
-                for items in self.by_rule.values() {
+                for items in by_rule.values() {
                     self.write_items(writer, "- ", items.get(in_view..).unwrap_or_default());
                     for item in items {
                         self.write_others(writer, item);
@@ -162,6 +178,12 @@ impl<'a> Findings<'a> {
     }
 }
 
+/// Whether a finding is advice about the code of a module, in a report that has changes to show first.
+fn can_wait(finding: &Finding, report: &Report) -> bool {
+    let is_about_code = matches!(rules::get(finding.rule).check, Check::Module(_));
+    is_about_code && !finding.waived && !summary::blocks(finding, report) && summary::has_plan_to_read(report)
+}
+
 /// The link to a line of a file, if the page has links.
 pub fn url(page: &Page, file: &str, line: Option<u32>) -> Option<String> {
     let start = page.file_url.as_ref().filter(|_| file.len() < 500)?;
@@ -181,7 +203,7 @@ impl Alert {
 
 impl<'a> Item<'a> {
     fn new(group: FindingGroup<'a>, slot: Slot, folded_slot: Slot) -> Self {
-        Self { tally: group.tally(), group, slot, folded_slot }
+        Self { tally: group.tally(Places::Short, NAMED_PLACES), group, slot, folded_slot }
     }
 }
 

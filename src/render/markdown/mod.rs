@@ -112,6 +112,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
             changes.write(writer);
             drift.write(writer);
         });
+        findings.write_after_plans(&mut writer);
         interface::write(report, page, &mut writer);
         modules.write(&mut writer);
         providers::write_ranges(report, &mut writer);

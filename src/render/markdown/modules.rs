@@ -8,6 +8,7 @@ use super::writer::{Piece, Writer};
 use crate::basics::finding::Severity;
 use crate::basics::prose::{self, code, count};
 use crate::basics::version::{Engine, Release, Version};
+use crate::render::summary;
 use crate::report::{Module, Report, Support};
 
 const LEAD_ROWS: usize = 10;
@@ -26,7 +27,9 @@ pub struct ModuleTable<'a> {
 
 impl<'a> ModuleTable<'a> {
     pub fn new(report: &'a Report) -> Self {
-        let serious = report.findings.iter().filter(|finding| finding.severity > Severity::Notice);
+        // Beside plans, a warning has said enough about its module.
+        let least = if report.plans.is_empty() { Severity::Warning } else { Severity::Error };
+        let serious = report.findings.iter().filter(|it| it.severity >= least && !summary::is_aside(it, report));
         let named: BTreeSet<&str> = serious.filter_map(|finding| finding.module.as_deref()).collect();
         let in_scope: Vec<&Module> = report.modules.iter().filter(|module| !module.out_of_scope).collect();
         let (mut flagged, others): (Vec<&Module>, Vec<&Module>) = in_scope.iter().partition(|module| {
@@ -57,14 +60,20 @@ impl<'a> ModuleTable<'a> {
         }
     }
 
+    /// Without a module that needs a look, all of this is one folded line.
     pub fn write(&self, writer: &mut Writer) {
+        let slot = |rank| Slot::split(rank, 1, Tier::Rows, Tier::Asides);
+        if self.flagged.is_empty() {
+            writer.details(&self.sentence(&self.others, "module"), false, |writer| {
+                self.write_table(writer, &self.others, slot);
+                self.write_unchecked(writer);
+            });
+            return;
+        }
         writer.section("#### Compatibility\n\n", "", |writer| {
             self.write_table(writer, &self.flagged, |rank| Slot::split(rank, LEAD_ROWS, Tier::Lead, Tier::Rows));
-            let noun = if self.flagged.is_empty() { "module" } else { "other module" };
-            let summary = self.sentence(&self.others, noun);
-            let slot = |rank| Slot::split(rank, 1, Tier::Rows, Tier::Asides);
+            let summary = self.sentence(&self.others, "other module");
             writer.details(&summary, false, |writer| self.write_table(writer, &self.others, slot));
-
             self.write_unchecked(writer);
         });
     }
@@ -91,6 +100,9 @@ impl<'a> ModuleTable<'a> {
         };
         let partly_checked = modules.iter().filter(|module| module.is_partly_checked()).count();
         match self.matrix[..] {
+            [] if partly_checked > 0 => {
+                format!("{subject}, with no version matrix to meet, and with calls unchecked in {partly_checked}")
+            }
             [] => format!("{subject}, with no version matrix to meet"),
             _ if partly_checked > 0 => {
                 let which =

@@ -14,6 +14,7 @@ use crate::report::Report;
 
 const MAX_SENTENCES: usize = 15;
 const NAMED_RESOURCES: usize = 4;
+const DOTTED: &str = "-.->";
 /// Fewer stacks need no picture, and more make one that nobody can read.
 const DRAWN_STACKS: std::ops::RangeInclusive<usize> = 3..=20;
 
@@ -32,6 +33,7 @@ impl UpstreamSection {
         writer.section("#### Across stacks\n\n", "", |writer| {
             if writer.wants(Slot(Tier::Rows, 0)) {
                 writer.fence("mermaid", |writer| self.graph.iter().for_each(|line| writer.code_line(line)));
+                self.write_legend(writer);
             }
             let shown =
                 (0..self.sentences.len().min(MAX_SENTENCES)).take_while(|it| writer.wants(Slot(Tier::Rows, *it)));
@@ -45,6 +47,15 @@ impl UpstreamSection {
                 }
             });
         });
+    }
+
+    fn write_legend(&self, writer: &mut Writer) {
+        if !self.graph.is_empty() {
+            let has_dots = self.graph.iter().any(|line| line.contains(DOTTED));
+            let dotted =
+                if has_dots { " Where it is dotted, that stack was not previewed with the new values." } else { "" };
+            writer.block(&format!("<sub>An arrow leads to a stack that reads a changed output.{dotted}</sub>"));
+        }
     }
 }
 
@@ -70,7 +81,7 @@ fn graph(plans: &[Plan]) -> Vec<String> {
     let mut edges = BTreeMap::new();
     for plan in plans {
         edges.extend(plan.upstream.iter().map(|upstream| ((upstream, &plan.name), "-->")));
-        edges.extend(plan.stale_reads.iter().map(|read| ((&read.stack, &plan.name), "-.->")));
+        edges.extend(plan.stale_reads.iter().map(|read| ((&read.stack, &plan.name), DOTTED)));
     }
     let names: BTreeSet<&String> = edges.keys().flat_map(|(from, to)| [*from, *to]).collect();
     // Pairs that stand apart, as the environments of two folders do, are as clear in words.

@@ -1,6 +1,7 @@
 //! The report for a terminal or a log. Styles are always written; the stream strips them where they do not belong.
 
 mod applies;
+mod excerpt;
 mod interface;
 mod modules;
 mod providers;
@@ -9,16 +10,17 @@ mod screen;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use indexmap::IndexSet;
 
 pub use self::screen::Layout;
 use self::screen::Screen;
 use super::change_group::{self, ChangeGroup};
-use super::finding_group::{self, FindingGroup};
+use super::finding_group::{self, FindingGroup, Places};
 use super::headline::Headline;
 use super::summary;
 use crate::basics::finding::{Severity, Verdict};
 use crate::basics::fix::Snippet;
-use crate::basics::prose::count;
+use crate::basics::prose::{code, count};
 use crate::plans::{Diagnostic, Edit, Plan};
 use crate::report::{RedactedReport, Report};
 
@@ -31,6 +33,8 @@ const YELLOW: Style = AnsiColor::Yellow.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const MAX_DIFF_LINES: usize = 2_000;
+/// How many other places a group of findings names.
+const MAX_PLACES: usize = 20;
 /// An engine has wrapped its printed messages to this width already.
 const ENGINE_WIDTH: usize = 80;
 
@@ -149,7 +153,15 @@ impl Screen<'_> {
             4,
         )?;
         if let Some(file) = &finding.file {
-            self.line(&[(CYAN, "  --> "), (PLAIN, &summary::location(file, finding.line))])?;
+            let arrow = excerpt::arrow(finding.excerpt.as_ref());
+            self.line(&[(CYAN, &arrow), (PLAIN, &summary::location(file, finding.line))])?;
+        }
+        if let Some(excerpt) = &finding.excerpt {
+            excerpt::write(excerpt, colour.bold(), self)?;
+        }
+        if !finding.repeats.is_empty() {
+            let places: IndexSet<String> = finding.repeats.iter().map(code).collect();
+            self.paragraph(&[(CYAN, "  also: "), (PLAIN, &Vec::from_iter(places).join(", "))], 8)?;
         }
         let mut last_description = None;
         for fix in group.fixes() {
@@ -166,7 +178,7 @@ impl Screen<'_> {
                 self.line(&[(style, &format!("    {line}"))])?;
             }
         }
-        if let Some(tally) = group.tally() {
+        if let Some(tally) = group.tally(Places::WithLines, MAX_PLACES) {
             self.paragraph(&[(CYAN, "  note: "), (PLAIN, &format!("{tally}; --all-findings lists each."))], 8)?;
         }
         self.blank()

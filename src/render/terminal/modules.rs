@@ -7,7 +7,7 @@ use anstyle::Style;
 use indexmap::IndexMap;
 
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use crate::basics::prose::{self, count, shortened};
+use crate::basics::prose::{self, count};
 use crate::basics::version::{Engine, Release};
 use crate::render::Listing;
 use crate::report::{Floor, Limit, Module, Outcome, Report, Support, Verification};
@@ -156,7 +156,8 @@ fn write_subject(module: &Module, screen: &mut Screen) -> io::Result<()> {
 fn write_strip(module: &Module, engine: Engine, screen: &mut Screen) -> io::Result<()> {
     let releases: Vec<(&Release, &Support)> =
         module.by_release.iter().filter(|(release, _)| release.engine == engine).collect();
-    let (mut labels, mut marks): (String, Vec<(Style, String)>) = (" ".to_owned(), vec![(PLAIN, " ".to_owned())]);
+    let empty = || (" ".to_owned(), vec![(PLAIN, " ".to_owned())]);
+    let (mut rows, mut row) = (Vec::new(), empty());
     for minor in releases.chunk_by(|(a, _), (b, _)| a.same_minor(**b)) {
         let Some((release, newest)) = minor.last() else { continue };
         let supported = minor.iter().filter(|(_, status)| **status == Support::Supported).count();
@@ -169,11 +170,18 @@ fn write_strip(module: &Module, engine: Engine, screen: &mut Screen) -> io::Resu
             Support::Supported | Support::Unknown => (YELLOW, '?'),
         };
         let label = format!("{}.{}", release.major, release.minor);
+        if !screen.fits(&format!("{} {label}", row.0)) {
+            rows.push(std::mem::replace(&mut row, empty()));
+        }
+        let (labels, marks) = &mut row;
         marks.push((style, format!(" {mark:^0$}", label.len())));
-        labels += &format!(" {label}");
+        *labels += &format!(" {label}");
     }
-    screen.line(&[(DIM, &labels)])?;
-    screen.line(&marks.iter().map(|(style, text)| (*style, text.as_str())).collect::<Vec<_>>())
+    for (labels, marks) in rows.iter().chain([&row]) {
+        screen.line(&[(DIM, labels)])?;
+        screen.line(&marks.iter().map(|(style, text)| (*style, text.as_str())).collect::<Vec<_>>())?;
+    }
+    Ok(())
 }
 
 fn write_floor(floors: &[&Floor], screen: &mut Screen) -> io::Result<()> {
@@ -185,8 +193,8 @@ fn write_floor(floors: &[&Floor], screen: &mut Screen) -> io::Result<()> {
     };
     let limits = floors.iter().map(limit).collect::<Vec<_>>().join(", ");
     screen.paragraph(&[(BOLD, &format!("{file}:{line}")), (PLAIN, &format!(" {description}: {limits}"))], 4)?;
-    if !excerpt.trim().is_empty() {
-        screen.line(&[(CYAN, &format!("  {line} | ")), (PLAIN, &shortened(excerpt.trim(), 200))])?;
+    if let Some(excerpt) = excerpt {
+        super::excerpt::write(excerpt, CYAN, screen)?;
     }
     screen.blank()
 }

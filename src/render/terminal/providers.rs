@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use crate::basics::prose::{self, shortened};
+use crate::basics::prose;
 use crate::report::{Module, Report};
 
 /// Writes what `compat` found out about the module's providers.
@@ -20,9 +20,8 @@ pub fn write_ranges(module: &Module, screen: &mut Screen) -> io::Result<()> {
         for floor in &range.floors {
             let fails = format!(" {}: fails on {}", floor.description, prose::list(&floor.failing, 4));
             screen.paragraph(&[(BOLD, &format!("  {}:{}", floor.file, floor.line)), (PLAIN, &fails)], 4)?;
-            if !floor.excerpt.trim().is_empty() {
-                let excerpt = shortened(floor.excerpt.trim(), 200);
-                screen.line(&[(CYAN, &format!("    {} | ", floor.line)), (PLAIN, &excerpt)])?;
+            if let Some(excerpt) = &floor.excerpt {
+                super::excerpt::write(excerpt, CYAN, screen)?;
             }
         }
         screen.blank()?;

@@ -29,6 +29,9 @@ const EXAMPLE: Example = Example {
     output: r#"
 error[output-missing]: `database` reads the output `subnet_group`, which this change removes from `network`. Its plans will fail, so change it too, or keep the output.
   --> database/main.tf:7
+   |
+ 7 |   db_subnet_group_name = data.terraform_remote_state.network.outputs.subnet_group
+   |                          ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
 "#,
     after: &[("head/network/old.tf", r#"output "subnet_group" { value = "main" }"#)],
 };

@@ -88,8 +88,8 @@ fn reached(facts: &ReaderFacts, read: &StaleRead) -> String {
         let address = Address::new(address);
         let (name, is_protected) = (code(address.block()), facts.policy.protect.may_match_address(&address));
         match (is_protected, stateful::kind_of(address.mode_and_type().1)) {
-            (true, Some(kind)) => (0, format!("the protected {kind} {name} (holds data)")),
-            (true, None) => (1, format!("the protected {name}")),
+            (true, Some(kind)) => (0, format!("the {kind} {name} (protected, holds data)")),
+            (true, None) => (1, format!("{name} (protected)")),
             (false, Some(kind)) => (2, format!("the {kind} {name} (holds data)")),
             (false, None) => (3, name),
         }

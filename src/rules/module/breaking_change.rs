@@ -47,6 +47,9 @@ variable "zone" {
     output: r#"
 warning[breaking-change]: The top-level module breaks its callers: it adds the required input `zone` (`variables.tf:5`).
   --> variables.tf:5
+   |
+ 5 | variable "zone" {
+   | ^^^^^^^^^^^^^^^^^
   fix: Give `zone` a `default`.
 "#,
     after: &[(

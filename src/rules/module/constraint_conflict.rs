@@ -49,6 +49,9 @@ terraform {
     output: r#"
 error[constraint-conflict]: The top-level module admits no version at all, through `network`: `main.tf:2` requires `< 1.5` and `network/main.tf:2` requires `>= 1.6`. Widen one of them.
   --> main.tf:2
+   |
+ 2 |   required_version = "< 1.5"
+   |   ^^^^^^^^^^^^^^^^^^^^^^^^^^
 "#,
     after: &[(
         "main.tf",

@@ -31,6 +31,9 @@ terraform {
     output: r#"
 error[constraint-invalid]: The top-level module has an invalid constraint: `main.tf:2` sets `required_version` to `^1.5`, which is not a constraint. Write terms such as `>= 1.5` or `~> 1.9.0`, joined by commas.
   --> main.tf:2
+   |
+ 2 |   required_version = "^1.5"
+   |   ^^^^^^^^^^^^^^^^^^^^^^^^^
 "#,
     after: &[(
         "main.tf",

@@ -34,6 +34,9 @@ terraform {
     output: r#"
 notice[constraint-too-tight]: The top-level module shuts out Terraform 1.10.0 to 1.17.1 for no reason that its code shows: `main.tf:2` requires `~> 1.9.0`.
   --> main.tf:2
+   |
+ 2 |   required_version = "~> 1.9.0"
+   |   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   fix: Nothing in the code needs so narrow a constraint, so widen it, in `main.tf`:
     -  required_version = "~> 1.9.0"
     +  required_version = ">= 1.9"

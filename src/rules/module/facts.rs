@@ -4,11 +4,14 @@ use std::path::Path;
 
 use crate::basics::base::Base;
 use crate::basics::file;
+use crate::basics::finding::Excerpt;
 use crate::basics::version::{Engine, MatrixEntry, Release};
+use crate::config::Values;
 use crate::config::{Policy, Require};
 use crate::modules::compat::{
     AnalysedGraph, AnalysedModule, Analyses, Cause, Compatibility, Role, Search, Trace, Versions,
 };
+use crate::modules::module::{Location, RedactedSource};
 use crate::modules::module::{ModuleId, Node, Pin};
 
 /// One module of the run, with its policy and all that was found out about it.
@@ -66,6 +69,14 @@ impl<'a> ModuleFacts<'a> {
             Some(package) => package.shown(path),
             None => file::relative(path, self.dir),
         }
+    }
+
+    /// The line at `place` for the terminal, unless the module's values are hidden.
+    pub fn excerpt(&self, place: &Location) -> Option<Excerpt> {
+        if self.policy.values == Values::Hide {
+            return None;
+        }
+        RedactedSource::new(&place.source, &self.policy.mask)?.excerpt(place.span())
     }
 
     /// The module's own constraints, valid or not.

@@ -9,6 +9,9 @@ use crate::basics::prose;
 use crate::modules::compat::Trace;
 use crate::modules::module::{Location, ModuleId};
 
+/// The message counts all the places that repeat a problem, and the terminal names this many.
+const MAX_REPEATS: usize = 20;
+
 /// A finding about one module, before it is merged with those that have the same cause.
 pub struct ModuleFinding {
     pub(super) finding: Finding,
@@ -62,11 +65,19 @@ impl ModuleFinding {
         let problem = trace.cause.description();
         let mut traced = Self::at(facts, rule, &trace.cause.place, message).from(trace.distance).of_kind(&problem);
         traced.cause.problem = problem;
+        traced = traced.repeated_at(facts, &trace.cause.repeats);
         traced.child = trace.chain.first().copied();
         if trace.distance > 1 {
             traced.route = format!("{} (through {})", traced.route, wording::chain(facts, trace));
         }
         traced
+    }
+
+    /// See `Finding::repeats`.
+    pub fn repeated_at<'p>(mut self, facts: &ModuleFacts, places: impl IntoIterator<Item = &'p Location>) -> Self {
+        let name = |place: &Location| format!("{}:{}", facts.relative(&place.source.path), place.line());
+        self.finding.repeats = places.into_iter().take(MAX_REPEATS).map(name).collect();
+        self
     }
 
     /// Says how many calls lie between the module and the cause. Of merged findings, the nearest is kept.

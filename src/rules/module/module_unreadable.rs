@@ -43,6 +43,9 @@ variable "cidr" {
     output: r#"
 error[module-unreadable]: The top-level module cannot be checked: `main.tf:2` calls `./vpc`, but there is no such folder; correct the `source`.
   --> main.tf:2
+   |
+ 2 |   source = "./vpc"
+   |   ^^^^^^^^^^^^^^^^
 "#,
     after: &[(
         "main.tf",

@@ -37,6 +37,9 @@ resource "aws_eip" "nat" {
     output: r#"
 error[provider-broken]: The top-level module fails on `hashicorp/aws` 6.0: `main.tf:2` sets `aws_eip.vpc`.
   --> main.tf:2
+   |
+ 2 |   vpc = true
+   |   ^^^^^^^^^^
 "#,
     after: &[(
         "main.tf",

@@ -50,6 +50,9 @@ provider "registry.terraform.io/hashicorp/null" {
     output: r#"
 warning[provider-conflict]: The top-level module locks `hashicorp/null` at `3.1.0` in `.terraform.lock.hcl:2`, but `main.tf:3` requires `>= 3.2`, so `init` fails.
   --> .terraform.lock.hcl:2
+   |
+ 2 |   version = "3.1.0"
+   |   ^^^^^^^^^^^^^^^^^
   fix: Run `init -upgrade` and commit the lock file.
 "#,
     after: &[(

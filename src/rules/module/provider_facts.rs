@@ -181,7 +181,7 @@ impl<'f> ProviderFacts<'f> {
                 description: construct.description(),
                 file: self.module.relative(&construct.location.source.path),
                 line: construct.location.line(),
-                excerpt: construct.location.excerpt(),
+                excerpt: self.module.excerpt(&construct.location),
             })
         };
         edges.into_iter().filter_map(floor).collect()

@@ -50,6 +50,9 @@ resource "aws_eip" "nat" {
     output: r#"
 warning[provider-too-loose]: The top-level module declares `>= 5.20` for `hashicorp/aws`, but fails on 5.20.0 to 5.70.0: `main.tf:11` sets `aws_eip.ipam_pool_id`.
   --> main.tf:11
+   |
+11 |   ipam_pool_id = "ipam-pool-0123"
+   |   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   fix: Declare the releases that take the code, in `main.tf`:
     -      version = ">= 5.20"
     +      version = ">= 5.71"
@@ -85,8 +88,10 @@ fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
         for (owner, suspects) in by_owner(provider, misled) {
             let fix = fix(provider, recording, owner);
             for (suspect, failing) in decisive(&suspects, misled) {
-                let repeats = suspects.iter().filter(|(_, other)| other.is_like(suspect.1)).count() - 1;
-                let finding = finding(provider, owner, suspect, &releases(recording, failing), repeats);
+                let alike = || suspects.iter().map(|(_, other)| *other).filter(|other| other.is_like(suspect.1));
+                let others = alike().filter(|other| !std::ptr::eq(*other, suspect.1)).map(|other| &other.location);
+                let finding = finding(provider, owner, suspect, &releases(recording, failing), alike().count() - 1)
+                    .repeated_at(facts, others);
                 findings.push(finding.untouched(is_untouched).with_fixes([fix.clone()]));
             }
         }

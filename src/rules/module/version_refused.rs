@@ -32,6 +32,9 @@ terraform {
     output: r#"
 error[version-refused]: The top-level module refuses Terraform 1.5.7: `main.tf:2` requires `>= 1.6`. Widen the constraint, or change the matrix.
   --> main.tf:2
+   |
+ 2 |   required_version = ">= 1.6"
+   |   ^^^^^^^^^^^^^^^^^^^^^^^^^^^
   fix: Nothing in the code needs so narrow a constraint, so widen it, in `main.tf`:
     -  required_version = ">= 1.6"
     +  required_version = ">= 1.5"

@@ -36,6 +36,9 @@ output "fits" {
     output: r#"
 warning[version-suspect]: The top-level module loads on Terraform 1.9.8, but may fail or go wrong in a plan: `main.tf:7` counts on `||` or `&&` to skip an operand that would fail, which needs Terraform 1.12.
   --> main.tf:7
+   |
+ 7 |   value = var.disk == null || var.disk.size > 10
+   |           ^^^^^^^^^^^^^^^^
   fix: In `main.tf:7`, use a conditional, as in `X == null ? true : CHECK`.
 "#,
     after: &[(

@@ -45,7 +45,7 @@ pub fn through(facts: &ModuleFacts, trace: &Trace) -> String {
 
 /// "`main.tf:3` calls `one()`, which needs Terraform 0.15".
 pub fn cause(facts: &ModuleFacts, trace: &Trace) -> String {
-    let more = match trace.cause.repeats {
+    let more = match trace.cause.repeats.len() {
         0 => String::new(),
         repeats => format!(" (and {})", prose::count(repeats, "more place")),
     };

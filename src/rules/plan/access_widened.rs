@@ -58,6 +58,9 @@ Plan: 1 to add, 0 to change, 0 to destroy.
     output: r#"
 warning[access-widened]: `aws_vpc_security_group_ingress_rule.db` opens port `5432` to the internet.
   --> main.tf:1
+   |
+ 1 | resource "aws_vpc_security_group_ingress_rule" "db" {
+   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
 "#,
     after: &[
         (

@@ -59,6 +59,9 @@ Plan: 0 to add, 1 to change, 0 to destroy.
     output: r#"
 notice[drift]: The plan finds that `aws_sqs_queue.jobs` changed outside Terraform. If that was meant, put it in the configuration, or an apply may undo it.
   --> main.tf:1
+   |
+ 1 | resource "aws_sqs_queue" "jobs" {
+   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
 "#,
     after: &[
         (

@@ -33,6 +33,8 @@ pub struct PlanFacts<'a> {
     pub only_warns: bool,
     /// The checked folder, for a rule that looks at the stack's code.
     pub checkout: &'a crate::config::Settings,
+    /// The folder with that code, from the checked one. Where none is known, it is the plan's name.
+    pub folder: &'a str,
 }
 
 /// The findings of every rule about plans, at their configured severity.

@@ -46,6 +46,9 @@ Plan: 1 to add, 0 to change, 0 to destroy.
     output: r#"
 error[plan-differs]: `prod` creates `aws_iam_user.extra`, which was not reviewed.
   --> main.tf:2
+   |
+ 2 | resource "aws_iam_user" "extra" {
+   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   fix: If an earlier merge is not applied yet, apply that first. Otherwise, have this shown on a new pull request that touches the stack
 "#,
     after: &[("plan.txt", super::NO_CHANGES)],

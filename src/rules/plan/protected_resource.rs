@@ -50,6 +50,9 @@ Plan: 1 to add, 0 to change, 1 to destroy.
     output: r#"
 error[protected-resource]: The plan replaces the protected `aws_db_instance.main`, because `identifier` changes. To allow it, pass `--allow-destroy`.
   --> main.tf:1
+   |
+ 1 | resource "aws_db_instance" "main" {
+   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
 "#,
     after: &[
         (

@@ -49,6 +49,9 @@ Plan: 0 to add, 1 to change, 0 to destroy.
     output: r#"
 error[review-required]: The plan updates `aws_iam_role.deploy`, which needs a review. To allow it, pass `--allow-destroy`.
   --> main.tf:1
+   |
+ 1 | resource "aws_iam_role" "deploy" {
+   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
 "#,
     after: &[
         (

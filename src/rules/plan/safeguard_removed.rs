@@ -49,6 +49,9 @@ Plan: 0 to add, 1 to change, 0 to destroy.
     output: r#"
 warning[safeguard-removed]: `aws_db_instance.main` shortens the retention of backups from `14` to `1` day.
   --> main.tf:1
+   |
+ 1 | resource "aws_db_instance" "main" {
+   | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
 "#,
     after: &[
         (

@@ -155,3 +155,20 @@ fn an_apply_that_changes_nothing_replaces_only_the_account_of_one_that_went_wron
         assert_eq!((now == account, now.contains("no resource changed")), (is_kept, !is_kept), "{now}");
     }
 }
+
+#[test]
+fn reviewed_changes_are_to_apply_and_no_longer_to_review() {
+    let mut job = Job::new(&["update app.x to=1"]);
+    job.run().exits(0).logs("1 change to review");
+    let merged = job.merge_for_apply();
+    job.on(&merged).exits(0).logs("1 change to apply");
+}
+
+#[test]
+fn the_comment_of_an_apply_names_its_directory() {
+    let mut job = Job::new(&[]);
+    job.repo.write("envs/dev/apply.log", GOOD_APPLY);
+    let merged = job.merge();
+    job.input("plan", "").input("directory", "envs/dev").input("applied", "apply.log").on(&merged).exits(0);
+    assert!(job.github.comment().contains("tfcheck envs/dev: "), "{}", job.github.comment());
+}

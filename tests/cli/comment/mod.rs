@@ -3,6 +3,7 @@
 mod diffs;
 mod leaves;
 mod once;
+mod order;
 mod providers;
 mod renames;
 mod yaml;

@@ -96,3 +96,20 @@ fn instances_that_disagree_get_their_blocks_in_the_root_module() {
         ]
     );
 }
+
+#[test]
+fn a_move_that_misses_its_aim_gets_a_block_from_the_address_in_the_state() {
+    let mut pair = renamed("module.c.x.this[\"a\"]", "module.c[\"a\"].x.this");
+    pair[0]["previous_address"] = json!("x.c[\"a\"]");
+    let stdout = Repo::new().write("plan.json", plan(pair)).run(&["plan", "plan.json"]).stdout;
+    insta::assert_snapshot!(stdout[stdout.find("warning[").unwrap()..]);
+}
+
+#[test]
+fn the_block_for_a_workspace_goes_into_its_folder() {
+    let repo = Repo::new();
+    repo.write("app/main.tf", calls(&["queue"], "../queue"))
+        .write("queue/main.tf", "")
+        .write("plan.json", plan([renamed("x.a", "x.b"), renamed("module.queue.x.c", "module.queue.x.d")].concat()));
+    assert_has(&comment(&repo, "app/prod=plan.json"), &["Add to `app`:", "Add to `queue`:"]);
+}

@@ -101,7 +101,7 @@ impl Uses {
         // What else a release lacks is of no interest if it cannot parse the module.
         let unparsed =
             self.0.iter().find(|used| is_syntax(used.feature)).map(|used| used.fails.clone()).unwrap_or_default();
-        let mut groups: Vec<(Use, bool, usize)> = Vec::new();
+        let mut groups: Vec<(Use, bool, Vec<Location>)> = Vec::new();
         let mut positions: HashMap<_, Vec<usize>> = HashMap::default();
         for used in self.0 {
             let is_certain = !used.fails.is_empty();
@@ -109,7 +109,7 @@ impl Uses {
             let same_name = known.iter().find(|index| groups[**index].0.name == used.name);
             match same_name.or(known.get(MAX_NAMES - 1)).and_then(|index| groups.get_mut(*index)) {
                 Some((first, _, repeats)) => {
-                    *repeats += 1;
+                    repeats.push(used.place.clone());
                     if (&first.fails, &first.may_fail) != (&used.fails, &used.may_fail) {
                         first.fails = first.fails.or(&used.fails);
                         first.may_fail = first.may_fail.or(&used.may_fail);
@@ -117,7 +117,7 @@ impl Uses {
                 }
                 None => {
                     known.push(groups.len());
-                    groups.push((used, is_certain, 0));
+                    groups.push((used, is_certain, Vec::new()));
                 }
             }
         }

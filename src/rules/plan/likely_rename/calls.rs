@@ -22,14 +22,15 @@ pub struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(plan: &Plan, checkout: &'a Settings) -> Self {
+    /// `folder` holds the stack's root module, from the checked folder.
+    pub fn new(plan: &Plan, checkout: &'a Settings, folder: &str) -> Self {
         let mut modules: HashMap<String, Option<Children>> = HashMap::default();
         for call in &plan.module_sources {
             let (parent, name) = call.name.rsplit_once('.').unwrap_or(("", &call.name));
             let path = ["./", "../"].iter().any(|start| call.source.starts_with(start)).then(|| call.source.clone());
             modules.entry(parent.to_owned()).or_default().get_or_insert_default().insert(name.to_owned(), path);
         }
-        Self { checkout, root: checkout.dir.join(&plan.name), modules }
+        Self { checkout, root: checkout.dir.join(folder), modules }
     }
 
     /// Whether the configuration has this call. `None` if that is not known.

@@ -23,7 +23,8 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
     page: RulePage {
         summary: "a destroy and a create look like one object",
-        why: "Without a `moved` block, a rename destroys the object. Unknown and sensitive values are not compared. \
+        why: "Without a `moved` block, a rename destroys the object. So does a block that leads to an address \
+              which does not exist. Unknown and sensitive values are not compared. \
               The rule says nothing when a destroy or a create has more than one match, or when the plan's form \
               holds no values.",
         fix: "Paste the suggested block where the finding says. A renamed module gets one block. A rename inside a \
@@ -89,7 +90,7 @@ fn check(facts: &PlanFacts) -> Vec<Finding> {
     if pairs.is_empty() {
         return Vec::new();
     }
-    let mut blocks = moves::blocks(facts.plan, pairs, &mut Calls::new(facts.plan, facts.checkout));
+    let mut blocks = moves::blocks(facts.plan, pairs, &mut Calls::new(facts.plan, facts.checkout, facts.folder));
     blocks.sort_by_key(|block| !block.moves[0].is_module);
     blocks.iter().map(|block| finding(facts, block)).collect()
 }
@@ -109,9 +110,17 @@ fn finding(facts: &PlanFacts, block: &MovedBlock) -> Finding {
         0 => String::new(),
         others => format!(", and does so in {} of that module", count(others, "other instance")),
     };
-    let message =
-        format!("{} {action}{elsewhere}. If this is a rename, a `moved` block keeps {kept}.", facts.subject());
+    let advice = match misdirected_to(block) {
+        Some(address) => {
+            format!("The old object is moved to {}, which the configuration does not have.", code(address))
+        }
+        None => format!("If this is a rename, a `moved` block keeps {kept}."),
+    };
+    let message = format!("{} {action}{elsewhere}. {advice}", facts.subject());
     let statement = match &block.module {
+        _ if misdirected_to(block).is_some() => {
+            format!("{from} looks renamed to {to} but is moved elsewhere, so it is destroyed")
+        }
         Some(module) => format!(
             "{} looks renamed to {} in {module} without a `moved` block, so it is destroyed",
             code(block.from),
@@ -120,18 +129,27 @@ fn finding(facts: &PlanFacts, block: &MovedBlock) -> Finding {
         None => format!("{from} looks renamed to {to} without a `moved` block, so it is destroyed"),
     };
     let kind = if first.is_module { "module" } else { "resource" };
-    let finding = Finding::new(RuleId::LikelyRename, message).of_kind(kind).about(first.from);
+    let finding =
+        Finding::new(RuleId::LikelyRename, message).of_kind(kind).about(misdirected_to(block).unwrap_or(first.from));
     Finding { statement: Some(statement), fixes: vec![fix(facts, block)], ..finding }
+}
+
+/// The address to which the plan moves the block's first object, only to destroy it there.
+fn misdirected_to<'a>(block: &MovedBlock<'a>) -> Option<&'a str> {
+    let (deleted, _) = block.moves[0].pairs[0];
+    deleted.previous_address.is_some().then(|| deleted.address.as_str())
 }
 
 fn fix(facts: &PlanFacts, block: &MovedBlock) -> Fix {
     let module = match &block.module {
         Some(module) => module.clone(),
-        None if facts.plan.name == "." => "the root module".to_owned(),
-        None => code(&facts.plan.name),
+        None if facts.folder == "." => "the root module".to_owned(),
+        None => code(facts.folder),
     };
     let is_masked = block.from.contains(PLACEHOLDER) || block.to.contains(PLACEHOLDER);
-    let description = format!("Add to {module}{}", if is_masked { ", with the masked parts filled in" } else { "" });
+    let instead = if misdirected_to(block).is_some() { ", in place of any block that moves it elsewhere" } else { "" };
+    let description =
+        format!("Add to {module}{instead}{}", if is_masked { ", with the masked parts filled in" } else { "" });
     let snippet = Snippet::Hcl(format!("moved {{\n  from = {}\n  to   = {}\n}}", block.from, block.to));
     Fix { snippet: Some(snippet), ..Fix::advice(description) }
 }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::calls::Calls;
 use super::pairs::RenamePair;
-use crate::plans::{Action, Address, Plan};
+use crate::plans::{Action, Address, Plan, Resource};
 
 /// An address in more modules than this is suggested as it is.
 const MAX_CALL_DEPTH: usize = 32;
@@ -71,8 +71,8 @@ fn moves<'a>(plan: &'a Plan, pairs: Vec<RenamePair<'a>>, calls: &mut Calls) -> V
     let mut candidates: IndexMap<(&str, &str, bool), Vec<RenamePair>> = IndexMap::new();
     for pair @ (from, to) in pairs {
         let key = match renamed_module(from.address.as_str(), to.address.as_str()) {
-            Some((from, to)) => (from, to, true),
-            None => (from.address.as_str(), to.address.as_str(), false),
+            Some(modules) if from.previous_address.is_none() => (modules.0, modules.1, true),
+            _ => (address_in_state(from), to.address.as_str(), false),
         };
         candidates.entry(key).or_default().push(pair);
     }
@@ -84,7 +84,7 @@ fn moves<'a>(plan: &'a Plan, pairs: Vec<RenamePair<'a>>, calls: &mut Calls) -> V
             moves.push(AddressMove { from, to, is_module, pairs });
         } else {
             moves.extend(pairs.into_iter().map(|pair @ (from, to)| AddressMove {
-                from: from.address.as_str(),
+                from: address_in_state(from),
                 to: to.address.as_str(),
                 is_module: false,
                 pairs: vec![pair],
@@ -92,6 +92,11 @@ fn moves<'a>(plan: &'a Plan, pairs: Vec<RenamePair<'a>>, calls: &mut Calls) -> V
         }
     }
     moves
+}
+
+/// Where the state has an object. A `moved` block that misses its aim gives it another address to be destroyed at.
+fn address_in_state(resource: &Resource) -> &str {
+    resource.previous_address.as_ref().unwrap_or(&resource.address).as_str()
 }
 
 /// The two modules, if the addresses differ in one module call and nothing else.

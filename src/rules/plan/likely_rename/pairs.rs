@@ -20,7 +20,7 @@ pub fn find(plan: &Plan) -> Vec<RenamePair<'_>> {
     let movable = |resource: &&Resource| {
         matches!(resource.action, Action::Delete | Action::Create)
             && resource.deposed.is_none()
-            && resource.previous_address.is_none()
+            && (resource.previous_address.is_none() || resource.action == Action::Delete)
             && !resource.importing
             && settings::are_shown(resource)
     };
@@ -32,6 +32,7 @@ pub fn find(plan: &Plan) -> Vec<RenamePair<'_>> {
     let rest: Vec<&Resource> =
         resources.iter().copied().filter(|resource| !paired.contains(&resource.address)).collect();
     pairs.extend(pair_within(&rest, |_| ("", ""), 1));
+    pairs.retain(|(from, to)| from.previous_address.as_ref() != Some(&to.address));
     pairs.sort_by_key(|(from, _)| &from.address);
     pairs
 }
