@@ -62,6 +62,8 @@ struct Origin {
     in_json: bool,
     /// The value comes from a plan's text. That holds no secrets to search for, so base64 stays encoded.
     is_printed: bool,
+    /// How many strings of YAML are around the value.
+    yaml_levels: usize,
 }
 
 impl TreePosition<'_> {
@@ -72,7 +74,7 @@ impl TreePosition<'_> {
 
     /// A position in a plan's text.
     pub fn printed_at(depth: usize) -> Self {
-        Self { depth, origin: Origin { is_printed: true, in_json: false }, ..Self::default() }
+        Self { depth, origin: Origin { is_printed: true, ..Origin::default() }, ..Self::default() }
     }
 
     /// The position of an entry or an item.

@@ -7,6 +7,8 @@ use crate::plans::change::{Base64Change, MAX_DEPTH};
 use crate::plans::{Edit, Scalar, Shape, ValueChange};
 
 const CONTEXT_LINES: usize = 2;
+/// A manifest can hold a file of YAML. Deeper ones stay text, since the aliases of each level would multiply.
+const MAX_YAML_LEVELS: usize = 2;
 
 impl Differ<'_> {
     /// The shape that shows best how the strings differ. A side is `None` where the value comes or goes.
@@ -45,8 +47,12 @@ impl Differ<'_> {
 
     /// `None` unless each side holds YAML, and its structure shows the change.
     fn yaml(&mut self, before: &str, after: &str, position: TreePosition) -> Option<Shape> {
+        let origin = Origin { in_json: true, yaml_levels: position.origin.yaml_levels + 1, ..position.origin };
+        if origin.yaml_levels > MAX_YAML_LEVELS {
+            return None;
+        }
         let yaml::YamlSides { values: [old, new], comments } = yaml::sides(before, after, self.redactor)?;
-        let inner = TreePosition { origin: Origin { in_json: true, ..position.origin }, ..position.inside() };
+        let inner = TreePosition { origin, ..position.inside() };
         let mut parts = vec![self.change(Some(&old), Some(&new), inner)];
         if let Some([old, new]) = comments.filter(|_| inner.depth < MAX_DEPTH) {
             let mut lines = self

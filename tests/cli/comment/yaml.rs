@@ -85,7 +85,13 @@ fn aliases_and_nesting_are_bounded() {
         bomb += &format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1);
     }
     let deep = format!("a: @\nb: {}{}\n", "[".repeat(5_000), "]".repeat(5_000));
-    for text in [bomb, deep] {
+    // Each level copies a string that holds the next.
+    let mut strings = "a: @\nb: 1\n".to_owned();
+    for _ in 0..15 {
+        let indented: String = strings.lines().map(|line| format!("  {line}\n")).collect();
+        strings = format!("a: &a |\n{indented}b: [*a, *a, *a, *a, *a]\n");
+    }
+    for text in [bomb, deep, strings] {
         assert_has(&edited(&text), &["<<EOT"]);
     }
 }
