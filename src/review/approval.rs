@@ -208,7 +208,14 @@ impl LabelApproval {
             LabelState::Off => format!("add the label {label}"),
             _ => format!("remove the label {label} and add it again"),
         };
+        let is_labelled_in_part =
+            !self.batch.is_empty() && [self].into_iter().chain(&self.batch).any(|it| !it.counting().is_empty());
         match self.eligible() {
+            _ if is_labelled_in_part => format!(
+                "This push merged several pull requests. One may have approved this, but an approval must cover all \
+                 that the push destroys or must have reviewed. Add the label {label} to each that lacks it, and run \
+                 this job again. Otherwise, have it approved in a new one."
+            ),
             _ if self.is_merged => {
                 format!(
                     "The merged pull request did not approve it. If its comment showed it, {step} there and run this job \

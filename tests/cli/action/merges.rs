@@ -40,6 +40,18 @@ fn a_push_of_several_pull_requests_takes_the_review_and_the_label_of_each() {
 }
 
 #[test]
+fn a_push_that_is_approved_in_part_does_not_blame_the_approved_destroy() {
+    let mut job = Job::new(&["delete db.a id=1"]);
+    job.input("reviewed", "require").run().exits(1);
+    job.on(&job.label()).exits(0);
+    job.merge();
+    job.propose(8, false, &["delete app.y id=2"]);
+    let Event(_, last) = job.merge();
+    let both = Event("push", json!({"before": BASE, "after": last["after"]}));
+    job.plans(&["delete db.a id=1", "delete app.y id=2"]).on(&both).exits(1).logs("One may have approved this");
+}
+
+#[test]
 fn a_late_run_does_not_undo_a_later_merge_even_with_the_very_change_that_was_reviewed() {
     for (is_up_to_date, later) in [(false, &["delete app.x"][..]), (true, &["delete app.x"]), (true, &[])] {
         let (mut job, first) = Job::merged(&["create app.x"]);
