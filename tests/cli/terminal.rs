@@ -144,6 +144,19 @@ fn broken_code_is_shown_only_if_it_hints_at_no_secret() {
 }
 
 #[test]
+fn generated_code_is_hidden_if_it_hints_at_a_secret() {
+    let shown_for = |name: &str| {
+        let code = locals(format!("{name} = strcontains(\"a\", \"b\") ? \"violet\" : \"\""));
+        let repo = repo("");
+        let unit =
+            format!("generate \"g\" {{\npath = \"g.tf\"\nif_exists = \"overwrite\"\ncontents = <<EOT\n{code}EOT\n}}\n");
+        repo.write("terragrunt.hcl", unit);
+        excerpts(&repo).contains("violet")
+    };
+    assert!(shown_for("colour") && !shown_for("password"));
+}
+
+#[test]
 fn a_finding_about_a_plan_shows_no_more_than_the_header() {
     let repo = repo("resource \"aws_db_instance\" \"a\" { engine = \"violet\" }\n");
     repo.write("plan.json", plan([delete("aws_db_instance.a", json!({}))]));

@@ -38,9 +38,16 @@ impl<'a> RedactedSource<'a> {
         }
         let parse = |dialect| hcl::parse(&source.bytes, dialect);
         let mut hidden = match parse(Dialect::Modern).or_else(|_| parse(Dialect::Legacy)) {
-            Ok(body) => secret_literals::find(&body, mask.detector()),
-            // In JSON or broken code, nothing says where a secret ends, so the file must not hint at any.
-            Err(_) if mask.detector().may_hold_secret(&text) || is_marked(&text) => return None,
+            Ok(body) => {
+                // The code that Terragrunt generates is one string here, whose own structure is not known.
+                let generated = body.blocks_named("generate").filter_map(|block| block.body.attribute("contents"));
+                let generated = generated.map(|contents| contents.value.span.start..contents.value.span.end);
+                let doubtful =
+                    generated.filter(|code| text.get(code.clone()).is_none_or(|it| hints_at_secret(it, mask)));
+                doubtful.chain(secret_literals::find(&body, mask.detector())).collect()
+            }
+            // In JSON or broken code, nothing says where a secret ends.
+            Err(_) if hints_at_secret(&text, mask) => return None,
             Err(_) => Vec::new(),
         };
         hidden.extend(Redactor::new(mask).find(&text));
@@ -99,7 +106,8 @@ impl<'a> RedactedSource<'a> {
     }
 }
 
-/// Whether the code may call some value sensitive.
-fn is_marked(text: &str) -> bool {
-    ["sensitive", "ephemeral", "SecureString"].iter().any(|word| text.contains(word))
+/// Whether the code has the name or the shape of a secret, or may call some value sensitive.
+fn hints_at_secret(code: &str, mask: &Mask) -> bool {
+    mask.detector().may_hold_secret(code)
+        || ["sensitive", "ephemeral", "SecureString"].iter().any(|word| code.contains(word))
 }
