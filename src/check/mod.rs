@@ -24,7 +24,7 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 pub use made::Made;
-pub use modules::{ModuleSelection, Modules, load_graph};
+pub use modules::{ModuleSelection, Modules, load_graph, upgrade};
 
 use crate::basics::base::Baseline;
 use crate::basics::finding::{Finding, Verdict};
@@ -89,12 +89,16 @@ pub fn policies<'a>(settings: &'a Settings, base: &'a Baseline) -> Policies<'a> 
 pub fn fix(settings: &Settings, context: &Context, tell: &dyn Fn(&str)) -> Result<()> {
     let policies = Policies::new(settings, &context.base);
     let planned = plans::folders(&policies)?;
-    let find_fixes = || {
+    let mut find_changes = || {
         let findings = modules::check(&policies, context, &planned)?.findings;
-        Ok(findings.into_iter().flat_map(|finding| finding.fixes).collect())
+        Ok(findings.into_iter().flat_map(|finding| finding.fixes).filter_map(fix::Change::of).collect())
     };
-    let tell_redacted = |folder: &str, sentence: &str| tell(&Redactor::new(&policies.of(folder).mask).redact(sentence));
-    fix::apply_all(&settings.dir, &find_fixes, &tell_redacted)
+    fix::apply_all(&settings.dir, &mut find_changes, |_, _, edited| Ok(edited), &redacting(&policies, tell))
+}
+
+/// Passes a sentence about a folder on to `tell`, under that folder's mask.
+fn redacting(policies: &Policies, tell: &dyn Fn(&str)) -> impl Fn(&str, &str) {
+    move |folder, sentence| tell(&Redactor::new(&policies.of(folder).mask).redact(sentence))
 }
 
 fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {

@@ -14,6 +14,7 @@ mod reviewed;
 mod run;
 mod schema;
 mod stacks;
+mod upgrade;
 mod versions;
 mod workflow;
 
@@ -43,6 +44,8 @@ enum Command {
     Plan(plan::Args),
     /// Tell which versions can run one module and its children
     Compat(compat::Args),
+    /// Tell what keeps each module from a newer engine or provider, and rewrite what is mechanical
+    Upgrade(upgrade::Args),
     /// Tell what an apply did, from its log
     Applied(applied::Args),
     /// List each stack, and those that it comes after
@@ -102,6 +105,7 @@ fn run_command(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Compat(args) => compat::run(args),
+        Command::Upgrade(args) => upgrade::run(args),
         Command::Applied(args) => applied::run(args),
         Command::Stacks(args) => stacks::run(args),
         Command::Affected(args) => affected::run(args),

@@ -61,12 +61,17 @@ pub struct ModuleOptions {
 
 impl ModuleOptions {
     pub fn fetcher(&self) -> Result<Option<Fetcher>> {
-        let mut fetcher = self.fetch.then(Fetcher::for_command_line).transpose()?;
-        if let Some(fetcher) = &mut fetcher {
-            fetcher.schemas = Some(SchemaFetcher::new(crate::run::schemas::fetch));
-        }
-        Ok(fetcher)
+        fetcher(self.fetch)
     }
+}
+
+/// What gets remote modules and provider schemas, if `--fetch` is given.
+pub fn fetcher(should_fetch: bool) -> Result<Option<Fetcher>> {
+    let mut fetcher = should_fetch.then(Fetcher::for_command_line).transpose()?;
+    if let Some(fetcher) = &mut fetcher {
+        fetcher.schemas = Some(SchemaFetcher::new(crate::run::schemas::fetch));
+    }
+    Ok(fetcher)
 }
 
 /// How a report is printed.

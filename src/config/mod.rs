@@ -30,7 +30,7 @@ pub use template::{Placeholder, StackTemplate};
 
 use self::search::FILE_NAMES;
 use crate::basics::file::{self, Boundary};
-use crate::basics::version::{Engine, MatrixEntry};
+use crate::basics::version::{Engine, Matrix, MatrixEntry};
 
 /// What flags or action inputs say. They beat the file.
 #[derive(Clone, Debug, Default)]
@@ -158,6 +158,12 @@ impl Settings {
         let mut document: Document = yaml::parse(&self.boundary.read(path, yaml::MAX_BYTES).ok()?).unwrap_or_default();
         document.set_folders(path.parent()?, &self.dir);
         Some(document)
+    }
+
+    /// The releases that flags name, without those of the configuration.
+    pub fn flagged_matrices(&self) -> (Matrix, &ProviderMatrix) {
+        let Matrices { terraform, opentofu, providers } = &self.matrices;
+        (Matrix { entries: terraform.iter().chain(opentofu).flatten().cloned().collect() }, providers)
     }
 
     /// Whether a flag or an input says that this run only makes a report, which another run judges.

@@ -11,6 +11,7 @@
 //! | `change_group.rs`, `signature.rs` | Each distinct change once, with the instances that make it |
 //! | `diff/` | The lines of one change |
 //! | `finding_group.rs` | Each distinct problem once, with the places that have it |
+//! | `work_list.rs` | The table and the work list of `upgrade` |
 
 pub mod annotations;
 mod change_group;
@@ -24,6 +25,7 @@ pub mod sarif;
 mod signature;
 pub mod summary;
 pub mod terminal;
+mod work_list;
 
 /// How findings of one rule and kind are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use interface::InterfaceChange;
 pub use limit::Limit;
-pub use module::{Floor, Module, Support};
+pub use module::{Floor, Module, Readiness, Support};
 pub use provider::{ProviderFloor, ProviderRange, Upgrade, UpgradeKind};
 pub use redact::RedactedReport;
 pub use verification::{Doubt, Outcome, Verification};
@@ -51,6 +51,9 @@ pub struct Report {
     /// The providers and remote modules whose version the change moves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub upgrades: Vec<Upgrade>,
+    /// The releases that `upgrade` asked about, such as `terraform 1.15.9` and `hashicorp/aws 6.0.0`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
     #[serde(default)]
     pub modules: Vec<Module>,
     #[serde(default)]
@@ -99,6 +102,7 @@ impl Default for Report {
             applies: Vec::new(),
             removed_stacks: Vec::new(),
             upgrades: Vec::new(),
+            targets: Vec::new(),
             modules: Vec::new(),
             findings: Vec::new(),
             out_of_scope: Vec::new(),

@@ -31,6 +31,12 @@ pub struct Module {
     pub unchecked_reasons: BTreeMap<String, String>,
     /// Whether the module meets its matrix, by `all` or `any`. Null without a matrix.
     pub meets_matrix: Option<bool>,
+    /// Whether the module, or one that it calls, has an error of any rule about modules.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_error: bool,
+    /// Under `upgrade`, how ready the module is for each target that concerns it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub targets: BTreeMap<String, Readiness>,
     /// The base's `minimum`, for each engine where the change alters it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub base_minimum: BTreeMap<Engine, String>,
@@ -81,6 +87,19 @@ pub enum Support {
     Unknown,
 }
 
+/// How far a module is from a target of `upgrade`, from the nearest to the farthest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Readiness {
+    Ready,
+    /// A constraint, a pin or a lock file is all that is in the way.
+    Constraint,
+    /// No code is known to need a change, but not all of it could be judged.
+    Unknown,
+    /// The code must change.
+    Code,
+}
+
 impl Module {
     /// Whether some of the code that the module runs was not seen, so that `supported` may claim too much.
     pub fn is_partly_checked(&self) -> bool {
@@ -106,6 +125,8 @@ impl Module {
             unchecked_calls,
             unchecked_reasons,
             meets_matrix: _,
+            has_error: _,
+            targets,
             base_minimum,
             out_of_scope: _,
             floors,
@@ -128,6 +149,10 @@ impl Module {
             redactor.rewrite(&mut source);
             range.redact(redactor);
             providers.insert(source, range);
+        }
+        for (mut target, readiness) in std::mem::take(targets) {
+            redactor.rewrite(&mut target);
+            targets.insert(target, readiness);
         }
         for change in interface_changes {
             change.redact(redactor);

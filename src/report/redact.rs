@@ -54,6 +54,7 @@ impl Report {
             plans,
             applies,
             removed_stacks,
+            targets,
             modules,
             upgrades,
             findings,
@@ -91,7 +92,7 @@ impl Report {
             verification.redact(&Redactor::new(&with_mask_of(".")));
         }
         let redactor = Redactor::new(&of_run);
-        redactor.rewrite_all(commit.iter_mut().chain(approval_note));
+        redactor.rewrite_all(commit.iter_mut().chain(approval_note).chain(targets));
         if let Some(Since { commit, new: _, different: _, same: _, gone: _, uncompared: _, ignores_values: _ }) = since
         {
             redactor.rewrite(commit);
@@ -120,6 +121,7 @@ fn redact_finding(finding: &mut Finding, redactor: &Redactor) {
         plan,
         address,
         module,
+        target,
         kind,
         statement,
         untouched: _,
@@ -127,7 +129,7 @@ fn redact_finding(finding: &mut Finding, redactor: &Redactor) {
     } = finding;
     redactor.rewrite(message);
     redactor.rewrite_all(repeats);
-    redactor.rewrite_all([file, mention, plan, address, module, kind, statement].into_iter().flatten());
+    redactor.rewrite_all([file, mention, plan, address, module, target, kind, statement].into_iter().flatten());
     for Fix { description, snippet, safe: _, edits, caveat } in fixes {
         redactor.rewrite_all(caveat.iter_mut().chain([description]));
         if let Some(Snippet::Diff(text) | Snippet::Hcl(text)) = snippet {

@@ -37,6 +37,7 @@ mod stacks;
 mod terminal;
 mod terragrunt_logs;
 mod tree;
+mod upgrade;
 mod verify;
 mod versions;
 mod workflows;

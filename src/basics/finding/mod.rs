@@ -66,10 +66,14 @@ pub struct Finding {
     pub address: Option<String>,
     /// The path of the module that the finding is about.
     pub module: Option<String>,
+    /// Under `upgrade`, the target that the finding is about. One about all targets has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     /// Findings of one rule with the same kind are one problem in several places, and are shown as one item.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
-    /// The message without its stack, as a clause that "in `a` and `b`" can follow.
+    /// The message without its stack, as a clause that "in `a` and `b`" can follow. Under `upgrade`, it is the message
+    /// without its target and place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub statement: Option<String>,
     /// Advice about code that the change did not touch. The comment keeps it out of its top.
@@ -115,6 +119,7 @@ impl Finding {
             plan: None,
             address: None,
             module: None,
+            target: None,
             kind: None,
             statement: None,
             untouched: false,

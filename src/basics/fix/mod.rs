@@ -1,7 +1,7 @@
 //! Remedies for a finding: words for a reader, and edits for a program.
 //!
-//! A rule makes a [`Fix`]. For `--fix`, `rounds.rs` applies the safe ones until none is left, and `write.rs` changes the
-//! files.
+//! A rule makes a [`Fix`]. For `--fix`, a safe one becomes a [`Change`]. `rounds.rs` applies changes until none is left,
+//! and `write.rs` replaces the files.
 
 mod rounds;
 mod write;
@@ -9,7 +9,7 @@ mod write;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use rounds::apply_all;
+pub use rounds::{Change, apply_all};
 
 /// One remedy for a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -17,10 +17,10 @@ pub struct Fix {
     /// Written like a finding's message.
     pub description: String,
     pub snippet: Option<Snippet>,
-    /// `tfcheck check --fix` applies it: it only narrows a constraint to what the code needs, or adds a missing one.
+    /// `--fix` applies it. Under `check`, such a fix only narrows a constraint to what the code needs, or adds a missing one.
     #[serde(default)]
     pub safe: bool,
-    /// The changes to files that make up the fix. Advice that is only words has none.
+    /// The changes to files that make up the fix. Advice has none, and `upgrade` gives none, since they hold your code.
     #[serde(default)]
     pub edits: Vec<TextEdit>,
     /// The sentence of the description that says what the fix leaves in doubt. `--fix` repeats it.

@@ -7,6 +7,7 @@
 mod constraint;
 mod matrix;
 mod number;
+mod raise;
 mod release;
 
 pub use constraint::{Comparator, Constraint, ConstraintError};

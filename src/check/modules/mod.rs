@@ -7,6 +7,7 @@ mod bump;
 mod comparison;
 mod sight;
 mod summary;
+pub mod upgrade;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -96,11 +97,15 @@ fn analyse(policies: &Policies, context: &Context, remote: Option<Remote>, dirs:
     }
 }
 
-fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned: &[PathBuf]) -> Modules {
+/// The graph of every module under the checked folder and of those in `planned`, with the ids of those that are checked.
+fn discover(
+    policies: &Policies,
+    context: &Context,
+    remote: Option<Remote>,
+    planned: &HashSet<PathBuf>,
+) -> (AnalysedGraph, Vec<ModuleId>) {
     rayon::spawn(Feature::read_table);
-    let files = Files::head(&policies.settings.boundary);
     let is_excluded = |dir: &Path| policies.settings.excludes(&file::relative(dir, &policies.settings.dir));
-    let planned: HashSet<PathBuf> = planned.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
     let mut found = module::discover(&policies.settings.dir, is_excluded);
     // A stack may be named like a folder that discovery skips, as `envs/test` is.
     found.extend(planned.iter().filter(|dir| dir.starts_with(&policies.settings.dir) && dir.is_dir()).cloned());
@@ -117,6 +122,13 @@ fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned:
         let is_shared_settings = !node.outline.has_own_code && included.contains(head.source.path.as_path());
         !is_shared_settings && node.dir.starts_with(&policies.settings.dir) && !is_excluded(&node.dir)
     });
+    (graph, ids)
+}
+
+fn tree(policies: &Policies, context: &Context, remote: Option<Remote>, planned: &[PathBuf]) -> Modules {
+    let files = Files::head(&policies.settings.boundary);
+    let planned: HashSet<PathBuf> = planned.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+    let (graph, ids) = discover(policies, context, remote, &planned);
     let comparison = BaseComparison::of(policies, context, &graph, remote);
     let (pins, mut modules) = rayon::join(
         || Pins::read(files, &policies.settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path())),
@@ -231,6 +243,7 @@ fn gather<'a>(
             in_scope: true,
             pins: Vec::new(),
             skipped_children: Vec::new(),
+            has_error: false,
         }
     };
     let mut modules: Vec<ModuleFacts> = ids.par_iter().map(facts).collect();

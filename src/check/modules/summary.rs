@@ -33,6 +33,7 @@ pub fn of(facts: &ModuleFacts) -> Module {
         unchecked_calls: unchecked.keys().cloned().collect(),
         unchecked_reasons: unchecked.iter().filter_map(|(call, why)| Some((call.clone(), why.clone()?))).collect(),
         meets_matrix: facts.meets_matrix(),
+        has_error: facts.has_error,
         base_minimum: Engine::ALL.into_iter().filter_map(old_minimum).collect(),
         out_of_scope: !facts.in_scope,
         providers: facts.provider_ranges(),

@@ -6,6 +6,7 @@
 //!
 //! The parsers are methods of one `Cursor`: `body.rs` and `legacy.rs` read structure, `expression.rs` and `template.rs` values.
 
+mod align;
 mod body;
 mod cursor;
 mod expression;
@@ -16,6 +17,7 @@ mod template;
 mod tests;
 mod tree;
 
+pub use align::aligned;
 pub use tree::{
     Attribute, Block, Body, ByteRange, Expr, ExpressionKind, For, FunctionCall, Operator, Step, TemplatePart,
 };

@@ -1,20 +1,18 @@
 //! Checks the arguments and nested blocks of a resource or a provider block against every recorded release at once.
 
 use super::construct::{Acceptance, Reception, SchemaUse};
+use super::references::BlockInFile;
 use super::row::MAX_DEPTH;
 use super::schema::Schema;
 use super::shape::Given;
 use super::{Construct, ReleaseSet};
-use crate::modules::hcl::{Block, Body, Expr, ExpressionKind};
+use crate::modules::hcl::{Body, Expr, ExpressionKind};
 use crate::modules::module::{Config, File, Syntax};
 
 /// The engine reads these itself, whatever a schema says.
-const RESOURCE_META: [&str; 7] =
+pub const RESOURCE_META: [&str; 7] =
     ["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"];
 const PROVIDER_META: [&str; 3] = ["alias", "version", "for_each"];
-
-/// A top-level block with its file.
-pub type BlockInFile<'a> = (&'a File<'a>, &'a Block<'a>);
 
 /// Walks one resource or provider block.
 pub struct BodyChecker<'a, 'f> {

@@ -11,7 +11,7 @@ pub struct Construct {
     pub location: Location,
     verb: SchemaUse,
     /// The type and the path inside it, such as `data.aws_eip.arn`.
-    name: String,
+    pub name: String,
     /// The releases that take the code around it, but not the construct itself.
     pub rejecting: ReleaseSet,
     /// Those releases, and the ones that already reject the type or block around it.

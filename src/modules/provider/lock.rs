@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::lock_form;
 use super::requirements::source_address;
 use super::version::ProviderVersion;
-use crate::basics::version::Version;
+use crate::basics::version::{Engine, Version};
 use crate::modules::hcl::{self, Dialect};
 use crate::modules::module::{Files, LOCK_FILE, Location, SourceFile};
 
@@ -25,6 +25,8 @@ pub struct Lock {
 #[derive(Debug)]
 pub struct Locked {
     pub version: Version,
+    /// The engine whose registry the entry names. Any other registry counts for Terraform.
+    pub engine: Engine,
     pub location: Location,
 }
 
@@ -45,10 +47,12 @@ impl Lock {
         };
         let mut entries = Vec::new();
         for block in body.blocks_named("provider") {
+            let is_tofu = block.label(0).starts_with("registry.opentofu.org/");
+            let engine = if is_tofu { Engine::OpenTofu } else { Engine::Terraform };
             let attribute = block.body.attribute("version");
             let location = source.at(attribute.map_or(block.span, |attribute| attribute.span).start);
             match attribute.and_then(|attribute| attribute.value.as_text()?.parse().ok()) {
-                Some(version) => entries.push((source_address(block.label(0)), Locked { version, location })),
+                Some(version) => entries.push((source_address(block.label(0)), Locked { version, engine, location })),
                 None => return Self::damaged(location, "gives a provider no valid `version`".to_owned()),
             }
         }

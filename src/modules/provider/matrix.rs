@@ -41,6 +41,14 @@ pub struct WantedRelease {
 }
 
 impl WantedRelease {
+    /// The one version that stands for it: the recorded one if there is one, or else the first. It is `None` for the
+    /// latest release of a provider of which nothing is known.
+    pub fn version(&self, recording: Option<&Recording>) -> Option<Version> {
+        let recorded = recording.and_then(|it| Some(it.version(it.admitted_by(&self.versions).newest()?)));
+        let version = recorded.unwrap_or(self.versions.floor());
+        (version != ProviderVersion::default()).then(|| version.into())
+    }
+
     /// What this release holds against a construct. A provider drops things where a major starts. So if its witnesses
     /// are of two majors and only the newer one rejects the construct, the witness of its own major decides.
     pub fn answer(&self, construct: &Construct, recording: &Recording) -> Option<ReleaseComplaint> {
@@ -49,9 +57,14 @@ impl WantedRelease {
         if answer != Some(ReleaseComplaint::Unknown) || !is_dropped {
             return answer;
         }
+        construct.answer(self.of_own_major(recording))
+    }
+
+    /// The witnesses that are of the wanted release's major, or all of them if none is.
+    pub fn of_own_major(&self, recording: &Recording) -> ReleaseSet {
         let is_of_its_major = |position: &usize| recording.version(*position).major == self.versions.floor().major;
         let own: ReleaseSet = self.witnesses.positions().filter(is_of_its_major).collect();
-        if own.is_empty() { answer } else { construct.answer(own) }
+        if own.is_empty() { self.witnesses } else { own }
     }
 }
 
@@ -87,6 +100,10 @@ impl FromStr for ProviderName {
 }
 
 impl ProviderEntry {
+    pub fn latest() -> Self {
+        Self { text: "latest".to_owned(), form: EntrySpelling::Latest }
+    }
+
     /// The versions of which the newest would answer for this entry. It is `None` if the recording does.
     pub(super) fn to_fetch(&self, recording: Option<&Recording>) -> Option<Admitted> {
         let (wanted, answering) = match &self.form {

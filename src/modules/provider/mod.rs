@@ -11,7 +11,8 @@
 //!    for one provider in one module and all that it calls.
 //!
 //! The rules then compare a tree with its own constraints (`narrow.rs`), with its lock, and with the releases that the
-//! team asks for (`matrix.rs`). `upgrade.rs` compares versions before and after a change.
+//! team asks for (`matrix.rs`). `upgrade.rs` compares versions before and after a change, and `rewrite/` says what
+//! to write in place of code that a newer release rejects.
 //!
 //! A provider, type or path that the table has never seen is never blamed. Neither is code that every recorded release
 //! rejects: that is a plain mistake, which `terraform validate` finds, or it works on a release that was not recorded.
@@ -28,8 +29,10 @@ mod near_miss;
 mod printed;
 mod reads;
 mod recording;
+mod references;
 mod release_set;
 mod requirements;
+pub mod rewrite;
 mod row;
 mod schema;
 mod shape;

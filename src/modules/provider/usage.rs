@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::bodies::{BlockInFile, BodyChecker};
+use super::bodies::BodyChecker;
 use super::construct::Acceptance;
-use super::reads::{self, Instances, KnownResource, Resources};
+use super::references::{BlockInFile, KnownResource, Resources};
 use super::requirements::{Requirements, source_address, type_name};
 use super::schema::Schema;
-use super::{Construct, Declared, Recording};
+use super::{Construct, Declared, Recording, reads};
 use crate::modules::hcl::Expr;
 use crate::modules::module::{Config, FilePurpose};
 
@@ -117,29 +117,26 @@ impl<'a> Collector<'a> {
         if self.resources.contains_key(&address) {
             return;
         }
-        let (kind, name, _) = address;
-        let argument = |name| parts.iter().rev().find_map(|(_, block)| block.body.attribute(name));
-        let implied = name.split('_').next().unwrap_or(name);
-        let local_name = argument("provider").map_or(Some(implied), |provider| local_name(&provider.value));
-        let Some(local_name) = local_name.filter(|name| *name != BUILT_IN) else { return };
+        let Some(local_name) = provider_of(parts) else { return };
 
         let config = self.config;
         let (recording, own) = self.provider(local_name);
         own.is_used = true;
         let Some(recording) = recording else { return };
-        let schema = Schema::of(recording, kind, name).unwrap_or_default();
-        let path = if kind == "resource" { vec![name] } else { vec![kind, name] };
-        BodyChecker::new(config, path.clone(), &mut own.constructs).resource(
-            parts,
-            &schema,
-            Acceptance::new(recording, kind),
-        );
-        let instances = match (argument("count"), argument("for_each")) {
-            (None, None) => Instances::One,
-            _ => Instances::Many,
-        };
-        self.resources.insert(address, KnownResource { recording, schema, path, instances });
+        let resource = KnownResource::new(recording, block, parts);
+        let mut checker = BodyChecker::new(config, resource.path.clone(), &mut own.constructs);
+        checker.resource(parts, &resource.schema, Acceptance::new(recording, block.name));
+        self.resources.insert(address, resource);
     }
+}
+
+/// The local name of a resource's provider. `parts` are the block that declares it, then those that override it.
+pub(super) fn provider_of<'a>(parts: &[BlockInFile<'a>]) -> Option<&'a str> {
+    let name = match parts.iter().rev().find_map(|(_, block)| block.body.attribute("provider")) {
+        Some(provider) => local_name(&provider.value),
+        None => parts.first()?.1.label(0).split('_').next(),
+    };
+    name.filter(|name| *name != BUILT_IN)
 }
 
 /// Such a folder holds `provider` blocks to be linked or copied beside other code, so they all count as used.

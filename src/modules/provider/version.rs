@@ -52,6 +52,12 @@ impl ProviderVersion {
     }
 }
 
+impl From<ProviderVersion> for Version {
+    fn from(version: ProviderVersion) -> Self {
+        Self::new(version.major, version.minor, version.patch)
+    }
+}
+
 impl fmt::Display for ProviderVersion {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}.{}.{}", self.major, self.minor, self.patch)

@@ -20,6 +20,7 @@ mod providers;
 mod stacks;
 #[cfg(test)]
 mod tests;
+mod upgrade;
 mod upstream;
 mod writer;
 
@@ -77,6 +78,9 @@ pub fn marker(name: &str) -> String {
 pub fn render(report: &RedactedReport, page: &Page) -> String {
     if !report.applies.is_empty() {
         return applies::render(report, page);
+    }
+    if !report.targets.is_empty() {
+        return upgrade::render(report, page);
     }
     let order = summary::riskiest_first(report);
     let (failures, findings, modules) = (Failures::new(report), Findings::new(report, page), ModuleTable::new(report));

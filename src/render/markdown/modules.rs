@@ -34,6 +34,7 @@ impl<'a> ModuleTable<'a> {
         let in_scope: Vec<&Module> = report.modules.iter().filter(|module| !module.out_of_scope).collect();
         let (mut flagged, others): (Vec<&Module>, Vec<&Module>) = in_scope.iter().partition(|module| {
             module.meets_matrix == Some(false)
+                || module.has_error
                 || !module.base_minimum.is_empty()
                 || named.contains(module.path.as_str())
         });
@@ -181,6 +182,8 @@ fn status(module: &Module, release: &Release) -> &'static str {
     match (module.engines.get(release), module.meets_matrix == Some(false)) {
         (None, _) => "",
         (Some(Support::Supported), _) if module.is_partly_checked() => "❔ partly checked",
+        // A tick would read as a pass.
+        (Some(Support::Supported), false) if module.has_error => "supported",
         (Some(Support::Supported), _) => "✅",
         (Some(Support::Unknown), _) => "❔ unknown",
         (Some(Support::Refused), true) => "❌ refused",

@@ -6,6 +6,7 @@ mod interface;
 mod modules;
 mod providers;
 mod screen;
+mod upgrade;
 
 use std::io::{self, Write};
 
@@ -42,6 +43,9 @@ const ENGINE_WIDTH: usize = 80;
 /// and the verdict.
 pub fn write(report: &RedactedReport, layout: Layout, out: &mut dyn Write) -> io::Result<()> {
     let mut screen = Screen::new(out, layout);
+    if !report.targets.is_empty() {
+        return upgrade::write(report, &mut screen);
+    }
     screen.plans(report)?;
     applies::write(report, &mut screen)?;
     modules::write(report, &mut screen)?;

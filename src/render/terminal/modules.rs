@@ -37,6 +37,8 @@ pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
 
 /// A line for each module. Where those are too many or too wide, the modules with the same result stand together.
 fn write_list(modules: &[&Module], screen: &mut Screen) -> io::Result<()> {
+    let is_any_marked = modules.iter().any(|module| passes(module).is_some());
+    let mark = |module: &Module| mark(module, is_any_marked);
     let names_each = modules.len() <= MAX_LINES || screen.layout.listing == Listing::Each;
     let width = modules.iter().map(|module| module.path.chars().count()).max().unwrap_or(0).min(60);
     let row = |module: &Module| (mark(module), format!("{:width$}  ", module.path), result(module));
@@ -50,9 +52,9 @@ fn write_list(modules: &[&Module], screen: &mut Screen) -> io::Result<()> {
     }
     let mut groups: IndexMap<_, Vec<&Module>> = IndexMap::new();
     for module in modules {
-        groups.entry((module.meets_matrix, result(module))).or_default().push(module);
+        groups.entry((passes(module), result(module))).or_default().push(module);
     }
-    groups.sort_by_cached_key(|(meets_matrix, _), group| (*meets_matrix != Some(false), Reverse(group.len())));
+    groups.sort_by_cached_key(|(passes, _), group| (*passes != Some(false), Reverse(group.len())));
     let (most_groups, most_names) = if names_each { (usize::MAX, usize::MAX) } else { (MAX_GROUPS, 3) };
     for ((_, result), group) in groups.iter().take(most_groups) {
         let names = prose::list(group.iter().map(|module| &module.path), most_names);
@@ -72,11 +74,17 @@ fn write_list(modules: &[&Module], screen: &mut Screen) -> io::Result<()> {
     Ok(())
 }
 
-fn mark(module: &Module) -> (Style, &'static str) {
-    match module.meets_matrix {
+/// It is `None` for a module with no error and no matrix to meet.
+fn passes(module: &Module) -> Option<bool> {
+    if module.has_error { Some(false) } else { module.meets_matrix }
+}
+
+fn mark(module: &Module, is_any_marked: bool) -> (Style, &'static str) {
+    match passes(module) {
         Some(true) if module.is_partly_checked() => (YELLOW, "  ? "),
         Some(true) => (GREEN, "  ✓ "),
         Some(false) => (RED, "  ✗ "),
+        None if is_any_marked => (PLAIN, "    "),
         None => (PLAIN, "  "),
     }
 }

@@ -125,7 +125,7 @@ fn into_json_block(bytes: &[u8], offset: usize, constraint: &str) -> Option<(usi
 }
 
 /// The quoted string at `offset`, or the one that is assigned to the name there.
-fn string_value(bytes: &[u8], offset: usize) -> Option<Range<usize>> {
+pub fn string_value(bytes: &[u8], offset: usize) -> Option<Range<usize>> {
     let skip_blanks = |from: usize| bytes.len() - bytes[from..].trim_ascii_start().len();
     let first = quoted(bytes, offset);
     let name_length = || bytes[offset..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte));

@@ -44,6 +44,8 @@ pub struct ModuleFacts<'a> {
     pub pins: Vec<&'a Pin>,
     /// The children whose causes other callers report for this module too. See `crowd.rs`.
     pub skipped_children: Vec<ModuleId>,
+    /// Whether the rules found an error in it, or through it. `judge` sets it.
+    pub has_error: bool,
 }
 
 /// The releases that keep a module from meeting its matrix.

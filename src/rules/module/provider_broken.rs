@@ -18,8 +18,8 @@ pub static RULE: Rule = Rule {
               rejects is an error, and each that it deprecates is a notice. A minor that was not recorded takes the \
               answer of the recorded releases on both sides. Where they differ, or nothing is recorded, the finding \
               is only a warning. A minor past the last recorded release of its major is judged by that release.",
-        fix: "Change each line as the provider's upgrade guide says, and widen the constraints that refuse the \
-              release. Or take the release out of the matrix.",
+        fix: "`tfcheck upgrade --provider NAME=VERSION` says what to write in place of each line, and with `--fix` \
+              rewrites what is mechanical and raises the constraints. Or take the release out of the matrix.",
         example: EXAMPLE,
     },
 };

@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
               blamed. A called module is judged on the releases that its callers admit, and a root module with a \
               lock file is left to `provider-conflict`. `docs/providers.md` says what is recorded.",
         fix: "Take the suggested constraint, which `tfcheck check --fix` writes. Or change the code: \
-              `tfcheck check --provider NAME=VERSION` lists every line that a release rejects.",
+              `tfcheck upgrade --provider NAME=VERSION` lists every line that a release rejects.",
         example: EXAMPLE,
     },
 };
@@ -198,6 +198,14 @@ fn fix(provider: ProviderFacts, recording: &Recording, owner: TreeMember) -> Fix
         return Fix::advice(format!("{lead}Give {} {version} in `required_providers`.", provider.name()));
     };
 
+    let entries = facts.policy.providers.entries_for(provider.source);
+    let mut asked = entries.flat_map(|entry| entry.resolve(Some(recording), &tree.admitted));
+    if let Some(lost) =
+        asked.find(|it| tree.admitted.overlaps(&it.versions) && !narrowing.range().overlaps(&it.versions))
+    {
+        let command = code(format!("tfcheck upgrade --provider {}={}", provider.source, lost.label));
+        return Fix::advice(format!("You ask for {}, so change the code. {command} says how.", lost.label));
+    }
     let corrected = narrowing.apply_to(&declared.text);
     let file = code(facts.relative(&declared.location.source.path));
     let description = format!("{lead}Declare the releases that take the code, in {file}:");

@@ -135,11 +135,11 @@ pub fn declare(facts: &ModuleFacts, engine: Engine, constraint: &str) -> Option<
         edits: edit.into_iter().collect(),
         ..Fix::advice(format!("{why}, in {module}:"))
     };
-    Some(safe_unless_a_caller_breaks(facts, fix, constraint))
+    Some(safe_unless_it_refuses(facts, fix, constraint))
 }
 
-/// Marks the fix safe, or else says that `constraint` would leave a caller with no release.
-fn safe_unless_a_caller_breaks(facts: &ModuleFacts, fix: Fix, constraint: &str) -> Fix {
+/// Marks the fix safe, unless `constraint` would refuse a release of the matrix, or leave a caller with none.
+fn safe_unless_it_refuses(facts: &ModuleFacts, fix: Fix, constraint: &str) -> Fix {
     let excluded = constraint.parse().map(|constraint| Versions::excluded_by(&constraint)).unwrap_or_default();
     let loses_all = |admitted: &Versions| {
         let admitted = Engine::ALL.map(|engine| admitted.and(&Versions::of(engine)));
@@ -147,7 +147,11 @@ fn safe_unless_a_caller_breaks(facts: &ModuleFacts, fix: Fix, constraint: &str) 
         let first = admitted.iter().find(|admitted| !admitted.is_empty());
         first.is_some_and(|admitted| admitted.without(&excluded).is_empty())
     };
-    if facts.graph.admitted_by_callers(facts.id).iter().any(loses_all) {
+    let is_lost = |release: &Release| excluded.contains(*release) && !facts.compatibility.refused.contains(*release);
+    let enforcing = Feature::releases("required-version-in-tf-file");
+    if facts.candidates().iter().any(|release| is_lost(release) && enforcing.contains(*release)) {
+        fix
+    } else if facts.graph.admitted_by_callers(facts.id).iter().any(loses_all) {
         fix.held_back_for_callers()
     } else {
         fix.marked_safe()
@@ -162,7 +166,7 @@ fn narrow(facts: &ModuleFacts, cause: &Cause, constraint: &str, why: &str) -> Op
     };
     let is_narrower = Versions::excluded_by(old).without(&Versions::excluded_by(&new)).is_empty();
     let is_safe = is_narrower && !fix.edits.is_empty() && edit::is_own_file(facts, facts.id, &cause.place);
-    Some(if is_safe { safe_unless_a_caller_breaks(facts, fix, constraint) } else { fix })
+    Some(if is_safe { safe_unless_it_refuses(facts, fix, constraint) } else { fix })
 }
 
 /// Widens the constraint of `cause` to take in `wanted`.

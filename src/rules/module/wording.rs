@@ -53,7 +53,7 @@ pub fn cause(facts: &ModuleFacts, trace: &Trace) -> String {
 }
 
 /// Where the feature is to be had, for each engine that misses it.
-fn availability(trace: &Trace) -> String {
+pub fn availability(trace: &Trace) -> String {
     let Some(feature) = trace.cause.feature() else { return String::new() };
     if feature.present.is_empty() {
         return ", which no known release accepts".to_owned();

@@ -1,0 +1,50 @@
+//! The remedies for a root module's backend, held to what each release of the engines takes.
+
+use std::path::{Path, PathBuf};
+
+use crate::basics::version::{Engine, Release};
+use crate::modules::compat::{Feature, Role};
+use crate::modules::module::{Files, is_backend_file};
+use crate::modules::provider::rewrite::{self, Remedy, Weight};
+use crate::rules::module::ModuleFacts;
+
+/// `asked` are all the releases that the module must run on. OpenTofu has kept the old arguments, so it needs none.
+pub fn remedies(files: Files, facts: &ModuleFacts, release: Release, asked: &[Release]) -> Vec<Remedy> {
+    if release.engine != Engine::Terraform || facts.role == Role::Child || !facts.node().outline.looks_like_root {
+        return Vec::new();
+    }
+    let dir = &facts.node().dir;
+    let mut remedies = rewrite::for_backend(files, dir, || settings_files(files, facts, dir), &release.version());
+    for remedy in &mut remedies {
+        // The name is `backend.TYPE.ARGUMENT`.
+        let mut names = remedy.name.split('.').skip(1);
+        let (backend, old) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
+        let new = remedy.written.and_then(|path| feature(backend, path.split('.').next()?));
+        if feature(backend, old).is_some_and(|old| old.absent.contains(release)) {
+            remedy.weight = Weight::Gone;
+        }
+        if !remedy.edits.is_empty() {
+            remedy.instead += " Then run `init -reconfigure`.";
+        }
+        let Some(new) = new else { continue };
+        remedy.needs = new.present.oldest(Engine::Terraform).map(Release::version);
+        if let Some(lacking) = asked.iter().find(|release| !new.present.contains(**release)) {
+            remedy.hold_back(&format!("`--fix` leaves this to you, since {lacking} is asked for too."));
+        }
+    }
+    remedies
+}
+
+/// The releases that take an argument of a backend, if they differ on it.
+fn feature(backend: &str, argument: &str) -> Option<&'static Feature> {
+    let (_, items) = Feature::body(&format!("terraform.backend[{backend}]"))?;
+    items.get(argument)?.as_argument.first().copied()
+}
+
+/// The files that are named like a backend's settings: beside the code, above it, or one folder down where no module is.
+fn settings_files(files: Files, facts: &ModuleFacts, dir: &Path) -> Vec<PathBuf> {
+    let list = |folder: &Path| files.list(folder).unwrap_or_default();
+    let below = files.names(dir).into_iter().map(|name| dir.join(name)).filter(|it| facts.graph.find(it).is_none());
+    let folders = dir.ancestors().take_while(|folder| folder.starts_with(facts.dir)).map(Path::to_owned).chain(below);
+    folders.flat_map(|folder| list(&folder)).filter(|path| is_backend_file(path)).collect()
+}

@@ -1,0 +1,181 @@
+//! The tasks for a release of Terraform or OpenTofu: code, the backend, constraints and pins.
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::backend;
+use super::target::Target;
+use super::task::{Raising, Task};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::prose::code;
+use crate::basics::version::{Engine, Release, Version};
+use crate::modules::compat::{Cause, CauseKind, Compatibility, Role, Trace, Versions};
+use crate::modules::module::{Files, Location, ModuleId, Pin};
+use crate::modules::provider::rewrite::SourceEdit;
+use crate::report::Readiness;
+use crate::rules::module::{ModuleFacts, remedy, wording};
+
+/// The tasks of each module. An engine concerns them all.
+pub fn tasks(files: Files, modules: &[ModuleFacts], release: Release, targets: &[Target]) -> Vec<Option<Vec<Task>>> {
+    let checked: HashSet<ModuleId> = modules.iter().map(|facts| facts.id).collect();
+    let of_module = |facts| {
+        let module = Module { facts, release, targets, checked: &checked };
+        let mut tasks = module.code(files);
+        let floor = tasks.iter().filter_map(|task| task.needs.clone()).max();
+        tasks.extend(module.constraints(floor.as_ref()));
+        tasks.extend(facts.pins.iter().filter(|_| facts.role != Role::Child).filter_map(|pin| module.pin(files, pin)));
+        tasks
+    };
+    let mut tasks: Vec<Vec<Task>> = modules.par_iter().map(of_module).collect();
+    hold_back_stuck(&mut tasks);
+    tasks.into_iter().map(Some).collect()
+}
+
+/// One module on the way to one release.
+struct Module<'a> {
+    facts: &'a ModuleFacts<'a>,
+    release: Release,
+    targets: &'a [Target],
+    /// The modules that may be edited.
+    checked: &'a HashSet<ModuleId>,
+}
+
+impl Module<'_> {
+    fn traces(&self, pick: fn(&Compatibility) -> Versions) -> Vec<Trace<'_>> {
+        let mut traces = self.facts.trace_all(&Versions::from_iter([self.release]), pick);
+        traces.retain(|trace| !trace.cause.is_malformed());
+        traces
+    }
+
+    fn placed(&self, task: Task, trace: &Trace) -> Task {
+        let is_ours = trace.chain.last().is_none_or(|holder| self.checked.contains(holder));
+        (if is_ours { task } else { task.in_foreign_code() }).at_distance(trace.distance)
+    }
+
+    /// A task for each place that the release rejects, puts in doubt or deprecates.
+    fn code(&self, files: Files) -> Vec<Task> {
+        let mut remedies = backend::remedies(files, self.facts, self.release, &self.asked());
+        let mut tasks = Vec::new();
+        for trace in self.traces(|it| it.failing.or(&it.suspect)) {
+            let cause = trace.cause;
+            let effect = wording::availability(&trace);
+            for place in std::iter::once(&cause.place).chain(&cause.repeats) {
+                let mut task = if cause.compatibility.broken.contains(self.release) {
+                    Task::new(RuleId::VersionBroken, place, cause.description()).with_effect(&effect)
+                } else {
+                    let task = Task::new(RuleId::VersionSuspect, place, cause.description());
+                    task.with_effect(&format!("{effect}, so this release may fail"))
+                        .leaving(Readiness::Unknown, Severity::Warning)
+                };
+                if let Some(index) = remedies.iter().position(|remedy| is_same(&remedy.place, place)) {
+                    task = task.remedied(&remedies.remove(index));
+                } else if let Some(instead) = cause.feature().and_then(|feature| feature.instead) {
+                    task = task.advising(instead.to_owned());
+                }
+                tasks.push(self.placed(task, &trace));
+            }
+        }
+        tasks.extend(remedies.iter().map(|remedy| Task::of_remedy(RuleId::VersionBroken, remedy)));
+        tasks
+    }
+
+    /// The targets, and the releases of the team's matrix that the module supports today.
+    fn asked(&self) -> Vec<Release> {
+        let targets = self.targets.iter().filter_map(|target| match target {
+            Target::Engine(release) => Some(*release),
+            Target::Provider(_) => None,
+        });
+        let kept = self.facts.candidates().into_iter().filter(|release| self.facts.compatibility.supports(*release));
+        targets.chain(kept).collect()
+    }
+
+    /// A task for each constraint that refuses the release, and for the module's own if it admits any under `floor`.
+    fn constraints(&self, floor: Option<&Version>) -> Vec<Task> {
+        let floor = floor.filter(|floor| {
+            let oldest = self.facts.compatibility.admitted().oldest(Engine::Terraform);
+            oldest.is_some_and(|oldest| oldest.version() < **floor)
+        });
+        let refusing = self.traces(|it| it.refused.clone());
+        let task = |trace: &Trace| {
+            let task = self.constraint(trace.cause, true, floor.filter(|_| trace.distance == 0))?;
+            Some(self.placed(task, trace))
+        };
+        let mut tasks: Vec<Task> = refusing.iter().filter_map(task).collect();
+        if floor.is_some() && refusing.iter().all(|trace| trace.distance > 0) {
+            let own = self.facts.constraints().filter(|cause| !remedy::is_tofu(cause)).last();
+            tasks.extend(own.and_then(|cause| self.constraint(cause, false, floor)));
+        }
+        tasks
+    }
+
+    fn constraint(&self, cause: &Cause, is_refused: bool, floor: Option<&Version>) -> Option<Task> {
+        let CauseKind::Constraint(_, constraint) = &cause.reason else { return None };
+        // Another target counts if this constraint holds for it, and raising can suit it.
+        let counts = |release: &Release| {
+            let is_read = release.engine == Engine::OpenTofu || !remedy::is_tofu(cause);
+            let is_reached = constraint.raised(&[release.version()], None).is_some();
+            *release == self.release || is_read && is_reached && !cause.compatibility.ignored.contains(*release)
+        };
+        let wanted: Vec<Version> = self.asked().into_iter().filter(counts).map(Release::version).collect();
+        let raising = Raising { is_refused, wanted: &wanted, floor };
+        let task = Task::of_constraint(RuleId::VersionRefused, &cause.place, &constraint.to_string(), raising);
+        if task.edits.is_empty() && self.release.engine == Engine::OpenTofu && !remedy::is_tofu(cause) {
+            let advice = "Give OpenTofu a constraint of its own, in a copy of this file that ends in `.tofu`.";
+            return Some(task.advising(advice.to_owned()));
+        }
+        Some(task)
+    }
+
+    /// A task for a pin of this engine that is older than the release.
+    fn pin(&self, files: Files, pin: &Pin) -> Option<Task> {
+        pin.releases.last().filter(|pinned| pinned.engine == self.release.engine && **pinned < self.release)?;
+        let statement = format!("pins {}", code(&pin.text));
+        let mut task =
+            Task::new(RuleId::PinMismatch, &pin.place, statement).leaving(Readiness::Constraint, Severity::Error);
+        // A pin has room for one release, so the newest target of its engine gets it.
+        let newest = self.asked().into_iter().filter(|it| it.engine == self.release.engine).max()?;
+        let old = pin.text.trim_start_matches(|c: char| !c.is_ascii_digit()).trim_end_matches(".x");
+        let new = match old.matches('.').count() {
+            1 => format!("{}.{}", newest.major, newest.minor),
+            _ => newest.version().to_string(),
+        };
+        task.edits.extend(pin_edit(files, pin, old, &new));
+        Some(task.advising(format!("Raise it to {}.", code(new))))
+    }
+}
+
+/// A pin's place is in its decoded text, so the version is looked for again on its line of the file itself.
+fn pin_edit(files: Files, pin: &Pin, old: &str, new: &str) -> Option<SourceEdit> {
+    let source = files.read(&pin.place.source.path).ok()?;
+    let mut lines = source.bytes.split_inclusive(|byte| *byte == b'\n');
+    let line_start: usize = lines.by_ref().take(usize::try_from(pin.place.line()).ok()? - 1).map(<[u8]>::len).sum();
+    let line = lines.next()?;
+    let start = line_start + memchr::memmem::find(line, old.as_bytes())?;
+    // YAML reads an unquoted 1.20 as 1.2.
+    let is_misread = new.ends_with('0') && new.matches('.').count() == 1 && line.contains(&b':');
+    (!is_misread).then(|| SourceEdit { source: source.clone(), range: start..start + old.len(), text: new.to_owned() })
+}
+
+/// A module with code that only people can change must keep running on its present engine. So must each module that
+/// shares a pin or a constraint with it, and so on from there.
+fn hold_back_stuck(modules: &mut [Vec<Task>]) {
+    let is_for_people = |task: &Task| task.leaves == Readiness::Code && task.edits.is_empty();
+    let mut is_held: Vec<bool> = modules.iter().map(|tasks| tasks.iter().any(is_for_people)).collect();
+    loop {
+        let held = modules.iter().zip(&is_held).filter(|(_, is_held)| **is_held).flat_map(|(tasks, _)| tasks);
+        let sites: HashSet<_> = held.filter(|task| task.leaves == Readiness::Constraint).map(Task::site).collect();
+        let shares = |tasks: &Vec<Task>| tasks.iter().any(|task| sites.contains(&task.site()));
+        let next: Vec<bool> = modules.iter().zip(&is_held).map(|(tasks, is_held)| *is_held || shares(tasks)).collect();
+        if next == is_held {
+            break;
+        }
+        is_held = next;
+    }
+    for task in modules.iter_mut().zip(is_held).filter(|(_, is_held)| *is_held).flat_map(|(tasks, _)| tasks) {
+        task.hold_back("`--fix` does that once no code is left to change by hand, here or under the same pin.");
+    }
+}
+
+fn is_same(a: &Location, b: &Location) -> bool {
+    a.offset == b.offset && a.source.path == b.source.path
+}

@@ -1,0 +1,204 @@
+//! The tasks for a release of a provider: code, constraints and lock files.
+
+use std::path::PathBuf;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::target::{ProviderTarget, Target};
+use super::task::{Raising, Task};
+use crate::basics::finding::{RuleId, Severity};
+use crate::basics::version::Version;
+use crate::modules::module::{Files, Location, ModuleId};
+use crate::modules::provider::rewrite::{self, Goal, Remedy};
+use crate::modules::provider::{Admitted, Construct, Declared, Recording, TreeMember};
+use crate::report::Readiness;
+use crate::rules::module::ModuleFacts;
+use crate::rules::module::provider_facts::{ProviderFacts, releases};
+
+const ID: RuleId = RuleId::ProviderBroken;
+
+/// The release that each module was on before any fix, by its folder and the target's label.
+pub type Origins = HashMap<(PathBuf, String), Version>;
+
+/// The tasks of each module, or `None` for one that has nothing to do with the provider.
+pub fn tasks(
+    files: Files,
+    modules: &[ModuleFacts],
+    target: &ProviderTarget,
+    targets: &[Target],
+    origins: &mut Origins,
+) -> Vec<Option<Vec<Task>>> {
+    let users: Vec<ProviderFacts> =
+        modules.iter().filter_map(|facts| facts.each_provider().find(|it| it.source == target.source)).collect();
+    let upgrade = Upgrade { target, targets, recording: Recording::of(&target.source) };
+    upgrade.note_origins(&users, origins);
+    let own_code = |user: &ProviderFacts| {
+        let origin = origins.get(&upgrade.origin_key(user.module, user.module.id));
+        (user.module.id, upgrade.own_code(files, *user, origin))
+    };
+    let code: HashMap<ModuleId, Vec<Task>> = users.par_iter().map(own_code).collect::<Vec<_>>().into_iter().collect();
+    let of_module = |facts: &ModuleFacts| {
+        let lock = facts.graph.providers.lock(facts.id);
+        let is_locked = lock.providers.contains_key(&target.source);
+        let may_be_used = facts.is_partly_checked() && (is_locked || lock.providers.is_empty() && target.is_asked);
+        let user = facts.each_provider().find(|it| it.source == target.source);
+        let mut tasks = user.map(|user| upgrade.of_tree(user, &code)).or(may_be_used.then(Vec::new))?;
+        tasks.extend(upgrade.lock(facts));
+        Some(tasks)
+    };
+    modules.par_iter().map(of_module).collect()
+}
+
+/// The move of all modules to one release.
+struct Upgrade<'a> {
+    target: &'a ProviderTarget,
+    targets: &'a [Target],
+    recording: Option<&'static Recording>,
+}
+
+impl Upgrade<'_> {
+    /// A called module is on the oldest release that any of its callers is.
+    fn note_origins(&self, users: &[ProviderFacts], origins: &mut Origins) {
+        let Some(version) = &self.target.version else { return };
+        let mut found = Origins::default();
+        for user in users.iter().filter(|user| user.module.graph.providers.stands_alone(user.module.id)) {
+            // With no lock and no cap, nothing tells the release, and the major before the target is the likeliest.
+            let major = user.tree.admitted.last_major().unwrap_or(version.segment(0).saturating_sub(1));
+            let unlocked = Version::new(major, 0, 0).max(user.tree.admitted.floor().into());
+            let origin = user.locked().map_or(unlocked, |locked| locked.version.clone());
+            for member in user.members() {
+                let known = found.entry(self.origin_key(user.module, member.id)).or_insert_with(|| origin.clone());
+                *known = origin.clone().min(known.clone());
+            }
+        }
+        for (key, origin) in found {
+            origins.entry(key).or_insert(origin);
+        }
+    }
+
+    fn origin_key(&self, facts: &ModuleFacts, id: ModuleId) -> (PathBuf, String) {
+        (facts.graph.nodes[id].dir.clone(), format!("{} {}", self.target.source, self.target.wanted.label))
+    }
+
+    /// The provider's targets, and the releases of the team's matrix that the module's constraints admit today.
+    fn asked(&self, user: ProviderFacts) -> Vec<Version> {
+        let targets = self.targets.iter().filter_map(|target| match target {
+            Target::Provider(other) if other.source == user.source => other.version.clone(),
+            _ => None,
+        });
+        let entries = user.module.policy.providers.entries_for(user.source).filter(|_| !self.target.is_asked);
+        let kept = entries.flat_map(|entry| entry.resolve(self.recording, &Admitted::default()));
+        let kept = kept.filter(|wanted| user.tree.admitted.overlaps(&wanted.versions));
+        targets.chain(kept.filter_map(|wanted| wanted.version(self.recording))).collect()
+    }
+
+    /// The tasks in the module's own files.
+    fn own_code(&self, files: Files, user: ProviderFacts, origin: Option<&Version>) -> Vec<Task> {
+        let (facts, witnesses) = (user.module, self.target.wanted.witnesses);
+        let (Some(recording), Some(version), false) = (self.recording, &self.target.version, witnesses.is_empty())
+        else {
+            return Vec::new();
+        };
+        let goal = Goal {
+            recording,
+            version: version.clone(),
+            witnesses: self.target.wanted.of_own_major(recording),
+            origin: origin.unwrap_or(version).clone(),
+            oldest_kept: self.asked(user).into_iter().min().unwrap_or_else(|| version.clone()),
+        };
+        let top = facts.graph.providers.top(facts.id, user.source);
+        self.code(top, &rewrite::for_provider(files, &facts.node().dir, &goal))
+    }
+
+    /// Joins what the schemas reject with what the table says to do. The schemas decide how grave a task is.
+    fn code(&self, member: TreeMember, remedies: &[Remedy]) -> Vec<Task> {
+        let key = |place: &Location, offset, name: &str| (place.source.path.clone(), offset, name.to_owned());
+        let by_place: HashMap<_, _> =
+            remedies.iter().map(|it| (key(&it.place, it.place.offset, &it.name), it)).collect();
+        let supplied =
+            remedies.iter().filter_map(|it| it.supplies.as_ref().map(|(block, name)| key(&it.place, *block, name)));
+        let supplied: HashSet<_> = supplied.collect();
+        let (mut tasks, mut met) = (Vec::new(), HashSet::default());
+        for construct in member.constructs() {
+            let key = key(&construct.location, construct.location.offset, &construct.name);
+            let Some(task) = self.construct(construct).filter(|_| !supplied.contains(&key)) else { continue };
+            match by_place.get(&key).map(|remedy| (remedy, Task::of_remedy(ID, remedy))) {
+                Some((_, own)) if own.leaves == Readiness::Code && task.leaves != Readiness::Code => continue,
+                Some((remedy, _)) => tasks.push(task.remedied(remedy)),
+                None => tasks.push(task),
+            }
+            met.insert(key);
+        }
+        let others = remedies.iter().filter(|it| !met.contains(&key(&it.place, it.place.offset, &it.name)));
+        tasks.extend(others.map(|remedy| Task::of_remedy(ID, remedy)));
+        tasks
+    }
+
+    fn construct(&self, construct: &Construct) -> Option<Task> {
+        let complaint = self.target.wanted.answer(construct, self.recording?)?;
+        Some(Task::new(ID, &construct.location, construct.description()).met_with(complaint))
+    }
+
+    /// The tasks of a module and all that it calls. `code` has those in the files of each checked module.
+    fn of_tree(&self, user: ProviderFacts, code: &HashMap<ModuleId, Vec<Task>>) -> Vec<Task> {
+        let members = user.members();
+        let floor =
+            members.iter().filter_map(|it| code.get(&it.id)).flatten().filter_map(|task| task.needs.as_ref()).max();
+        let asked = self.asked(user);
+        let mut tasks = Vec::from_iter(self.unrecorded(user));
+        for member in &members {
+            let floor = floor.filter(|_| member.distance == 0);
+            let constraints = member.constraints.iter().filter_map(|it| self.constraint(it, &asked, floor));
+            let found: Vec<Task> = match code.get(&member.id) {
+                Some(own) => own.iter().cloned().chain(constraints).collect(),
+                // Nobody here can act on each line of another's module, so its gravest stands for the rest.
+                None => {
+                    let all = self.code(*member, &[]).into_iter().chain(constraints).rev();
+                    let gravest = all.filter(|task| task.leaves != Readiness::Ready).max_by_key(|task| task.leaves);
+                    gravest.map(Task::in_foreign_code).into_iter().collect()
+                }
+            };
+            tasks.extend(found.into_iter().map(|task| task.at_distance(member.distance)));
+        }
+        tasks
+    }
+
+    fn constraint(&self, declared: &Declared, wanted: &[Version], floor: Option<&Version>) -> Option<Task> {
+        let Some(admitted) = &declared.admitted else {
+            let task =
+                Task::new(ID, &declared.location, "has a constraint that is invalid, or names a prerelease".to_owned());
+            return Some(task.leaving(Readiness::Unknown, Severity::Warning));
+        };
+        let is_refused = !admitted.overlaps(&self.target.wanted.versions);
+        let floor = floor.filter(|floor| Version::from(admitted.floor()) < **floor);
+        let raising = Raising { is_refused, wanted, floor };
+        (is_refused || floor.is_some()).then(|| Task::of_constraint(ID, &declared.location, &declared.text, raising))
+    }
+
+    fn lock(&self, facts: &ModuleFacts) -> Option<Task> {
+        let locked = facts.graph.providers.lock(facts.id).providers.get(&self.target.source)?;
+        let is_older = locked.version < Version::from(self.target.wanted.versions.floor());
+        let task = Task::new(RuleId::ProviderConflict, &locked.location, "locks an older release".to_owned());
+        let advice = "Run `init -upgrade` in its folder once the constraints admit this one, and commit the file.";
+        is_older.then(|| task.leaving(Readiness::Constraint, Severity::Error).advising(advice.to_owned()))
+    }
+
+    /// A task that says so, if the table has no answer for the release or answers with an older one.
+    fn unrecorded(&self, user: ProviderFacts) -> Option<Task> {
+        let head = user.module.node().outline.head.as_ref()?;
+        let statement = match (self.target.wanted.stand_in, self.recording) {
+            (Some(last), _) => {
+                let statement = format!("was judged on {last}, the last recorded release");
+                return Some(Task::new(ID, head, statement).leaving(Readiness::Ready, Severity::Notice));
+            }
+            _ if !self.target.wanted.witnesses.is_empty() => return None,
+            (_, Some(recording)) => {
+                format!("was not judged, since the record covers only {}", releases(recording, recording.all()))
+            }
+            (_, None) => "was not judged, since no release of this provider is recorded".to_owned(),
+        };
+        let task = Task::new(ID, head, statement).leaving(Readiness::Unknown, Severity::Warning);
+        Some(task.advising("Add `--fetch`, which can get any published release.".to_owned()))
+    }
+}
