@@ -180,10 +180,11 @@ impl<'g> Subject<'g> {
             && self.schema(row.path).deprecated.positions().any(is_of_major)
     }
 
+    /// Whether the release that dropped the path was followed by one that has it again.
     fn has_returned(&self, row: &Row) -> bool {
-        let Some((goal, _)) = self.known else { return false };
-        let then = goal.recording.witnesses(ProviderVersion::of(&row.since));
-        self.has(row.path) && !then.is_empty() && !self.schema(row.path).present.overlaps(then)
+        let Some((goal, _)) = self.known.filter(|_| row.since <= *self.version) else { return false };
+        let first = goal.recording.witnesses(ProviderVersion::of(&row.since)).newest();
+        self.has(row.path) && first.is_some_and(|first| !self.schema(row.path).present.contains(first))
     }
 
     /// Whether `pick` gives all the goal's witnesses for the path. The rows of a backend are taken at their word.
