@@ -7,3 +7,4 @@ max-destroy: 5
 overrides:
   - paths: [envs/dev]
     protect: []
+exclude: [estate, library, upgrade] # examples of their own

@@ -1,4 +1,4 @@
-"""Reads and writes the three files in data/providers, which docs/providers.md describes."""
+"""Reads and writes the three files in data/providers, which data/providers/README.md describes."""
 
 import gzip
 import itertools

@@ -127,7 +127,7 @@ class History:
         return self.paths[key].states.get("computed", 0) & self.bound
 
     def borrow(self) -> None:
-        """Fills in what a release's source does not show from the releases around it. docs/providers.md has the rules."""
+        """Fills in what a release's source does not show from the releases around it, by data/providers/README.md."""
         unshaped = self.grouped(self.run & ~self.shaped, self.shaped)
         bound = self.grouped(self.bound, self.run)
         for (kind, _, _), path in self.paths.items():

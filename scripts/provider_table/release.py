@@ -6,7 +6,7 @@ MAX_DEPTH = 6
 
 
 class Row(NamedTuple):
-    """One path inside a type. docs/providers.md lists the values of each field."""
+    """One path inside a type. data/providers/README.md lists the values of each field."""
 
     kind: str
     type: str

@@ -56,8 +56,23 @@ fn pages() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let names = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
     let docs = names.map(|name| format!("docs/{}", name.display())).filter(|path| path.ends_with(".md"));
-    let others = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "examples/README.md"].map(str::to_owned);
-    docs.chain(others).map(|path| (path.clone(), project_file(&path))).collect()
+    let others = ["README.md", "ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md", "RELEASING.md"].map(str::to_owned);
+    let beside_parts = ["bench", "data", "data/*", "examples", "src/*"].into_iter().flat_map(|folder| {
+        let found = glob::glob(&format!("{}/{folder}/README.md", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR"))));
+        found.unwrap().map(|path| path.unwrap().strip_prefix(root).unwrap().display().to_string())
+    });
+    docs.chain(others).chain(beside_parts).map(|path| (path.clone(), project_file(&path))).collect()
+}
+
+#[test]
+fn the_manual_stays_short_and_sends_nobody_to_the_fixtures() {
+    let is_manual = |path: &str| path == "README.md" || path.starts_with("docs/") && path != "docs/rules.md";
+    let mut words = 0;
+    for (path, page) in pages().iter().filter(|(path, _)| is_manual(path)) {
+        assert!(!page.contains("tests/fixtures"), "{path}");
+        words += page.split_whitespace().count();
+    }
+    assert!(words <= 20_000, "{words} words: move what is for contributors to a README beside its part");
 }
 
 fn code_blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {

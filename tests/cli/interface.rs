@@ -254,7 +254,7 @@ fn compat_compares_with_a_ref_of_a_folder_or_of_a_git_source() {
 
 #[test]
 fn the_comment_lists_each_break_with_its_line() {
-    let [base, head] = ["v1", "v2"].map(|release| fixture("interface").join(release).display().to_string());
+    let [base, head] = ["v1", "v2"].map(|release| format!("{}/examples/library/{release}", env!("CARGO_MANIFEST_DIR")));
     let comment = Repo::new().run(&["check", &head, "--base", &base, "--format", "markdown"]).stdout;
     for line in [
         "<details open><summary>Interface: 1 module with a major change</summary>",

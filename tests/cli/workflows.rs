@@ -60,7 +60,8 @@ fn both_actions_have_the_same_inputs_and_outputs() {
 
 #[test]
 fn workflows_name_our_actions_in_full_and_give_only_inputs_that_exist() {
-    for workflow in REUSABLE.map(reusable).into_iter().chain(documented("docs/workflows.md")) {
+    let shown = [documented("docs/workflows.md"), documented("docs/interface.md"), vec![yaml("examples/validate.yml")]];
+    for workflow in REUSABLE.map(reusable).into_iter().chain(shown.concat()) {
         for user in steps(&workflow).chain(jobs(&workflow)) {
             let uses = user["uses"].as_str().unwrap_or_default();
             assert!(!uses.starts_with('.'), "{uses}");
@@ -186,6 +187,41 @@ mod scripts {
                 assert_redacted(&["-c", script], "plan.out");
             }
         }
+    }
+
+    #[test]
+    fn cargo_binstall_is_led_to_each_archive_that_the_release_packs() {
+        let release = yaml(".github/workflows/release.yml");
+        let built = |job: &str, key: &str| -> Vec<String> {
+            let rows = release["jobs"][job]["strategy"]["matrix"]["include"].as_sequence().unwrap();
+            rows.iter().map(|row| row[key].as_str().unwrap().to_owned()).collect()
+        };
+        let mut platforms = built("binary", "platform");
+        platforms.extend(built("image", "architecture").iter().map(|architecture| format!("linux-{architecture}")));
+
+        let version = env!("CARGO_PKG_VERSION");
+        let repo = Repo::new();
+        stand_in(&repo, "tfcheck", &format!("echo tfcheck {version}"));
+        for platform in &platforms {
+            let script = project("scripts/package-binary");
+            assert_eq!(bash(&repo, &[script.to_str().unwrap(), "bin/tfcheck", platform], &[]).code, 0);
+        }
+
+        let manifest: Value = toml::from_str(&text("Cargo.toml")).unwrap();
+        let binstall = &manifest["package"]["metadata"]["binstall"];
+        assert_eq!(binstall["bin-dir"], "{ bin }{ binary-ext }");
+        let mut unused = platforms.clone();
+        for target in keys(&binstall["overrides"]) {
+            let system = if target.contains("apple") { "macos" } else { target.split('-').nth(2).unwrap() };
+            let platform = format!("{system}-{}", if target.starts_with("x86_64") { "amd64" } else { "arm64" });
+            let url = binstall["overrides"][target]["pkg-url"].as_str().unwrap().replace("{ version }", version);
+            let archive = url.strip_prefix(&format!("{{ repo }}/releases/download/v{version}/")).unwrap();
+            // mise has no table of names: it picks an archive by these words for the system and the processor.
+            assert!(archive.ends_with(&format!("-{platform}.tar.gz")), "{target}: {archive}");
+            assert_eq!(bash(&repo, &["-c", &format!("tar -tzf dist/{archive}")], &[]).stdout, "tfcheck\nLICENSE\n");
+            unused.retain(|it| *it != platform);
+        }
+        assert!(unused.is_empty(), "{unused:?}");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The table of language features, from `data/features.tsv`. `docs/compatibility.md` explains its columns.
+//! The table of language features, from `data/features.tsv`. `data/README.md` explains its columns.
 
 use std::sync::LazyLock;
 

@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
         why: "Users of those releases get an error about the code in place of one about their version, and a new \
               major breaks a module that nobody has changed. Only releases whose schema tfcheck has recorded are \
               blamed. A called module is judged on the releases that its callers admit, and a root module with a \
-              lock file is left to `provider-conflict`. `docs/providers.md` says what is recorded.",
+              lock file is left to `provider-conflict`. `docs/limits.md` says what is recorded.",
         fix: "Take the suggested constraint, which `tfcheck check --fix` writes. Or change the code: \
               `tfcheck upgrade --provider NAME=VERSION` lists every line that a release rejects.",
         example: EXAMPLE,

@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
         summary: "under `reviewed`, a change was not shown as it is now, or could undo a later merge",
         why: "The plan that is applied after a merge is a new one, and other merges, drift or a new provider can make \
               it do what nobody saw. What the review showed as unknown may become anything, and fewer changes are fine. \
-              Of a secret, only the fact that it changes is compared. `docs/review.md` says what counts as the same change.",
+              Of a secret, only the fact that it changes is compared. `docs/apply.md` says what counts as the same change.",
         fix: "Read the changes that the finding names. If they are right, have them shown on a new pull request, or run \
               the apply once with `reviewed: warn`. For a value that differs in every plan, use `volatile`.",
         example: EXAMPLE,
