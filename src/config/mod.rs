@@ -160,6 +160,15 @@ impl Settings {
         Some(document)
     }
 
+    /// Whether a flag takes the place of a list of releases in the configuration.
+    pub fn has_matrix_under_flags(&self) -> bool {
+        let (own, flags) = (Policy::of(&self.head, None), &self.matrices);
+        let is_listed = |engine| own.matrix.releases().any(|release| release.engine == engine);
+        flags.terraform.is_some() && is_listed(Engine::Terraform)
+            || flags.opentofu.is_some() && is_listed(Engine::OpenTofu)
+            || flags.providers.names().any(|name| own.providers.names().any(|listed| listed == name))
+    }
+
     /// The releases that flags name, without those of the configuration.
     pub fn flagged_matrices(&self) -> (Matrix, &ProviderMatrix) {
         let Matrices { terraform, opentofu, providers } = &self.matrices;

@@ -1,7 +1,7 @@
 //! The pipeline of `tfcheck upgrade`: it loads the modules, has them surveyed for each target, and applies the fixes.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use foldhash::HashSet;
@@ -16,6 +16,7 @@ use crate::modules::hcl;
 use crate::modules::module::{FileName, Files, Pins, Remote};
 use crate::report::{self, RedactedReport, Report};
 use crate::rules::module::upgrade::{self as rules, Asked, Origins, Target};
+use crate::stacks::Estate;
 
 const MAX_PASSED_OVER: usize = 8;
 
@@ -28,6 +29,9 @@ pub fn run(settings: &Settings, context: &Context, should_fix: bool, tell: &dyn 
     if should_fix {
         let mut find_changes = || Ok(survey(&policies, context, &mut origins, None)?.1);
         fix::apply_all(&settings.dir, &mut find_changes, keep_formatted, &tell)?;
+        if settings.has_matrix_under_flags() {
+            tell(".", "`--fix` leaves the matrix in the configuration alone; see that it lists what you now run");
+        }
     }
     let (report, _) = survey(&policies, context, &mut origins, Some(&|sentence| tell(".", sentence)))?;
     Ok(report.redacted(&policies))
@@ -42,11 +46,13 @@ fn survey(
 ) -> Result<(Report, Vec<Change>)> {
     let settings = policies.settings;
     let fetch = context.fetcher.as_ref().map(|fetcher| |calls: &[(&str, Option<&str>)]| fetcher.fetch_all(calls));
-    let (graph, ids) = discover(policies, context, fetch.as_ref().map(|fetch| fetch as Remote), &HashSet::default());
+    // A stack may be named like a folder that discovery skips, as `envs/test` is.
+    let stacks: HashSet<PathBuf> = Estate::of_head(policies).stacks.into_values().map(|stack| stack.dir).collect();
+    let (graph, ids) = discover(policies, context, fetch.as_ref().map(|fetch| fetch as Remote), &stacks);
     ensure!(!ids.is_empty(), "there is nothing to upgrade: the folder holds no module");
     let files = Files::head(&settings.boundary);
     let pins = Pins::read(files, &settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
-    let mut modules = gather(policies, &graph, &ids, &HashSet::default());
+    let mut modules = gather(policies, &graph, &ids, &stacks);
     for facts in &mut modules {
         facts.pins = pins.of(&facts.node().dir);
         // A job that does not say where it works may be for any stack. In a library, it may well test an old release.

@@ -125,6 +125,24 @@ fn a_backend_file_is_read_too() {
 }
 
 #[test]
+fn a_stack_named_test_and_a_read_of_remote_state_count() {
+    let repo = Repo::new();
+    repo.write("envs/test/main.tf", stack(">= 1.5", "    role_arn = \"arn\"\n"))
+        .write(".tfcheck.yml", "terraform: 1.5.7\n");
+    let read = "data \"terraform_remote_state\" \"a\" {\n  backend = \"s3\"\n  config  = { role_arn = \"arn\" }\n}\n";
+    repo.write("app/main.tf", "module \"a\" {\n  source = \"../lookup\"\n}\n").write("lookup/main.tf", read);
+    assert_eq!(
+        table(&repo.report(&["upgrade", "--terraform", "1.15"])),
+        ["app: code", "envs/test: code", "lookup: code"]
+    );
+    assert!(
+        repo.run(&["upgrade", "--terraform", "1.15", "--fix"])
+            .stderr
+            .contains("leaves the matrix in the configuration alone")
+    );
+}
+
+#[test]
 fn a_pin_stays_while_a_stack_under_it_needs_people() {
     let repo = Repo::new();
     repo.git(&["init", "-q"]).write(".terraform-version", "1.2.9\n").write("fine/main.tf", stack("~> 1.2.0", ""));

@@ -180,7 +180,10 @@ impl<'a> FeatureFinder<'a> {
             }
             "module" => self.module_source(block),
             "resource" => self.destroy_provisioners(block),
-            "data" => self.remote_state_host(block),
+            "data" => {
+                self.remote_state_host(block);
+                self.remote_state_settings(block);
+            }
             "import" => self.import(block),
             "moved" => self.moved(block),
             "terraform" => {

@@ -1,6 +1,8 @@
 //! Where providers and remote state come from.
 
 use super::{FeatureFinder, is_computed};
+use crate::modules::compat::feature::Feature;
+use crate::modules::compat::role::Applies;
 use crate::modules::hcl::{Block, ExpressionKind};
 
 impl<'a> FeatureFinder<'a> {
@@ -47,5 +49,25 @@ impl<'a> FeatureFinder<'a> {
             let id = if is_optional { "backend-default-hostname" } else { "remote-state-default-hostname" };
             self.note(id, "remote", data.span);
         }
+    }
+
+    /// The engine holds the `config` of a remote state to the backend's own schema, in a called module too.
+    pub(super) fn remote_state_settings(&mut self, data: &'a Block<'a>) {
+        let setting = |name| data.body.attribute(name).map(|it| &it.value);
+        // With no instance, the data source is never read.
+        let is_read = data.label(0) == "terraform_remote_state" && setting("count").or(setting("for_each")).is_none();
+        let backend = setting("backend").filter(|_| is_read).and_then(|backend| self.scope.config.fixed_text(backend));
+        let Some((_, items)) = backend.and_then(|backend| Feature::body(&format!("terraform.backend[{backend}]")))
+        else {
+            return;
+        };
+        let Some(ExpressionKind::Object(settings)) = setting("config").map(|it| &it.kind) else { return };
+        let mark = self.uses.mark();
+        for (name, span) in settings.iter().filter_map(|(key, _)| Some((key.as_text()?, key.span))) {
+            for feature in items.get(name).into_iter().flat_map(|features| &features.as_argument) {
+                self.record(feature, name, span);
+            }
+        }
+        self.uses.0[mark..].iter_mut().for_each(|used| used.applies = Applies::Always);
     }
 }
