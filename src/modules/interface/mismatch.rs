@@ -1,5 +1,9 @@
 //! Checks one call against the module that it calls.
 
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
 use super::{CallSite, Interface, only_in, rename};
 use crate::modules::module::Location;
 
@@ -48,7 +52,8 @@ impl CallSite {
         let mut mismatches = self.input_mismatches(child);
         let unknown = only_in(&self.outputs_read, &child.outputs);
         if !unknown.is_empty() {
-            let offered: Vec<&str> = child.outputs.keys().map(String::as_str).collect();
+            let offered: Vec<&str> =
+                names_at(child.similar_outputs.to(&unknown, &child.outputs), &child.outputs).collect();
             let meant = rename::likely(&unknown, &offered, |_, _| Some(0));
             mismatches.extend(unknown.into_iter().map(|name| CallMismatch {
                 fault: CallFault::UnknownOutput { name, meant: meant.get(name).copied() },
@@ -64,9 +69,14 @@ impl CallSite {
         let required = child.required.iter().map(String::as_str);
         let mut missing: Vec<&str> = required.filter(|name| !self.arguments.contains_key(*name)).collect();
 
-        let unset = if unknown.is_empty() { Vec::new() } else { only_in(&child.inputs, &self.arguments) };
         let is_required = |name: &str| child.inputs[name].default.is_none();
         let is_only_pair = unknown.len() == 1 && missing.len() == 1;
+        let mut candidates = child.similar_inputs.to(&unknown, &child.inputs);
+        if is_only_pair {
+            candidates.extend(child.inputs.get_index_of(missing[0]));
+        }
+        let unset: Vec<&str> =
+            names_at(candidates, &child.inputs).filter(|name| !self.arguments.contains_key(*name)).collect();
         let meant = rename::likely(&unknown, &unset, |_, name| Some(usize::from(is_only_pair && is_required(name))));
         missing.retain(|name| !meant.values().any(|other| other == name));
         let unknown_input = |name: &'i str| CallMismatch {
@@ -79,4 +89,8 @@ impl CallSite {
         }
         mismatches
     }
+}
+
+fn names_at<T>(positions: BTreeSet<usize>, all: &IndexMap<String, T>) -> impl Iterator<Item = &str> {
+    positions.into_iter().filter_map(|position| Some(all.get_index(position)?.0.as_str()))
 }

@@ -40,6 +40,7 @@ pub use mismatch::{CallFault, CallMismatch};
 pub use tree::Tree;
 
 use self::address::{InstanceKeys, MoveAddress};
+use self::rename::SimilarNames;
 pub use self::types::Type;
 use crate::modules::eval::Value;
 use crate::modules::module::Location;
@@ -53,6 +54,8 @@ pub struct Interface {
     /// The names of the inputs without a default, so that checking a call need not go through all inputs.
     required: Vec<String>,
     outputs: IndexMap<String, Output>,
+    similar_inputs: SimilarNames,
+    similar_outputs: SimilarNames,
     /// The provider configurations that callers must pass, such as `aws.replica`.
     aliases: IndexMap<String, Location>,
     /// By address, such as `aws_vpc.main` or `module.subnets`.

@@ -1,6 +1,10 @@
 //! Guesses which of the names that came took the place of those that went.
 
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 
 /// With more pairs than this, the module was rewritten, and no rename is guessed.
 const MAX_PAIRS: usize = 10_000;
@@ -39,6 +43,28 @@ pub fn likely<'n>(
         }
     }
     renames
+}
+
+/// For each unknown name that was asked about, the positions of the similar ones among a module's inputs or outputs.
+/// After a rename every caller asks about the same name, which is so compared only once.
+#[derive(Clone, Debug, Default)]
+pub struct SimilarNames(Arc<Mutex<HashMap<String, Vec<usize>>>>);
+
+impl SimilarNames {
+    /// The positions of the names in `offered` that are like any of `unknown`. `offered` is the same in every call.
+    pub fn to<T>(&self, unknown: &[&str], offered: &IndexMap<String, T>) -> BTreeSet<usize> {
+        let mut positions = BTreeSet::new();
+        if unknown.len().saturating_mul(offered.len()) > MAX_PAIRS {
+            return positions;
+        }
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        for name in unknown {
+            let similar = offered.keys().enumerate().filter(|(_, other)| likeness(name, other) >= SIMILAR);
+            let search = || similar.map(|(position, _)| position).collect();
+            positions.extend(known.entry((*name).to_owned()).or_insert_with(search).iter());
+        }
+        positions
+    }
 }
 
 /// The least likeness of two names that suggests a rename by itself.
