@@ -8,7 +8,7 @@ use crate::basics::base::Base;
 use crate::check::Context;
 use crate::config::{Policies, Scope};
 use crate::modules::compat::{AnalysedGraph, Analyses};
-use crate::modules::module::{FileName, FilePurpose, Files, Node, Remote};
+use crate::modules::module::{FileName, FilePurpose, Files, LOCK_FILE, Node, Remote};
 use crate::modules::terragrunt;
 use crate::rules::module::ModuleFacts;
 
@@ -20,7 +20,7 @@ pub struct BaseComparison<'a> {
     edited: Vec<bool>,
     /// By module: whether the change edits it or one that it calls.
     affected: Vec<bool>,
-    /// The modules as they were. Only the edited ones are read again.
+    /// The modules as they were. Only those whose code is edited are read again.
     before: AnalysedGraph,
 }
 
@@ -37,8 +37,10 @@ impl<'a> BaseComparison<'a> {
     }
 
     fn new(policies: &'a Policies<'a>, graph: &AnalysedGraph, base: &'a Base, remote: Option<Remote>) -> Self {
-        let folders: HashSet<PathBuf> = base.files.keys().flat_map(|path| folders_of(path)).collect();
-        let is_edited = |node: &Node<Analyses>| {
+        let (locks, others): (Vec<_>, Vec<_>) = base.files.keys().partition(|path| path.ends_with(LOCK_FILE));
+        let relocked: HashSet<&Path> = locks.into_iter().filter_map(|path| path.parent()).collect();
+        let folders: HashSet<PathBuf> = others.into_iter().flat_map(|path| folders_of(path)).collect();
+        let has_other_code = |node: &Node<Analyses>| {
             let holds_changes =
                 |dir: &PathBuf| base.files.range(dir.clone()..).next().is_some_and(|(it, _)| it.starts_with(dir));
             folders.contains(&node.dir)
@@ -50,7 +52,10 @@ impl<'a> BaseComparison<'a> {
                     .any(|path| base.files.contains_key(path))
                 || node.missing_folders().any(|dir| holds_changes(&dir))
         };
-        let edited: Vec<bool> = graph.nodes.iter().map(is_edited).collect();
+        // A lock file is read beside the graph, so a change to it alone is no reason to parse a folder again.
+        let rewritten: Vec<bool> = graph.nodes.iter().map(has_other_code).collect();
+        let edited: Vec<bool> =
+            graph.nodes.iter().zip(&rewritten).map(|(node, own)| *own || relocked.contains(&*node.dir)).collect();
         let mut inherited = edited.clone();
         for &id in &graph.order {
             inherited[id] |= graph.nodes[id].edges.iter().any(|edge| !edge.from_test && inherited[edge.to]);
@@ -61,7 +66,7 @@ impl<'a> BaseComparison<'a> {
 
         let dirs: Vec<PathBuf> =
             graph.nodes.iter().filter(|node| node.package.is_none()).map(|node| node.dir.clone()).collect();
-        let unedited = |dir: &Path| graph.find(dir).filter(|id| !edited[*id]).map(|id| &graph.nodes[id]);
+        let unedited = |dir: &Path| graph.find(dir).filter(|id| !rewritten[*id]).map(|id| &graph.nodes[id]);
         let before = AnalysedGraph::load(Files::before(&policies.settings.boundary, base), remote, &dirs, &unedited);
         Self { policies, base, edited, affected, before }
     }
@@ -97,11 +102,7 @@ fn folders_of(path: &Path) -> Vec<PathBuf> {
             above(1).into_iter().chain(above(2)).collect()
         }
         Some(_) => Vec::from_iter(above(1)),
-        None if terragrunt::FILE_NAMES.iter().any(|name| path.ends_with(name))
-            || path.ends_with(crate::modules::module::LOCK_FILE) =>
-        {
-            Vec::from_iter(above(1))
-        }
+        None if terragrunt::FILE_NAMES.iter().any(|name| path.ends_with(name)) => Vec::from_iter(above(1)),
         // A link to a folder now leads a call to another module.
         None if path.is_symlink() => Vec::from_iter(path.canonicalize().ok()),
         None => Vec::new(),

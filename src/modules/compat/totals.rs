@@ -23,9 +23,10 @@ impl AnalysedGraph {
             || self.nodes[id].edges.iter().any(|edge| self.inherited[edge.to].has_malformed)
     }
 
-    /// How many causes and calls a search from the module can meet at most.
+    /// How many causes, calls and constructs of providers a search from the module can meet at most.
     pub fn tree_size(&self, id: ModuleId) -> usize {
-        self.inherited[id].tree_size
+        let of_providers = self.providers.of_module(id).values().map(|tree| tree.size);
+        of_providers.fold(self.inherited[id].tree_size, usize::saturating_add)
     }
 
     /// The module's compatibility with all that it calls.

@@ -58,4 +58,4 @@ pub use tree::ProviderTree;
 pub use trees::{ProviderTrees, TreeMember};
 pub use upgrade::VersionMove;
 pub use usage::ProviderUse;
-pub use version::Admitted;
+pub use version::{Admitted, ProviderVersion};

@@ -20,6 +20,8 @@ pub struct ProviderTree {
     pub(super) is_used: bool,
     pub rejecting: ReleaseSet,
     pub deprecating: ReleaseSet,
+    /// How many constructs a search from the module can meet at most.
+    pub size: usize,
     /// The recorded releases that `init` may pick for this module or for a caller, where no lock file decides.
     pub pickable: ReleaseSet,
     /// The highest lower bound among the roots above, with a lock as both bounds. No fix may cap the tree under it.
@@ -47,6 +49,7 @@ impl ProviderTree {
     }
 
     pub(super) fn add_constructs(&mut self, constructs: &[Construct]) {
+        self.size = self.size.saturating_add(constructs.len());
         for construct in constructs {
             self.rejecting |= construct.rejecting;
             self.deprecating |= construct.deprecating;
@@ -63,6 +66,7 @@ impl ProviderTree {
         self.is_used |= child.is_used;
         self.rejecting |= child.rejecting;
         self.deprecating |= child.deprecating;
+        self.size = self.size.saturating_add(child.size);
     }
 
     /// Judges the tree as a root, which may have locked the provider.

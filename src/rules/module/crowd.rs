@@ -13,7 +13,7 @@ use crate::modules::compat::{Compatibility, Versions};
 use crate::modules::module::{FileSet, ModuleId};
 use crate::rules::RULES;
 
-/// A child with fewer causes and calls than this, its own children's included, is searched by every caller.
+/// A child with fewer causes, constructs and calls than this, its own children's included, is searched by every caller.
 const LARGE: usize = 16;
 /// How many other modules a merged finding names.
 pub const MAX_NAMED: usize = 5;
@@ -22,7 +22,11 @@ const SEARCHING: usize = MAX_NAMED + 1;
 
 /// For a caller that searched a child, the callers that did not but would have found the same.
 #[derive(Default)]
-pub struct Crowds(HashMap<(ModuleId, ModuleId), HashSet<ModuleId>>);
+pub struct Crowds {
+    /// The position in `members`, by the caller and the child.
+    positions: HashMap<(ModuleId, ModuleId), usize>,
+    members: Vec<HashSet<ModuleId>>,
+}
 
 /// All that decides what a caller finds in a child.
 #[derive(PartialEq, Eq, Hash)]
@@ -60,7 +64,7 @@ impl Crowds {
                 if searching.len() < SEARCHING {
                     searching.push(facts.id);
                 } else {
-                    crowds.0.entry((searching[0], child)).or_default().insert(facts.id);
+                    crowds.behind_all(searching, child).insert(facts.id);
                     facts.skipped_children.push(child);
                 }
             }
@@ -70,7 +74,16 @@ impl Crowds {
 
     /// The modules that `caller` speaks for in what it found through `child`.
     pub fn behind(&self, caller: ModuleId, child: ModuleId) -> Option<&HashSet<ModuleId>> {
-        self.0.get(&(caller, child))
+        self.positions.get(&(caller, child)).map(|position| &self.members[*position])
+    }
+
+    /// Each of `searching` speaks for the crowd, since some may reach a cause by a shorter way than through `child`.
+    fn behind_all(&mut self, searching: &[ModuleId], child: ModuleId) -> &mut HashSet<ModuleId> {
+        if !self.positions.contains_key(&(searching[0], child)) {
+            self.positions.extend(searching.iter().map(|caller| ((*caller, child), self.members.len())));
+            self.members.push(HashSet::default());
+        }
+        &mut self.members[self.positions[&(searching[0], child)]]
     }
 }
 

@@ -7,7 +7,9 @@ use super::{ModuleFacts, ModuleFinding, wording};
 use crate::basics::finding::{RuleId, Severity};
 use crate::basics::fix::Fix;
 use crate::basics::prose;
-use crate::modules::provider::{Admitted, Declared, Locked, ReleaseComplaint, TreeMember};
+use crate::modules::provider::{
+    Admitted, Construct, Declared, Locked, ProviderVersion, ReleaseComplaint, ReleaseSet, TreeMember,
+};
 use crate::rules::{Check, Example, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
@@ -163,7 +165,8 @@ fn refused_lock(provider: ProviderFacts, locked: &Locked) -> Option<ModuleFindin
         provider.requirement(declared),
     );
     let kind = format!("{version} locked and refused");
-    Some(provider.finding(ID, (member, &locked.location), &kind, message))
+    // Each caller reports its own lock file, so this one speaks for no crowd.
+    Some(provider.finding(ID, (member, &locked.location), &kind, message).via(None))
 }
 
 /// One finding for all the lines that the locked release rejects, if the release that `init -upgrade` picks takes the code.
@@ -173,10 +176,13 @@ fn outgrown_lock(provider: ProviderFacts, locked: &Locked) -> Option<ModuleFindi
     if provider.tree.rejecting.contains(newest) {
         return None;
     }
-    let mut lines = rejected_lines(provider, locked).into_iter();
-    let mut first = lines.next()?;
-    if lines.len() > 0 {
-        first.finding.message.push_str(&format!(" It rejects {} too.", prose::count(lines.len(), "other line")));
+    let version = locked.stable()?;
+    let witnesses = Some(recording.witnesses(version)).filter(|it| it.overlaps(provider.tree.rejecting))?;
+    let mut lines = provider.all_constructs().filter(|(_, it)| is_rejected(it, witnesses));
+    let mut first = rejected_line(provider, version, lines.next()?).via(None);
+    let others = lines.count();
+    if others > 0 {
+        first.finding.message.push_str(&format!(" It rejects {} too.", prose::count(others, "other line")));
     }
     Some(first)
 }
@@ -188,21 +194,26 @@ fn rejected_lines(provider: ProviderFacts, locked: &Locked) -> Vec<ModuleFinding
     if !witnesses.overlaps(provider.tree.rejecting) {
         return Vec::new();
     }
+    let lines = provider.constructs().filter(|(_, it)| is_rejected(it, witnesses));
+    lines.map(|line| rejected_line(provider, version, line)).collect()
+}
+
+fn is_rejected(construct: &Construct, witnesses: ReleaseSet) -> bool {
+    construct.answer(witnesses) == Some(ReleaseComplaint::Rejected)
+}
+
+fn rejected_line(
+    provider: ProviderFacts,
+    version: ProviderVersion,
+    (member, construct): (TreeMember, &Construct),
+) -> ModuleFinding {
     let (subject, name) = (wording::subject(provider.module), provider.name());
+    let stand_in = provider.tree.recording.and_then(|recording| recording.stand_in(version));
     let basis =
-        recording.stand_in(version).map(|last| format!(" That is judged by {last}, the last recorded release."));
-    let basis = basis.unwrap_or_default();
-    let mut findings = Vec::new();
-    for (member, construct) in
-        provider.constructs().filter(|(_, it)| it.answer(witnesses) == Some(ReleaseComplaint::Rejected))
-    {
-        let (through, cause) = (provider.through(member), provider.cause(construct));
-        let message = format!(
-            "{subject} locks {name} at {}, which rejects the code{through}: {cause}.{basis}",
-            prose::code(version)
-        );
-        let kind = format!("{version} locked {}", construct.description());
-        findings.push(provider.finding(ID, (member, &construct.location), &kind, message));
-    }
-    findings
+        stand_in.map(|last| format!(" That is judged by {last}, the last recorded release.")).unwrap_or_default();
+    let (through, cause) = (provider.through(member), provider.cause(construct));
+    let message =
+        format!("{subject} locks {name} at {}, which rejects the code{through}: {cause}.{basis}", prose::code(version));
+    let kind = format!("{version} locked {}", construct.description());
+    provider.finding(ID, (member, &construct.location), &kind, message)
 }

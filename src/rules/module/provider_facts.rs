@@ -8,7 +8,7 @@ use crate::basics::prose::{self, code, shortened};
 use crate::config::ProviderMatrix;
 use crate::modules::module::Location;
 use crate::modules::provider::{
-    Construct, Declared, Locked, ProviderTree, Recording, ReleaseSet, TreeMember, VersionMove,
+    Admitted, Construct, Declared, Locked, ProviderTree, Recording, ReleaseSet, TreeMember, VersionMove,
 };
 use crate::report::{Limit, ProviderFloor, ProviderRange, Upgrade, UpgradeKind};
 
@@ -22,9 +22,18 @@ pub struct ProviderFacts<'f> {
     pub tree: &'f ProviderTree,
 }
 
-/// For each provider, the releases that `init` may pick and the locked one. Then the matrix.
+/// How a module stands to each of its providers, and its matrix.
 #[derive(PartialEq, Eq, Hash)]
-pub struct ProviderViewpoint(Vec<(String, ReleaseSet, Option<String>)>, ProviderMatrix);
+pub struct ProviderViewpoint(Vec<ProviderView>, ProviderMatrix);
+
+#[derive(PartialEq, Eq, Hash)]
+struct ProviderView {
+    source: String,
+    admitted: Admitted,
+    pickable: ReleaseSet,
+    rejecting: ReleaseSet,
+    locked: Option<String>,
+}
 
 impl ModuleFacts<'_> {
     /// Each provider of the module and of those that it calls.
@@ -35,8 +44,13 @@ impl ModuleFacts<'_> {
 
     /// All that decides what the provider rules find in a module that this one calls.
     pub(super) fn provider_viewpoint(&self) -> ProviderViewpoint {
-        let view =
-            |it: ProviderFacts| (it.source.to_owned(), it.tree.pickable, it.locked().map(|it| it.version.to_string()));
+        let view = |provider: ProviderFacts| ProviderView {
+            source: provider.source.to_owned(),
+            admitted: provider.tree.admitted.clone(),
+            pickable: provider.tree.pickable,
+            rejecting: provider.tree.rejecting,
+            locked: provider.locked().map(|locked| locked.version.to_string()),
+        };
         ProviderViewpoint(self.each_provider().map(view).collect(), self.policy.providers.clone())
     }
 
@@ -85,10 +99,13 @@ impl<'f> ProviderFacts<'f> {
 
     /// Each construct in the tree that is this module's to report, with the module that holds it, nearest first.
     pub fn constructs(self) -> impl Iterator<Item = (TreeMember<'f>, &'f Construct)> {
-        self.members()
-            .into_iter()
-            .filter(move |member| !self.is_spoken_for(*member))
-            .flat_map(|member| member.constructs().map(move |it| (member, it)))
+        let members = self.members().into_iter().filter(move |member| !self.is_spoken_for(*member));
+        members.flat_map(|member| member.constructs().map(move |it| (member, it)))
+    }
+
+    /// The same, with no construct left out.
+    pub fn all_constructs(self) -> impl Iterator<Item = (TreeMember<'f>, &'f Construct)> {
+        self.members().into_iter().flat_map(|member| member.constructs().map(move |it| (member, it)))
     }
 
     /// Each constraint in the tree, with the module that holds it, nearest first.

@@ -89,6 +89,29 @@ fn every_caller_of_a_large_module_is_counted_in_each_of_its_findings() {
 }
 
 #[test]
+fn stacks_with_a_refused_lock_do_not_speak_for_those_whose_lock_rejects_a_shared_module() {
+    let repo = Repo::new();
+    let needs_aws = |constraint: &str| {
+        let entry = format!("aws = {{ source = \"hashicorp/aws\", version = \"{constraint}\" }}");
+        requires(">= 1.5") + &format!("terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}\n")
+    };
+    let addresses = (0..20).map(|index| format!("resource \"aws_eip\" \"a{index}\" {{\n  vpc = true\n}}\n"));
+    repo.write("shared/main.tf", needs_aws(">= 5.0") + &addresses.collect::<String>());
+    for index in 10..30 {
+        let constraint = if index < 20 { "~> 5.0" } else { ">= 5.0" };
+        repo.write(&format!("s{index}/main.tf"), needs_aws(constraint) + &calls("shared", "../shared"));
+        let lock = "provider \"registry.terraform.io/hashicorp/aws\" {\n  version = \"6.0.0\"\n}\n";
+        repo.write(&format!("s{index}/.terraform.lock.hcl"), lock);
+    }
+    let report = repo.report(&["check"]);
+    let conflicts = report["findings"].as_array().unwrap().iter().filter(|it| it["rule"] == "provider-conflict");
+    let messages: Vec<&str> = conflicts.map(|finding| finding["message"].as_str().unwrap()).collect();
+    let ending_in = |ending: &str| messages.iter().filter(|message| message.ends_with(ending)).count();
+    // Of the ten stacks that admit the locked release, one has the finding and five are named.
+    assert_eq!((ending_in("so `init` fails."), ending_in("`s25` and 4 more.")), (10, 20), "{messages:#?}");
+}
+
+#[test]
 fn a_long_list_of_modules_is_grouped_in_a_terminal() {
     let repo = Repo::new();
     for index in 10..40 {
