@@ -81,7 +81,7 @@ pub fn run_made(policies: &Policies, context: &Context, made: Made) -> Result<Re
 pub fn policies<'a>(settings: &'a Settings, base: &'a Baseline) -> Policies<'a> {
     let mut policies = Policies::new(settings, base);
     policies.place_plans(plans::named_folders(settings));
-    policies.follow_moves(crate::stacks::untraced_moves(&policies, base));
+    policies.follow_untraced(crate::stacks::untraced_moves(&policies, base));
     policies
 }
 

@@ -16,7 +16,7 @@ use super::yaml::{self, List};
 use crate::basics::file;
 use crate::basics::finding::{RuleId, Severity, Verdict};
 use crate::basics::version::{Engine, MatrixEntry, MatrixError};
-use crate::plans::{AddressPattern, AddressPatterns, VolatilePath};
+use crate::plans::{AddressPattern, AddressPatterns, VolatilePaths};
 
 /// The configuration of tfcheck. Every key is optional.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -134,16 +134,20 @@ impl From<List<AddressPattern>> for AddressList {
 /// For each address pattern, the attribute paths that differ in every plan.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct Volatile(BTreeMap<String, List<String>>);
+pub struct Volatile {
+    written: BTreeMap<String, List<String>>,
+    #[serde(skip)]
+    indexed: OnceLock<VolatilePaths>,
+}
 
 impl Volatile {
-    pub fn paths(&self) -> Vec<VolatilePath> {
-        let mut all = Vec::new();
-        for (pattern, paths) in &self.0 {
+    /// The paths, indexed once for all the stacks that they apply to.
+    pub fn paths(&self) -> VolatilePaths {
+        let entries = self.written.iter().flat_map(|(pattern, paths)| {
             let Ok(resources) = pattern.trim().parse::<AddressPattern>();
-            all.extend(paths.iter().map(|path| VolatilePath { resources: resources.clone(), path: path.clone() }));
-        }
-        all
+            paths.iter().map(move |path| (resources.clone(), path.clone()))
+        });
+        self.indexed.get_or_init(|| entries.collect()).clone()
     }
 }
 

@@ -22,7 +22,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 pub use document::{Document, FailOn, Override, Require, Scope, Values, rule_named};
 pub use pattern::{PathPattern, PlanLine};
-pub use policies::Policies;
+pub use policies::{Policies, UntracedMoves};
 pub use policy::Policy;
 pub use providers::ProviderMatrix;
 pub use stacks::{ByPhase, EnvironmentSource, StackEntry};

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use super::document::{Document, FailOn, Override, Values};
 use super::home::Homes;
@@ -24,7 +25,21 @@ pub struct Policies<'a> {
     pub base_is_invalid: bool,
     /// For each folder that files were moved to, the folders that they came from, relative to the checked one.
     former_folders: BTreeMap<String, BTreeSet<String>>,
+    untraced: UntracedMoves,
+    /// For the rest of a name after its folder, the strictest policy that it had in any folder that has vanished.
+    of_vanished: Mutex<HashMap<String, Option<Policy>>>,
     homes: Homes<'a>,
+}
+
+/// The moves that git does not show. Folders are relative to the checked one.
+#[derive(Default)]
+pub struct UntracedMoves {
+    /// Pairs of names, new and old, of which the first may hold the state of the second.
+    pub by_state: Vec<(String, String)>,
+    /// The folders of the stacks that are gone without a trace. Each may have become any of `touched`.
+    pub vanished: BTreeSet<String>,
+    /// The folders whose code the change adds or edits.
+    pub touched: BTreeSet<String>,
 }
 
 impl<'a> Policies<'a> {
@@ -36,6 +51,8 @@ impl<'a> Policies<'a> {
             base: Vec::new(),
             base_is_invalid: false,
             former_folders: BTreeMap::new(),
+            untraced: UntracedMoves::default(),
+            of_vanished: Mutex::default(),
             homes,
         };
         if let Some(base) = baseline.known() {
@@ -45,8 +62,14 @@ impl<'a> Policies<'a> {
         policies
     }
 
+    /// Holds each stack that may have been moved to its former policy as well.
+    pub fn follow_untraced(&mut self, mut moves: UntracedMoves) {
+        self.follow_moves(std::mem::take(&mut moves.by_state));
+        self.untraced = moves;
+    }
+
     /// Holds the first folder of each pair to the policy of the second as well, as if it had been renamed from there.
-    pub fn follow_moves(&mut self, moves: Vec<(String, String)>) {
+    fn follow_moves(&mut self, moves: Vec<(String, String)>) {
         for (new, old) in moves.into_iter().filter(|(new, old)| new != old) {
             self.former_folders.entry(new).or_default().insert(old);
         }
@@ -78,11 +101,10 @@ impl<'a> Policies<'a> {
         for base in &self.base {
             policy = policy.stricter(self.resolve(base, Some(name)));
         }
-        for former_name in self.former_names(name) {
-            for document in self.before_change() {
-                policy = policy.stricter(self.resolve(document, Some(&former_name)));
-            }
-        }
+        let renamed = self.strictest_before(self.former_names(name).into_iter());
+        let touched = splits(name).filter(|(folder, _)| self.untraced.touched.contains(*folder));
+        let vanished = touched.filter_map(|(_, rest)| self.strictest_of_vanished(rest));
+        policy = renamed.into_iter().chain(vanished).fold(policy, Policy::stricter);
         // A report holds only the redacted name, which any override may have matched.
         if name.contains(PLACEHOLDER) || self.homes.reported(name).is_some_and(|path| path.contains(PLACEHOLDER)) {
             for document in self.base.iter().chain([&self.settings.head]) {
@@ -134,16 +156,28 @@ impl<'a> Policies<'a> {
     }
 
     /// The names that a stack or module had before the change moved its folder, or a folder above it.
-    pub fn former_names(&self, name: &str) -> BTreeSet<String> {
-        let ends = name.match_indices('/').map(|(slash, _)| slash).chain([name.len()]);
+    fn former_names(&self, name: &str) -> BTreeSet<String> {
         let mut names = BTreeSet::new();
-        for (folder, rest) in ends.map(|end| name.split_at(end)) {
+        for (folder, rest) in splits(name) {
             names.extend(self.former_folders.get(folder).into_iter().flatten().map(|former| format!("{former}{rest}")));
         }
         let of_checked = self.former_folders.get(".").into_iter().flatten().filter(|_| name != ".");
         // A file that is moved up into the checked folder says nothing of the stacks below it.
         names.extend(of_checked.filter(|former| former.starts_with("..")).map(|former| format!("{former}/{name}")));
         names
+    }
+
+    /// The strictest policy that any of these names had before the change.
+    fn strictest_before(&self, names: impl Iterator<Item = String>) -> Option<Policy> {
+        let policies = |name: String| self.before_change().iter().map(move |it| self.resolve(it, Some(&name)));
+        names.flat_map(policies).reduce(Policy::stricter)
+    }
+
+    /// A change can move every stack at once, so this is worked out only for the first that asks.
+    fn strictest_of_vanished(&self, rest: &str) -> Option<Policy> {
+        let names = self.untraced.vanished.iter().map(|folder| format!("{folder}{rest}"));
+        let mut known = self.of_vanished.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(rest.to_owned()).or_insert_with(|| self.strictest_before(names)).clone()
     }
 
     /// Never empty.
@@ -241,6 +275,11 @@ impl<'a> Policies<'a> {
         let folder = |path: &Path| file::relative(path.parent().unwrap_or(path), &self.settings.dir);
         self.follow_moves(base.renames.iter().map(|(new, old)| (folder(new), folder(old))).collect());
     }
+}
+
+/// Each folder on the way to a name, with the rest of the name. The last is the name itself.
+fn splits(name: &str) -> impl Iterator<Item = (&str, &str)> {
+    name.match_indices('/').map(|(slash, _)| slash).chain([name.len()]).map(|end| name.split_at(end))
 }
 
 fn overrides(document: &Document) -> impl Iterator<Item = &Override> {

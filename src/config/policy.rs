@@ -1,6 +1,7 @@
 //! The settings that can differ by stack or module, resolved for one of them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::document::{Document, Level, Override, Require, Scope, Values};
 use super::pattern::PathPattern;
@@ -9,7 +10,7 @@ use crate::basics::finding::{RuleId, Severity};
 use crate::basics::redact::Mask;
 use crate::basics::version::{Engine, Matrix};
 use crate::plans::read::Filters;
-use crate::plans::{AddressPatterns, VolatilePath};
+use crate::plans::{AddressPatterns, VolatilePaths};
 
 /// What the configuration asks of one stack or module. Each field is the key of the same name in `.tfcheck.yml`.
 #[derive(Clone, Debug)]
@@ -23,8 +24,9 @@ pub struct Policy {
     pub protect: AddressPatterns,
     pub review: AddressPatterns,
     pub routine: AddressPatterns,
-    pub volatile: Vec<VolatilePath>,
-    pub watch: Vec<PathPattern>,
+    pub volatile: VolatilePaths,
+    /// The list of each configuration that holds. All of them count.
+    pub watch: Vec<Arc<[PathPattern]>>,
     pub watch_only: bool,
     pub max_destroy: Option<usize>,
     /// The keys `mask` and `reveal`.
@@ -77,7 +79,7 @@ impl Policy {
             review: last!(review).map(|list| list.0.clone()).unwrap_or_default(),
             routine: last!(routine).map(|list| list.0.clone()).unwrap_or_default(),
             volatile: last!(volatile).map(|volatile| volatile.paths()).unwrap_or_default(),
-            watch: items!(watch).cloned().collect(),
+            watch: Vec::from_iter(last!(watch).map(|list| list.shared())),
             watch_only: overrides.iter().rev().find_map(|entry| entry.watch_only).unwrap_or_default(),
             max_destroy: overrides.iter().rev().find_map(|entry| entry.max_destroy).unwrap_or(document.max_destroy),
             mask: Mask::new(items!(mask).map(|pattern| pattern.0.clone()).collect()).revealing(items!(reveal)),
@@ -101,14 +103,15 @@ impl Policy {
 
     /// This policy, but no laxer than `other` in what guards the merge and the secrets.
     pub(super) fn stricter(mut self, mut other: Self) -> Self {
+        other.rules.retain(|levels| !self.rules.contains(levels));
         self.rules.append(&mut other.rules);
         self.protect = self.protect.union(&other.protect);
         self.review = self.review.union(&other.review);
-        other.watch.retain(|pattern| !self.watch.contains(pattern));
+        other.watch.retain(|list| !self.watch.iter().any(|own| Arc::ptr_eq(own, list)));
         self.watch.append(&mut other.watch);
         self.watch_only &= other.watch_only;
         self.routine = self.routine.intersection(&other.routine);
-        self.volatile.retain(|path| other.volatile.contains(path));
+        self.volatile = self.volatile.intersection(&other.volatile);
         self.max_destroy = self.max_destroy.into_iter().chain(other.max_destroy).min();
         self.no_more_revealing_than(other)
     }

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, DeserializeOwned, SeqAccess, Visitor};
@@ -147,11 +148,18 @@ where
 
 /// One string or a list of them, each parsed into a `T`.
 #[derive(Debug)]
-pub struct List<T>(Vec<T>);
+pub struct List<T>(Arc<[T]>);
+
+impl<T> List<T> {
+    /// The items, for the policy of each stack that they apply to.
+    pub fn shared(&self) -> Arc<[T]> {
+        Arc::clone(&self.0)
+    }
+}
 
 impl<T> Default for List<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self(Arc::default())
     }
 }
 

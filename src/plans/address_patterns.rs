@@ -72,13 +72,18 @@ impl AddressPatterns {
 
     /// Whether a pattern may match this one address.
     pub fn may_match_address(&self, address: &Address) -> bool {
+        self.candidates(address).into_iter().any(|pattern| pattern.may_match(address))
+    }
+
+    /// The patterns that are worth trying on an address. No other can match it.
+    pub(super) fn candidates(&self, address: &Address) -> Vec<&AddressPattern> {
         let Index { patterns, search, by_word, unfiled } = &*self.0;
         let Some(search) = search.as_ref().filter(|_| !address.is_partly_unknown()) else {
-            return patterns.iter().any(|pattern| pattern.may_match(address));
+            return patterns.iter().collect();
         };
         let words: BTreeSet<_> =
             search.find_overlapping_iter(address.unmasked().as_str()).map(|it| it.pattern()).collect();
-        words.into_iter().flat_map(|word| &by_word[word]).chain(unfiled).any(|pattern| pattern.may_match(address))
+        words.into_iter().flat_map(|word| &by_word[word]).chain(unfiled).collect()
     }
 }
 

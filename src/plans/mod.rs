@@ -35,7 +35,7 @@ pub use address::Address;
 pub use address_pattern::AddressPattern;
 pub use address_patterns::AddressPatterns;
 pub use change::{Attributes, Edit, Scalar, Shape, Text, ValueChange};
-pub use fingerprint::{Detail, FormerDigests, HashedChange, HashedEdit, HashedPlan, HashedValue, VolatilePath};
+pub use fingerprint::{Detail, FormerDigests, HashedChange, HashedEdit, HashedPlan, HashedValue, VolatilePaths};
 pub use identity::{StackChoice, StackIdentity};
 pub use upstream::{OutputNames, StaleRead};
 

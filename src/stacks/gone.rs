@@ -14,7 +14,7 @@ use super::state::StateMatch;
 use super::wiring::StateIndex;
 use crate::basics::base::{Base, Baseline};
 use crate::basics::file::relative;
-use crate::config::Policies;
+use crate::config::{Policies, UntracedMoves};
 use crate::modules::module::{self, FileName, Files};
 
 /// A stack that was there before the change, and that now has another name, another state, or neither.
@@ -53,22 +53,22 @@ pub fn gone(policies: &Policies, baseline: &Baseline) -> Vec<GoneStack> {
     departures.into_iter().map(describe).collect()
 }
 
-/// Pairs of names, new and old, of which the first may be the second under another name, though git does not say so.
+/// The stacks that may have another name now, though git does not say so.
 ///
 /// A state shows such a move. And git sees no rename where a file was also much edited, or was moved over another. So
 /// a stack that is gone without every file accounted for may have become any stack whose code the change touches.
-pub fn untraced_moves(policies: &Policies, baseline: &Baseline) -> Vec<(String, String)> {
-    let Some(sides) = BothEstates::read(policies, baseline) else { return Vec::new() };
+pub fn untraced_moves(policies: &Policies, baseline: &Baseline) -> UntracedMoves {
+    let Some(sides) = BothEstates::read(policies, baseline) else { return UntracedMoves::default() };
     let traced: BTreeSet<&PathBuf> = sides.base.renames.values().collect();
     let untraced = changed_code(sides.base).filter(|path| !traced.contains(path) && !path.exists());
     let untraced: BTreeSet<&Path> = untraced.filter_map(|path| path.parent()).collect();
     let touched = changed_code(sides.base).filter(|path| path.exists()).filter_map(|path| path.parent());
-    let touched: BTreeSet<String> = touched.map(|dir| relative(dir, &policies.settings.dir)).collect();
-    let mut moves = Vec::new();
+    let touched = touched.map(|dir| relative(dir, &policies.settings.dir)).collect();
+    let mut moves = UntracedMoves { touched, ..UntracedMoves::default() };
     for Departure { stack, successors, .. } in sides.departures() {
-        moves.extend(successors.iter().map(|next| (next.name.clone(), stack.name.clone())));
+        moves.by_state.extend(successors.iter().map(|next| (next.name.clone(), stack.name.clone())));
         if untraced.contains(stack.dir.as_path()) && !discover::holds_code(&stack.dir) {
-            moves.extend(touched.iter().map(|new| (new.clone(), stack.folder.clone())));
+            moves.vanished.insert(stack.folder.clone());
         }
     }
     moves

@@ -31,6 +31,7 @@ mod trail;
 mod traits;
 mod variables;
 mod walk;
+mod watch;
 mod wiring;
 
 pub use estate::Estate;

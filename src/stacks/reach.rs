@@ -1,7 +1,7 @@
 //! Which stacks a change reaches: through their code, their settings, their engine's pin, `watch`, or a doubt.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
@@ -14,9 +14,10 @@ use super::reason::PlanReason;
 use super::stack::{Stack, Tool};
 use super::trail::{Follower, Trail};
 use super::variables::{self, GivenVariables};
+use super::watch::WatchedFiles;
 use crate::basics::base::{Base, Baseline};
 use crate::basics::file::{relative, repository_root};
-use crate::config::{Document, Policies, Policy, Settings};
+use crate::config::{Document, Policies, Settings};
 use crate::modules::eval::Value;
 use crate::modules::module::{Files, PinChanges};
 
@@ -38,8 +39,7 @@ struct Reach<'a> {
     policies: &'a Policies<'a>,
     follower: Follower<'a>,
     pins: PinChanges<'a>,
-    /// For each `watch` pattern that was tried, the first changed file that it matches.
-    watched: HashMap<String, Option<&'a Path>>,
+    watched: WatchedFiles<'a>,
 }
 
 /// A stack, or a unit that is none here but that a stack may depend on.
@@ -68,7 +68,7 @@ impl<'a> Reach<'a> {
             data_under: HashMap::default(),
         };
         let pins = PinChanges::new(&settings.boundary, base);
-        Self { estate, base, policies, follower, pins, watched: HashMap::default() }
+        Self { estate, base, policies, follower, pins, watched: WatchedFiles::new(base, &settings.top) }
     }
 
     fn affected(mut self) -> BTreeMap<String, PlanReason> {
@@ -89,7 +89,7 @@ impl<'a> Reach<'a> {
                 trail.meet(self.is_reconfigured(stack, declared_before.as_ref()).then_some(&settings.config_path));
             }
             trail.meet(self.pins.reaching(member.dir, member.stack.is_none_or(|it| it.tool != Tool::Engine)));
-            trail.meet(self.watch(&policy));
+            trail.meet(self.watched.first(&policy, &mut self.follower.changes.explained));
             trails.push((trail, policy.watch_only));
         }
 
@@ -154,21 +154,6 @@ impl<'a> Reach<'a> {
         };
         was_excluded(self.policies, &stack.name)
             || before.is_some_and(|all| !all.get(&stack.name).is_some_and(is_alike))
-    }
-
-    fn watch(&mut self, policy: &Policy) -> Option<&'a Path> {
-        let top = &self.policies.settings.top;
-        let mut first = None;
-        for pattern in &policy.watch {
-            let first_match = || {
-                let files = self.base.files.keys().map(PathBuf::as_path);
-                let matches: Vec<&Path> = files.filter(|path| pattern.covers(&relative(path, top))).collect();
-                self.follower.changes.explained.extend(&matches);
-                matches.first().copied()
-            };
-            first = first.or(*self.watched.entry(pattern.as_str().to_owned()).or_insert_with(first_match));
-        }
-        first
     }
 
     /// Adds each unit that depends on an affected one, whose outputs may change.

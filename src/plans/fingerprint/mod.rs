@@ -25,7 +25,7 @@ pub use hashed::{Detail, HashedChange, HashedEdit, HashedPlan, HashedValue};
 pub use hasher::Hasher;
 pub use public::{hidden_printed_json, is_hidden};
 pub use transcript::{Coverage, HIDDEN_KEY, JSON_KEY, REMOVED_KEY, Transcript};
-pub use volatile::{VolatilePath, dotted};
+pub use volatile::{VolatilePaths, dotted};
 
 use super::{Action, Plan, Resource};
 use crate::basics::redact::{Mask, Redactor};

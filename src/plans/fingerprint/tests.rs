@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::VolatilePath;
 use crate::basics::digest::Digest;
 use crate::basics::redact::Mask;
 use crate::plans::Plan;
@@ -50,7 +49,7 @@ fn hiding() -> Filters {
 }
 
 fn volatile(path: &str) -> Filters {
-    let volatile = vec![VolatilePath { resources: "*".parse().unwrap(), path: path.to_owned() }];
+    let volatile = [("*".parse().unwrap(), path.to_owned())].into_iter().collect();
     Filters { volatile, ..Filters::default() }
 }
 

@@ -4,8 +4,8 @@ use foldhash::HashSet;
 
 use crate::basics::digest::Digest;
 use crate::basics::redact::{Mask, Redactor};
-use crate::plans::fingerprint::{self, Transcript};
-use crate::plans::{HashedPlan, Plan, VolatilePath};
+use crate::plans::fingerprint::Transcript;
+use crate::plans::{HashedPlan, Plan, VolatilePaths};
 
 /// The part of a stack's policy that readers need while they still hold whole values.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +13,7 @@ pub struct Filters {
     pub mask: Mask,
     /// `values: hide`. Readers keep the values for the rules, but add none to a fingerprint.
     pub hides_values: bool,
-    pub volatile: Vec<VolatilePath>,
+    pub volatile: VolatilePaths,
 }
 
 /// The forms of a plan. Each shows other parts of a change, so each gives other fingerprints.
@@ -36,7 +36,7 @@ impl Filters {
     pub fn stricter(mut self, other: &Self) -> Self {
         self.mask.add(&other.mask);
         self.hides_values |= other.hides_values;
-        self.volatile.retain(|path| other.volatile.contains(path));
+        self.volatile = self.volatile.intersection(&other.volatile);
         self
     }
 
@@ -50,12 +50,7 @@ impl Filters {
             Form::Stream => "stream",
             Form::Saved => "saved",
         };
-        let mut volatile: Vec<[String; 2]> =
-            self.volatile.iter().map(|it| [it.resources.to_string(), fingerprint::dotted(&it.path)]).collect();
-        volatile.sort_unstable();
-        volatile.dedup();
-        let parts = [fingerprint::VERSION, form].into_iter().chain(volatile.iter().flatten().map(String::as_str));
-        let mut basis = Digest::of(parts.map(str::as_bytes));
+        let mut basis = self.volatile.digest(form);
         basis.0[..3].copy_from_slice(&self.mask_digest().0[..3]);
         basis.0[3] = u8::from(self.hides_values);
         basis

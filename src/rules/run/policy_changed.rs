@@ -1,10 +1,12 @@
 //! `policy-changed`: a change loosens the configuration that judges it.
 
+use foldhash::HashSet;
+
 use super::RunFacts;
 use crate::basics::file;
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::prose::{self, code};
-use crate::config::{Document, Policy};
+use crate::config::{Document, PathPattern, Policy};
 use crate::rules::{Check, Example, RULES, Rule, RulePage};
 
 pub static RULE: Rule = Rule {
@@ -70,7 +72,13 @@ fn loosened(facts: &RunFacts) -> Option<String> {
     };
     let patterns = [paths_of(base), paths_of(head)].concat();
     let (mut held, mut applied) = (Vec::new(), Vec::new());
-    for name in std::iter::once(None).chain(names.chain(patterns.iter().map(String::as_str)).map(Some)) {
+    // Names that the same overrides match have the same policies, so one of them stands for the rest.
+    let mut seen = HashSet::default();
+    let overrides_of = |name: &str| -> Vec<_> {
+        [base, head].into_iter().flat_map(|it| it.overrides_for(name)).map(std::ptr::from_ref).collect()
+    };
+    let names = names.chain(patterns.iter().map(String::as_str)).filter(|name| seen.insert(overrides_of(name)));
+    for name in std::iter::once(None).chain(names.map(Some)) {
         let (before, after) = (Policy::of(base, name), Policy::of(head, name));
         held.extend(held_keys(&before, &after));
         applied.extend(applied_keys(&before, &after));
@@ -116,12 +124,16 @@ fn held_keys(before: &Policy, after: &Policy) -> impl Iterator<Item = &'static s
         ("reveal", after.mask.reveals_more_than(&before.mask)),
         ("review", !after.review.include(&before.review)),
         ("routine", !before.routine.include(&after.routine)),
-        ("volatile", after.volatile.iter().any(|path| !before.volatile.contains(path))),
-        ("watch", before.watch.iter().any(|pattern| !after.watch.contains(pattern))),
+        ("volatile", !before.volatile.include(&after.volatile)),
+        ("watch", !watched(before).is_subset(&watched(after))),
         ("watch-only", after.watch_only && !before.watch_only),
         ("values", after.values < before.values),
         ("rules", RULES.iter().any(|rule| rule.severity(after) < rule.severity(before))),
     ])
+}
+
+fn watched(policy: &Policy) -> HashSet<&str> {
+    policy.watch.iter().flat_map(|list| list.iter()).map(PathPattern::as_str).collect()
 }
 
 /// The keys that apply at once. The matrix is not among them: `floor-raised` reports a lost version.

@@ -99,8 +99,8 @@ impl Hashing<'_> {
     /// What is volatile in `tags` is also volatile in `tags_all`, which the provider fills from it.
     fn volatile_paths(self, address: &Address, type_name: &str) -> Vec<String> {
         let mut paths = Vec::new();
-        for volatile in self.filters.volatile.iter().filter(|volatile| volatile.resources.surely_matches(address)) {
-            let path = fingerprint::dotted(&volatile.path);
+        for volatile in self.filters.volatile.of(address) {
+            let path = fingerprint::dotted(volatile);
             for (original, copy) in copies::of(type_name) {
                 if let Some(rest) = path.strip_prefix(original).filter(|rest| rest.is_empty() || rest.starts_with('.'))
                 {
