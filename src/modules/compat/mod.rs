@@ -32,5 +32,5 @@ pub use cause::{Cause, CauseKind};
 pub use compatibility::Compatibility;
 pub use feature::{Feature, NoticedAt};
 pub use role::Role;
-pub use trace::{Search, Trace};
+pub use trace::{Passage, Search, Trace};
 pub use versions::{Versions, is_open};

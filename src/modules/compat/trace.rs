@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::inherit::Usage;
 use super::{AnalysedGraph, Cause, Compatibility, Role, Versions};
-use crate::modules::module::ModuleId;
+use crate::modules::module::{Edge, ModuleId, Overlay};
 
 /// A longer chain keeps its two ends.
 const MAX_CHAIN: usize = 8;
@@ -33,6 +33,18 @@ pub struct Search<'s> {
     pub pick: &'s dyn Fn(&Compatibility) -> Versions,
     /// The modules that `start` calls but that are not searched.
     pub skipped: &'s [ModuleId],
+    /// The edges of `start` that are followed.
+    pub edges: &'s [Edge],
+}
+
+/// All that decides what a search finds beyond an edge, whichever module the edge starts at.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Passage<'g> {
+    to: ModuleId,
+    from_test: bool,
+    overlay: Option<&'g Overlay>,
+    inherited: &'g Compatibility,
+    readers: Versions,
 }
 
 /// A module that the search has reached.
@@ -52,7 +64,17 @@ impl AnalysedGraph {
         wanted: &Versions,
         pick: impl Fn(&Compatibility) -> Versions,
     ) -> Vec<Trace<'_>> {
-        self.traces(&Search { start, role, wanted, pick: &pick, skipped: &[] })
+        self.traces(&Search { start, role, wanted, pick: &pick, skipped: &[], edges: &self.nodes[start].edges })
+    }
+
+    pub fn passage(&self, caller: ModuleId, edge: &Edge) -> Passage<'_> {
+        Passage {
+            to: edge.to,
+            from_test: edge.from_test,
+            overlay: self.nodes[caller].call(edge).overlay.as_ref(),
+            inherited: self.inherited(caller, edge),
+            readers: self.readers(caller, edge),
+        }
     }
 
     /// Every cause that the search finds, nearest first.
@@ -100,7 +122,8 @@ impl AnalysedGraph {
         let mut queue = VecDeque::from([start]);
         while let Some(caller) = queue.pop_front() {
             let node = &self.nodes[caller.id];
-            for edge in &node.edges {
+            let edges = if caller.distance == 0 { search.edges } else { &node.edges };
+            for edge in edges {
                 let is_left_out = if caller.distance == 0 { search.skipped.contains(&edge.to) } else { edge.from_test };
                 if is_left_out {
                     continue;

@@ -42,7 +42,7 @@ pub enum Target {
 }
 
 /// What Terragrunt lays over the module that a unit names as its source.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Overlay {
     /// The names of the files that take the place of the source's files of the same name.
     pub(super) files: Vec<PathBuf>,

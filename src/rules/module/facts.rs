@@ -118,8 +118,9 @@ impl<'a> ModuleFacts<'a> {
         self.graph.first_trace(&self.search(wanted, &pick), test)
     }
 
-    fn search<'s>(&self, wanted: &'s Versions, pick: &'s dyn Fn(&Compatibility) -> Versions) -> Search<'s> {
-        Search { start: self.id, role: self.role, wanted, pick, skipped: &[] }
+    /// A search of the module and of all that it calls.
+    pub fn search<'s>(&'s self, wanted: &'s Versions, pick: &'s dyn Fn(&Compatibility) -> Versions) -> Search<'s> {
+        Search { start: self.id, role: self.role, wanted, pick, skipped: &[], edges: &self.node().edges }
     }
 
     /// The engines of the matrix, or both without one.

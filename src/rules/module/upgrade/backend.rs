@@ -1,6 +1,9 @@
 //! The remedies for a root module's backend, held to what each release of the engines takes.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashMap;
 
 use crate::basics::version::{Engine, Release};
 use crate::modules::compat::{Feature, Role};
@@ -8,13 +11,23 @@ use crate::modules::module::{Files, is_backend_file};
 use crate::modules::provider::rewrite::{self, Remedy, Weight};
 use crate::rules::module::ModuleFacts;
 
+/// The files that are named like a backend's settings, by folder. The folder above a thousand stacks is listed once.
+#[derive(Default)]
+pub struct SettingsFiles(Mutex<HashMap<PathBuf, Vec<PathBuf>>>);
+
 /// `asked` are all the releases that the module must run on. OpenTofu has kept the old arguments, so it needs none.
-pub fn remedies(files: Files, facts: &ModuleFacts, release: Release, asked: &[Release]) -> Vec<Remedy> {
+pub fn remedies(
+    files: Files,
+    settings: &SettingsFiles,
+    facts: &ModuleFacts,
+    release: Release,
+    asked: &[Release],
+) -> Vec<Remedy> {
     if release.engine != Engine::Terraform || facts.role == Role::Child || !facts.node().outline.looks_like_root {
         return Vec::new();
     }
     let dir = &facts.node().dir;
-    let mut remedies = rewrite::for_backend(files, dir, || settings_files(files, facts, dir), &release.version());
+    let mut remedies = rewrite::for_backend(files, dir, || settings.of(files, facts), &release.version());
     for remedy in &mut remedies {
         // The name is `backend.TYPE.ARGUMENT`.
         let mut names = remedy.name.split('.').skip(1);
@@ -41,10 +54,19 @@ fn feature(backend: &str, argument: &str) -> Option<&'static Feature> {
     items.get(argument)?.as_argument.first().copied()
 }
 
-/// The files that are named like a backend's settings: beside the code, above it, or one folder down where no module is.
-fn settings_files(files: Files, facts: &ModuleFacts, dir: &Path) -> Vec<PathBuf> {
-    let list = |folder: &Path| files.list(folder).unwrap_or_default();
-    let below = files.names(dir).into_iter().map(|name| dir.join(name)).filter(|it| facts.graph.find(it).is_none());
-    let folders = dir.ancestors().take_while(|folder| folder.starts_with(facts.dir)).map(Path::to_owned).chain(below);
-    folders.flat_map(|folder| list(&folder)).filter(|path| is_backend_file(path)).collect()
+impl SettingsFiles {
+    /// Those beside a module's code, above it, or one folder down where no module is.
+    fn of(&self, files: Files, facts: &ModuleFacts) -> Vec<PathBuf> {
+        let dir = &facts.node().dir;
+        let below = files.names(dir).into_iter().map(|name| dir.join(name)).filter(|it| facts.graph.find(it).is_none());
+        let above = dir.ancestors().take_while(|folder| folder.starts_with(facts.dir)).map(Path::to_owned);
+        above.chain(below).flat_map(|folder| self.in_folder(files, folder)).collect()
+    }
+
+    fn in_folder(&self, files: Files, folder: PathBuf) -> Vec<PathBuf> {
+        let list = |folder: &PathBuf| {
+            files.list(folder).unwrap_or_default().into_iter().filter(|path| is_backend_file(path)).collect()
+        };
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(folder).or_insert_with_key(list).clone()
+    }
 }

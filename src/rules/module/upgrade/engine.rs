@@ -6,30 +6,31 @@ use rayon::prelude::*;
 use super::backend;
 use super::target::Target;
 use super::task::{Raising, Task};
+use super::work::Work;
 use crate::basics::finding::{RuleId, Severity};
 use crate::basics::prose::code;
 use crate::basics::version::{Engine, Release, Version};
-use crate::modules::compat::{Cause, CauseKind, Compatibility, Role, Trace, Versions};
-use crate::modules::module::{Files, Location, ModuleId, Pin};
-use crate::modules::provider::rewrite::SourceEdit;
+use crate::modules::compat::{Cause, CauseKind, Compatibility, Passage, Role, Search, Trace, Versions};
+use crate::modules::module::{Edge, Files, Location, ModuleId, Pin};
+use crate::modules::provider::rewrite::{Remedy, SourceEdit};
 use crate::report::Readiness;
 use crate::rules::module::{ModuleFacts, remedy, wording};
 
 /// The tasks of each module. An engine concerns them all.
-pub fn tasks(files: Files, modules: &[ModuleFacts], release: Release, targets: &[Target]) -> Vec<Option<Vec<Task>>> {
+pub fn tasks(files: Files, modules: &[ModuleFacts], release: Release, targets: &[Target]) -> Work {
     let checked: HashSet<ModuleId> = modules.iter().map(|facts| facts.id).collect();
-    let of_module = |facts| {
-        let module = Module { facts, release, targets, checked: &checked };
-        let mut tasks = module.code(files);
-        let floor = tasks.iter().filter_map(|task| task.needs.clone()).max();
-        tasks.extend(module.constraints(floor.as_ref()));
-        tasks.extend(facts.pins.iter().filter(|_| facts.role != Role::Child).filter_map(|pin| module.pin(files, pin)));
-        tasks
-    };
-    let mut tasks: Vec<Vec<Task>> = modules.par_iter().map(of_module).collect();
-    hold_back_stuck(&mut tasks);
-    tasks.into_iter().map(Some).collect()
+    let modules: Vec<Module> =
+        modules.iter().map(|facts| Module { facts, release, targets, checked: &checked }).collect();
+    let settings_files = backend::SettingsFiles::default();
+    let own = modules.par_iter().map(|module| Some(module.own(files, &settings_files))).collect();
+    let calls = modules.iter().map(Module::calls).collect();
+    let mut work = Work::beyond_calls(calls, |(module, edge)| module.beyond(edge)).with_own(own);
+    work.hold_back_stuck();
+    work
 }
+
+/// All that decides the tasks beyond a call: the way there, and the releases that its constraints must admit.
+type CallKey<'a> = (Passage<'a>, Vec<Release>);
 
 /// One module on the way to one release.
 struct Module<'a> {
@@ -41,9 +42,34 @@ struct Module<'a> {
 }
 
 impl Module<'_> {
-    fn traces(&self, pick: fn(&Compatibility) -> Versions) -> Vec<Trace<'_>> {
-        let mut traces = self.facts.trace_all(&Versions::from_iter([self.release]), pick);
-        traces.retain(|trace| !trace.cause.is_malformed());
+    /// The tasks in the module's own files, and its pins.
+    fn own(&self, files: Files, settings_files: &backend::SettingsFiles) -> Vec<Task> {
+        let facts = self.facts;
+        let mut tasks = self.code(None, backend::remedies(files, settings_files, facts, self.release, &self.asked()));
+        let floor = tasks.iter().filter_map(|task| task.needs.clone()).max();
+        tasks.extend(self.constraints(None, floor.as_ref()));
+        tasks.extend(facts.pins.iter().filter(|_| facts.role != Role::Child).filter_map(|pin| self.pin(files, pin)));
+        tasks
+    }
+
+    fn calls(&self) -> Vec<(CallKey<'_>, (&Self, &Edge))> {
+        let (facts, asked) = (self.facts, self.asked());
+        let edges = facts.node().edges.iter();
+        edges.map(|edge| ((facts.graph.passage(facts.id, edge), asked.clone()), (self, edge))).collect()
+    }
+
+    /// The tasks in all that one call leads to.
+    fn beyond(&self, edge: &Edge) -> Vec<Task> {
+        let mut tasks = self.code(Some(edge), Vec::new());
+        tasks.extend(self.constraints(Some(edge), None));
+        tasks
+    }
+
+    /// The causes beyond `edge`, or without one those in the module's own files.
+    fn traces(&self, edge: Option<&Edge>, pick: fn(&Compatibility) -> Versions) -> Vec<Trace<'_>> {
+        let (wanted, edges) = (Versions::from_iter([self.release]), edge.map(std::slice::from_ref).unwrap_or_default());
+        let mut traces = self.facts.graph.traces(&Search { edges, ..self.facts.search(&wanted, &pick) });
+        traces.retain(|trace| (edge.is_none() || trace.distance > 0) && !trace.cause.is_malformed());
         traces
     }
 
@@ -53,10 +79,9 @@ impl Module<'_> {
     }
 
     /// A task for each place that the release rejects, puts in doubt or deprecates.
-    fn code(&self, files: Files) -> Vec<Task> {
-        let mut remedies = backend::remedies(files, self.facts, self.release, &self.asked());
+    fn code(&self, edge: Option<&Edge>, mut remedies: Vec<Remedy>) -> Vec<Task> {
         let mut tasks = Vec::new();
-        for trace in self.traces(|it| it.failing.or(&it.suspect)) {
+        for trace in self.traces(edge, |it| it.failing.or(&it.suspect)) {
             let cause = trace.cause;
             let effect = wording::availability(&trace);
             for place in std::iter::once(&cause.place).chain(&cause.repeats) {
@@ -90,18 +115,18 @@ impl Module<'_> {
     }
 
     /// A task for each constraint that refuses the release, and for the module's own if it admits any under `floor`.
-    fn constraints(&self, floor: Option<&Version>) -> Vec<Task> {
+    fn constraints(&self, edge: Option<&Edge>, floor: Option<&Version>) -> Vec<Task> {
         let floor = floor.filter(|floor| {
             let oldest = self.facts.compatibility.admitted().oldest(Engine::Terraform);
             oldest.is_some_and(|oldest| oldest.version() < **floor)
         });
-        let refusing = self.traces(|it| it.refused.clone());
+        let refusing = self.traces(edge, |it| it.refused.clone());
         let task = |trace: &Trace| {
-            let task = self.constraint(trace.cause, true, floor.filter(|_| trace.distance == 0))?;
+            let task = self.constraint(trace.cause, true, floor)?;
             Some(self.placed(task, trace))
         };
         let mut tasks: Vec<Task> = refusing.iter().filter_map(task).collect();
-        if floor.is_some() && refusing.iter().all(|trace| trace.distance > 0) {
+        if floor.is_some() && refusing.is_empty() {
             let own = self.facts.constraints().filter(|cause| !remedy::is_tofu(cause)).last();
             tasks.extend(own.and_then(|cause| self.constraint(cause, false, floor)));
         }
@@ -154,26 +179,6 @@ fn pin_edit(files: Files, pin: &Pin, old: &str, new: &str) -> Option<SourceEdit>
     // YAML reads an unquoted 1.20 as 1.2.
     let is_misread = new.ends_with('0') && new.matches('.').count() == 1 && line.contains(&b':');
     (!is_misread).then(|| SourceEdit { source: source.clone(), range: start..start + old.len(), text: new.to_owned() })
-}
-
-/// A module with code that only people can change must keep running on its present engine. So must each module that
-/// shares a pin or a constraint with it, and so on from there.
-fn hold_back_stuck(modules: &mut [Vec<Task>]) {
-    let is_for_people = |task: &Task| task.leaves == Readiness::Code && task.edits.is_empty();
-    let mut is_held: Vec<bool> = modules.iter().map(|tasks| tasks.iter().any(is_for_people)).collect();
-    loop {
-        let held = modules.iter().zip(&is_held).filter(|(_, is_held)| **is_held).flat_map(|(tasks, _)| tasks);
-        let sites: HashSet<_> = held.filter(|task| task.leaves == Readiness::Constraint).map(Task::site).collect();
-        let shares = |tasks: &Vec<Task>| tasks.iter().any(|task| sites.contains(&task.site()));
-        let next: Vec<bool> = modules.iter().zip(&is_held).map(|(tasks, is_held)| *is_held || shares(tasks)).collect();
-        if next == is_held {
-            break;
-        }
-        is_held = next;
-    }
-    for task in modules.iter_mut().zip(is_held).filter(|(_, is_held)| *is_held).flat_map(|(tasks, _)| tasks) {
-        task.hold_back("`--fix` does that once no code is left to change by hand, here or under the same pin.");
-    }
 }
 
 fn is_same(a: &Location, b: &Location) -> bool {

@@ -2,13 +2,14 @@
 //!
 //! A [`Target`] is one release of an engine or a provider. `engine.rs` and `provider.rs` give each module its tasks for
 //! a target (`task.rs`), and the gravest task decides how ready the module is. A task that several modules share is
-//! listed once. The findings carry the ids of the rules that report the same faults under `check`.
+//! found (`work.rs`) and listed once. The findings carry the ids of the rules that report the same faults under `check`.
 
 mod backend;
 mod engine;
 mod provider;
 mod target;
 mod task;
+mod work;
 
 use std::collections::BTreeMap;
 
@@ -43,17 +44,16 @@ pub fn survey(files: Files, modules: &[ModuleFacts], targets: &[Target], origins
     let mut survey = Survey { readiness: vec![BTreeMap::new(); modules.len()], ..Survey::default() };
     let doubts: Vec<Vec<Task>> = modules.iter().map(unseen_code).collect();
     for target in targets {
-        let tasks = match target {
+        let work = match target {
             Target::Engine(release) => engine::tasks(files, modules, *release, targets),
             Target::Provider(provider) => provider::tasks(files, modules, provider, targets, origins),
         };
         let label = target.label();
-        for ((row, tasks), doubts) in survey.readiness.iter_mut().zip(&tasks).zip(&doubts) {
-            let Some(tasks) = tasks else { continue };
-            let gravest = tasks.iter().chain(doubts).map(|task| task.leaves).max();
-            row.insert(label.clone(), gravest.unwrap_or(Readiness::Ready));
+        for ((row, readiness), doubts) in survey.readiness.iter_mut().zip(work.readiness()).zip(&doubts) {
+            let Some(readiness) = readiness else { continue };
+            row.insert(label.clone(), doubts.iter().map(|task| task.leaves).fold(readiness, Readiness::max));
         }
-        survey.list(modules, tasks.into_iter().map(Option::unwrap_or_default), Some(&label));
+        survey.list(modules, work.into_tasks(), Some(&label));
     }
     let is_concerned: Vec<bool> = survey.readiness.iter().map(|row| !row.is_empty()).collect();
     let doubts = doubts

@@ -7,8 +7,10 @@ use rayon::prelude::*;
 
 use super::target::{ProviderTarget, Target};
 use super::task::{Raising, Task};
+use super::work::Work;
 use crate::basics::finding::{RuleId, Severity};
 use crate::basics::version::Version;
+use crate::modules::compat::{AnalysedModule, Link};
 use crate::modules::module::{Files, Location, ModuleId};
 use crate::modules::provider::rewrite::{self, Goal, Remedy};
 use crate::modules::provider::{Admitted, Construct, Declared, Recording, TreeMember};
@@ -21,34 +23,49 @@ const ID: RuleId = RuleId::ProviderBroken;
 /// The release that each module was on before any fix, by its folder and the target's label.
 pub type Origins = HashMap<(PathBuf, String), Version>;
 
-/// The tasks of each module, or `None` for one that has nothing to do with the provider.
+/// The tasks of each module that has to do with the provider.
 pub fn tasks(
     files: Files,
     modules: &[ModuleFacts],
     target: &ProviderTarget,
     targets: &[Target],
     origins: &mut Origins,
-) -> Vec<Option<Vec<Task>>> {
+) -> Work {
     let users: Vec<ProviderFacts> =
         modules.iter().filter_map(|facts| facts.each_provider().find(|it| it.source == target.source)).collect();
     let upgrade = Upgrade { target, targets, recording: Recording::of(&target.source) };
     upgrade.note_origins(&users, origins);
     let own_code = |user: &ProviderFacts| {
-        let origin = origins.get(&upgrade.origin_key(user.module, user.module.id));
+        let origin = origins.get(&upgrade.origin_key(user.module.module()));
         (user.module.id, upgrade.own_code(files, *user, origin))
     };
     let code: HashMap<ModuleId, Vec<Task>> = users.par_iter().map(own_code).collect::<Vec<_>>().into_iter().collect();
-    let of_module = |facts: &ModuleFacts| {
+    let calls = modules.iter().map(|facts| upgrade.calls(facts)).collect();
+    let work = Work::beyond_calls(calls, |call| upgrade.beyond(call, &code));
+    let of_module = |(facts, floor): (&ModuleFacts, Option<Version>)| {
         let lock = facts.graph.providers.lock(facts.id);
         let is_locked = lock.providers.contains_key(&target.source);
         let may_be_used = facts.is_partly_checked() && (is_locked || lock.providers.is_empty() && target.is_asked);
         let user = facts.each_provider().find(|it| it.source == target.source);
-        let mut tasks = user.map(|user| upgrade.of_tree(user, &code)).or(may_be_used.then(Vec::new))?;
+        let mut tasks = user.map(|user| upgrade.own(user, floor, &code)).or(may_be_used.then(Vec::new))?;
         tasks.extend(upgrade.lock(facts));
         Some(tasks)
     };
-    modules.par_iter().map(of_module).collect()
+    let own = modules.par_iter().zip(work.floors()).map(of_module).collect();
+    work.with_own(own)
 }
+
+/// A call to a module that has to do with the provider.
+struct Call<'a> {
+    child: AnalysedModule<'a>,
+    /// Whether the caller is a Terragrunt unit whose constraint replaces the child's own.
+    is_overridden: bool,
+    /// The releases that the constraints beyond the call must admit.
+    asked: Vec<Version>,
+}
+
+/// The fields of a [`Call`], in a form that can be hashed.
+type CallKey = (ModuleId, bool, Vec<String>);
 
 /// The move of all modules to one release.
 struct Upgrade<'a> {
@@ -61,24 +78,32 @@ impl Upgrade<'_> {
     /// A called module is on the oldest release that any of its callers is.
     fn note_origins(&self, users: &[ProviderFacts], origins: &mut Origins) {
         let Some(version) = &self.target.version else { return };
-        let mut found = Origins::default();
+        let Some(graph) = users.first().map(|user| user.module.graph) else { return };
+        let mut found: HashMap<ModuleId, Version> = HashMap::default();
         for user in users.iter().filter(|user| user.module.graph.providers.stands_alone(user.module.id)) {
             // With no lock and no cap, nothing tells the release, and the major before the target is the likeliest.
             let major = user.tree.admitted.last_major().unwrap_or(version.segment(0).saturating_sub(1));
             let unlocked = Version::new(major, 0, 0).max(user.tree.admitted.floor().into());
-            let origin = user.locked().map_or(unlocked, |locked| locked.version.clone());
-            for member in user.members() {
-                let known = found.entry(self.origin_key(user.module, member.id)).or_insert_with(|| origin.clone());
+            found.insert(user.module.id, user.locked().map_or(unlocked, |locked| locked.version.clone()));
+        }
+        for &id in graph.order.iter().rev() {
+            let Some(origin) = found.get(&id).cloned() else { continue };
+            for link in self.links(graph.module(id)) {
+                let known = found.entry(link.child.id).or_insert_with(|| origin.clone());
                 *known = origin.clone().min(known.clone());
             }
-        }
-        for (key, origin) in found {
-            origins.entry(key).or_insert(origin);
+            origins.entry(self.origin_key(graph.module(id))).or_insert(origin);
         }
     }
 
-    fn origin_key(&self, facts: &ModuleFacts, id: ModuleId) -> (PathBuf, String) {
-        (facts.graph.nodes[id].dir.clone(), format!("{} {}", self.target.source, self.target.wanted.label))
+    fn origin_key(&self, module: AnalysedModule) -> (PathBuf, String) {
+        (module.node().dir.clone(), format!("{} {}", self.target.source, self.target.wanted.label))
+    }
+
+    /// The module's calls to those that have to do with the provider.
+    fn links<'g>(&self, module: AnalysedModule<'g>) -> impl Iterator<Item = Link<'g>> {
+        let providers = &module.graph.providers;
+        module.children().filter(move |link| providers.of_module(link.child.id).contains_key(&self.target.source))
     }
 
     /// The provider's targets, and the releases of the team's matrix that the module's constraints admit today.
@@ -140,28 +165,57 @@ impl Upgrade<'_> {
         Some(Task::new(ID, &construct.location, construct.description()).met_with(complaint))
     }
 
-    /// The tasks of a module and all that it calls. `code` has those in the files of each checked module.
-    fn of_tree(&self, user: ProviderFacts, code: &HashMap<ModuleId, Vec<Task>>) -> Vec<Task> {
-        let members = user.members();
-        let floor =
-            members.iter().filter_map(|it| code.get(&it.id)).flatten().filter_map(|task| task.needs.as_ref()).max();
+    /// The tasks of a module's own files. `code` has those in the code of each checked module, and `floor` is what the
+    /// edits need in the modules that it calls.
+    fn own(&self, user: ProviderFacts, floor: Option<Version>, code: &HashMap<ModuleId, Vec<Task>>) -> Vec<Task> {
+        let top = user.module.graph.providers.top(user.module.id, user.source);
+        let needs = code.get(&top.id).into_iter().flatten().filter_map(|task| task.needs.as_ref());
+        let tasks = self.of_member(top, &self.asked(user), needs.chain(floor.as_ref()).max(), code);
+        self.unrecorded(user).into_iter().chain(tasks).collect()
+    }
+
+    fn calls<'g>(&self, facts: &ModuleFacts<'g>) -> Vec<(CallKey, Call<'g>)> {
+        let Some(user) = facts.each_provider().find(|it| it.source == self.target.source) else { return Vec::new() };
+        let has_constraint = !facts.graph.providers.top(facts.id, user.source).constraints.is_empty();
         let asked = self.asked(user);
-        let mut tasks = Vec::from_iter(self.unrecorded(user));
-        for member in &members {
-            let floor = floor.filter(|_| member.distance == 0);
-            let constraints = member.constraints.iter().filter_map(|it| self.constraint(it, &asked, floor));
-            let found: Vec<Task> = match code.get(&member.id) {
-                Some(own) => own.iter().cloned().chain(constraints).collect(),
-                // Nobody here can act on each line of another's module, so its gravest stands for the rest.
-                None => {
-                    let all = self.code(*member, &[]).into_iter().chain(constraints).rev();
-                    let gravest = all.filter(|task| task.leaves != Readiness::Ready).max_by_key(|task| task.leaves);
-                    gravest.map(Task::in_foreign_code).into_iter().collect()
-                }
-            };
-            tasks.extend(found.into_iter().map(|task| task.at_distance(member.distance)));
+        let call = |Link { call, child, .. }: Link<'g>| {
+            let is_overridden = has_constraint && call.overlay.is_some();
+            let key = (child.id, is_overridden, asked.iter().map(Version::to_string).collect());
+            (key, Call { child, is_overridden, asked: asked.clone() })
+        };
+        self.links(facts.module()).map(call).collect()
+    }
+
+    /// The tasks in all that one call leads to.
+    fn beyond(&self, call: &Call, code: &HashMap<ModuleId, Vec<Task>>) -> Vec<Task> {
+        let mut tasks = Vec::new();
+        for mut member in call.child.graph.providers.members(call.child.id, &self.target.source) {
+            if call.is_overridden && member.distance == 0 {
+                member.constraints = &[];
+            }
+            let found = self.of_member(member, &call.asked, None, code);
+            tasks.extend(found.into_iter().map(|task| task.at_distance(member.distance + 1)));
         }
         tasks
+    }
+
+    fn of_member(
+        &self,
+        member: TreeMember,
+        asked: &[Version],
+        floor: Option<&Version>,
+        code: &HashMap<ModuleId, Vec<Task>>,
+    ) -> Vec<Task> {
+        let constraints = member.constraints.iter().filter_map(|it| self.constraint(it, asked, floor));
+        match code.get(&member.id) {
+            Some(own) => own.iter().cloned().chain(constraints).collect(),
+            // Nobody here can act on each line of another's module, so its gravest stands for the rest.
+            None => {
+                let all = self.code(member, &[]).into_iter().chain(constraints).rev();
+                let gravest = all.filter(|task| task.leaves != Readiness::Ready).max_by_key(|task| task.leaves);
+                gravest.map(Task::in_foreign_code).into_iter().collect()
+            }
+        }
     }
 
     fn constraint(&self, declared: &Declared, wanted: &[Version], floor: Option<&Version>) -> Option<Task> {
