@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
 Json = Any
+BACKEND = 'terraform {\n  backend "local" {}\n}\n'
 
 
 class Folder(NamedTuple):
@@ -43,6 +44,19 @@ def change(address: str, actions: list[str], before: Json, after: Json, is_secre
 def module(*sources: str, body: str = "") -> str:
     calls = "".join(f'module "m{i}" {{\n  source = "{source}"\n}}\n' for i, source in enumerate(sources))
     return 'terraform {\n  required_version = ">= 1.3"\n}\n' + body + calls
+
+
+def requires_aws(constraint: str) -> str:
+    entry = f'aws = {{ source = "hashicorp/aws", version = "{constraint}" }}'
+    return f"terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}\n"
+
+
+def s3_backend(stack: int) -> str:
+    return f'terraform {{\n  backend "s3" {{\n    bucket = "b"\n    key = "s{stack}"\n  }}\n}}\n'
+
+
+def aws_lock(version: str) -> str:
+    return f'provider "registry.terraform.io/hashicorp/aws" {{\n  version = "{version}"\n}}\n'
 
 
 def fan(folder: Folder, n: int) -> str:
@@ -134,7 +148,7 @@ def affected(folder: Folder, n: int) -> str:
     for side in ("base", "head"):
         folder.write(f"{side}/shared/main.tf", module(body=f'output "side" {{\n  value = "{side}"\n}}\n'))
         for i in range(n):
-            folder.write(f"{side}/s{i}/main.tf", module("../shared", body='terraform {\n  backend "local" {}\n}\n'))
+            folder.write(f"{side}/s{i}/main.tf", module("../shared", body=BACKEND))
     return "affected head --base base"
 
 
@@ -164,7 +178,7 @@ def edges(folder: Folder, n: int) -> str:
 
 def providers(folder: Folder, n: int) -> str:
     """modules whose provider constraint is too loose"""
-    required = 'terraform {\n  required_providers {\n    aws = { source = "hashicorp/aws", version = ">= 4.0" }\n  }\n}\n'
+    required = requires_aws(">= 4.0")
     for i in range(n):
         folder.write(f"m{i}/main.tf", module(body=required + 'resource "aws_eip" "a" {\n  domain = "vpc"\n}\n'))
     return "check . --provider aws=4.67,latest"
@@ -177,9 +191,84 @@ def interface(folder: Folder, n: int) -> str:
     return "check head --base base"
 
 
+def calls(folder: Folder, n: int) -> str:
+    """stacks whose call does not fit a module with as many inputs and outputs"""
+    offered = (f'variable "in_{i}" {{\n  default = 1\n}}\noutput "out_{i}" {{\n  value = 1\n}}\n' for i in range(n))
+    folder.write("shared/main.tf", module(body="".join(offered)))
+    call = 'module "a" {\n  source = "../shared"\n  in_old = 1\n}\noutput "a" {\n  value = module.a.out_old\n}\n'
+    for i in range(n):
+        folder.write(f"s{i}/main.tf", module(body=call))
+    return "check ."
+
+
+def write_lock_upgrade(folder: Folder, n: int, stack: str, shared: str = "") -> str:
+    for side, version in (("base", "5.100.0"), ("head", "6.0.0")):
+        folder.write(f"{side}/shared/main.tf", module(body=shared))
+        for i in range(n):
+            folder.write(f"{side}/s{i}/main.tf", module("../shared", body=BACKEND + requires_aws(">= 5.0") + stack))
+            folder.write(f"{side}/s{i}/.terraform.lock.hcl", aws_lock(version))
+    return "check head --base base"
+
+
+def locks(folder: Folder, n: int) -> str:
+    """stacks of 400 resources whose lock file a change upgrades"""
+    return write_lock_upgrade(folder, n, "".join(f'resource "aws_s3_bucket" "b{i}" {{}}\n' for i in range(400)))
+
+
+def shared_locks(folder: Folder, n: int) -> str:
+    """stacks whose new lock file rejects the 400 resources of a shared module"""
+    rejected = "".join(f'resource "aws_eip" "a{i}" {{\n  vpc = true\n}}\n' for i in range(400))
+    return write_lock_upgrade(folder, n, "", shared=requires_aws(">= 5.0") + rejected)
+
+
+def watch(folder: Folder, n: int) -> str:
+    """stacks, with as many `watch` patterns and changed files"""
+    patterns = "".join(f"- files/f{i}/{'*.txt' if i % 2 else '**'}\n" for i in range(n))
+    for side in ("base", "head"):
+        folder.write(f"{side}/.tfcheck.yml", f"# {side}\nwatch:\n{patterns}")
+        for i in range(n):
+            folder.write(f"{side}/s{i}/main.tf", module(body=BACKEND))
+            folder.write(f"{side}/files/f{i}/a.txt", side)
+    return "affected head --base base"
+
+
+def volatile(folder: Folder, n: int) -> str:
+    """stacks of ten changes, with as many `volatile` patterns"""
+    patterns = "".join(f"  a.s{i}_*: [v]\n" for i in range(n))
+    for side in ("base", "head"):
+        folder.write(f"{side}/.tfcheck.yml", f'# {side}\nplans: ["*/plan.json"]\nvolatile:\n{patterns}')
+        for i in range(n):
+            changes = [change(f"a.s{i}_{j}", ["update"], {"v": 0, "w": 0}, {"v": 1, "w": 1}) for j in range(10)]
+            folder.write_plan(changes, f"{side}/s{i}/plan.json")
+    return "check head --base base"
+
+
+def moves(folder: Folder, n: int) -> str:
+    """stacks that are moved and edited, so that git traces none"""
+    for side in ("base", "head"):
+        folder.write(f"{side}/.tfcheck.yml", 'overrides:\n- {paths: ["base/s1"], max-destroy: 3}\n')
+        for i in range(n):
+            folder.write(f"{side}/{side}/s{i}/main.tf", module(body=f"# {side}\n{s3_backend(i)}"))
+    return "check head --base base"
+
+
+def upgrade(folder: Folder, n: int) -> str:
+    """stacks to upgrade, which share a pin and call one module, which calls a tenth as many"""
+    folder.write(".terraform-version", "1.5.7\n")
+    old = 'terraform {\n  required_version = "~> 1.5.0"\n}\n' + requires_aws("~> 5.0")
+    for i in range(n):
+        folder.write(f"s{i}/main.tf", old + s3_backend(i) + 'module "platform" {\n  source = "../platform"\n}\n')
+        folder.write(f"s{i}/.terraform.lock.hcl", aws_lock("5.100.0"))
+    for i in range(n // 10):
+        folder.write(f"lib/m{i}/main.tf", old + 'resource "aws_eip" "a" {\n  vpc = true\n}\n')
+    folder.write("platform/main.tf", module(*(f"../lib/m{i}" for i in range(n // 10))))
+    return "upgrade . --terraform 1.15 --provider aws=6.0"
+
+
 # Each axis with the size of its smaller run.
 AXES: list[tuple[Callable[[Folder, int], str], int]] = [
     (fan, 100), (overrides, 200), (protect, 1000), (replace_paths, 2000), (keys, 300), (secret_lines, 9000), (masks, 1000),
     (unmarked, 1000), (risks, 1000), (reviewed, 1000), (applied, 5000), (affected, 200), (providers, 200), (interface, 1000),
-    (stacks, 160), (edges, 250),
+    (stacks, 160), (edges, 250), (calls, 160), (locks, 40), (shared_locks, 160), (watch, 160), (volatile, 100),
+    (moves, 160), (upgrade, 160),
 ]
