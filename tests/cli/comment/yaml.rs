@@ -119,6 +119,49 @@ fn secrets_stay_hidden() {
 }
 
 #[test]
+fn yaml_syntax_takes_no_secret_apart() {
+    let secrets = [
+        "!Yq8v%41Leak@xT",
+        "!!Xq8vLeak@xT",
+        "!<Xq8v%41Leak@xT>",
+        "!Yq8v%41Leak@xT more",
+        "!Yq8v%41Leak@xT [a]",
+        "&Xq8v Leak@xT",
+        "Xq8v #Leak@xT",
+        "[Xq8v,Leak@xT]",
+        "{Xq8v: Leak@xT}",
+        "{Xq8v,Leak@xT}",
+        r#""Xq8v\x41Leak@xT""#,
+        "'Xq8v''Leak@xT'",
+        ">\n    Xq8v\n    Leak@xT",
+    ];
+    let repo = Repo::new();
+    for secret in secrets {
+        let side = |digit| {
+            let secret = secret.replace('@', digit);
+            json!({"marked": secret, "v": format!("db:\n  size: {digit}\n  word: {secret}\n")})
+        };
+        let mut change = update("x.a", side("1"), side("2"));
+        change["change"]["before_sensitive"] = json!({"marked": true});
+        change["change"]["after_sensitive"] = json!({"marked": true});
+        let report = repo.write("plan.json", plan([change])).report(&["plan", "plan.json"]).to_string();
+        assert!(
+            report.contains("size") && !report.contains("Leak") && !report.contains("q8v"),
+            "{secret} gives {report}"
+        );
+    }
+    for secret in &secrets[..2] {
+        assert_lacks(&edited(&format!("db:\n  user: a\n  password: {secret}\n")), &["Leak", "q8v"]);
+    }
+}
+
+#[test]
+fn an_alias_does_not_bring_out_what_its_key_hides() {
+    let text = "token: &t violet otter\na: 1\nb: 1\nc: 1\n";
+    assert_lacks(&compared(text, &format!("{text}copy: *t\n")), &["otter"]);
+}
+
+#[test]
 fn a_mask_for_a_line_also_covers_a_report_that_was_made_without_it() {
     let repo = repo("db:\n  licence: abc1\n", "db:\n  licence: abc2\n");
     let report = repo.report(&["plan", "plan.json"]);

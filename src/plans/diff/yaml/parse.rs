@@ -26,7 +26,6 @@ pub struct YamlText<'t> {
     pub documents: Vec<MarkedValue<'t>>,
     /// One on each line.
     pub comments: String,
-    pub has_secret_in_comment: bool,
     /// The strings such as `on` and `0644`, whose meaning depends on quotes, each with whether it has them.
     pub ambiguous: HashSet<(Cow<'t, str>, bool)>,
 }
@@ -61,7 +60,7 @@ struct Reader<'t, 'r> {
 }
 
 impl<'t> YamlText<'t> {
-    /// `None` if the text is not data in YAML, is past a limit, or has a secret that takes in a key.
+    /// `None` if the text is not data in YAML, is past a limit, or has a secret anywhere but in a value.
     pub fn parse(text: &'t str, redactor: &Redactor) -> Option<Self> {
         if text.len() > MAX_BYTES || text.starts_with("#!") || !text.contains(':') {
             return None;
@@ -80,7 +79,7 @@ impl<'t> YamlText<'t> {
             let (event, span) = event.ok()?;
             reader.take(event, span.byte_range())?;
         }
-        reader.pass_to(text.len());
+        reader.pass_to(text.len())?;
         let documents = &reader.read.documents;
         (!documents.is_empty() && documents.iter().all(is_data)).then_some(reader.read)
     }
@@ -106,7 +105,7 @@ impl<'t> Reader<'t, '_> {
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let size = 1 + value.len();
-                let value = self.scalar(value, matches!(style, ScalarStyle::Plain { .. }), range?)?;
+                let value = self.scalar(value, matches!(style, ScalarStyle::Plain { .. }), anchor_id != 0, range?)?;
                 self.add(Node { value, size, height: 0 }, anchor_id, tag.map(|it| it.to_string()))
             }
             _ => Some(()),
@@ -131,7 +130,13 @@ impl<'t> Reader<'t, '_> {
         Some(())
     }
 
-    fn scalar(&mut self, text: Cow<'t, str>, is_plain: bool, range: Range<usize>) -> Option<MarkedValue<'t>> {
+    fn scalar(
+        &mut self,
+        text: Cow<'t, str>,
+        is_plain: bool,
+        has_anchor: bool,
+        range: Range<usize>,
+    ) -> Option<MarkedValue<'t>> {
         let is_key = self.open.last().is_some_and(|parent| parent.is_mapping && parent.children.len() % 2 == 0);
         // The parser gives a value that is left out the place of a neighbour.
         if is_plain && !is_key && ["", "~"].contains(&&*text) {
@@ -143,14 +148,15 @@ impl<'t> Reader<'t, '_> {
         if is_plain && !is_key && leaves_its_line && matches!(&self.open[..], [root] if root.is_mapping) {
             return None;
         }
-        self.pass_to(range.start);
+        self.pass_to(range.start)?;
         self.position = self.position.max(range.end);
         let secrets = self.secrets_in(range);
         if is_key {
             return secrets.is_empty().then_some(MarkedValue::String(text));
         }
         // Later steps see the scalar alone. They would miss a secret that only the text around it gives away.
-        let is_hidden = !secrets.is_empty() && secrets != joined(&text, self.redactor.find(&text));
+        let is_hidden = (!secrets.is_empty() && secrets != joined(&text, self.redactor.find(&text)))
+            || (has_anchor && self.is_hidden_by_key(&text));
         let value = match &*text {
             "null" if is_plain => MarkedValue::Null,
             "true" | "false" if is_plain => MarkedValue::Bool(text == "true"),
@@ -166,15 +172,22 @@ impl<'t> Reader<'t, '_> {
     }
 
     /// Takes the comments before `end`. Between two scalars, `#` starts one.
-    fn pass_to(&mut self, end: usize) {
-        let mut start = self.position;
-        for line in self.text.get(start..end).unwrap_or_default().split_inclusive('\n') {
+    ///
+    /// `None` if a secret reaches in there. It would be read as a tag, an anchor, a comment or a sign, and what is
+    /// left of it could not be found again.
+    fn pass_to(&mut self, end: usize) -> Option<()> {
+        for line in self.text.get(self.position..end).unwrap_or_default().lines() {
             if let Some(sign) = line.find('#') {
                 self.read.comments.extend([line[sign..].trim_end(), "\n"]);
-                self.read.has_secret_in_comment |= !self.secrets_in(start + sign..start + line.len()).is_empty();
             }
-            start += line.len();
         }
+        self.secrets_in(self.position..end).is_empty().then_some(())
+    }
+
+    /// Whether the key of the value that comes next hides it. An alias can copy the value to where no key does.
+    fn is_hidden_by_key(&self, text: &str) -> bool {
+        let key = self.open.last().filter(|parent| parent.is_mapping).and_then(|parent| parent.children.last());
+        matches!(key, Some(Node { value: MarkedValue::String(key), .. }) if self.redactor.under(key).hides_entry(key, text))
     }
 
     /// What is secret in this part of the text.
