@@ -186,3 +186,24 @@ fn a_glob_skips_a_report_of_the_plans_that_it_matches() {
     repo.write("tfcheck.json", repo.report(&["plan", "test=dev.json"]).to_string());
     assert_eq!(repo.report(&["plan", "*.json"])["plans"].as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn the_secret_of_an_action_is_in_no_digest_and_changes_no_other() {
+    let report = |secret: &str, key: &str| {
+        let resource = create("a_b.c", json!({"stage": "staging", "m": {key: "a"}}));
+        let mut document: Value = serde_json::from_str(&plan([resource])).unwrap();
+        document["action_invocations"] = json!([{
+            "address": "action.a_b.c",
+            "config_values": {"env": {"stage": secret}, "m": {key: "a"}},
+            "config_sensitive": {"env": true},
+        }]);
+        Repo::new().write("plan.json", document.to_string()).report(&["plan", "plan.json"])
+    };
+    assert_eq!(report("madeup-One1", "madeup-One1"), report("madeup-Two2", "madeup-Two2"));
+    assert_eq!(report("madeup-One1", "plain"), report("staging", "plain"));
+
+    let recorded = fs::read_to_string(fixture("comment/actions/plan.txt")).unwrap();
+    let config = "config {\n            password = \"madeup-One1\"\n            m = {\n                \"madeup-One1\" = \"a\"\n            }\n";
+    let shown = outputs(Repo::new().write("plan.txt", recorded.replace("config {\n", config)), &["plan", "plan.txt"]);
+    assert!(shown.contains("password") && !shown.contains("madeup-One1"), "{shown}");
+}

@@ -61,6 +61,11 @@ impl Secrets {
     /// The same secrets as another plan sees them, which marks none of them.
     pub fn of_another_plan(mut self) -> Self {
         self.detected.extend(self.marked.drain());
+        self.without_ordinary()
+    }
+
+    /// The same without the marked values that are ordinary settings.
+    pub fn without_ordinary(mut self) -> Self {
         self.ordinary.clear();
         self
     }

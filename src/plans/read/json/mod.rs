@@ -43,9 +43,7 @@ pub fn secrets_in(texts: &[impl AsRef<str>], detector: Detector) -> Option<Secre
         while rest.starts_with('{') {
             let (document, end) = JsonDocument::parse(rest);
             if !document.has("@level") {
-                secrets = secrets
-                    .merged(secrets::gather(&document, detector)?)
-                    .merged(secrets::of_actions(&document, detector));
+                secrets = secrets.merged(secrets::gather(&document, detector)?);
             }
             rest = rest[end.unwrap_or(rest.len())..].trim_start();
         }

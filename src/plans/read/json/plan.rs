@@ -53,7 +53,6 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
     let mut differ = Differ::new(&redactor);
     builder.plan.invocation_arguments =
         document.action_invocations.iter().map(|it| change::arguments(it, &mut differ)).collect();
-    builder.secrets = secrets::of_actions(document, detector);
     let hashing = whole::Hashing { filters, redactor: &redactor };
     builder.plan.digests = Some(change::hash_rest(document, &builder.plan, hashing));
     add_sources(&document.configuration.root_module, "", &mut builder);

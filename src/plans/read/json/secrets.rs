@@ -33,16 +33,13 @@ pub fn gather(document: &JsonDocument, detector: Detector) -> Option<Secrets> {
         json.declared(&name, false, variable.value)?;
     }
     json.variables(&document.configuration.root_module, document.variables)?;
-    Some(secrets.merged(json.finder.secrets))
-}
 
-/// The secrets among the arguments of actions. They are kept apart, since a record's digests are made without them.
-pub fn of_actions(document: &JsonDocument, detector: Detector) -> Secrets {
-    let mut finder = SecretFinder::new(detector);
+    let mut of_actions = new();
     for action in &document.action_invocations {
-        finder.object(&action.values().unwrap_or_default());
+        of_actions.value(None, action.config_values, action.config_sensitive)?;
     }
-    finder.secrets
+    // Stored fingerprints keep the copies of an ordinary word that only an action marks.
+    Some(secrets.merged(json.finder.secrets).merged(of_actions.finder.secrets.without_ordinary()))
 }
 
 /// Parses the parts of a document that may hold a secret, and shows them to the finder.

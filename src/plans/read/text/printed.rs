@@ -59,7 +59,8 @@ impl Printed<'_> {
     pub fn finish(self, filters: &Filters, redactor: &Redactor) -> PlanBuilder {
         let Self { mut builder, stated, has_ending, stage, .. } = self;
         let bodies = self.resources.par_iter().chain(&self.drift).map(|(_, lines)| *lines);
-        builder.secrets = secrets::gather(bodies.chain([BodyLines::Nested(self.output_lines)]), redactor.detector());
+        let rest = self.action_lines.par_iter().copied().chain([self.output_lines]).map(BodyLines::Nested);
+        builder.secrets = secrets::gather(bodies.chain(rest), redactor.detector());
         let informed = redactor.knowing(&builder.secrets);
         let filters = &Filters { hides_values: filters.hides_values || informed.is_none(), ..filters.clone() };
         let redactor = informed.as_ref().unwrap_or(redactor);
@@ -71,10 +72,6 @@ impl Printed<'_> {
         let mut differ = Differ::new(redactor);
         builder.plan.invocation_arguments =
             self.action_lines.iter().map(|lines| arguments(lines, &mut differ)).collect();
-        // A record's digests are made without the secrets of actions.
-        let of_actions =
-            secrets::gather(self.action_lines.par_iter().map(|lines| BodyLines::Nested(lines)), redactor.detector());
-        builder.secrets = std::mem::take(&mut builder.secrets).merged(of_actions);
         for resource in &mut builder.plan.drift {
             resource.relevant = self.is_drift_relevant;
         }

@@ -13,7 +13,7 @@ const MIN_SECRET: usize = 4;
 /// A longer word may be a password.
 const MAX_WORD: usize = 8;
 
-/// The unmarked secrets in the bodies of resources, or of the outputs.
+/// The unmarked secrets in the bodies of resources, of actions or of the outputs.
 pub fn gather<'a>(bodies: impl ParallelIterator<Item = BodyLines<'a>>, detector: Detector) -> Secrets {
     let add = |mut finder: SecretFinder<'_>, body: BodyLines<'a>| {
         let values = match body {
