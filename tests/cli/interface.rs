@@ -405,6 +405,61 @@ fn keys_that_the_code_does_not_show_are_taken_from_the_moved_blocks() {
 }
 
 #[test]
+fn each_instance_of_a_call_is_followed() {
+    let changes = |base: &str, head: &str, children: [&str; 2]| {
+        let tree = |own: &str, child: &str| [refactoring(own), refactoring(child), refactoring("x; y")];
+        let [base, head] = [tree(base, children[0]), tree(head, children[1])];
+        let [base, head] = [&base, &head].map(|[own, child, inner]| {
+            [("main.tf", &**own), ("child/main.tf", &**child), ("child/child/main.tf", &**inner)]
+        });
+        let report = compare(&base, &head);
+        let all = module(&report, ".")["interface_changes"].as_array().into_iter().flatten();
+        all.filter(|it| it["bump"] == "major").map(|it| it["description"].as_str().unwrap()).collect::<String>()
+    };
+    let out = |key: &str, to: &str| format!("; module.m[\"{key}\"].x > {to}");
+    for keys in ["{a=1,b=2}", "var.m"] {
+        let call = format!("module.m for_each={keys}");
+        let both = format!("{call}; x; y{}{}", out("a", "x"), out("b", "y"));
+        assert_eq!(changes(&call, &both, ["x", ""]), "");
+        let told = changes(&call, &both.replace("> y", "> typo"), ["x", ""]);
+        assert!(told.starts_with("destroys `module.m[\"b\"].terraform_data.x`"), "{told}");
+    }
+    let call = "module.m for_each={a=1,b=2}";
+    for (moved, left) in [("a", "b"), ("b", "a")] {
+        let told = changes(call, &format!("{call}; x{}", out(moved, "x")), ["x", ""]);
+        assert!(told.starts_with(&format!("destroys `module.m[\"{left}\"].terraform_data.x`")), "{told}");
+    }
+    assert!(changes(call, &format!("x{}", out("a", "x")), ["x", "x"]).contains("`module.m.terraform_data.x`"));
+    let told = changes("module.m", "x; module.m.module.n.x > x", ["module.n", "module.n"]);
+    assert!(told.starts_with("drops `module.m.module.n.terraform_data.y`"), "{told}");
+}
+
+#[test]
+fn the_instances_of_a_call_are_followed_to_different_modules() {
+    let moves = "moved {;from = module.m[0];to = module.p;};moved {;from = module.m[1];to = module.q;}";
+    let head = hcl(&format!("module \"p\" {{;source = \"./child\";}};module \"q\" {{;source = \"./empty\";}};{moves}"));
+    let (base, child) = (refactoring("module.m count=2"), refactoring("x"));
+    let report = compare(
+        &[("main.tf", &base), ("child/main.tf", &child)],
+        &[("main.tf", &head), ("child/main.tf", &child), ("empty/main.tf", "")],
+    );
+    assert_eq!(module(&report, ".")["bump"], "major");
+}
+
+#[test]
+fn more_moves_than_are_followed_do_not_pass() {
+    let chain = |length: usize| {
+        let moves: String = (0..length).map(|n| format!("; x{n} > x{}", n + 1)).collect();
+        refactoring(&format!("x{length}{moves}"))
+    };
+    assert_bumps(&[
+        (chain(0), chain(200), "patch"),
+        (chain(0), chain(201), "major"),
+        (chain(201), chain(201), "patch"),
+    ]);
+}
+
+#[test]
 fn a_root_may_drop_its_moved_blocks() {
     let root = |code| hcl("terraform {;backend \"local\" {};}") + &refactoring(code);
     assert_eq!(module(&compare(&[("main.tf", &root("x; old > x"))], &[("main.tf", &root("x"))]), ".")["bump"], "patch");

@@ -94,9 +94,14 @@ impl MoveAddress {
     }
 
     pub fn with_key(&self, key: Key) -> Self {
+        self.with_key_at(self.0.len().saturating_sub(1), key)
+    }
+
+    /// The address with another key for the part that lies inside `depth` calls.
+    pub fn with_key_at(&self, depth: usize, key: Key) -> Self {
         let mut parts = self.0.clone();
-        if let Some(last) = parts.last_mut() {
-            last.key = key;
+        if let Some(part) = parts.get_mut(depth) {
+            part.key = key;
         }
         Self(parts)
     }
@@ -105,6 +110,13 @@ impl MoveAddress {
 /// The names of these parts, without their keys.
 pub fn path_of(parts: &[Part]) -> String {
     parts.iter().map(|part| part.name.as_str()).collect::<Vec<_>>().join(".")
+}
+
+impl fmt::Display for MoveAddress {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let parts: Vec<String> = self.0.iter().map(|part| format!("{}{}", part.name, part.key)).collect();
+        f.write_str(&parts.join("."))
+    }
 }
 
 /// Prints the key as it follows a name, or nothing if there is no single key.

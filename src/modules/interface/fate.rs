@@ -2,11 +2,14 @@
 
 use indexmap::IndexSet;
 
-use super::address::{InstanceKeys, Key, MoveAddress, Part};
+use super::address::{InstanceKeys, Key, MoveAddress, Part, path_of};
 use super::moves::{Journey, Outcome, Rekeying, follow};
 use super::tree::InterfaceNode;
 use super::{Move, Object};
 use crate::modules::module::Location;
+
+/// Calls multiply the instances of an object. Past so many, they are not followed.
+const MAX_INSTANCES: usize = 10_000;
 
 /// What a plan does with an object of the old release.
 pub enum Fate<'a> {
@@ -21,6 +24,8 @@ pub enum Fate<'a> {
     /// Its block or a `moved` block is there, but this instance is left with no place.
     Stranded(MoveAddress),
     Destroyed,
+    /// It has too many instances or moves to follow, so it may be lost.
+    Untraced,
 }
 
 /// A block of the base that callers with an older state still need.
@@ -33,11 +38,11 @@ pub struct DroppedBlock<'a> {
 
 impl Fate<'_> {
     pub fn is_loss(&self) -> bool {
-        matches!(self, Self::Rekeyed(..) | Self::Stranded(_) | Self::Destroyed)
+        matches!(self, Self::Rekeyed(..) | Self::Stranded(_) | Self::Destroyed | Self::Untraced)
     }
 }
 
-/// The object at a path such as `module.net.aws_vpc.main`, with an address of it.
+/// The object at a path such as `module.net.aws_vpc.main`, with the address of its first instance.
 pub(super) fn find<'a>(path: &str, module: InterfaceNode<'a>) -> Option<(MoveAddress, &'a Object)> {
     let words: Vec<&str> = path.split('.').collect();
     let (mut parts, mut holder, mut found) = (Vec::new(), Some(module), None);
@@ -50,11 +55,38 @@ pub(super) fn find<'a>(path: &str, module: InterfaceNode<'a>) -> Option<(MoveAdd
     Some((MoveAddress(parts), found?))
 }
 
+/// Each instance that a caller may have of the object at `first`, in each instance of the calls around it. `None` if
+/// they are too many.
+fn instances(first: &MoveAddress, old: InterfaceNode, new: InterfaceNode) -> Option<Vec<MoveAddress>> {
+    let path = first.path();
+    let earlier = old.interface().moves.get(&path).map_or(&[][..], Vec::as_slice);
+    let steps = new.interface().moves.get(&path).into_iter().flatten();
+    let added: Vec<&Move> = steps.filter(|step| !earlier.iter().any(|other| other.from == step.from)).collect();
+    let mut all = vec![first.clone()];
+    for (depth, part) in first.0.iter().enumerate() {
+        let (_, object) = find(&path_of(&first.0[..=depth]), old)?;
+        let mut keys = object.instances();
+        // Where the code does not show the keys of a call, the new `moved` blocks name some of them.
+        if part.key.is_open() && depth + 1 < first.0.len() {
+            for named in added.iter().filter_map(|step| step.from.0.get(depth)) {
+                if named.key.kind == part.key.kind && !keys.contains(&named.key) {
+                    keys.push(named.key.clone());
+                }
+            }
+        }
+        if all.len() * keys.len() > MAX_INSTANCES {
+            return None;
+        }
+        all = all.iter().flat_map(|it| keys.iter().map(move |key| it.with_key_at(depth, key.clone()))).collect();
+    }
+    Some(all)
+}
+
 /// The fate of the object that `old` has at `path`.
 pub(super) fn fate<'a>(path: &str, old: InterfaceNode<'a>, new: InterfaceNode<'a>) -> Fate<'a> {
-    let Some((address, object)) = find(path, old) else { return Fate::Stays };
-    let starts = object.instances().into_iter().map(|key| address.with_key(key));
-    let journeys: Vec<_> = starts.flat_map(|start| journeys(start, old, new)).collect();
+    let Some((first, _)) = find(path, old) else { return Fate::Stays };
+    let Some(starts) = instances(&first, old, new) else { return Fate::Untraced };
+    let journeys: Vec<_> = starts.into_iter().flat_map(|start| journeys(start, old, new)).collect();
     let is_lost = |(start, journey): &&(MoveAddress, Journey)| journey.is_lost() || is_taken(start, journey, old, new);
     if let Some((start, journey)) = journeys.iter().find(is_lost) {
         let are_all_lost = journeys.iter().all(|it| is_lost(&it));
@@ -65,6 +97,9 @@ pub(super) fn fate<'a>(path: &str, old: InterfaceNode<'a>, new: InterfaceNode<'a
             Outcome::NoSuchBlock if are_all_lost && !journey.has_moved => Fate::Destroyed,
             _ => Fate::Stranded(start.clone()),
         };
+    }
+    if journeys.iter().any(|(_, it)| matches!(it.outcome, Outcome::Untraced)) {
+        return Fate::Untraced;
     }
     let mut arrivals = IndexSet::new();
     for (_, journey) in &journeys {

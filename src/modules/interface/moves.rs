@@ -8,7 +8,7 @@ use super::tree::InterfaceNode;
 use super::{Interface, Move, Object};
 use crate::modules::module::Location;
 
-/// Past so many moves of one instance, the rest are not followed, and the instance is taken to be kept.
+/// Past so many moves of one instance, the rest are not followed.
 const MAX_MOVES: usize = 200;
 
 /// Where the `moved` blocks leave an instance, and what a plan does with it there.
@@ -29,6 +29,8 @@ pub enum Outcome<'a> {
     /// Its block is there, but has no instance with its key.
     NoSuchKey,
     NoSuchBlock,
+    /// It moves too often to follow.
+    Untraced,
 }
 
 /// A change in the kind of an object's keys.
@@ -41,8 +43,9 @@ pub struct Rekeying {
 }
 
 impl Journey<'_> {
+    /// Whether the instance is known to be lost.
     pub fn is_lost(&self) -> bool {
-        !matches!(self.outcome, Outcome::Kept | Outcome::Removed(_))
+        matches!(self.outcome, Outcome::Rekeyed(..) | Outcome::NoSuchKey | Outcome::NoSuchBlock)
     }
 }
 
@@ -54,7 +57,7 @@ pub(super) fn follow<'a>(start: &MoveAddress, module: InterfaceNode<'a>) -> Jour
         used.push(step);
         end = next;
         if used.len() > MAX_MOVES {
-            return Journey { end, has_moved: true, outcome: Outcome::Kept };
+            return Journey { end, has_moved: true, outcome: Outcome::Untraced };
         }
     }
     let outcome = outcome(&end, module, end.path() != start.path());

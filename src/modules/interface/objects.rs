@@ -34,7 +34,7 @@ enum ObjectEvent {
     /// A `removed` block names the object.
     Removed,
     Rekeyed(Rekeying),
-    /// The instance with this key, such as `[1]`, has no place to go.
+    /// The instance at this address has no place to go.
     Stranded(String),
     /// The `moved` or `removed` block for this address of an earlier release is gone.
     BlockDropped {
@@ -42,6 +42,8 @@ enum ObjectEvent {
         key: String,
     },
     Destroyed,
+    /// The object has too many instances or moves to follow.
+    Untraced,
     /// The object is destroyed, and the one at this path is probably the same.
     Renamed(String),
 }
@@ -57,22 +59,22 @@ pub fn compare<'a>(
     let (mut changes, mut inherited) = (Vec::new(), Vec::new());
     for (path, object) in &old.interface().objects {
         let mut own = |event, place: &Location| changes.push(ObjectChange::new(path, event, place));
-        let new_path = match fate(path, old, new) {
-            Fate::Stays => path.clone(),
+        let new_paths = match fate(path, old, new) {
+            Fate::Stays => vec![path.clone()],
             Fate::Moves(paths) => {
                 let first = paths.first().cloned().unwrap_or_default();
                 // An object that moves into a child is shown at the call.
                 let outermost = first.splitn(3, '.').take(2).collect::<Vec<_>>().join(".");
                 let declared = new.interface().objects.get(&outermost);
-                own(ObjectEvent::Moved(paths), declared.map_or(&object.place, |object| &object.place));
-                first
+                own(ObjectEvent::Moved(paths.clone()), declared.map_or(&object.place, |object| &object.place));
+                paths
             }
             Fate::Removed(place) => {
                 own(ObjectEvent::Removed, place);
                 continue;
             }
             _ if new.interface().refactors_inside(path) => {
-                changes.extend(left_behind(path, old, new));
+                changes.extend(left_behind(path, old.child(path), old, new));
                 continue;
             }
             loss => {
@@ -80,7 +82,9 @@ pub fn compare<'a>(
                 continue;
             }
         };
-        if let (Some(old_child), Some(new_child)) = (old.child(path), new.child(&new_path)) {
+        // The instances of a call can move to different calls.
+        for new_path in new_paths {
+            let (Some(old_child), Some(new_child)) = (old.child(path), new.child(&new_path)) else { continue };
             let in_child = compare_children(old_child, new_child);
             let passed_up = in_child.iter().filter(|change| change.bump() > Bump::Patch).take(MAX_INHERITED);
             inherited.extend(passed_up.map(|change| change.inside(&new_path)));
@@ -113,10 +117,29 @@ pub fn compare<'a>(
 }
 
 /// The objects of a call that goes, or gets other keys, that no `moved` or `removed` block takes out of it.
-fn left_behind<'a>(call: &str, old: InterfaceNode<'a>, new: InterfaceNode<'a>) -> Vec<ObjectChange> {
-    let inside = old.child(call).into_iter().flat_map(|child| &child.interface().objects);
-    let lost = inside.map(|(path, object)| ObjectChange::new(path, ObjectEvent::Destroyed, &object.place).inside(call));
-    lost.filter(|it| fate(&it.path, old, new).is_loss() && !new.interface().refactors_inside(&it.path)).collect()
+/// `child` is the module behind the call.
+fn left_behind<'a>(
+    call: &str,
+    child: Option<InterfaceNode<'a>>,
+    old: InterfaceNode<'a>,
+    new: InterfaceNode<'a>,
+) -> Vec<ObjectChange> {
+    let Some(child) = child else { return Vec::new() };
+    let mut lost = Vec::new();
+    for (name, object) in &child.interface().objects {
+        let path = format!("{call}.{name}");
+        let event = match fate(&path, old, new) {
+            fate if !fate.is_loss() => continue,
+            _ if new.interface().refactors_inside(&path) => {
+                lost.extend(left_behind(&path, child.child(name), old, new));
+                continue;
+            }
+            Fate::Untraced => ObjectEvent::Untraced,
+            _ => ObjectEvent::Destroyed,
+        };
+        lost.push(ObjectChange::new(name, event, &object.place).inside(call));
+    }
+    lost
 }
 
 /// The resources that gain or lose `count` while their call gets a new name, where the engine does not look for them.
@@ -215,12 +238,12 @@ impl ObjectChange {
             Fate::Stays | Fate::Moves(_) | Fate::Removed(_) => None,
             Fate::Rekeyed(rekeying, place) => Some(Self::new(path, ObjectEvent::Rekeyed(rekeying), place)),
             Fate::Destroyed => Some(Self::new(path, ObjectEvent::Destroyed, &place_in(old)?)),
+            Fate::Untraced => Some(Self::new(path, ObjectEvent::Untraced, &place_in(old)?)),
             Fate::Stranded(instance) => {
                 let steps = new.interface().moves.get(path).map_or(&[][..], Vec::as_slice);
                 let step = steps.iter().find(|step| step.from == instance).or(steps.first());
-                let key = instance.key().to_string();
                 match step.map(|step| step.place.clone()).or_else(|| place_in(new)) {
-                    Some(place) => Some(Self::new(path, ObjectEvent::Stranded(key), &place)),
+                    Some(place) => Some(Self::new(path, ObjectEvent::Stranded(instance.to_string()), &place)),
                     None => Some(Self::new(path, ObjectEvent::Destroyed, &place_in(old)?)),
                 }
             }
@@ -231,6 +254,7 @@ impl ObjectChange {
     fn inside(&self, call: &str) -> Self {
         let event = match &self.event {
             ObjectEvent::Renamed(path) => ObjectEvent::Renamed(format!("{call}.{path}")),
+            ObjectEvent::Stranded(instance) => ObjectEvent::Stranded(format!("{call}.{instance}")),
             event => event.clone(),
         };
         Self { path: format!("{call}.{}", self.path), event, place: self.place.clone(), is_inherited: true }
@@ -244,6 +268,7 @@ impl ObjectChange {
             | ObjectEvent::Stranded(_)
             | ObjectEvent::BlockDropped { .. }
             | ObjectEvent::Destroyed
+            | ObjectEvent::Untraced
             | ObjectEvent::Renamed(_) => Bump::Major,
         }
     }
@@ -267,8 +292,8 @@ impl ObjectChange {
                 change(ChangeKind::ObjectRekeyed, format!("changes {path} from {old} to {new}{why}"))
                     .advising(format!("Add a `moved` block for each instance of {path}, from its old key to its new."))
             }
-            ObjectEvent::Stranded(key) => {
-                let instance = code(format!("{}{key}", self.path));
+            ObjectEvent::Stranded(instance) => {
+                let instance = code(instance);
                 change(
                     ChangeKind::ObjectDestroyed,
                     format!("destroys {instance}, which no `moved` block takes to a free place"),
@@ -289,6 +314,12 @@ impl ObjectChange {
                     .advising(
                         "Add a `moved` block for each object that lives on, or else a `removed` block.".to_owned(),
                     )
+            }
+            ObjectEvent::Untraced => {
+                let description = format!("may destroy {path}, which has too many instances or moves to follow");
+                change(ChangeKind::ObjectDestroyed, description)
+                    .in_base()
+                    .advising("Plan a caller to see what becomes of it.".to_owned())
             }
             ObjectEvent::Renamed(new_path) => {
                 let description =
