@@ -47,7 +47,7 @@ fn mask_for(file: &str, findings: &[&mut Finding], policies: &Policies) -> Optio
     (strictest.values != Values::Hide).then_some(strictest.mask)
 }
 
-/// A block's header without the rest of its line, where a value can stand that only the plan knows to be sensitive.
+/// A block's header without the rest of its line, since a finding about a plan is about the whole block.
 fn header_alone(excerpt: Excerpt) -> Option<Excerpt> {
     let marked = excerpt.marked.split('{').next()?.trim_end().to_owned();
     let is_alone = excerpt.before.trim().is_empty() && !marked.is_empty();

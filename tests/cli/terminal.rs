@@ -83,14 +83,14 @@ fn the_caret_stands_under_its_code_on_any_line() {
     let long = "x".repeat(3_000);
     let lines = [
         "\ttabs\t= strcontains(\"a\", \"b\")".to_owned(),
-        "  wide = [\"設定é\", strcontains(\"a\", \"b\")]".to_owned(),
-        "  escape = [\"\u{1b}[31m##[error]\", strcontains(\"a\", \"b\")]".to_owned(),
-        format!("  long = [\"{long}\", strcontains(\"a\", \"b\"), \"{long}\"]"),
-        format!("  long_call = strcontains(\"{long}\", \"b\")"),
+        "  wide = [var.設定é, strcontains(\"a\", \"b\")]".to_owned(),
+        format!("  long = [var.{long}, strcontains(\"a\", \"b\"), var.{long}]"),
+        format!("  long_call = strcontains(var.{long}, \"b\")"),
         "  hidden = [{ password = \"correct horse battery\" }, strcontains(\"a\", \"b\")]".to_owned(),
         "  several = strcontains(\n\"a\",\n\"b\")".to_owned(),
     ];
-    insta::assert_snapshot!(excerpts(&modules(lines.map(locals))));
+    let escape = "module \"\u{1b}[31m\" { source = \"./##[error]\" }\n".to_owned();
+    insta::assert_snapshot!(excerpts(&modules(lines.map(locals).into_iter().chain([escape]))));
 }
 
 #[test]
@@ -106,14 +106,18 @@ fn secrets_on_the_line_are_hidden() {
     let arguments = [
         r#"db_password = strcontains(var.env, "p") ? "hunter2" : "hunter3-${var.env}""#,
         r#"url = strcontains("postgres://shop:hunter2@db/orders", "db")"#,
-        r#"masked = strcontains("acme-hunter2", "b")"#,
+        r#"masked = strcontains(var.acme-hunter2, "b")"#,
         r#"marked = strcontains(sensitive("hunter2"), "b")"#,
         r#"pair = [{ name = "API_TOKEN", value = "hunter2" }, strcontains("a", "b")]"#,
         "api_key = [\nstrcontains(\"hunter2\", \"b\"),\n]",
         "private_key = <<EOT\nhunter2 ${strcontains(\"a\", \"b\")} hunter2\nEOT",
+        r#"set = [{ name = "db.conn", value = "hunter2", "hunter2" = 1 }, strcontains("a", "b")]"#,
+        r#"pin = [73914628, 1, strcontains("a#", "b")] /* hunter2 */ # "hunter2""#,
+        r#"parts = "hunter2${ strcontains("a", "b") }hunter2$${hunter2}%{ if true }hunter2%{ endif }""#,
         r#"reference = { password = var.password, ok = strcontains("a", "b") }"#,
     ];
     let blocks = [
+        "resource \"a\" \"b\" {\nversion = strcontains(\"hunter2\", \"b\")\n}\n",
         "variable \"word\" {\nsensitive = true\nvalidation {\ncondition = strcontains(var.word, \"hunter2\")\n\
          error_message = \"Wrong.\"\n}\n}\n",
         "resource \"aws_ssm_parameter\" \"db_password\" {\nvalue = strcontains(var.env, \"p\") ? \"hunter2\" : \"\"\n}\n",
@@ -127,7 +131,7 @@ fn secrets_on_the_line_are_hidden() {
 
 #[test]
 fn source_is_for_the_terminal_alone_and_not_where_values_are_hidden() {
-    let repo = repo("locals {\n  a = strcontains(\"violet\", \"b\")\n}\n");
+    let repo = repo("locals {\n  a = strcontains(var.violet, \"b\")\n}\n");
     let shows = |args: &[&str]| repo.run(&[args, &["--terraform", "1.4.7"]].concat()).stdout.contains("violet");
     for command in ["check", "compat"] {
         assert!(shows(&[command, "."]));
@@ -138,22 +142,22 @@ fn source_is_for_the_terminal_alone_and_not_where_values_are_hidden() {
 }
 
 #[test]
-fn broken_code_is_shown_only_if_it_hints_at_no_secret() {
-    assert!(excerpts(&repo("locals {\n  name = \"a\"b\"\n}\n")).contains("name = \"a\"b\""));
-    assert_eq!(excerpts(&repo("locals {\n  password = \"a\"hunter2\"\n}\n")), "");
+fn an_argument_of_a_call_is_hidden_but_not_its_source() {
+    let repo = repo("module \"m\" {\n  source = \"./m\"\n  conn = strcontains(\"hunter2\", \"b\")\n}\n");
+    repo.write("m/main.tf", "variable \"conn\" {\n  sensitive = true\n}\n");
+    repo.write("other/main.tf", "module \"m\" {\n  source = \"./a//gone\"\n}\n");
+    let shown = excerpts(&repo);
+    assert!(shown.contains("conn = strcontains(\"…\", \"…\")") && shown.contains("source = \"./a//gone\""), "{shown}");
 }
 
 #[test]
-fn generated_code_is_hidden_if_it_hints_at_a_secret() {
-    let shown_for = |name: &str| {
-        let code = locals(format!("{name} = strcontains(\"a\", \"b\") ? \"violet\" : \"\""));
-        let repo = repo("");
-        let unit =
-            format!("generate \"g\" {{\npath = \"g.tf\"\nif_exists = \"overwrite\"\ncontents = <<EOT\n{code}EOT\n}}\n");
-        repo.write("terragrunt.hcl", unit);
-        excerpts(&repo).contains("violet")
-    };
-    assert!(shown_for("colour") && !shown_for("password"));
+fn code_whose_values_cannot_be_told_is_not_shown() {
+    assert_eq!(excerpts(&repo("locals {\n  name = \"a\"hunter2\"\n}\n")), "");
+    assert_eq!(excerpts(repo("").write("a.tf.json", r#"{"locals": {"a": "${strcontains(var.a, var.b)}"}}"#)), "");
+    let code = locals("colour = strcontains(\"a\", \"b\") ? \"hunter2\" : \"\"");
+    let unit =
+        format!("generate \"g\" {{\npath = \"g.tf\"\nif_exists = \"overwrite\"\ncontents = <<EOT\n{code}EOT\n}}\n");
+    assert_eq!(excerpts(repo("").write("terragrunt.hcl", unit)), "");
 }
 
 #[test]

@@ -22,11 +22,11 @@ mod reads;
 mod redacted_source;
 mod schema;
 mod scope;
-mod secret_literals;
 mod source_file;
 mod submodule;
 mod unit;
 mod var_files;
+mod written_values;
 
 use std::path::Path;
 

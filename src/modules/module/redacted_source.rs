@@ -1,17 +1,19 @@
-//! A file of code with its secrets found, from which single lines are cut for the terminal.
+//! A file of code without its values, from which single lines are cut for the terminal.
 //!
-//! The whole file is searched before a line is cut, since a secret or a match of a `mask` can start on an earlier line.
+//! The whole file is searched before a line is cut, since a string or a match of a `mask` can start on an earlier line.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{FileName, SourceFile, secret_literals};
+use super::{FileName, SourceFile, written_values};
 use crate::basics::finding::{Excerpt, Span};
-use crate::basics::redact::{Mask, PLACEHOLDER, Redactor, merged};
+use crate::basics::redact::{Mask, Redactor, merged};
 use crate::modules::hcl::{self, Dialect};
 
 /// An excerpt reaches this many bytes before the start of its code, and twice as many after it.
 const REACH: usize = 200;
+/// Stands for what is hidden, and for what is past the reach.
+const ELLIPSIS: char = '…';
 
 /// A file, and the parts of it that must not be shown.
 pub struct RedactedSource<'a> {
@@ -37,24 +39,14 @@ impl<'a> RedactedSource<'a> {
             text.extend(chunk.invalid().iter().map(|_| '?'));
         }
         let parse = |dialect| hcl::parse(&source.bytes, dialect);
-        let mut hidden = match parse(Dialect::Modern).or_else(|_| parse(Dialect::Legacy)) {
-            Ok(body) => {
-                // The code that Terragrunt generates is one string here, whose own structure is not known.
-                let generated = body.blocks_named("generate").filter_map(|block| block.body.attribute("contents"));
-                let generated = generated.map(|contents| contents.value.span.start..contents.value.span.end);
-                let doubtful =
-                    generated.filter(|code| text.get(code.clone()).is_none_or(|it| hints_at_secret(it, mask)));
-                doubtful.chain(secret_literals::find(&body, mask.detector())).collect()
-            }
-            // In JSON or broken code, nothing says where a secret ends.
-            Err(_) if hints_at_secret(&text, mask) => return None,
-            Err(_) => Vec::new(),
-        };
+        // In JSON or broken code, nothing says where a value ends.
+        let body = parse(Dialect::Modern).or_else(|_| parse(Dialect::Legacy)).ok()?;
+        let mut hidden = written_values::find(&text, &body);
         hidden.extend(Redactor::new(mask).find(&text));
         Some(Self { source, text, hidden: merged(hidden) })
     }
 
-    /// The line on which `span` starts. `None` if it is blank, or if the span is not one of this file.
+    /// The line on which `span` starts. `None` if it has no code, or if the span is not one of this file.
     pub fn excerpt(&self, span: Span) -> Option<Excerpt> {
         let (start, place) = (span.start.byte, self.source.at(span.start.byte));
         if !self.text.is_char_boundary(start) || place.span().start != span.start {
@@ -64,7 +56,7 @@ impl<'a> RedactedSource<'a> {
         let first = self.text.ceil_char_boundary(start.saturating_sub(REACH)).max(line.start);
         let last = self.text.floor_char_boundary(start + 2 * REACH).min(line.end);
         let end = self.text.floor_char_boundary(span.end.byte).clamp(start, last);
-        // The caret takes in the whole of a placeholder that it touches.
+        // The caret takes in the whole of a hidden part that it touches.
         let start = self.hidden_around(start).map_or(start, |range| range.start.max(first));
         let end = self.hidden_around(end).map_or(end, |range| range.end.min(last));
 
@@ -76,12 +68,13 @@ impl<'a> RedactedSource<'a> {
             marked.truncate(marked.trim_end().len());
         }
         if first > line.start {
-            before.insert(0, '…');
+            before.insert(0, ELLIPSIS);
         }
         if last < line.end {
-            after.push('…');
+            after.push(ELLIPSIS);
         }
-        let is_blank = [&before, &marked, &after].iter().all(|part| part.trim().is_empty());
+        let is_blank =
+            [&before, &marked, &after].iter().all(|part| part.chars().all(|it| it.is_whitespace() || it == ELLIPSIS));
         (!is_blank).then_some(Excerpt { line: span.start.line, before, marked, after })
     }
 
@@ -94,20 +87,14 @@ impl<'a> RedactedSource<'a> {
         self.hidden_from(offset).first().filter(|range| range.start < offset)
     }
 
-    /// The text of `part`, with a placeholder for each hidden stretch.
+    /// The text of `part`, with an ellipsis for each hidden stretch.
     fn shown(&self, part: Range<usize>) -> String {
         let (mut shown, mut position) = (String::new(), part.start);
         for range in self.hidden_from(part.start).iter().take_while(|range| range.start.max(part.start) < part.end) {
             shown += self.text.get(position..range.start).unwrap_or_default();
-            shown += PLACEHOLDER;
+            shown.push(ELLIPSIS);
             position = range.end;
         }
         shown + self.text.get(position..part.end).unwrap_or_default()
     }
-}
-
-/// Whether the code has the name or the shape of a secret, or may call some value sensitive.
-fn hints_at_secret(code: &str, mask: &Mask) -> bool {
-    mask.detector().may_hold_secret(code)
-        || ["sensitive", "ephemeral", "SecureString"].iter().any(|word| code.contains(word))
 }

@@ -52,8 +52,8 @@ module "net" {
 warning[call-mismatch]: `app` passes `cidr` to `module.net` in `main.tf:3`, but `net` has no such input. It has `cidr_block`.
   --> app/main.tf:3
    |
- 3 |   cidr   = "10.0.0.0/8"
-   |   ^^^^^^^^^^^^^^^^^^^^^
+ 3 |   cidr   = "…"
+   |   ^^^^^^^^^^^^
   fix: Write `cidr_block` in place of `cidr`, if that is what the call means.
 "#,
     after: &[(

@@ -39,8 +39,8 @@ output "is_eu" {
 warning[constraint-too-loose]: The top-level module declares `>= 1.3`, but fails on Terraform 1.3.0 to 1.4.7: `main.tf:6` calls `strcontains()`, which needs Terraform 1.5.
   --> main.tf:6
    |
- 6 |   value = strcontains("eu-west-1", "eu-")
-   |           ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+ 6 |   value = strcontains("…", "…")
+   |           ^^^^^^^^^^^^^^^^^^^^^
   fix: Declare the releases that can run the code, in `main.tf`:
     -  required_version = ">= 1.3"
     +  required_version = ">= 1.5"

@@ -47,8 +47,8 @@ output "is_eu" {
 warning[floor-raised]: The top-level module loses Terraform 1.4.0 to 1.4.7 with this change: `main.tf:6` calls `strcontains()`, which needs Terraform 1.5. Make sure that nobody needs them.
   --> main.tf:6
    |
- 6 |   value = strcontains("eu-west-1", "eu-")
-   |           ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+ 6 |   value = strcontains("…", "…")
+   |           ^^^^^^^^^^^^^^^^^^^^^
   fix: Declare the releases that can run the code, in `main.tf`:
     -  required_version = ">= 1.4"
     +  required_version = ">= 1.5"

@@ -51,8 +51,8 @@ resource "aws_eip" "nat" {
 warning[provider-too-loose]: The top-level module declares `>= 5.20` for `hashicorp/aws`, but fails on 5.20.0 to 5.70.0: `main.tf:11` sets `aws_eip.ipam_pool_id`.
   --> main.tf:11
    |
-11 |   ipam_pool_id = "ipam-pool-0123"
-   |   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+11 |   ipam_pool_id = "…"
+   |   ^^^^^^^^^^^^^^^^^^
   fix: Declare the releases that take the code, in `main.tf`:
     -      version = ">= 5.20"
     +      version = ">= 5.71"

@@ -37,8 +37,8 @@ output "is_eu" {
 error[version-broken]: The top-level module fails on Terraform 1.4.7: `main.tf:6` calls `strcontains()`, which needs Terraform 1.5.
   --> main.tf:6
    |
- 6 |   value = strcontains("eu-west-1", "eu-")
-   |           ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+ 6 |   value = strcontains("…", "…")
+   |           ^^^^^^^^^^^^^^^^^^^^^
   fix: Take Terraform 1.4.7 out of the matrix, and declare the releases that can run the code, in `main.tf`:
     -  required_version = ">= 1.4"
     +  required_version = ">= 1.5"
