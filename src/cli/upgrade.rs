@@ -24,7 +24,7 @@ pub struct Args {
     /// The OpenTofu to move to
     #[arg(long, value_name = "VERSION")]
     opentofu: Option<String>,
-    /// A provider release to move to, such as aws=6.0 or helm=latest; may be repeated
+    /// A provider release to move to, such as aws=6.0, helm=3 or google=latest; may be repeated
     #[arg(long = "provider", value_name = "NAME=VERSION")]
     providers: Vec<String>,
     /// First rewrite what is mechanical, and raise constraints and pins; then report what is left
@@ -49,9 +49,18 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let Args { dir, terraform, opentofu, providers, fix, fetch, config, fail_on, format, all_findings: _ } = args;
+    let providers = providers.into_iter().map(major_as_range).collect();
     let flags = Flags { config, terraform, opentofu, providers, fail_on, ..Flags::default() };
     let settings = Settings::load(&dir, &flags, Boundary::Anywhere)?;
     let context = Context { fetcher: options::fetcher(fetch)?, ..Context::default() };
     let report = check::upgrade::run(&settings, &context, fix, &|sentence| tracing::info!("{sentence}"))?;
     format.finish(report, &settings, Listing::Grouped)
+}
+
+/// People speak of moving to "helm 3", which stands for the newest release of that major.
+fn major_as_range(target: String) -> String {
+    match target.split_once('=') {
+        Some((name, major)) if major.trim().parse::<u64>().is_ok() => format!("{name}=~> {major}"),
+        _ => target,
+    }
 }

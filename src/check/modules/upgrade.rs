@@ -54,10 +54,10 @@ fn survey(
     let pins = Pins::read(files, &settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
     let mut modules = gather(policies, &graph, &ids, &stacks);
     for facts in &mut modules {
-        facts.pins = pins.of(&facts.node().dir);
+        facts.pins = pins.with_ranges(&facts.node().dir);
         // A job that does not say where it works may be for any stack. In a library, it may well test an old release.
         if facts.is_root && !facts.is_example {
-            facts.pins.extend(pins.unplaced());
+            facts.pins.extend(pins.unplaced_with_ranges());
         }
     }
 

@@ -123,6 +123,10 @@ impl Construct {
         (!witnesses.is_empty() && (witnesses - self.deprecating).is_empty()).then_some(ReleaseComplaint::Deprecated)
     }
 
+    pub fn is_omission(&self) -> bool {
+        self.verb == SchemaUse::Omits
+    }
+
     pub fn is_like(&self, other: &Self) -> bool {
         self.verb == other.verb && self.name == other.name
     }

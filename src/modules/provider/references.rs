@@ -24,8 +24,9 @@ pub struct KnownResource<'a> {
     /// The type as a reference spells it, such as `data` and `aws_eip`.
     pub path: Vec<&'a str>,
     pub instances: Instances,
-    /// The block that declares it.
+    /// The block that declares it, and that block's file.
     pub block: &'a Block<'a>,
+    pub file: &'a File<'a>,
 }
 
 /// Whether a reference to a resource is one object, or a collection because of `count` or `for_each`.
@@ -100,7 +101,7 @@ pub fn ignored_names<'a>(entry: &'a Expr<'a>) -> Vec<&'a str> {
 
 impl<'a> KnownResource<'a> {
     /// `parts` are the block that declares the resource, which is `block`, then those that override it.
-    pub fn new(recording: &'static Recording, block: &'a Block<'a>, parts: &[BlockInFile<'a>]) -> Self {
+    pub fn new(recording: &'static Recording, (file, block): BlockInFile<'a>, parts: &[BlockInFile<'a>]) -> Self {
         let (kind, name) = (block.name, block.label(0));
         let is_repeated =
             |(_, part): &BlockInFile| ["count", "for_each"].iter().any(|it| part.body.attribute(it).is_some());
@@ -110,6 +111,7 @@ impl<'a> KnownResource<'a> {
             path: if kind == "resource" { vec![name] } else { vec![kind, name] },
             instances: if parts.iter().any(is_repeated) { Instances::Many } else { Instances::One },
             block,
+            file,
         }
     }
 }

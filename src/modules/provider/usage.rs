@@ -112,7 +112,7 @@ impl<'a> Collector<'a> {
 
     /// `parts` are the block that declares the resource, then those that override it.
     fn check_resource(&mut self, parts: &[BlockInFile<'a>]) {
-        let Some((_, block)) = parts.first() else { return };
+        let Some(&(file, block)) = parts.first() else { return };
         let address = (block.name, block.label(0), block.label(1));
         if self.resources.contains_key(&address) {
             return;
@@ -123,7 +123,7 @@ impl<'a> Collector<'a> {
         let (recording, own) = self.provider(local_name);
         own.is_used = true;
         let Some(recording) = recording else { return };
-        let resource = KnownResource::new(recording, block, parts);
+        let resource = KnownResource::new(recording, (file, block), parts);
         let mut checker = BodyChecker::new(config, resource.path.clone(), &mut own.constructs);
         checker.resource(parts, &resource.schema, Acceptance::new(recording, block.name));
         self.resources.insert(address, resource);

@@ -156,6 +156,47 @@ fn a_pin_stays_while_a_stack_under_it_needs_people() {
 }
 
 #[test]
+fn nothing_is_rewritten_under_a_constraint_that_cannot_be_raised() {
+    let repo = Repo::new();
+    let generated = |code: String| format!("// GENERATED AUTOMATICALLY DO NOT EDIT\n{code}");
+    repo.write("a/versions.tf", generated(requiring("aws", "~> 4.0"))).write("a/main.tf", OLD_EIP);
+    repo.write("b/backend.tf", generated(stack(">= 1.5", "    role_arn = \"arn\"\n")))
+        .write("b/.terraform-version", "1.5.7");
+    let run = repo.run(&["upgrade", "--terraform", "1.15", "--provider", "aws=6.0", "--fix"]);
+    assert_eq!((run.code, run.stderr.as_str()), (1, ""));
+}
+
+#[test]
+fn a_workflow_pins_through_its_env_or_with_a_range() {
+    let step = |version: &str| {
+        format!("      - {{uses: hashicorp/setup-terraform@v3.1.5, with: {{terraform_version: \"{version}\"}}}}\n")
+    };
+    let workflow = |in_env: &str, minor: &str| {
+        let steps = [step("${{ env.TF }}"), step(minor), step(">=1.3.0 <1.6.0"), step("^1.5")].concat();
+        format!("env:\n  TF: {in_env}\njobs:\n  plan:\n    steps:\n{steps}")
+    };
+    let repo = Repo::new();
+    repo.write("main.tf", stack(">= 1.5", "")).write(".github/workflows/a.yml", workflow("1.5.7", "1.5"));
+    let report = repo.report(&["upgrade", "--terraform", "1.15.5", "--fix"]);
+    assert_eq!(read(&repo, ".github/workflows/a.yml"), workflow("1.5.7", "1.5"));
+    let lines = report["findings"].as_array().unwrap().iter().map(|finding| finding["line"].as_u64().unwrap());
+    assert_eq!(Vec::from_iter(lines), [2, 7, 8]);
+
+    let without_range = |text: String| text.replace(&step(">=1.3.0 <1.6.0"), "");
+    repo.write(".github/workflows/a.yml", without_range(workflow("1.5.7", "1.5")));
+    assert_eq!(repo.run(&["upgrade", "--terraform", "1.15.5", "--fix"]).code, 0);
+    assert_eq!(read(&repo, ".github/workflows/a.yml"), without_range(workflow("1.15.5", "1.15")));
+}
+
+#[test]
+fn the_move_to_opentofu_keeps_the_pinned_terraform_working() {
+    let repo = Repo::new();
+    repo.write("main.tf", stack("~> 1.5.0", "")).write(".terraform-version", "1.5.7");
+    repo.run(&["upgrade", "--opentofu", "1.11.5", "--fix"]);
+    assert_eq!(read(&repo, "main.tf"), stack(">= 1.5.7, < 1.12", ""));
+}
+
+#[test]
 fn no_fix_refuses_a_release_that_was_asked_for() {
     let repo = Repo::new();
     let code = format!("{}\n{OLD_EIP}", requiring("aws", ">= 5.20"));

@@ -51,6 +51,34 @@ fn what_the_next_major_changes_is_named_but_not_rewritten() {
 }
 
 #[test]
+fn a_block_with_an_override_is_left_to_people() {
+    let instance = |threads| format!("resource \"aws_instance\" \"a\" {{\n  cpu_threads_per_core = {threads}\n}}\n");
+    let repo = Repo::new();
+    let run = repo.write("main.tf", instance(2)).write("override.tf", instance(1)).run(&[
+        "upgrade",
+        "--provider=aws=6",
+        "--fix",
+    ]);
+    assert_eq!((read(&repo, "main.tf"), read(&repo, "override.tf")), (instance(2), instance(1)));
+    assert!(run.stdout.contains("An override file changes this block too"), "{}", run.stdout);
+}
+
+#[test]
+fn a_null_from_a_caller_stays_null() {
+    let repo = Repo::new();
+    let table = |name: &str, setting: &str| {
+        format!(
+            "variable \"{name}\" {{ {setting} }}\nresource \"azurerm_route_table\" \"{name}\" {{\n  disable_bgp_route_propagation = var.{name}\n}}\n"
+        )
+    };
+    repo.write("main.tf", "module \"a\" {\n  source = \"./child\"\n}\n");
+    repo.write("child/main.tf", table("a", "default = true") + &table("b", "nullable = false"));
+    repo.run(&["upgrade", "--provider", "azurerm=4.74", "--fix"]);
+    let new = read(&repo, "child/main.tf");
+    assert!(new.contains("enabled = var.a == null ? null : !var.a\n") && new.contains("enabled = !var.b\n"), "{new}");
+}
+
+#[test]
 fn a_file_that_was_not_lined_up_keeps_its_blanks() {
     let code = "resource \"aws_eip\" \"a\" {\n\tvpc = true\n\tinstance   = \"i\"\n}";
     assert_eq!(fixed("aws=6.0", "main.tf", code).0, code.replace("vpc = true", "domain = \"vpc\""));

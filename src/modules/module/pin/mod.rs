@@ -31,6 +31,8 @@ pub struct Pin {
     /// The version as it is written.
     pub text: String,
     pub place: Location,
+    /// It is written as a range with an upper bound, and `releases` holds the newest release in that.
+    pub is_range: bool,
     reach: PinScope,
 }
 
@@ -73,6 +75,11 @@ impl Pins {
 
     /// For each engine, the pins in the nearest folder that sets it, and the pins of the jobs that work in `module`.
     pub fn of(&self, module: &Path) -> Vec<&Pin> {
+        self.with_ranges(module).into_iter().filter(|pin| !pin.is_range).collect()
+    }
+
+    /// The same, and the ranges. Those fix no version, but do keep a module from newer ones.
+    pub fn with_ranges(&self, module: &Path) -> Vec<&Pin> {
         let mut pins = Vec::new();
         for engine in Engine::ALL {
             let is_for_engine = |setting: &&PinnedVersion| setting.tool == PinnedTool::Engine(engine);
@@ -87,6 +94,10 @@ impl Pins {
 
     /// The pins of the jobs that do not say where they work.
     pub fn unplaced(&self) -> impl Iterator<Item = &Pin> {
+        self.unplaced_with_ranges().filter(|pin| !pin.is_range)
+    }
+
+    pub fn unplaced_with_ranges(&self) -> impl Iterator<Item = &Pin> {
         self.in_workflows.iter().filter(|pin| pin.reach == PinScope::Unknown)
     }
 }
@@ -100,19 +111,31 @@ impl Pin {
         pins
     }
 
-    /// `None` for what moves by itself, such as `latest`, a range or an expression.
+    /// `None` for what moves by itself, such as `latest`, a range with no upper bound or an expression.
     fn new(engine: Engine, text: &str, place: Location, reach: PinScope) -> Option<Self> {
         let version = text.trim_start_matches("prefix:").trim_start_matches(['=', 'v']).trim_end_matches(".x");
         if !version.starts_with(|c: char| c.is_ascii_digit()) {
-            return None;
+            let newest = newest_in_range(engine, text).filter(|newest| Some(newest) != engine.releases().last())?;
+            return Some(Self { releases: [newest].into(), text: text.to_owned(), place, is_range: true, reach });
         }
         let [entry] = <[MatrixEntry; 1]>::try_from(MatrixEntry::parse_list(engine, version).ok()?).ok()?;
-        Some(Self { releases: entry.releases, text: text.to_owned(), place, reach })
+        Some(Self { releases: entry.releases, text: text.to_owned(), place, is_range: false, reach })
     }
 
     fn names_folder(&self, module: &Path) -> bool {
         matches!(&self.reach, PinScope::Folders(folders) if folders.iter().any(|folder| folder == module))
     }
+}
+
+/// The release that a range installs. tfenv writes one as `latest:REGEX`, and the setup actions as npm does.
+fn newest_in_range(engine: Engine, text: &str) -> Option<Release> {
+    let mut newest_first = engine.releases().iter().rev().copied();
+    if let Some(pattern) = text.strip_prefix("latest:") {
+        let pattern = regex::Regex::new(pattern).ok()?;
+        return newest_first.find(|release| pattern.is_match(&release.version().to_string()));
+    }
+    let range = semver::VersionReq::parse(&text.replace(',', "").replace(" <", ", <")).ok()?;
+    newest_first.find(|it| range.matches(&semver::Version::new(it.major, it.minor, it.patch)))
 }
 
 /// A file that may hold pins, decoded from UTF-8 or UTF-16.

@@ -41,15 +41,23 @@ pub fn in_workflow(text: &Text, top: &Path) -> Vec<Pin> {
             folders.extend(workflow.get(&DEFAULT_FOLDER).and_then(YamlNode::text));
         }
         let reach = reach(&folders, top);
-        pins.extend(steps.iter().filter_map(|step| in_step(*step, text, &reach)).take(MAX_PINS_IN_A_JOB));
+        pins.extend(
+            steps.iter().filter_map(|step| in_step([*step, job, workflow], text, &reach)).take(MAX_PINS_IN_A_JOB),
+        );
     }
     pins
 }
 
-fn in_step(step: YamlNode, text: &Text, reach: &PinScope) -> Option<Pin> {
+/// `scopes` are the step, its job and the workflow. The version may stand in the `env` of any of them.
+fn in_step(scopes: [YamlNode; 3], text: &Text, reach: &PinScope) -> Option<Pin> {
+    let [step, ..] = scopes;
     let uses = step.get(&["uses"])?.text()?.trim().to_lowercase();
     let (_, input, engine) = ACTIONS.into_iter().find(|(action, ..)| uses.starts_with(action))?;
-    let version = step.get(&["with", input])?;
+    let mut version = step.get(&["with", input])?;
+    let expression = version.text()?.trim().strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}"));
+    if let Some(name) = expression.and_then(|expression| expression.trim().strip_prefix("env.")) {
+        version = scopes.iter().find_map(|scope| scope.get(&["env", name]))?;
+    }
     Pin::new(engine, version.text()?.trim(), text.at_line(version.line()?), reach.clone())
 }
 

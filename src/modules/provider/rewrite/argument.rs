@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::remedy::{Remedy, SourceEdit, Weight};
+use super::instruction::{Instruction, SourceEdit, Weight};
 use super::scope::{self, Scope};
 use super::table::{self, How, Row};
 use super::text::{INDENT, Text};
@@ -20,25 +20,26 @@ struct Matched<'a> {
     weight: Weight,
 }
 
-/// The remedies for the arguments that stand directly in the scope's block.
-pub fn all(scope: Scope) -> Vec<Remedy> {
-    let mut remedies = Vec::new();
+/// The instructions for the arguments that stand directly in the scope's block.
+pub fn all(scope: Scope) -> Vec<Instruction> {
+    let mut instructions = Vec::new();
     let mut moving: IndexMap<&str, Vec<Matched>> = IndexMap::new();
     for matched in scope.body().attributes.iter().filter_map(|attribute| Matched::of(scope, attribute)) {
         let destination = matched.row.written().and_then(|path| table::inside(path, scope.new_path));
         match destination.and_then(|rest| rest.split_once('.')) {
             Some((holder, _)) => moving.entry(holder).or_default().push(matched),
-            None => remedies.extend(matched.in_place(scope)),
+            None => instructions.extend(matched.in_place(scope)),
         }
     }
     for (holder, group) in moving {
         let edits = scope.text().and_then(|text| move_into(scope, text, holder, &group));
-        remedies.extend(group.iter().map(|matched| matched.remedy(scope, edits.clone())));
+        instructions.extend(group.iter().map(|matched| matched.instruction(scope, edits.clone())));
     }
     // An argument that goes with another may have a row of its own, which then has nothing to add.
-    let rewritten: Vec<usize> = remedies.iter().filter(|it| !it.edits.is_empty()).map(|it| it.place.offset).collect();
-    remedies.retain(|remedy| !remedy.edits.is_empty() || !rewritten.contains(&remedy.place.offset));
-    remedies
+    let rewritten: Vec<usize> =
+        instructions.iter().filter(|it| !it.edits.is_empty()).map(|it| it.place.offset).collect();
+    instructions.retain(|instruction| !instruction.edits.is_empty() || !rewritten.contains(&instruction.place.offset));
+    instructions
 }
 
 /// Adds lines to a block, after its last argument. It is `None` for a block on one line.
@@ -52,7 +53,12 @@ pub fn add(scope: Scope, block: &Block, lines: &[String]) -> Option<SourceEdit> 
 
 impl<'a> Matched<'a> {
     fn of(scope: Scope<'a, '_>, attribute: &'a Attribute<'a>) -> Option<Self> {
-        let value = Value { config: scope.config, top: scope.top, expr: &attribute.value };
+        let value = Value {
+            config: scope.config,
+            top: scope.top,
+            is_called: scope.subject.is_called(),
+            expr: &attribute.value,
+        };
         let path = table::joined(scope.path, attribute.name);
         let mut rows = scope.subject.rows_for(&path);
         rows.find_map(|row| Some(Self { attribute, value, row, weight: weight(scope, row, value)? }))
@@ -63,44 +69,44 @@ impl<'a> Matched<'a> {
         *how == How::Map && to == path || *how == How::Advise && self.row.singles().next().is_some()
     }
 
-    fn remedy(self, scope: Scope, edits: Option<Vec<SourceEdit>>) -> Remedy {
+    fn instruction(self, scope: Scope, edits: Option<Vec<SourceEdit>>) -> Instruction {
         let place = scope.file.source.at(self.attribute.span.start);
         let verb = if self.is_about_value() { "gives an old value to" } else { "sets" };
-        let mut remedy = scope.subject.remedy(self.row, place, verb, self.weight);
+        let mut instruction = scope.subject.instruction(self.row, place, verb, self.weight);
         if let Some(path) = self.row.written() {
-            scope.supply(&mut remedy, path);
+            scope.supply(&mut instruction, path);
             let name = table::inside(path, scope.new_path).unwrap_or(path);
             let literal = self.row.pairs().find(|(old, _)| self.row.how == How::Map && self.value.is(old));
             match literal {
-                Some((_, "")) => remedy.instead = "Remove it.".to_owned(),
+                Some((_, "")) => instruction.instead = "Remove it.".to_owned(),
                 _ if name != self.attribute.name && scope.has(name) => {
-                    remedy.instead = format!("Remove it, once {} beside it says the same.", code(name));
+                    instruction.instead = format!("Remove it, once {} beside it says the same.", code(name));
                 }
-                Some((_, new)) => remedy.instead = format!("Write {}.", code(format!("{name} = {new}"))),
+                Some((_, new)) => instruction.instead = format!("Write {}.", code(format!("{name} = {new}"))),
                 None => {}
             }
         }
         if let Some(edits) = edits {
-            scope.subject.rewrite(&mut remedy, self.row, edits);
+            scope.subject.rewrite(&mut instruction, self.row, edits);
         }
-        remedy
+        instruction
     }
 
-    /// The remedy for an argument that stays in its block, and one for each argument that goes away with it.
-    fn in_place(self, scope: Scope) -> Vec<Remedy> {
+    /// The instruction for an argument that stays in its block, and one for each argument that goes away with it.
+    fn in_place(self, scope: Scope) -> Vec<Instruction> {
         let siblings = self.row.singles().filter(|_| self.row.how == How::ById);
         let siblings: Vec<&Attribute> = siblings.filter_map(|name| scope.body().attribute(name)).collect();
         let edits = scope.text().and_then(|text| {
             let removals = siblings.iter().map(|sibling| text.remove(sibling.span));
             Some(self.edits(scope, text)?.into_iter().chain(removals).collect())
         });
-        let remedy = self.remedy(scope, edits);
+        let instruction = self.instruction(scope, edits);
         let for_sibling = |sibling: &&Attribute| {
-            let name = table::joined(table::parent(&remedy.name), sibling.name);
+            let name = table::joined(table::parent(&instruction.name), sibling.name);
             let (place, description) = (scope.file.source.at(sibling.span.start), format!("sets {}", code(&name)));
-            Remedy { place, name, description, ..remedy.clone() }
+            Instruction { place, name, description, ..instruction.clone() }
         };
-        siblings.iter().map(for_sibling).chain([remedy.clone()]).collect()
+        siblings.iter().map(for_sibling).chain([instruction.clone()]).collect()
     }
 
     fn edits(self, scope: Scope, text: Text) -> Option<Vec<SourceEdit>> {
@@ -133,7 +139,7 @@ fn weight(scope: Scope, row: &Row, value: Value) -> Option<Weight> {
     let is_null = matches!(value.expr.kind, ExpressionKind::Null);
     let of_values = |old: Vec<&str>| match old {
         _ if old.iter().any(|old| value.is(old)) => Some(Weight::Refused),
-        _ => old.iter().any(|old| value.may_be(old)).then_some(Weight::Gone),
+        _ => old.iter().any(|old| value.may_be(old)).then_some(Weight::Doubtful),
     };
     let is_scalar = matches!(value.shape(), Some(TypeShape::String | TypeShape::Number | TypeShape::Bool));
     match row.how {
@@ -149,7 +155,7 @@ fn weight(scope: Scope, row: &Row, value: Value) -> Option<Weight> {
                 .or(was_bool.then_some(Weight::Refused))
                 .filter(|_| row.pairs().all(|(_, new)| Some(new) != written))
         }
-        How::Wrap if row.to == row.path => is_scalar.then_some(Weight::Gone),
+        How::Wrap if row.to == row.path => is_scalar.then_some(Weight::Doubtful),
         _ => Some(subject.weight(row)).filter(|it| *it != Weight::Changed || subject.is_news(row) && !is_null),
     }
 }

@@ -4,17 +4,17 @@
 
 use std::ops::Range;
 
-use super::remedy::{Remedy, SourceEdit, Weight};
+use super::instruction::{Instruction, SourceEdit, Weight};
 use super::scope::{self, Scope};
 use super::table::{self, How, Row};
 use super::text::{self, INDENT, Text};
-use crate::modules::hcl::{Block, ByteRange, ExpressionKind, Step};
+use crate::modules::hcl::{Block, ByteRange, Step};
 
-/// A block, with the remedies for what is inside it.
-type Nested<'a> = (&'a Block<'a>, Vec<Remedy>);
+/// A block, with the instructions for what is inside it.
+type Nested<'a> = (&'a Block<'a>, Vec<Instruction>);
 
-/// The remedies for the blocks of one kind in the scope, which `row` is about, and for what is inside them.
-pub fn remedies(scope: Scope, row: &'static Row, blocks: Vec<Nested>) -> Vec<Remedy> {
+/// The instructions for the blocks of one kind in the scope, which `row` is about, and for what is inside them.
+pub fn instructions(scope: Scope, row: &'static Row, blocks: Vec<Nested>) -> Vec<Instruction> {
     let subject = scope.subject;
     let rewrite = |group: &[Nested]| edits(scope, scope.text()?, row, group);
     let group_size = if matches!(row.how, How::Rename | How::Drop) { 1 } else { blocks.len().max(1) };
@@ -22,34 +22,37 @@ pub fn remedies(scope: Scope, row: &'static Row, blocks: Vec<Nested>) -> Vec<Rem
     for group in blocks.chunks(group_size) {
         let edits = rewrite(group);
         for (block, inside) in group {
-            let mut remedy =
-                subject.remedy(row, scope.file.source.at(block.span.start), "has the block", subject.weight(row));
+            let mut instruction =
+                subject.instruction(row, scope.file.source.at(block.span.start), "has the block", subject.weight(row));
             if let Some(path) = row.written() {
-                scope.supply(&mut remedy, path);
+                scope.supply(&mut instruction, path);
             }
             if let Some(edits) = &edits {
-                subject.rewrite(&mut remedy, row, edits.clone());
+                subject.rewrite(&mut instruction, row, edits.clone());
             } else if row.written().is_some() && inside.iter().any(is_open) {
-                remedy.instead += " First see to the lines inside it that are listed too.";
+                instruction.instead += " First see to the lines inside it that are listed too.";
             }
             for child in inside {
                 // A block that stays what it is leaves the rewrites inside it free.
                 let is_bound = !child.edits.is_empty() && row.how != How::Advise;
-                let mut child =
-                    if is_bound { Remedy { edits: remedy.edits.clone(), ..child.clone() } } else { child.clone() };
+                let mut child = if is_bound {
+                    Instruction { edits: instruction.edits.clone(), ..child.clone() }
+                } else {
+                    child.clone()
+                };
                 if let (How::Dissolve, Some(path)) = (row.how, child.written) {
                     scope.supply(&mut child, path);
                 }
                 all.push(child);
             }
-            all.push(remedy);
+            all.push(instruction);
         }
     }
     all
 }
 
 /// Whether something inside a block must be changed by people.
-fn is_open(child: &Remedy) -> bool {
+fn is_open(child: &Instruction) -> bool {
     child.edits.is_empty() && !matches!(child.weight, Weight::Changed | Weight::NewDefault)
 }
 
@@ -89,8 +92,8 @@ fn edits(scope: Scope, text: Text, row: &Row, group: &[Nested]) -> Option<Vec<So
         How::Object if group.len() == 1 => format!("{name} = one({})", as_loop(&blocks[0])?),
         _ => return None,
     };
-    let with_comments = |block: &Block| ByteRange { start: text.start_with_comments(block.span.start), ..block.span };
-    let removals: Vec<_> = group[1..].iter().map(|(block, _)| text.remove(with_comments(block))).collect();
+    let from_comments = |block: &Block| ByteRange { start: text.start_with_comments(block.span.start), ..block.span };
+    let removals: Vec<_> = group[1..].iter().map(|(block, _)| text.remove(from_comments(block))).collect();
     Some([vec![text.replace(first.span, new)], removals].concat())
 }
 
@@ -179,12 +182,31 @@ fn as_loop(block: &str) -> Option<String> {
             if edits.iter().any(|(_, new)| *new == key) { format!("{key}, {iterator}") } else { iterator.to_owned() };
         let object = text::spliced(block.get(content.span.start..content.span.end)?, edits.into_iter());
         let object = as_object(&text::shifted(&object, false)?)?;
+        let object = with_comments(&object, &comments_around_content(block, parsed)?)?;
         let for_each = &parsed.body.attribute("for_each")?.value;
         let collection = block.get(for_each.span.start..for_each.span.end)?;
-        let is_choice = matches!(for_each.kind, ExpressionKind::Conditional(_));
-        let collection = if is_choice { format!("({collection})") } else { collection.to_owned() };
         Some(format!("[for {names} in {collection} : {object}]"))
     })
+}
+
+/// The comments in a `dynamic` block that are outside its content and its values. It is `None` if one is a `/* */`.
+fn comments_around_content(block: &str, dynamic: &Block) -> Option<Vec<String>> {
+    let code = dynamic.body.attributes.iter().map(|it| it.span).chain([scope::content(dynamic).span]);
+    let rest = text::spliced(block, code.map(|span| (span.start..span.end, "")));
+    let comment = |line: &str| Some(line[line.find(['#', '/'])?..].trim_end().to_owned());
+    (!rest.contains("/*")).then(|| rest.lines().filter_map(comment).collect())
+}
+
+/// The object with comments as its first lines. It is `None` if it is on one line, and so has no room for them.
+fn with_comments(object: &str, comments: &[String]) -> Option<String> {
+    if comments.is_empty() {
+        return Some(object.to_owned());
+    }
+    let (first, rest) = object.split_once('\n')?;
+    let indent = text::leading_blanks(rest);
+    let newline = if first.ends_with('\r') { "\r\n" } else { "\n" };
+    let lines: String = comments.iter().map(|comment| format!("{indent}{comment}{newline}")).collect();
+    Some(format!("{first}\n{lines}{rest}"))
 }
 
 /// Where a reference names an iterator, with the end and the name of the attribute that follows.

@@ -1,7 +1,7 @@
 //! What to write in place of code that a newer release of a provider, or of the `s3` backend, rejects or deprecates.
 //!
 //! A schema shows that a name has gone, but not what replaces it. The rows in `data/rewrites/` say that (`table.rs`).
-//! [`for_provider`] and [`for_backend`] give a [`Remedy`] for each place in a module that a row is about. A remedy
+//! [`for_provider`] and [`for_backend`] give an [`Instruction`] for each place in a module that a row is about. An instruction
 //! always has words for people, and has edits only where the new code surely means what the old code did.
 //!
 //! | File | Rewrites |
@@ -16,8 +16,8 @@
 
 mod argument;
 mod block;
+mod instruction;
 mod reads;
-mod remedy;
 mod scope;
 mod subject;
 mod table;
@@ -32,7 +32,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use remedy::{Remedy, SourceEdit, Weight};
+pub use instruction::{Instruction, SourceEdit, Weight};
 pub use subject::Goal;
 
 use self::subject::Subject;
@@ -43,79 +43,103 @@ use crate::basics::version::Version;
 use crate::modules::hcl::{self, Attribute, Dialect};
 use crate::modules::module::{Config, File, FilePurpose, FileSet, Files, Folder, SourceFile};
 
-/// The remedies for the module in `dir`, for the goal's provider.
-pub fn for_provider(files: Files, dir: &Path, goal: &Goal) -> Vec<Remedy> {
+/// The instructions for the module in `dir`, for the goal's provider.
+pub fn for_provider(files: Files, dir: &Path, goal: &Goal) -> Vec<Instruction> {
     in_each_view(files, dir, |config, all_files| {
         let sources = Requirements::of(config).sources;
         let is_ours =
             |name: &str| sources.get(name).cloned().unwrap_or_else(|| source_address(name)) == goal.recording.source;
-        let mut remedies = Vec::new();
+        let mut instructions = Vec::new();
         let mut resources = Resources::default();
         for parts in declared_resources(config) {
-            let Some((_, block)) = parts.first().filter(|_| provider_of(&parts).is_some_and(is_ours)) else { continue };
+            let Some(&(file, block)) = parts.first().filter(|_| provider_of(&parts).is_some_and(is_ours)) else {
+                continue;
+            };
             let subject = Subject::of_provider(goal, block.name, block.label(0));
-            remedies.extend(parts.iter().flat_map(|part| walk::top_block(config, &subject, *part, parts.len() == 1)));
+            instructions.extend(for_parts(config, &subject, &parts));
             let address = (block.name, block.label(0), block.label(1));
-            resources.insert(address, KnownResource::new(goal.recording, block, &parts));
+            resources.insert(address, KnownResource::new(goal.recording, (file, block), &parts));
         }
-        for part in config.blocks("provider").filter(|(_, block)| is_ours(block.label(0))) {
+        for (file, block) in config.blocks("provider").filter(|(_, block)| is_ours(block.label(0))) {
             let subject = Subject::of_provider(goal, "provider", type_name(goal.recording.source));
-            remedies.extend(walk::top_block(config, &subject, part, part.0.name.purpose == FilePurpose::Primary));
+            let alias = block.body.attribute("alias").and_then(|alias| alias.value.as_text()).unwrap_or_default();
+            let parts = config.parts(("provider", block.label(0), alias));
+            if file.name.purpose == FilePurpose::Primary
+                || parts.iter().all(|(file, _)| file.name.purpose != FilePurpose::Primary)
+            {
+                instructions.extend(for_parts(config, &subject, parts));
+            }
         }
-        remedies.extend(types::all(config, all_files, &resources, goal));
-        remedies.extend(reads::all(config, &resources, goal));
-        remedies
+        instructions.extend(types::all(config, all_files, &resources, goal));
+        instructions.extend(reads::all(config, &resources, goal));
+        instructions
     })
 }
 
-/// The remedies for the backend of the module in `dir`, on this release of Terraform. `settings` gives the files that
+/// `parts` are a block and those that override it. They are merged name by name, which a rewrite can upset.
+fn for_parts<'a>(config: &'a Config<'a>, subject: &Subject, parts: &[BlockInFile<'a>]) -> Vec<Instruction> {
+    let is_alone = parts.len() == 1;
+    let mut instructions: Vec<Instruction> =
+        parts.iter().flat_map(|part| walk::top_block(config, subject, *part, is_alone)).collect();
+    for instruction in instructions.iter_mut().filter(|_| !is_alone) {
+        instruction.hold_back("An override file changes this block too, so change both.");
+    }
+    instructions
+}
+
+/// The instructions for the backend of the module in `dir`, on this release of Terraform. `settings` gives the files that
 /// may hold more of its settings.
-pub fn for_backend(files: Files, dir: &Path, settings: impl Fn() -> Vec<PathBuf>, terraform: &Version) -> Vec<Remedy> {
+pub fn for_backend(
+    files: Files,
+    dir: &Path,
+    settings: impl Fn() -> Vec<PathBuf>,
+    terraform: &Version,
+) -> Vec<Instruction> {
     in_each_view(files, dir, |config, _| {
-        let mut remedies = Vec::new();
+        let mut instructions = Vec::new();
         for (file, block) in config.blocks("terraform") {
             for backend in block.body.blocks_named("backend") {
                 let subject = Subject::of_backend(backend.label(0), terraform);
                 if subject.rows().next().is_some() {
-                    remedies.extend(walk::top_block(config, &subject, (file, backend), false));
+                    instructions.extend(walk::top_block(config, &subject, (file, backend), false));
                     let sources = settings().into_iter().filter_map(|path| files.read(&path).ok());
-                    remedies.extend(sources.flat_map(|source| for_backend_file(&source, &subject)));
+                    instructions.extend(sources.flat_map(|source| for_backend_file(&source, &subject)));
                 }
             }
         }
-        remedies
+        instructions
     })
 }
 
-/// The remedies for a file that `init` may be given as `-backend-config`. They are only words, since nothing in the
+/// The instructions for a file that `init` may be given as `-backend-config`. They are only words, since nothing in the
 /// file says which backend or which stacks it is for.
-fn for_backend_file(source: &Arc<SourceFile>, subject: &Subject) -> Vec<Remedy> {
-    let remedy = |attribute: &Attribute| {
+fn for_backend_file(source: &Arc<SourceFile>, subject: &Subject) -> Vec<Instruction> {
+    let instruction = |attribute: &Attribute| {
         let row = subject.rows_for(attribute.name).next()?;
-        Some(subject.remedy(row, source.at(attribute.span.start), "sets", subject.weight(row)))
+        Some(subject.instruction(row, source.at(attribute.span.start), "sets", subject.weight(row)))
     };
-    hcl::parse(&source.bytes, Dialect::Modern).unwrap_or_default().attributes.iter().filter_map(remedy).collect()
+    hcl::parse(&source.bytes, Dialect::Modern).unwrap_or_default().attributes.iter().filter_map(instruction).collect()
 }
 
 /// What `find` gives for the files that Terraform reads and for those that OpenTofu reads, with each place once.
 fn in_each_view(
     files: Files,
     dir: &Path,
-    find: impl for<'a> Fn(&'a Config<'a>, &'a [File<'a>]) -> Vec<Remedy>,
-) -> Vec<Remedy> {
+    find: impl for<'a> Fn(&'a Config<'a>, &'a [File<'a>]) -> Vec<Instruction>,
+) -> Vec<Instruction> {
     let Ok(folder) = Folder::read(files, dir) else { return Vec::new() };
-    let mut remedies = folder.with_files(|all| {
+    let mut instructions = folder.with_files(|all| {
         let view = |set| find(&Config::new(all.iter().filter(|file| file.is_in(set))), all);
-        let mut remedies = view(FileSet::Plain);
+        let mut instructions = view(FileSet::Plain);
         if all.iter().any(|file| file.name.is_tofu) {
-            remedies.extend(view(FileSet::Tofu));
+            instructions.extend(view(FileSet::Tofu));
         }
-        remedies
+        instructions
     });
-    let place = |it: &Remedy| (it.place.source.path.clone(), it.place.offset, it.name.clone());
-    remedies.sort_by_cached_key(|remedy| (place(remedy), Reverse(!remedy.edits.is_empty())));
-    remedies.dedup_by_key(|remedy| place(remedy));
-    remedies
+    let place = |it: &Instruction| (it.place.source.path.clone(), it.place.offset, it.name.clone());
+    instructions.sort_by_cached_key(|instruction| (place(instruction), Reverse(!instruction.edits.is_empty())));
+    instructions.dedup_by_key(|instruction| place(instruction));
+    instructions
 }
 
 /// For each resource and data source, the block that declares it and then those that override it.

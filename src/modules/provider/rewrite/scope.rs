@@ -1,6 +1,6 @@
 //! One block of the code, as the rewrites of the items in it see it.
 
-use super::remedy::Remedy;
+use super::instruction::Instruction;
 use super::subject::Subject;
 use super::table;
 use super::text::Text;
@@ -36,11 +36,11 @@ impl<'a> Scope<'a, '_> {
         names(self.body()).any(|it| it == name)
     }
 
-    /// Notes that the remedy gives this block the first name of `path` that lies inside it.
-    pub fn supply(self, remedy: &mut Remedy, path: &str) {
+    /// Notes that the instruction gives this block the first name of `path` that lies inside it.
+    pub fn supply(self, instruction: &mut Instruction, path: &str) {
         let Some(name) = table::inside(path, self.new_path).and_then(|rest| rest.split('.').next()) else { return };
         let name = table::joined(&table::joined(&self.subject.spelling, self.path), name);
-        remedy.supplies = Some((self.block.span.start, name));
+        instruction.supplies = Some((self.block.span.start, name));
     }
 }
 

@@ -1,6 +1,6 @@
 //! One type on the way to one release: its rows, and what the schemas say about them.
 
-use super::remedy::{Remedy, SourceEdit, Weight};
+use super::instruction::{Instruction, SourceEdit, Weight};
 use super::table::{self, How, Row};
 use crate::basics::prose::code;
 use crate::basics::version::Version;
@@ -19,6 +19,8 @@ pub struct Goal {
     pub origin: Version,
     /// The oldest of all the releases that are asked for. No rewrite may need a newer one.
     pub oldest_kept: Version,
+    /// Whether another module calls this one, and so may give null to any variable that allows it.
+    pub is_called: bool,
 }
 
 /// A type of resource or data source, a provider's own block, or a backend.
@@ -54,6 +56,11 @@ impl<'g> Subject<'g> {
     /// The rows about code that has this path. A name that went and has come back needs none.
     pub fn rows_for(&self, path: &str) -> impl Iterator<Item = &'static Row> {
         self.rows().filter(move |row| row.path == path && !row.is_about_omission() && !self.has_returned(row))
+    }
+
+    /// See `Goal::is_called`. A module with a backend is a root.
+    pub fn is_called(&self) -> bool {
+        self.known.is_some_and(|(goal, _)| goal.is_called)
     }
 
     /// Whether the module has yet to meet the row's change.
@@ -107,22 +114,23 @@ impl<'g> Subject<'g> {
     /// The weight of code that has the row's old path.
     pub fn weight(&self, row: &Row) -> Weight {
         match row.how {
-            How::List | How::Object if !self.is_block(row.path) => Weight::Gone,
+            How::List | How::Object if !self.is_block(row.path) => Weight::Doubtful,
             _ if self.is_unlisted(row.path) => Weight::Refused,
-            _ if !self.has(row.path) => Weight::Gone,
+            _ if !self.has(row.path) => Weight::Doubtful,
             How::Advise if !self.is_deprecated(row.path) => Weight::Changed,
             _ => Weight::Deprecated,
         }
     }
 
-    /// A remedy in words alone. `verb` says what the code does with the row's path.
-    pub fn remedy(&self, row: &Row, place: Location, verb: &str, weight: Weight) -> Remedy {
+    /// An instruction in words alone. `verb` says what the code does with the row's path.
+    pub fn instruction(&self, row: &Row, place: Location, verb: &str, weight: Weight) -> Instruction {
         let name = table::joined(&self.spelling, row.path);
-        Remedy {
+        Instruction {
             place,
             description: format!("{verb} {}", code(&name)),
             name,
             weight,
+            is_omission: row.is_about_omission(),
             instead: row.advice(),
             edits: Vec::new(),
             written: row.written(),
@@ -131,23 +139,23 @@ impl<'g> Subject<'g> {
         }
     }
 
-    /// Gives the remedy its edits, unless a release that is asked for would reject the result.
-    pub fn rewrite(&self, remedy: &mut Remedy, row: &Row, edits: Vec<SourceEdit>) {
-        remedy.edits = edits;
+    /// Gives the instruction its edits, unless a release that is asked for would reject the result.
+    pub fn rewrite(&self, instruction: &mut Instruction, row: &Row, edits: Vec<SourceEdit>) {
+        instruction.edits = edits;
         let Some((goal, _)) = self.known else { return };
-        remedy.needs = match row.how {
+        instruction.needs = match row.how {
             How::Rename | How::Invert | How::ById | How::Require => Some(self.first_with(goal, row)),
             How::Map | How::Wrap if row.to != row.path => Some(self.first_with(goal, row)),
             How::Drop => None,
             _ => Some(row.since.clone()),
         };
         if row.since > goal.version {
-            remedy.hold_back(&format!("Before {} the two may differ, so read the plan.", row.since));
+            instruction.hold_back(&format!("Before {} the two may differ, so read the plan.", row.since));
         }
         // Older releases may act on what is dropped, or require it.
-        let first_safe = if row.how == How::Drop { Some(&row.since) } else { remedy.needs.as_ref() };
+        let first_safe = if row.how == How::Drop { Some(&row.since) } else { instruction.needs.as_ref() };
         if first_safe.is_some_and(|first| *first > goal.oldest_kept) {
-            remedy.hold_back(&format!("`--fix` leaves this to you, since {} is asked for too.", goal.oldest_kept));
+            instruction.hold_back(&format!("`--fix` leaves this to you, since {} is asked for too.", goal.oldest_kept));
         }
     }
 

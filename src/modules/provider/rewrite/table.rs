@@ -50,7 +50,7 @@ pub struct Row {
     /// The old path inside the type. It is empty for the type itself.
     pub path: &'static str,
     pub how: How,
-    /// The new path or type. It is the old path if the row names no other.
+    /// The new path or type, or for `Require` a path that does as well. It is the old path if the row names no other.
     pub to: &'static str,
     values: &'static str,
     pub note: &'static str,
@@ -125,7 +125,8 @@ impl Row {
 
     /// The new path, if the row writes one in place of the old.
     pub fn written(&self) -> Option<&'static str> {
-        let writes_none = matches!(self.how, How::Drop | How::Dissolve | How::Advise | How::Default | How::Type);
+        let writes_none =
+            matches!(self.how, How::Drop | How::Dissolve | How::Advise | How::Type) || self.is_about_omission();
         (!writes_none).then_some(self.to)
     }
 
@@ -148,6 +149,7 @@ impl Row {
             How::Rename if is_sibling => format!("Rename it to {to}."),
             How::Rename => format!("Move it to {to}."),
             How::Invert => format!("Write {to}, with the opposite value."),
+            How::Map if self.note.contains(&code(last_name(self.to))) => String::new(),
             How::Map if self.pairs().count() > MAX_PAIRS => format!("Write {to}, which has other values."),
             How::Map => {
                 let pair = |(old, new): (&str, &str)| match new {

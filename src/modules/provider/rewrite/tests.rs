@@ -20,7 +20,7 @@ fn fault(source: &str, name: &str, row: &Row) -> Option<&'static str> {
     let old = schema(recording, row.kind, name, row.path);
     let new = match row.how {
         How::Type => Some(schema(recording, row.kind, row.to, "")),
-        How::Default => Some(old),
+        How::Default | How::Require => Some(old),
         _ => row.written().map(|to| schema(recording, row.kind, name, to)),
     };
     // The schemas do not list the keys of most attributes that hold objects.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::remedy::SourceEdit;
+use super::instruction::SourceEdit;
 use crate::modules::hcl::{self, Block, Body, ByteRange, Dialect, Expr};
 use crate::modules::module::{File, Syntax};
 
@@ -81,7 +81,11 @@ impl<'a> Text<'a> {
         let rest = self.comment_after(span.end).trim_start();
         let is_last_on_line = rest.is_empty() || rest.starts_with('#') || rest.starts_with("//");
         if self.indent(span.start).is_none() || !is_last_on_line {
-            return self.replace(span, "");
+            // A block on one line is left as `{}`.
+            let is_padded =
+                self.all[..span.start].ends_with("{ ") && rest.starts_with('}') && self.from(span.end).starts_with(' ');
+            let padding = usize::from(is_padded);
+            return self.replace(ByteRange { start: span.start - padding, end: span.end + padding }, "");
         }
         let (mut start, mut end) = (self.line_start(span.start), self.next_line(span.end));
         let above_start = self.line_start(start.saturating_sub(1));
@@ -111,6 +115,10 @@ impl<'a> Text<'a> {
     fn line_start(self, offset: usize) -> usize {
         self.all.as_bytes().get(..offset).and_then(|before| memchr::memrchr(b'\n', before)).map_or(0, |index| index + 1)
     }
+}
+
+pub fn leading_blanks(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
 /// Where `part`, which is a slice of `text`, stands in it.
@@ -161,8 +169,12 @@ pub fn shifted(block: &str, inwards: bool) -> Option<String> {
     let code_lines = starts.filter(|start| !heredocs.iter().any(|it| (it.start..it.end).contains(start)));
     let shift = |start: usize| match &block[start..] {
         line if line.starts_with(['\r', '\n']) => None,
-        _ if inwards => Some((start..start, INDENT)),
-        line => line.starts_with(INDENT).then(|| (start..start + INDENT.len(), "")),
+        line if inwards => Some(start + leading_blanks(line).len()).map(|end| (end..end, INDENT)),
+        line => {
+            let blanks = leading_blanks(line);
+            let kept = blanks.strip_suffix(INDENT).or(blanks.strip_suffix('\t'))?;
+            Some((start + kept.len()..start + blanks.len(), ""))
+        }
     };
     Some(spliced(block, code_lines.filter_map(shift)))
 }

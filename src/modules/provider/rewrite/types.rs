@@ -3,7 +3,11 @@
 //! A resource is left to people. Its object would be destroyed unless a `moved` block led to the new type, and none of
 //! the providers in the table supports one for the types that it has renamed.
 
-use super::remedy::{Remedy, SourceEdit, Weight};
+use std::cell::LazyCell;
+
+use foldhash::HashMap;
+
+use super::instruction::{Instruction, SourceEdit, Weight};
 use super::scope;
 use super::subject::{Goal, Subject};
 use super::table::{self, How, Row};
@@ -12,61 +16,65 @@ use crate::basics::prose::code;
 use crate::modules::hcl::{Block, ByteRange, Step};
 use crate::modules::module::{Config, File};
 use crate::modules::provider::bodies::RESOURCE_META;
-use crate::modules::provider::references::{self, Reference, Resources};
+use crate::modules::provider::references::{self, KnownResource, Read, Reference, Resources};
 
-/// The remedies for the types of `resources`. `files` are all of the module's files, since its tests refer to them too.
-pub fn all<'a>(config: &'a Config<'a>, files: &'a [File<'a>], resources: &Resources<'a>, goal: &Goal) -> Vec<Remedy> {
-    let mut remedies = Vec::new();
+/// The instructions for the types of `resources`. `files` are all of the module's files, since its tests refer to them too.
+pub fn all<'a>(
+    config: &'a Config<'a>,
+    files: &'a [File<'a>],
+    resources: &Resources<'a>,
+    goal: &Goal,
+) -> Vec<Instruction> {
+    let mut instructions = Vec::new();
+    let (all_mentions, names_read) =
+        (LazyCell::new(|| mentions(files)), LazyCell::new(|| names_read(config, resources)));
     for (&(kind, name, label), resource) in resources {
-        let (subject, block) = (Subject::of_provider(goal, kind, name), resource.block);
+        let (subject, file, block) = (Subject::of_provider(goal, kind, name), resource.file, resource.block);
         let is_telling = |row: &&Row| subject.weight(row) != Weight::Changed || subject.is_news(row);
         let Some(row) = subject.rows_for("").find(is_telling) else { continue };
-        let Some(file) = files.iter().find(|file| holds(file, block)) else { continue };
-        let mut remedy = subject.remedy(row, file.source.at(block.span.start), "uses", subject.weight(row));
-        let mentions = mentions(files, block);
+        let mut instruction = subject.instruction(row, file.source.at(block.span.start), "uses", subject.weight(row));
+        let mentions = all_mentions.get(&(kind, name, label)).map_or(&[][..], Vec::as_slice);
         let new = Subject::of_provider(goal, kind, row.to);
         let is_free = config.parts((kind, name, label)).len() <= 1 && config.parts((kind, row.to, label)).is_empty();
         if (row.how, kind) == (How::Type, "data")
             && is_free
             && new.has("")
             && fits(&new, block, "")
-            && names_read(config, resources, block).iter().all(|name| new.has(name))
+            && names_read.get(&(kind, name, label)).into_iter().flatten().all(|name| new.has(name))
             // A reference may stand in any file.
             && files.iter().all(|file| Text::of(file).is_some())
-            && let Some(edits) = edits(file, block, &mentions, row.to)
+            && let Some(edits) = edits(file, block, mentions, row.to)
         {
-            subject.rewrite(&mut remedy, row, edits);
+            subject.rewrite(&mut instruction, row, edits);
         }
-        if remedy.weight != Weight::Changed {
-            remedies.extend(mentions.iter().filter_map(|mention| for_mention(&remedy, *mention)));
+        if instruction.weight != Weight::Changed {
+            instructions.extend(mentions.iter().filter_map(|mention| for_mention(&instruction, *mention)));
         }
         if (row.how, kind) == (How::Type, "resource") && row.note.is_empty() {
-            remedy.instead +=
+            instruction.instead +=
                 " No `moved` block leads there, so keep the object with a `removed` and an `import` block.";
         }
-        remedies.push(remedy);
+        instructions.push(instruction);
     }
-    remedies
+    instructions
 }
+
+/// The kind, type and name in a block's header.
+type Address<'a> = (&'a str, &'a str, &'a str);
 
 /// A type's name, as a part of the file in which a reference spells it.
 type Mention<'a> = (&'a File<'a>, &'a str);
 
 /// A reference changes with the type that it names.
-fn for_mention(of_type: &Remedy, (file, name): Mention) -> Option<Remedy> {
+fn for_mention(of_type: &Instruction, (file, name): Mention) -> Option<Instruction> {
     let range = Text::of(file)?.rename(name, "")?.range;
-    Some(Remedy {
+    Some(Instruction {
         place: file.source.spanning(ByteRange { start: range.start, end: range.end }),
         description: format!("refers to {}", code(&of_type.name)),
-        weight: if of_type.weight == Weight::Gone { Weight::Refused } else { of_type.weight },
+        weight: if of_type.weight == Weight::Doubtful { Weight::Refused } else { of_type.weight },
         instead: "Refer to what takes its place.".to_owned(),
         ..of_type.clone()
     })
-}
-
-fn holds(file: &File, block: &Block) -> bool {
-    let top = file.body.blocks.iter();
-    top.flat_map(|it| std::iter::once(it).chain(&it.body.blocks)).any(|it| std::ptr::addr_eq(it, block))
 }
 
 /// Whether the new type takes all that the block sets, and requires nothing more.
@@ -79,22 +87,21 @@ fn fits(new: &Subject, block: &Block, path: &str) -> bool {
         && nested.all(|it| fits(new, it, &table::joined(path, it.made())))
 }
 
-/// The attributes of the resource that expressions read.
-fn names_read<'a>(config: &'a Config<'a>, resources: &Resources<'a>, block: &Block) -> Vec<&'a str> {
-    let mut names = Vec::new();
+/// The attributes that expressions read of each resource.
+fn names_read<'a>(config: &'a Config<'a>, resources: &Resources<'a>) -> HashMap<Address<'a>, Vec<&'a str>> {
+    let mut names: HashMap<_, Vec<_>> = HashMap::default();
     references::each(config, resources, &mut |_, reference| {
-        if let Reference::Read(read) = reference
-            && std::ptr::addr_eq(read.resource.block, block)
-        {
-            names.extend(read.steps.first().and_then(Step::name));
+        if let Reference::Read(Read { resource: KnownResource { block, .. }, steps, .. }) = reference {
+            let address = (block.name, block.label(0), block.label(1));
+            names.entry(address).or_default().extend(steps.first().and_then(Step::name));
         }
     });
     names
 }
 
-/// Each reference to what `block` declares.
-fn mentions<'a>(files: &'a [File<'a>], block: &Block) -> Vec<Mention<'a>> {
-    let mut found = Vec::new();
+/// Each reference, by what it refers to. Unlike a read, it may name no attribute, or stand in a test.
+fn mentions<'a>(files: &'a [File<'a>]) -> HashMap<Address<'a>, Vec<Mention<'a>>> {
+    let mut found: HashMap<_, Vec<_>> = HashMap::default();
     for file in files {
         // These tell the object's past, in which it had the old type.
         for top in file.body.blocks.iter().filter(|it| !matches!(it.name, "moved" | "removed")) {
@@ -104,10 +111,8 @@ fn mentions<'a>(files: &'a [File<'a>], block: &Block) -> Vec<Mention<'a>> {
                         ("data" | "resource", [Step::Attribute(name), rest @ ..]) => (root, *name, rest),
                         _ => ("resource", root, steps),
                     };
-                    if (kind, name, rest.first().and_then(Step::name))
-                        == (block.name, block.label(0), Some(block.label(1)))
-                    {
-                        found.push((file, name));
+                    if let Some(label) = rest.first().and_then(Step::name) {
+                        found.entry((kind, name, label)).or_default().push((file, name));
                     }
                 });
             });

@@ -20,6 +20,8 @@ pub struct Value<'a> {
     pub config: &'a Config<'a>,
     /// The top-level block that holds it.
     pub top: &'a Block<'a>,
+    /// Whether another module calls this one.
+    pub is_called: bool,
     pub expr: &'a Expr<'a>,
 }
 
@@ -63,7 +65,7 @@ impl<'a> Value<'a> {
         Given::of(self.config, self.expr).map(|given| given.shape)
     }
 
-    /// Whether the code means for the value to be null at times, which leaves the argument unset.
+    /// Whether the value is likely to be null at times, which leaves the argument unset.
     pub fn may_be_null(self) -> bool {
         let expr = self.config.resolve(self.expr).unwrap_or(self.expr).unwrapped();
         match (&expr.kind, expr.as_reference()) {
@@ -72,8 +74,11 @@ impl<'a> Value<'a> {
                 "try" | "lookup" | "one" | "element" | "tobool" | "tostring" | "tonumber" => true,
                 _ => !call.namespace.is_empty(),
             },
-            (_, Some(("var", [_]))) => {
-                self.with(expr).default().is_some_and(|default| matches!(default.kind, ExpressionKind::Null))
+            (_, Some(("var", [Step::Attribute(name)]))) => {
+                let nullable = self.config.argument(("variable", name, ""), "nullable");
+                let refuses_null = nullable.is_some_and(|(_, setting)| self.with(&setting.value).is("false"));
+                let is_null = |default: &Expr| matches!(default.kind, ExpressionKind::Null);
+                self.is_called && !refuses_null || self.config.default_of(name).is_some_and(is_null)
             }
             // The attributes of a resource are seldom null. Its type has an underscore, and a loop's name is followed by `value`.
             (_, Some((root, [first, _, ..]))) if root.contains('_') || root == "data" => first.name() == Some("value"),

@@ -1,4 +1,4 @@
-//! The remedies for a root module's backend, held to what each release of the engines takes.
+//! The instructions for a root module's backend, held to what each release of the engines takes.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use crate::basics::version::{Engine, Release};
 use crate::modules::compat::{Feature, Role};
 use crate::modules::module::{Files, is_backend_file};
-use crate::modules::provider::rewrite::{self, Remedy, Weight};
+use crate::modules::provider::rewrite::{self, Instruction, Weight};
 use crate::rules::module::ModuleFacts;
 
 /// The files that are named like a backend's settings, by folder. The folder above a thousand stacks is listed once.
@@ -16,36 +16,36 @@ use crate::rules::module::ModuleFacts;
 pub struct SettingsFiles(Mutex<HashMap<PathBuf, Vec<PathBuf>>>);
 
 /// `asked` are all the releases that the module must run on. OpenTofu has kept the old arguments, so it needs none.
-pub fn remedies(
+pub fn instructions(
     files: Files,
     settings: &SettingsFiles,
     facts: &ModuleFacts,
     release: Release,
     asked: &[Release],
-) -> Vec<Remedy> {
+) -> Vec<Instruction> {
     if release.engine != Engine::Terraform || facts.role == Role::Child || !facts.node().outline.looks_like_root {
         return Vec::new();
     }
     let dir = &facts.node().dir;
-    let mut remedies = rewrite::for_backend(files, dir, || settings.of(files, facts), &release.version());
-    for remedy in &mut remedies {
+    let mut instructions = rewrite::for_backend(files, dir, || settings.of(files, facts), &release.version());
+    for instruction in &mut instructions {
         // The name is `backend.TYPE.ARGUMENT`.
-        let mut names = remedy.name.split('.').skip(1);
+        let mut names = instruction.name.split('.').skip(1);
         let (backend, old) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
-        let new = remedy.written.and_then(|path| feature(backend, path.split('.').next()?));
+        let new = instruction.written.and_then(|path| feature(backend, path.split('.').next()?));
         if feature(backend, old).is_some_and(|old| old.absent.contains(release)) {
-            remedy.weight = Weight::Gone;
+            instruction.weight = Weight::Doubtful;
         }
-        if !remedy.edits.is_empty() {
-            remedy.instead += " Then run `init -reconfigure`.";
+        if !instruction.edits.is_empty() {
+            instruction.instead += " Then run `init -reconfigure`.";
         }
         let Some(new) = new else { continue };
-        remedy.needs = new.present.oldest(Engine::Terraform).map(Release::version);
+        instruction.needs = new.present.oldest(Engine::Terraform).map(Release::version);
         if let Some(lacking) = asked.iter().find(|release| !new.present.contains(**release)) {
-            remedy.hold_back(&format!("`--fix` leaves this to you, since {lacking} is asked for too."));
+            instruction.hold_back(&format!("`--fix` leaves this to you, since {lacking} is asked for too."));
         }
     }
-    remedies
+    instructions
 }
 
 /// The releases that take an argument of a backend, if they differ on it.

@@ -12,7 +12,7 @@ use crate::basics::prose::code;
 use crate::basics::version::{Engine, Release, Version};
 use crate::modules::compat::{Cause, CauseKind, Compatibility, Passage, Role, Search, Trace, Versions};
 use crate::modules::module::{Edge, Files, Location, ModuleId, Pin};
-use crate::modules::provider::rewrite::{Remedy, SourceEdit};
+use crate::modules::provider::rewrite::{Instruction, SourceEdit};
 use crate::report::Readiness;
 use crate::rules::module::{ModuleFacts, remedy, wording};
 
@@ -24,9 +24,7 @@ pub fn tasks(files: Files, modules: &[ModuleFacts], release: Release, targets: &
     let settings_files = backend::SettingsFiles::default();
     let own = modules.par_iter().map(|module| Some(module.own(files, &settings_files))).collect();
     let calls = modules.iter().map(Module::calls).collect();
-    let mut work = Work::beyond_calls(calls, |(module, edge)| module.beyond(edge)).with_own(own);
-    work.hold_back_stuck();
-    work
+    Work::beyond_calls(calls, |(module, edge)| module.beyond(edge)).with_own(own)
 }
 
 /// All that decides the tasks beyond a call: the way there, and the releases that its constraints must admit.
@@ -45,7 +43,8 @@ impl Module<'_> {
     /// The tasks in the module's own files, and its pins.
     fn own(&self, files: Files, settings_files: &backend::SettingsFiles) -> Vec<Task> {
         let facts = self.facts;
-        let mut tasks = self.code(None, backend::remedies(files, settings_files, facts, self.release, &self.asked()));
+        let mut tasks =
+            self.code(None, backend::instructions(files, settings_files, facts, self.release, &self.asked()));
         let floor = tasks.iter().filter_map(|task| task.needs.clone()).max();
         tasks.extend(self.constraints(None, floor.as_ref()));
         tasks.extend(facts.pins.iter().filter(|_| facts.role != Role::Child).filter_map(|pin| self.pin(files, pin)));
@@ -79,7 +78,7 @@ impl Module<'_> {
     }
 
     /// A task for each place that the release rejects, puts in doubt or deprecates.
-    fn code(&self, edge: Option<&Edge>, mut remedies: Vec<Remedy>) -> Vec<Task> {
+    fn code(&self, edge: Option<&Edge>, mut instructions: Vec<Instruction>) -> Vec<Task> {
         let mut tasks = Vec::new();
         for trace in self.traces(edge, |it| it.failing.or(&it.suspect)) {
             let cause = trace.cause;
@@ -92,26 +91,29 @@ impl Module<'_> {
                     task.with_effect(&format!("{effect}, so this release may fail"))
                         .leaving(Readiness::Unknown, Severity::Warning)
                 };
-                if let Some(index) = remedies.iter().position(|remedy| is_same(&remedy.place, place)) {
-                    task = task.remedied(&remedies.remove(index));
+                if let Some(index) = instructions.iter().position(|instruction| is_same(&instruction.place, place)) {
+                    task = task.following(&instructions.remove(index));
                 } else if let Some(instead) = cause.feature().and_then(|feature| feature.instead) {
                     task = task.advising(instead.to_owned());
                 }
                 tasks.push(self.placed(task, &trace));
             }
         }
-        tasks.extend(remedies.iter().map(|remedy| Task::of_remedy(RuleId::VersionBroken, remedy)));
+        tasks.extend(instructions.iter().map(|instruction| Task::of_instruction(RuleId::VersionBroken, instruction)));
         tasks
     }
 
-    /// The targets, and the releases of the team's matrix that the module supports today.
+    /// The targets, and what the module runs on today: the releases of the team's matrix, and the pins of an engine
+    /// that has no target.
     fn asked(&self) -> Vec<Release> {
         let targets = self.targets.iter().filter_map(|target| match target {
             Target::Engine(release) => Some(*release),
             Target::Provider(_) => None,
         });
-        let kept = self.facts.candidates().into_iter().filter(|release| self.facts.compatibility.supports(*release));
-        targets.chain(kept).collect()
+        let stays = |pinned: &Release| targets.clone().all(|target| target.engine != pinned.engine);
+        let pinned = self.facts.pins.iter().filter_map(|pin| pin.releases.last().copied()).filter(stays);
+        let kept = self.facts.candidates().into_iter().chain(pinned);
+        targets.clone().chain(kept.filter(|release| self.facts.compatibility.supports(*release))).collect()
     }
 
     /// A task for each constraint that refuses the release, and for the module's own if it admits any under `floor`.
@@ -157,6 +159,10 @@ impl Module<'_> {
         let statement = format!("pins {}", code(&pin.text));
         let mut task =
             Task::new(RuleId::PinMismatch, &pin.place, statement).leaving(Readiness::Constraint, Severity::Error);
+        task.is_bound = true;
+        if pin.is_range {
+            return Some(task.advising("Widen it, or pin this release.".to_owned()));
+        }
         // A pin has room for one release, so the newest target of its engine gets it.
         let newest = self.asked().into_iter().filter(|it| it.engine == self.release.engine).max()?;
         let old = pin.text.trim_start_matches(|c: char| !c.is_ascii_digit()).trim_end_matches(".x");
@@ -175,7 +181,15 @@ fn pin_edit(files: Files, pin: &Pin, old: &str, new: &str) -> Option<SourceEdit>
     let mut lines = source.bytes.split_inclusive(|byte| *byte == b'\n');
     let line_start: usize = lines.by_ref().take(usize::try_from(pin.place.line()).ok()? - 1).map(<[u8]>::len).sum();
     let line = lines.next()?;
-    let start = line_start + memchr::memmem::find(line, old.as_bytes())?;
+    // The line may hold other numbers, such as the version of an action.
+    let is_number = |index: usize| line.get(index).is_some_and(u8::is_ascii_digit);
+    let is_whole = |at: &usize| {
+        let before = line[..*at].strip_suffix(b"v").unwrap_or(&line[..*at]);
+        let end = at + old.len();
+        let goes_on = is_number(end) || line.get(end) == Some(&b'.') && is_number(end + 1);
+        !goes_on && !before.last().is_some_and(|byte| byte.is_ascii_digit() || b".@".contains(byte))
+    };
+    let start = line_start + memchr::memmem::find_iter(line, old.as_bytes()).find(is_whole)?;
     // YAML reads an unquoted 1.20 as 1.2.
     let is_misread = new.ends_with('0') && new.matches('.').count() == 1 && line.contains(&b':');
     (!is_misread).then(|| SourceEdit { source: source.clone(), range: start..start + old.len(), text: new.to_owned() })

@@ -5,6 +5,7 @@
 //! found (`work.rs`) and listed once. The findings carry the ids of the rules that report the same faults under `check`.
 
 mod backend;
+mod editable;
 mod engine;
 mod provider;
 mod target;
@@ -42,12 +43,18 @@ pub struct Survey {
 /// `origins` is filled by the first survey, so that a later one still knows where the modules came from.
 pub fn survey(files: Files, modules: &[ModuleFacts], targets: &[Target], origins: &mut Origins) -> Survey {
     let mut survey = Survey { readiness: vec![BTreeMap::new(); modules.len()], ..Survey::default() };
+    let Some(dir) = modules.first().map(|facts| facts.dir) else { return survey };
     let doubts: Vec<Vec<Task>> = modules.iter().map(unseen_code).collect();
     for target in targets {
-        let work = match target {
+        let mut work = match target {
             Target::Engine(release) => engine::tasks(files, modules, *release, targets),
             Target::Provider(provider) => provider::tasks(files, modules, provider, targets, origins),
         };
+        // A provider's upgrade may be left half done, for people to finish. An engine's pin is shared too widely for that.
+        match target {
+            Target::Engine(_) => work.hold_back(dir, |task| task.is_bound || task.leaves == Readiness::Code),
+            Target::Provider(_) => work.hold_back(dir, |task| task.is_bound),
+        }
         let label = target.label();
         for ((row, readiness), doubts) in survey.readiness.iter_mut().zip(work.readiness()).zip(&doubts) {
             let Some(readiness) = readiness else { continue };
@@ -101,7 +108,7 @@ fn unseen_code(facts: &ModuleFacts) -> Vec<Task> {
     if let Some(head) = facts.node().outline.head.as_ref().filter(|_| facts.is_partly_checked()) {
         let unchecked = facts.graph.unchecked(facts.id);
         let statement =
-            format!("depends on {}, which was not checked", prose::list(unchecked.keys().map(code), MAX_CALLS));
+            format!("depends on what was not checked: {}", prose::list(unchecked.keys().map(code), MAX_CALLS));
         let advice = match unchecked.values().flatten().next() {
             Some(reason) => format!("The reason: {}.", code(prose::shortened(reason, 300))),
             None => "Add `--fetch`, or run `init` first.".to_owned(),

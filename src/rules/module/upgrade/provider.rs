@@ -12,7 +12,7 @@ use crate::basics::finding::{RuleId, Severity};
 use crate::basics::version::Version;
 use crate::modules::compat::{AnalysedModule, Link};
 use crate::modules::module::{Files, Location, ModuleId};
-use crate::modules::provider::rewrite::{self, Goal, Remedy};
+use crate::modules::provider::rewrite::{self, Goal, Instruction};
 use crate::modules::provider::{Admitted, Construct, Declared, Recording, TreeMember};
 use crate::report::Readiness;
 use crate::rules::module::ModuleFacts;
@@ -129,6 +129,7 @@ impl Upgrade<'_> {
             recording,
             version: version.clone(),
             witnesses: self.target.wanted.of_own_major(recording),
+            is_called: facts.is_called,
             origin: origin.unwrap_or(version).clone(),
             oldest_kept: self.asked(user).into_iter().min().unwrap_or_else(|| version.clone()),
         };
@@ -137,32 +138,32 @@ impl Upgrade<'_> {
     }
 
     /// Joins what the schemas reject with what the table says to do. The schemas decide how grave a task is.
-    fn code(&self, member: TreeMember, remedies: &[Remedy]) -> Vec<Task> {
+    fn code(&self, member: TreeMember, instructions: &[Instruction]) -> Vec<Task> {
         let key = |place: &Location, offset, name: &str| (place.source.path.clone(), offset, name.to_owned());
         let by_place: HashMap<_, _> =
-            remedies.iter().map(|it| (key(&it.place, it.place.offset, &it.name), it)).collect();
+            instructions.iter().map(|it| (key(&it.place, it.place.offset, &it.name), it)).collect();
         let supplied =
-            remedies.iter().filter_map(|it| it.supplies.as_ref().map(|(block, name)| key(&it.place, *block, name)));
+            instructions.iter().filter_map(|it| it.supplies.as_ref().map(|(block, name)| key(&it.place, *block, name)));
         let supplied: HashSet<_> = supplied.collect();
         let (mut tasks, mut met) = (Vec::new(), HashSet::default());
         for construct in member.constructs() {
             let key = key(&construct.location, construct.location.offset, &construct.name);
             let Some(task) = self.construct(construct).filter(|_| !supplied.contains(&key)) else { continue };
-            match by_place.get(&key).map(|remedy| (remedy, Task::of_remedy(ID, remedy))) {
+            match by_place.get(&key).map(|instruction| (instruction, Task::of_instruction(ID, instruction))) {
                 Some((_, own)) if own.leaves == Readiness::Code && task.leaves != Readiness::Code => continue,
-                Some((remedy, _)) => tasks.push(task.remedied(remedy)),
+                Some((instruction, _)) => tasks.push(task.following(instruction)),
                 None => tasks.push(task),
             }
             met.insert(key);
         }
-        let others = remedies.iter().filter(|it| !met.contains(&key(&it.place, it.place.offset, &it.name)));
-        tasks.extend(others.map(|remedy| Task::of_remedy(ID, remedy)));
+        let others = instructions.iter().filter(|it| !met.contains(&key(&it.place, it.place.offset, &it.name)));
+        tasks.extend(others.map(|instruction| Task::of_instruction(ID, instruction)));
         tasks
     }
 
     fn construct(&self, construct: &Construct) -> Option<Task> {
         let complaint = self.target.wanted.answer(construct, self.recording?)?;
-        Some(Task::new(ID, &construct.location, construct.description()).met_with(complaint))
+        Some(Task::of_construct(ID, construct, complaint))
     }
 
     /// The tasks of a module's own files. `code` has those in the code of each checked module, and `floor` is what the

@@ -6,14 +6,11 @@ use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::fix::{Change, Fix, TextEdit};
 use crate::basics::prose::{self, code};
 use crate::basics::version::{Constraint, Version};
-use crate::modules::module::{FileName, Location};
-use crate::modules::provider::ReleaseComplaint;
-use crate::modules::provider::rewrite::{Remedy, SourceEdit, Weight};
+use crate::modules::module::Location;
+use crate::modules::provider::rewrite::{Instruction, SourceEdit, Weight};
+use crate::modules::provider::{Construct, ReleaseComplaint};
 use crate::report::Readiness;
 use crate::rules::module::{ModuleFacts, ModuleFinding, edit};
-
-/// How far into a file a note that it is generated is looked for.
-const HEADER_BYTES: usize = 1_000;
 
 /// Something to do at one place, for one target.
 #[derive(Clone)]
@@ -27,6 +24,10 @@ pub struct Task {
     /// How ready a module can be while the task is open.
     pub leaves: Readiness,
     severity: Severity,
+    /// Whether it is about a constraint or a pin, which decides what release runs the module.
+    pub is_bound: bool,
+    /// Whether it is about something that the code leaves out.
+    is_omission: bool,
     /// How many calls lie between the module and the place.
     pub distance: usize,
     advice: Option<String>,
@@ -45,6 +46,8 @@ impl Task {
             effect: String::new(),
             leaves: Readiness::Code,
             severity: Severity::Error,
+            is_bound: false,
+            is_omission: false,
             distance: 0,
             advice: None,
             edits: Vec::new(),
@@ -53,31 +56,42 @@ impl Task {
     }
 
     /// A task of which only the table of rewrites knows.
-    pub fn of_remedy(rule: RuleId, remedy: &Remedy) -> Self {
-        let task = Self::new(rule, &remedy.place, remedy.description.clone()).remedied(remedy);
+    pub fn of_instruction(rule: RuleId, instruction: &Instruction) -> Self {
+        let task = Self::new(rule, &instruction.place, instruction.description.clone()).following(instruction);
+        let task = Self { is_omission: instruction.is_omission, ..task };
         let changed = |task: Self, effect| task.with_effect(effect).leaving(Readiness::Ready, Severity::Warning);
-        match remedy.weight {
+        match instruction.weight {
             Weight::Refused => task.met_with(ReleaseComplaint::Rejected),
-            Weight::Gone => task.met_with(ReleaseComplaint::Unknown),
+            Weight::Doubtful => task.met_with(ReleaseComplaint::Unknown),
             Weight::Deprecated => task.met_with(ReleaseComplaint::Deprecated),
             Weight::Changed => changed(task, ", which now works in another way"),
             Weight::NewDefault => changed(task, ", whose default changes"),
         }
     }
 
+    /// A task for code that the schemas object to.
+    pub fn of_construct(rule: RuleId, construct: &Construct, complaint: ReleaseComplaint) -> Self {
+        let task = Self::new(rule, &construct.location, construct.description());
+        Self { is_omission: construct.is_omission(), ..task }.met_with(complaint)
+    }
+
     /// Says what the release holds against the code, and so how grave the task is.
-    pub fn met_with(self, complaint: ReleaseComplaint) -> Self {
+    fn met_with(self, complaint: ReleaseComplaint) -> Self {
         let (effect, leaves, severity) = match complaint {
             ReleaseComplaint::Rejected => (", which this release rejects", Readiness::Code, Severity::Error),
             ReleaseComplaint::Unknown => (", which this release may reject", Readiness::Unknown, Severity::Warning),
             ReleaseComplaint::Deprecated => (", which is deprecated", Readiness::Ready, Severity::Notice),
         };
-        self.with_effect(effect).leaving(leaves, severity)
+        let effect = if self.is_omission { effect.replace("reject", "require") } else { effect.to_owned() };
+        Self { effect, ..self }.leaving(leaves, severity)
     }
 
     /// A task for a constraint that refuses some of `wanted`, or admits releases under `floor`.
     pub fn of_constraint(rule: RuleId, place: &Location, text: &str, raising: Raising) -> Self {
-        let task = Self::new(rule, place, format!("requires {}", code(prose::shortened(text, 100))));
+        let task = Self {
+            is_bound: true,
+            ..Self::new(rule, place, format!("requires {}", code(prose::shortened(text, 100))))
+        };
         let task = match raising.floor.filter(|_| !raising.is_refused) {
             Some(floor) => task
                 .with_effect(&format!(", and the rewritten code needs {floor}"))
@@ -115,9 +129,9 @@ impl Task {
         Self { advice: Some(advice), ..self }
     }
 
-    pub fn remedied(self, remedy: &Remedy) -> Self {
-        let needs = remedy.needs.clone().filter(|_| !remedy.edits.is_empty());
-        Self { edits: remedy.edits.clone(), needs, ..self.advising(remedy.instead.clone()) }
+    pub fn following(self, instruction: &Instruction) -> Self {
+        let needs = instruction.needs.clone().filter(|_| !instruction.edits.is_empty());
+        Self { edits: instruction.edits.clone(), needs, ..self.advising(instruction.instead.clone()) }
     }
 
     /// Leaves the edits to people, and tells them why.
@@ -140,20 +154,19 @@ impl Task {
     }
 
     /// The finding, and what `--fix` does about it. The edits hold the team's code, so they stay out of the finding.
-    pub fn into_finding(mut self, facts: &ModuleFacts, target: Option<&str>) -> (Finding, Option<Change>) {
-        if self.edits.iter().any(|edit| is_generated(&edit.source.bytes)) {
-            self.hold_back("The file says that it is generated, so change what generates it.");
-        }
+    pub fn into_finding(self, facts: &ModuleFacts, target: Option<&str>) -> (Finding, Option<Change>) {
         let place = format!("{}:{}", facts.relative(&self.place.source.path), self.place.line());
         let lead = target.map(|target| format!("For {}, ", code(target))).unwrap_or_default();
         let message = format!("{lead}{} {}.", code(&place), self.statement());
-        let edits: Option<Vec<TextEdit>> = self.edits.iter().map(|edit| on_disk(facts, edit)).collect();
-        let change = edits.filter(|edits| !edits.is_empty()).zip(self.advice.as_ref()).map(|(edits, advice)| {
-            let first_sentence = advice.split_inclusive(". ").next().unwrap_or(advice).trim_end();
-            Change {
-                edits,
-                summary: format!("{}, which {}: {}", code(&place), self.act, prose::continued(first_sentence)),
-            }
+        let in_file = |SourceEdit { source, range, text }: &SourceEdit| TextEdit {
+            file: facts.relative(source.real_path()),
+            start: range.start,
+            end: range.end,
+            text: text.clone(),
+        };
+        let change = self.advice.as_ref().filter(|_| !self.edits.is_empty()).map(|advice| Change {
+            edits: self.edits.iter().map(in_file).collect(),
+            summary: format!("{}, which {}. The fix: {}", code(&place), self.act, prose::continued(advice)),
         });
         let statement = self.statement();
         let fix = self.advice.map(|advice| Fix { safe: change.is_some(), ..Fix::advice(advice) });
@@ -177,20 +190,4 @@ pub struct Raising<'a> {
     pub wanted: &'a [Version],
     /// The oldest release that the rewritten code runs on, if the constraint admits older ones.
     pub floor: Option<&'a Version>,
-}
-
-/// Whether the file starts with a comment like those of Terramate, Terragrunt and other generators.
-fn is_generated(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes.get(..HEADER_BYTES).unwrap_or(bytes)).to_lowercase();
-    let mut comments = text.trim_start_matches('\u{feff}').lines().take_while(|line| line.starts_with(['#', '/']));
-    comments.any(|line| line.contains("do not edit") || line.contains("generated by terragrunt"))
-}
-
-/// The edit in the terms of a file in the checked folder. It is `None` for any other file, and for text that does not
-/// stand so in its file, as what Terragrunt generates may not.
-fn on_disk(facts: &ModuleFacts, SourceEdit { source, range, text }: &SourceEdit) -> Option<TextEdit> {
-    let path = Some(source.real_path()).filter(|path| path.starts_with(facts.dir))?;
-    let is_as_read = FileName::of(&source.path).is_some()
-        || std::fs::read(path).is_ok_and(|bytes| bytes.get(range.clone()) == source.bytes.get(range.clone()));
-    is_as_read.then(|| TextEdit { file: facts.relative(path), start: range.start, end: range.end, text: text.clone() })
 }

@@ -4,11 +4,13 @@
 //! beyond a call are found and held once for all the modules whose calls are alike.
 
 use std::hash::Hash;
+use std::path::Path;
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::editable;
 use super::task::Task;
 use crate::basics::version::Version;
 use crate::report::Readiness;
@@ -59,27 +61,35 @@ impl Work {
         self.greatest(|tasks| Some(tasks.iter().map(|task| task.leaves).max().unwrap_or(Readiness::Ready)))
     }
 
-    /// A module with code that only people can change must keep running on its present engine. So must each module
-    /// that shares a pin or a constraint with it, and so on from there.
-    pub fn hold_back_stuck(&mut self) {
+    /// Takes away the edits that `--fix` may not make in `dir`, and those that would then break a working module.
+    ///
+    /// A module is stuck if a task that passes `is_decisive` is left to people. It must keep running as it does, and
+    /// so must each module that shares code, a constraint or a pin with it, and so on from there.
+    pub fn hold_back(&mut self, dir: &Path, is_decisive: fn(&Task) -> bool) {
+        self.lists.par_iter_mut().flatten().for_each(|task| {
+            if let Some(objection) = task.edits.iter().find_map(|edit| editable::objection(edit, dir)) {
+                task.hold_back(objection);
+            }
+        });
+        let is_left = |task: &Task| task.edits.is_empty() || task.edits.iter().any(editable::is_read_only);
+        let mut stuck: Vec<bool> =
+            self.lists.iter().map(|all| all.iter().any(|it| is_decisive(it) && is_left(it))).collect();
         let mut sites = HashSet::default();
         let mut held: HashSet<usize> = HashSet::default();
         loop {
-            let is_stuck =
-                |task: &Task| task.leaves == Readiness::Code && task.edits.is_empty() || sites.contains(&task.site());
-            let stuck: Vec<bool> = self.lists.iter().map(|tasks| tasks.iter().any(is_stuck)).collect();
             let of_stuck = self.of_module.iter().filter(|lists| lists.iter().any(|list| stuck[*list])).flatten();
             let newly_held: Vec<usize> = of_stuck.copied().filter(|list| held.insert(*list)).collect();
             if newly_held.is_empty() {
                 break;
             }
             let tasks = newly_held.into_iter().flat_map(|list| &self.lists[list]);
-            sites.extend(tasks.filter(|task| task.leaves == Readiness::Constraint).map(Task::site));
+            sites.extend(tasks.filter(|task| !task.edits.is_empty()).map(Task::site));
+            stuck = self.lists.iter().map(|tasks| tasks.iter().any(|task| sites.contains(&task.site()))).collect();
         }
+        let reason = "`--fix` does that once this module, and any that shares its pin or code, can move as a whole.";
         for list in held {
-            for task in &mut self.lists[list] {
-                task.hold_back("`--fix` does that once no code is left to change by hand, here or under the same pin.");
-            }
+            // An edit of a read-only file is tried all the same, so that `--fix` names the file.
+            self.lists[list].iter_mut().filter(|task| !is_left(task)).for_each(|task| task.hold_back(reason));
         }
     }
 
