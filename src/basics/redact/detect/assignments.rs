@@ -1,6 +1,9 @@
 //! Finds the value that follows a secret name in a text: in a script, YAML, JSON, a query or a sentence.
 
+use std::cell::LazyCell;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::syntax::{self, BLANKS, MAX_GAP, indent_of, is_quoted, is_tag_or_alias, quoted};
 use super::{Secrecy, collections, values};
@@ -22,7 +25,14 @@ pub fn find(text: &str, names: &[(Range<usize>, Secrecy)]) -> Vec<Range<usize>> 
     let (mut done, mut harmless_end) = (0, 0);
     // Where the last collection ends, for each secrecy. One inside it is not read again with the same secrecy.
     let mut collection_ends = [0; 3];
+    let anchors = LazyCell::new(|| anchors(text));
     for (name, secrecy) in names {
+        if let Some((":", rest)) = syntax::after_sign(text, name)
+            && let Some(alias) = rest.strip_prefix('*')
+        {
+            let anchored = anchors.get(anchor_name(alias));
+            found.extend(anchored.filter(|range| secrecy.covers(&text[(*range).clone()])).cloned());
+        }
         let collection_end = &mut collection_ends[*secrecy as usize];
         if name.start >= done.max(*collection_end)
             && let Some((entries, end)) = collections::find(text, name, *secrecy)
@@ -47,6 +57,21 @@ pub fn find(text: &str, names: &[(Range<usize>, Secrecy)]) -> Vec<Range<usize>> 
         found.extend(is_secret.then_some(range));
     }
     found
+}
+
+/// The value that each YAML anchor stands for. An alias under a secret name makes it a secret, wherever it is written.
+fn anchors(text: &str) -> HashMap<&str, Range<usize>> {
+    let anchor = |(index, _): (usize, &str)| {
+        let name = anchor_name(&text[index + 1..]);
+        let rest = text[index + 1 + name.len()..].strip_prefix(BLANKS)?.trim_start_matches(BLANKS);
+        let start = text.len() - rest.len();
+        Some((name, if is_quoted(rest) { quoted(rest, start) } else { start..start + bare_length(rest) }))
+    };
+    text.match_indices('&').filter_map(anchor).collect()
+}
+
+fn anchor_name(text: &str) -> &str {
+    text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).next().unwrap_or_default()
 }
 
 fn value_after(text: &str, name: &Range<usize>) -> Option<(Range<usize>, Syntax)> {

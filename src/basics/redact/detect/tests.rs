@@ -37,6 +37,8 @@ fn a_secret_is_known_by_what_stands_around_it() {
         "https://h.test/b?sv=1&sig=§",
         "a:\n  adminPassword: § # note\n  b: c",
         "secret: §",
+        "a: &p §\ndb:\n  password: *p\n",
+        "a: &p-1 \"§\" # note\nb: &q plain\ntoken: *p-1\nuser: *q\n",
         "a: {user: b, password: §}",
         "password:\n  §\nuser: a",
         "api_key = '''§'''",
