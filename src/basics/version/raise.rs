@@ -56,14 +56,15 @@ fn admits(operator: Comparator, bound: &Version, version: &Version) -> bool {
     operator.admits(version, bound) && (operator != Comparator::Pessimistic || bound.segment(0) == version.segment(0))
 }
 
-/// The bound of a `~>` that moves to `version`, and leaves as much free as `old` did.
+/// The bound of a `~>` that moves to `version`, and leaves as much free as `old` did. It admits every patch of that
+/// minor, since people ask for a minor and may run any of them.
 fn pessimistic(version: &Version, old: &Version, floor: Option<&Version>) -> String {
     let [major, minor, patch] = [0, 1, 2].map(|index| version.segment(index));
     let is_enough = |bound: Version| floor.is_none_or(|floor| *floor <= bound);
     match old.written_segments() {
         1 if is_enough(Version::new(major, 0, 0)) => major.to_string(),
         1 | 2 if is_enough(Version::new(major, minor, 0)) => format!("{major}.{minor}"),
-        _ if old.segment(2) == 0 && is_enough(Version::new(major, minor, 0)) => format!("{major}.{minor}.0"),
+        _ if is_enough(Version::new(major, minor, 0)) => format!("{major}.{minor}.0"),
         _ => format!("{major}.{minor}.{patch}"),
     }
 }
@@ -105,7 +106,7 @@ mod tests {
             ("~> 5.20", "6.3.0", "", "~> 6.3"),
             ("~>5", "6.3.0", "", "~>6"),
             ("~> 1.5.0", "1.15.9", "", "~> 1.15.0"),
-            ("~> 1.5.7", "1.15.9", "", "~> 1.15.9"),
+            ("~> 1.5.7", "1.15.9", "", "~> 1.15.0"),
             (">= 4.0, < 6", "6.3.0", "", ">= 4.0, < 7"),
             (">= 4.0.0,<6.0.0", "7.1.0", "5.0.0", ">= 5.0.0,<8.0.0"),
             (">= 1.3, < 1.6", "1.15.9", "", ">= 1.3, < 1.16"),

@@ -147,7 +147,8 @@ impl Module<'_> {
         let raising = Raising { is_refused, wanted: &wanted, floor };
         let task = Task::of_constraint(RuleId::VersionRefused, &cause.place, &constraint.to_string(), raising);
         if task.edits.is_empty() && self.release.engine == Engine::OpenTofu && !remedy::is_tofu(cause) {
-            let advice = "Give OpenTofu a constraint of its own, in a copy of this file that ends in `.tofu`.";
+            let advice = "OpenTofu has its own version numbers. Lower the constraint if you leave Terraform, or else give \
+                          OpenTofu its own, in a copy of this file that ends in `.tofu`.";
             return Some(task.advising(advice.to_owned()));
         }
         Some(task)
