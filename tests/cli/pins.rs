@@ -74,3 +74,18 @@ fn aliases_that_multiply_and_deep_brackets_end() {
     assert!(mismatches(WORKFLOW, format!("jobs: {}", "[".repeat(100_000))).is_empty());
     assert!(mismatches("mise.toml", format!("tools.terraform = {}", "[".repeat(100_000))).is_empty());
 }
+
+#[test]
+fn a_constraint_need_admit_no_release_of_an_engine_that_is_not_pinned() {
+    let warns = |constraint: &str, pins: &[&str]| {
+        let repo = Repo::new();
+        repo.write("app/main.tf", format!("terraform {{\n  required_version = \"{constraint}\"\n}}\n"));
+        for file in pins {
+            repo.write(file, "1.11.4\n");
+        }
+        repo.report(&["check"])["findings"].to_string().contains("no known release of Terraform")
+    };
+    assert!(!warns("~> 1.11.5", &[".opentofu-version"]));
+    assert!(warns("~> 1.11.5", &[".opentofu-version", ".terraform-version"]));
+    assert!(warns("~> 1.11.5", &[]));
+}

@@ -73,8 +73,18 @@ const MAX_PAIRED: usize = 50;
 fn check(facts: &ModuleFacts) -> Vec<ModuleFinding> {
     match conflict(facts) {
         Some(finding) => vec![finding],
-        None => facts.engines().filter_map(|engine| unreleased(facts, engine)).collect(),
+        None => facts
+            .engines()
+            .filter(|engine| may_run(facts, *engine))
+            .filter_map(|engine| unreleased(facts, engine))
+            .collect(),
     }
+}
+
+/// Without a matrix, a module whose pins all name one engine is not run with the other.
+fn may_run(facts: &ModuleFacts, engine: Engine) -> bool {
+    let mut pinned = facts.pins.iter().flat_map(|pin| pin.releases.first());
+    !facts.policy.matrix.is_empty() || facts.pins.is_empty() || pinned.any(|release| release.engine == engine)
 }
 
 /// Whether this rule speaks for the module's constraints, so that no other need.
