@@ -75,7 +75,10 @@ fn read_plan(message: &[u8], builder: &mut PlanBuilder) -> Option<()> {
             (17, Field::Number(REFRESH_ONLY_MODE)) => builder.mark(Partial::RefreshOnly),
             (18, Field::Bytes(change)) => {
                 let drifted = resource(change, &mut builder.plan.engine)?;
-                builder.plan.drift.extend((drifted.action != Action::Unknown).then_some(drifted));
+                let is_false = drifted.action == Action::Update
+                    && !builder.plan.partial.contains(&Partial::RefreshOnly)
+                    && has_equal_values(change);
+                builder.plan.drift.extend((drifted.action != Action::Unknown && !is_false).then_some(drifted));
             }
             (19, Field::Bytes(check)) => builder.plan.failed_checks.extend(failed_check(check)?),
             (20, Field::Number(errored)) => builder.failed = errored != 0,
@@ -98,6 +101,20 @@ fn read_plan(message: &[u8], builder: &mut PlanBuilder) -> Option<()> {
         plan.outputs.clear();
     }
     (format == FORMAT).then_some(())
+}
+
+/// Whether a resource's old and new value are the same bytes, as where only its sensitive marks differ.
+fn has_equal_values(resource: &[u8]) -> bool {
+    let mut values = Vec::new();
+    let read = bytes_of(resource, 9).and_then(|change| {
+        each_field(change, |number, field| {
+            if let (2, Field::Bytes(value)) = (number, field) {
+                values.push(value);
+            }
+            Some(())
+        })
+    });
+    read.is_some() && matches!(values[..], [before, after] if before == after && !before.is_empty())
 }
 
 fn resource(message: &[u8], engine: &mut Option<Engine>) -> Option<Resource> {

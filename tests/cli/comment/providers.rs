@@ -123,6 +123,25 @@ fn null_that_becomes_empty_is_no_drift_at_any_depth() {
 }
 
 #[test]
+fn a_new_sensitive_mark_is_no_drift_but_a_changed_secret_is() {
+    let drift = |before: &str, after: &str, config: &str| {
+        let mut entry = update("random_password.a", json!({"result": before}), json!({"result": after}));
+        entry["change"]["before_sensitive"] = json!({"result": true});
+        entry["change"]["after_sensitive"] = json!({"result": true});
+        let mut document: Value = serde_json::from_str(&plan([create("x.a", json!({}))])).unwrap();
+        document["resource_drift"] = json!([entry]);
+        let repo = Repo::new();
+        repo.write("plan.json", document.to_string()).write(".tfcheck.yml", config);
+        repo.report(&["plan", "plan.json"])["plans"][0]["drift"].as_array().unwrap().len()
+    };
+    for config in ["values: show", "values: hide"] {
+        assert_eq!(drift("violet-otter", "violet-otter", config), 0);
+        assert_eq!(drift("violet-otter", "amber-heron", config), 1);
+        assert_eq!(drift("***", "***", config), 1);
+    }
+}
+
+#[test]
 fn a_copy_shows_what_its_original_does_not() {
     let spec = |replicas: u8, paused: bool| json!({"spec": {"replicas": replicas, "paused": paused}});
     let sides =

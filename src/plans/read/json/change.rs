@@ -11,6 +11,9 @@ use crate::plans::{Action, Address, Attributes, Edit, HashedPlan, Plan, Resource
 /// The values of a larger resource are not shown.
 const MAX_VALUE_BYTES: usize = 16 << 20;
 
+/// What CI systems and sanitizers write in place of a secret, and so make two different values read the same.
+const BLOTS: [&str; 2] = ["***", "REDACTED"];
+
 /// `None` if the value is too large or too deeply nested.
 pub fn parse(raw: Raw<'_>) -> Option<MarkedValue<'_>> {
     match raw {
@@ -23,6 +26,16 @@ pub fn parse(raw: Raw<'_>) -> Option<MarkedValue<'_>> {
 impl<'a> Sides<'a> {
     fn verbs(&self) -> Vec<&str> {
         self.actions.iter().flatten().map(|verb| &*verb.0).collect()
+    }
+
+    /// Whether this is an update between equal values, hidden ones included. An engine reports such drift where it
+    /// marks other parts of the state as sensitive than the engine that wrote it.
+    pub fn only_changes_marks(&self) -> bool {
+        let (Some(before), Some(after)) = (self.before, self.after) else { return false };
+        self.verbs() == ["update"]
+            && self.after_unknown.is_none()
+            && before.get() == after.get()
+            && !BLOTS.iter().any(|blot| after.get().contains(blot))
     }
 
     /// Before and after, with their marks.

@@ -41,7 +41,7 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
     builder.applyable = document.applyable == Some(true);
     builder.plan.fingerprint_basis = Some(filters.basis(if shows_values { Form::Json } else { Form::UnmarkedJson }));
     let filters = &Filters { hides_values: filters.hides_values || !shows_values, ..filters.clone() };
-    builder.plan.resources = resources(&document.resource_changes, document, filters, &redactor);
+    builder.plan.resources = resources(document.resource_changes.par_iter(), document, filters, &redactor);
     // Older releases list every output as created, changed or not.
     if !version.is_some_and(|version| predates(version, [0, 14, 0])) {
         let mut differ = Differ::new(&redactor);
@@ -61,8 +61,10 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
         builder.plan.partial.extend(partial(document));
         builder.needs_log = may_have_failed(document);
     }
-    let drift = resources(&document.resource_drift, document, filters, &redactor);
-    builder.plan.drift = relevant_drift(drift, document, builder.plan.partial.contains(&Partial::RefreshOnly));
+    let is_refresh_only = builder.plan.partial.contains(&Partial::RefreshOnly);
+    let drifted = document.resource_drift.iter().filter(|it| is_refresh_only || !it.change.only_changes_marks());
+    let drift = resources(drifted.collect::<Vec<_>>().into_par_iter(), document, filters, &redactor);
+    builder.plan.drift = relevant_drift(drift, document, is_refresh_only);
     if !shows_values {
         builder.plan.hide_trees();
         for resource in builder.plan.resources.iter_mut().chain(&mut builder.plan.drift) {
@@ -73,15 +75,15 @@ pub fn read<'m>(document: &JsonDocument, fault: Option<Fault>, filters: &'m Filt
     (builder, redactor)
 }
 
-fn resources(
-    entries: &[ResourceChange],
+fn resources<'e, 'a: 'e>(
+    entries: impl IndexedParallelIterator<Item = &'e ResourceChange<'a>>,
     document: &JsonDocument,
     filters: &Filters,
     redactor: &Redactor,
 ) -> Vec<Resource> {
     let code = PlanCode::new(&document.configuration.root_module);
     whole::read_all(
-        entries.par_iter(),
+        entries,
         filters,
         redactor,
         &|resource, argument| code.data_sources(resource, argument),
