@@ -498,3 +498,12 @@ fn a_library_that_configures_a_provider_is_no_root() {
     assert_eq!(breaks(provider, ("other/main.tf", "acme/a/a")), 0);
     assert_eq!(breaks("terraform {\n  backend \"local\" {}\n}\n", ("examples/a/main.tf", "../..")), 0);
 }
+
+#[test]
+fn a_move_to_another_key_names_that_key() {
+    let before = hcl("resource \"x\" \"a\" {}");
+    let after = hcl("resource \"x\" \"a\" {;for_each = toset([\"k\"]);};moved {;from = x.a;to = x.a[\"k\"];}");
+    let repo = two_trees(&[("main.tf", &before)], &[("main.tf", &after)]);
+    let stdout = repo.run(&["compat", "head", "--base", "base"]).stdout;
+    assert!(stdout.contains("moves `x.a` to `x.a[\"k\"]`"), "{stdout}");
+}

@@ -15,8 +15,8 @@ const MAX_INSTANCES: usize = 10_000;
 pub enum Fate<'a> {
     /// It stays where it is.
     Stays,
-    /// It moves to these addresses, which have no keys.
-    Moves(Vec<String>),
+    /// It moves to these addresses, which have no keys. Each instance that moves is given with where it ends.
+    Moves(Vec<String>, Vec<(MoveAddress, MoveAddress)>),
     /// A `removed` block at this place names it.
     Removed(&'a Location),
     /// Its block is there, at this place, but the instances now have keys of another kind.
@@ -108,7 +108,9 @@ pub(super) fn fate<'a>(path: &str, old: InterfaceNode<'a>, new: InterfaceNode<'a
             _ => arrivals.insert(journey.end.path()),
         };
     }
-    if journeys.iter().any(|(_, it)| it.has_moved) { Fate::Moves(Vec::from_iter(arrivals)) } else { Fate::Stays }
+    let moved: Vec<_> =
+        journeys.into_iter().filter(|(_, it)| it.has_moved).map(|(start, it)| (start, it.end)).collect();
+    if moved.is_empty() { Fate::Stays } else { Fate::Moves(Vec::from_iter(arrivals), moved) }
 }
 
 /// The journey from `start`. Where the code does not show an object's keys, the `moved` blocks are trusted to name

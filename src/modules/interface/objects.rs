@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::address::InstanceKeys;
+use super::address::{InstanceKeys, MoveAddress};
 use super::change::{BumpReason, Remedy};
 use super::fate::{self, Fate, fate};
 use super::moves::Rekeying;
@@ -30,7 +30,8 @@ pub struct ObjectChange {
 #[derive(Clone)]
 enum ObjectEvent {
     Added,
-    Moved(Vec<String>),
+    /// The paths that the object moves to, and the old and new address of each instance that moves.
+    Moved(Vec<String>, Vec<(MoveAddress, MoveAddress)>),
     /// A `removed` block names the object.
     Removed,
     Rekeyed(Rekeying),
@@ -61,12 +62,15 @@ pub fn compare<'a>(
         let mut own = |event, place: &Location| changes.push(ObjectChange::new(path, event, place));
         let new_paths = match fate(path, old, new) {
             Fate::Stays => vec![path.clone()],
-            Fate::Moves(paths) => {
+            Fate::Moves(paths, instances) => {
                 let first = paths.first().cloned().unwrap_or_default();
                 // An object that moves into a child is shown at the call.
                 let outermost = first.splitn(3, '.').take(2).collect::<Vec<_>>().join(".");
                 let declared = new.interface().objects.get(&outermost);
-                own(ObjectEvent::Moved(paths.clone()), declared.map_or(&object.place, |object| &object.place));
+                own(
+                    ObjectEvent::Moved(paths.clone(), instances),
+                    declared.map_or(&object.place, |object| &object.place),
+                );
                 paths
             }
             Fate::Removed(place) => {
@@ -176,7 +180,7 @@ fn lost_in_children<'a>(changes: &[ObjectChange], old: InterfaceNode<'a>, new: I
 fn arrivals(new: InterfaceNode, changes: &[ObjectChange]) -> BTreeSet<String> {
     let mut arrivals = BTreeSet::new();
     for change in changes {
-        if let ObjectEvent::Moved(paths) = &change.event {
+        if let ObjectEvent::Moved(paths, _) = &change.event {
             arrivals.extend(paths.iter().cloned());
         }
     }
@@ -235,7 +239,7 @@ impl ObjectChange {
     fn of_loss(path: &str, fate: Fate, old: InterfaceNode, new: InterfaceNode) -> Option<Self> {
         let place_in = |module| fate::find(path, module).map(|(_, object)| object.place.clone());
         match fate {
-            Fate::Stays | Fate::Moves(_) | Fate::Removed(_) => None,
+            Fate::Stays | Fate::Moves(..) | Fate::Removed(_) => None,
             Fate::Rekeyed(rekeying, place) => Some(Self::new(path, ObjectEvent::Rekeyed(rekeying), place)),
             Fate::Destroyed => Some(Self::new(path, ObjectEvent::Destroyed, &place_in(old)?)),
             Fate::Untraced => Some(Self::new(path, ObjectEvent::Untraced, &place_in(old)?)),
@@ -262,7 +266,7 @@ impl ObjectChange {
 
     fn bump(&self) -> Bump {
         match self.event {
-            ObjectEvent::Moved(_) | ObjectEvent::Removed => Bump::Patch,
+            ObjectEvent::Moved(..) | ObjectEvent::Removed => Bump::Patch,
             ObjectEvent::Added => Bump::Minor,
             ObjectEvent::Rekeyed(_)
             | ObjectEvent::Stranded(_)
@@ -278,7 +282,14 @@ impl ObjectChange {
         let change = |kind, description| BumpReason::new(self.bump(), kind, &self.path, &self.place, description);
         match &self.event {
             ObjectEvent::Added => change(ChangeKind::ObjectAdded, format!("adds {path}")),
-            ObjectEvent::Moved(paths) => {
+            // Only the keys tell where an object goes that keeps its block.
+            ObjectEvent::Moved(paths, instances) if paths.contains(&self.path) => {
+                let moves = instances
+                    .iter()
+                    .map(|(from, to)| format!("{} to {}", code(from.to_string()), code(to.to_string())));
+                change(ChangeKind::ObjectMoved, format!("moves {}", prose::list(moves, 3)))
+            }
+            ObjectEvent::Moved(paths, _) => {
                 change(ChangeKind::ObjectMoved, format!("moves {path} to {}", prose::list(paths.iter().map(code), 3)))
             }
             ObjectEvent::Removed => change(ChangeKind::ObjectMoved, format!("drops {path} with a `removed` block")),
