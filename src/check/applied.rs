@@ -60,6 +60,7 @@ pub fn run(settings: &Settings, context: &Context, logs: &[PlanLine]) -> Result<
             tracing::warn!("the plan of an apply is missing or not whole, so it is not used; `tfcheck plan` tells why");
         }
         let mut apply = log.finish(whole.map(|plan| &plan.resources[..]), &redactor);
+        apply.changes_outputs |= whole.is_some_and(|plan| !plan.outputs.is_empty());
         // Where a plan's secrets cannot be searched for, any message may hold one.
         if filters.hides_values || secrets.is_none() {
             apply.hide_values();

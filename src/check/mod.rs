@@ -25,6 +25,7 @@ use rayon::prelude::*;
 
 pub use made::Made;
 pub use modules::{ModuleSelection, Modules, load_graph, upgrade};
+pub use questions::is_question;
 
 use crate::basics::base::Baseline;
 use crate::basics::finding::{Finding, Verdict};
@@ -110,11 +111,18 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
         loaded.plans.extend(expected::missing(policies, &context.base, &loaded)?);
     }
     let plans::LoadedPlans { mut plans, folders, file_folders, reported_findings, modules: reported } = loaded;
-    let Modules { modules, findings: module_findings, out_of_scope, upgrades, removed_stacks, verified } =
-        match context.modules {
-            ModuleSelection::Reports => reported.dedup(),
-            _ => modules::check(policies, context, &folders)?,
-        };
+    let Modules {
+        modules,
+        findings: module_findings,
+        out_of_scope,
+        upgrades,
+        removed_stacks,
+        stacks_with_other_state,
+        verified,
+    } = match context.modules {
+        ModuleSelection::Reports => reported.dedup(),
+        _ => modules::check(policies, context, &folders)?,
+    };
     ensure!(
         !plans.is_empty() || !modules.is_empty() || !removed_stacks.is_empty() || policies.settings.expects_no_plan,
         "there is nothing to check: no plan is given, and the folder holds no module"
@@ -186,6 +194,7 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
         plans,
         applies: made.applies,
         removed_stacks,
+        stacks_with_other_state,
         upgrades,
         modules,
         findings,

@@ -36,7 +36,8 @@ pub fn settle(
     decision
 }
 
-fn is_question(finding: &Finding, fail_on: FailOn) -> bool {
+/// Whether an approval can waive the finding.
+pub fn is_question(finding: &Finding, fail_on: FailOn) -> bool {
     match finding.rule {
         RuleId::ProtectedResource | RuleId::MaxDestroy | RuleId::ReviewRequired => true,
         // What does not block needs no label, and so cannot void one either.

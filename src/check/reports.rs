@@ -59,6 +59,7 @@ pub fn take(
         modules.modules.extend(report.modules);
         modules.upgrades.extend(report.upgrades);
         modules.removed_stacks.extend(report.removed_stacks);
+        modules.stacks_with_other_state.extend(report.stacks_with_other_state);
         modules.findings.extend(regrade(report.findings, policies));
         modules.out_of_scope.extend(regrade(report.out_of_scope, policies));
     }
@@ -101,6 +102,8 @@ impl Modules {
         self.upgrades.dedup();
         self.removed_stacks.sort();
         self.removed_stacks.dedup();
+        self.stacks_with_other_state.sort();
+        self.stacks_with_other_state.dedup();
         for findings in [&mut self.findings, &mut self.out_of_scope] {
             let mut seen = std::collections::HashSet::new();
             findings.retain(|finding| seen.insert((finding.rule, finding.severity, finding.message.clone())));

@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let reasons = Estate::load(&settings, &baseline)?.affected(&settings, &baseline);
     for stack in stacks::gone(&Policies::new(&settings, &baseline), &baseline).iter().filter(|it| it.is_removed()) {
-        let fate = if stack.has_other_state { "leaves its state behind" } else { "is gone" };
+        let fate = if stack.other_state.is_some() { "leaves its state behind" } else { "is gone" };
         tracing::warn!("the stack {} {fate}, and nothing will destroy what it made", code(&stack.name));
     }
     print(|out| {

@@ -23,11 +23,19 @@ impl ReviewedOption {
     }
 
     pub fn read(&self) -> Result<Option<Reviewed>> {
+        Ok(self.report()?.as_ref().map(review_in))
+    }
+
+    pub fn report(&self) -> Result<Option<Report>> {
         let Some(path) = &self.reviewed else { return Ok(None) };
         let context = || format!("--reviewed {} must be a report that `--format json` printed", path.display());
         let bytes = Boundary::Anywhere.read(path, MAX_PLAN_BYTES).with_context(context)?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let report = Report::read(&text).map_err(|fault| anyhow!(fault)).with_context(context)?;
-        Ok(Some(Reviewed::of_report(report.commit.as_deref(), &report.plans)))
+        Report::read(&text).map(Some).map_err(|fault| anyhow!(fault)).with_context(context)
     }
+}
+
+/// What a report showed, for later plans to be held against.
+pub fn review_in(report: &Report) -> Reviewed {
+    Reviewed::of_report(report.commit.as_deref(), &report.plans)
 }

@@ -1,6 +1,6 @@
 //! `tfcheck run`: plans and applies stacks with a real engine.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -9,12 +9,13 @@ use anyhow::{Result, bail, ensure};
 
 use super::affected::read_base;
 use super::options::Options;
-use super::reviewed::ReviewedOption;
+use super::reviewed::{ReviewedOption, review_in};
 use crate::basics::base::Baseline;
 use crate::basics::file::{Boundary, tidy};
 use crate::basics::prose::code;
 use crate::check::{self, Context, ModuleSelection};
 use crate::config::{Flags, Settings};
+use crate::review::Approval;
 use crate::run::apply::Conditions;
 use crate::run::{self, RunOptions, cancel};
 use crate::stacks::Estate;
@@ -85,9 +86,14 @@ pub fn run(command: Command) -> Result<ExitCode> {
     let jobs = args.jobs.map_or(RunOptions::DEFAULT_JOBS, NonZeroUsize::get);
     let options = RunOptions { engine: args.engine.clone(), jobs, ..RunOptions::from_environment()? };
     let mut context = Context { base, approval: args.options.approval(), ..Context::default() };
+    let mut blocked_readers = BTreeMap::new();
     if let Some(apply) = apply {
+        let report = ReviewedOption::of(&apply.reviewed).report()?;
+        if let Some(report) = report.as_ref().filter(|_| context.approval != Approval::All) {
+            blocked_readers = run::readers::blocked(report);
+        }
         // The review has judged the modules, and an old problem in one must not stop every apply.
-        (context.reviewed, context.modules) = (ReviewedOption::of(&apply.reviewed).read()?, ModuleSelection::None);
+        (context.reviewed, context.modules) = (report.as_ref().map(review_in), ModuleSelection::None);
     }
 
     cancel::listen()?;
@@ -98,7 +104,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
     };
     let turns = estate.order(names.iter().chain(&readers).map(String::as_str));
     let made = if apply.is_some() {
-        let conditions = Conditions { context: &context, applied_earlier: &BTreeSet::new() };
+        let conditions = Conditions { context: &context, applied_earlier: &BTreeSet::new(), blocked_readers };
         run::apply::run((&estate, &policies), &options, &turns, &conditions)?
     } else {
         run::plan::run((&estate, &policies), &options, &turns, &readers)?

@@ -153,7 +153,11 @@ fn run_batch(
                 (estate, policies),
                 &options,
                 &turns,
-                &Conditions { context, applied_earlier: &exchange.applied(schedule) },
+                &Conditions {
+                    context,
+                    applied_earlier: &exchange.applied(schedule),
+                    blocked_readers: Default::default(),
+                },
             )
         } else {
             run::plan::run((estate, policies), &options, &turns, &schedule.readers)

@@ -12,7 +12,7 @@ use crate::basics::prose::{count, printable, shortened};
 use crate::plans::risk::RiskKind;
 use crate::plans::{Action, Novelty, Plan, Resource, Text, ValueChange};
 
-const LIST_LINE_BYTES: usize = 100;
+const LIST_LINE_BYTES: usize = 102;
 
 /// What a change does, riskiest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -181,7 +181,9 @@ impl ChangeGroup<'_> {
     }
 
     /// Lines that list up to `most` of the addresses that share the change, or the stacks if it is one address in each.
-    pub fn member_lines(&self, plans: &[Plan], most: usize) -> Vec<String> {
+    /// `room` is the most that a line may take, where the screen sets a limit.
+    pub fn member_lines(&self, plans: &[Plan], most: usize, room: Option<usize>) -> Vec<String> {
+        let width = room.map_or(LIST_LINE_BYTES, |room| room.min(LIST_LINE_BYTES));
         let members = &self.members[..];
         let shown = &members[..members.len().min(most)];
         if members.len() == 1 {
@@ -191,7 +193,7 @@ impl ChangeGroup<'_> {
         let mut lines = Vec::new();
         if self.is_one_address() {
             let lead = format!("in {}: ", count(members.len(), "stack"));
-            fill_lines(&lead, "", shown.iter().map(stack_name), &mut lines);
+            fill_lines(&lead, "", shown.iter().map(stack_name), width, &mut lines);
         } else {
             for in_stack in shown.chunk_by(|a, b| a.stack == b.stack) {
                 let lead = if self.only_stack().is_some() {
@@ -199,7 +201,7 @@ impl ChangeGroup<'_> {
                 } else {
                     format!("in {}: ", stack_name(&in_stack[0]))
                 };
-                fill_lines(&lead, &lead, in_stack.iter().map(|member| member.label()), &mut lines);
+                fill_lines(&lead, &lead, in_stack.iter().map(|member| member.label()), width, &mut lines);
             }
         }
         if let Some(last) = lines.last_mut().filter(|_| shown.len() < members.len()) {
@@ -231,12 +233,18 @@ impl ChangeGroup<'_> {
     }
 }
 
-/// Joins `names` by commas into lines of a readable width, which start with `first_lead` and then with `lead`.
-fn fill_lines(first_lead: &str, lead: &str, names: impl Iterator<Item = String>, lines: &mut Vec<String>) {
+/// Joins `names` by commas into lines of up to `width` bytes, which start with `first_lead` and then with `lead`.
+fn fill_lines(
+    first_lead: &str,
+    lead: &str,
+    names: impl Iterator<Item = String>,
+    width: usize,
+    lines: &mut Vec<String>,
+) {
     for (index, name) in names.enumerate() {
         match lines.last_mut() {
             _ if index == 0 => lines.push(format!("{first_lead}{name}")),
-            Some(line) if line.len() + name.len() <= LIST_LINE_BYTES => *line += &format!(", {name}"),
+            Some(line) if line.len() + ", ".len() + name.len() <= width => *line += &format!(", {name}"),
             _ => lines.push(format!("{lead}{name}")),
         }
     }

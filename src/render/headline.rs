@@ -104,7 +104,8 @@ fn to_do(report: &Report, task: &str) -> Option<String> {
     } else if any_plan(Status::Changes) {
         Some(format!("changes to the state {task}"))
     } else if !report.removed_stacks.is_empty() {
-        Some(format!("{} to review", count(report.removed_stacks.len(), "removed stack")))
+        let noun = if report.stacks_with_other_state.is_empty() { "removed stack" } else { "abandoned state" };
+        Some(format!("{} to review", count(report.removed_stacks.len(), noun)))
     } else {
         None
     }

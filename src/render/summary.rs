@@ -58,18 +58,32 @@ pub fn since(report: &Report, stress: fn(String) -> String) -> Option<String> {
     Some(format!("Since {}: {}.", earlier_plan(report), parts.join(", ")))
 }
 
-/// The warning about stacks whose folder the change removes, as a message.
-pub fn removed_stacks(report: &Report, gates_merge: bool) -> Option<String> {
-    let (noun, they, them) = match report.removed_stacks.len() {
-        0 => return None,
-        1 => ("stack", "it", "it"),
-        _ => ("stacks", "they", "them"),
+/// The warnings about stacks that the change removes, and about those that it gives another state, as messages.
+pub fn removed_stacks(report: &Report, gates_merge: bool) -> Vec<String> {
+    let (kept, removed): (Vec<_>, Vec<_>) =
+        report.removed_stacks.iter().partition(|name| report.stacks_with_other_state.contains(name));
+    let words = |names: Vec<&String>| {
+        let stacks = prose::list(names.iter().map(code), 10);
+        match names.len() {
+            0 => None,
+            1 => Some((format!("the stack {stacks}"), "it", "it")),
+            _ => Some((format!("the stacks {stacks}"), "they", "them")),
+        }
     };
-    let stacks = prose::list(report.removed_stacks.iter().map(code), 10);
     let when = if gates_merge { "before the merge" } else { "first" };
-    Some(format!(
-        "This change removes the {noun} {stacks}. Nothing will destroy what {they} made, so destroy {them} {when} if that should go too."
-    ))
+    let removed = words(removed).map(|(stacks, they, them)| {
+        format!(
+            "This change removes {stacks}. Nothing will destroy what {they} made, so destroy {them} {when} if that \
+             should go too."
+        )
+    });
+    let kept = words(kept).map(|(stacks, they, _)| {
+        format!(
+            "This change gives {stacks} another state. Unless that already holds what {they} made, migrate the old \
+             state {when}."
+        )
+    });
+    removed.into_iter().chain(kept).collect()
 }
 
 /// The line that stands for drift which does not bear on the plans.

@@ -48,6 +48,9 @@ pub struct Report {
     /// The stacks whose folder the change removes. Nothing will destroy what they made.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub removed_stacks: Vec<String>,
+    /// Those of `removed_stacks` whose code is still there, with another state.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stacks_with_other_state: Vec<String>,
     /// The providers and remote modules whose version the change moves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub upgrades: Vec<Upgrade>,
@@ -101,6 +104,7 @@ impl Default for Report {
             plans: Vec::new(),
             applies: Vec::new(),
             removed_stacks: Vec::new(),
+            stacks_with_other_state: Vec::new(),
             upgrades: Vec::new(),
             targets: Vec::new(),
             modules: Vec::new(),

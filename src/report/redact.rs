@@ -54,6 +54,7 @@ impl Report {
             plans,
             applies,
             removed_stacks,
+            stacks_with_other_state,
             targets,
             modules,
             upgrades,
@@ -71,7 +72,7 @@ impl Report {
         for apply in applies {
             apply.redact(&Redactor::new(&with_mask_of(&apply.name)));
         }
-        for stack in removed_stacks {
+        for stack in removed_stacks.iter_mut().chain(stacks_with_other_state) {
             Redactor::new(&with_mask_of(stack)).rewrite(stack);
         }
         for module in modules {

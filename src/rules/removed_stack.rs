@@ -5,7 +5,7 @@ use crate::basics::prose::{self, code};
 use crate::basics::redact::Redactor;
 use crate::config::{Policies, Policy};
 use crate::plans::stateful;
-use crate::stacks::{GoneStack, Held, Holdings};
+use crate::stacks::{GoneStack, Held, Holdings, OtherState};
 
 /// A message names this many resources. The approval covers the stack with that list and the number of the rest.
 const MAX_NAMED: usize = 10;
@@ -36,8 +36,13 @@ pub fn judge(stack: &GoneStack, policies: &Policies) -> Vec<Finding> {
     }
 
     let name = code(&stack.name);
-    let verb = if stack.has_other_state { "leaves behind the state of" } else { "removes" };
-    let removes = format!("This change {verb} the stack {name}");
+    let gives = |what: &str| format!("This change gives the stack {name} {what} and leaves behind its state");
+    let removes = match stack.other_state {
+        None => format!("This change removes the stack {name}"),
+        Some(OtherState::Workspace) => gives("another workspace"),
+        Some(OtherState::Backend) => gives("other backend settings"),
+        Some(OtherState::Folder) => gives("another folder"),
+    };
     let rule_for_doubt = if is_on(RuleId::StatefulDestroy) || policy.protect.is_empty() {
         RuleId::StatefulDestroy
     } else {

@@ -1,6 +1,6 @@
 //! `tfcheck run apply`: plans each stack once those before it are applied, judges that plan, and applies it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -11,7 +11,7 @@ use crate::basics::base::{Base, Baseline, Before};
 use crate::basics::file;
 use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::prose::{code, list, shortened};
-use crate::basics::redact::Secrets;
+use crate::basics::redact::{Redactor, Secrets};
 use crate::check::{self, Context, Made};
 use crate::config::{FailOn, Policies, Settings, Values};
 use crate::plans::apply::{Apply, ApplyStatus};
@@ -26,6 +26,8 @@ pub struct Conditions<'a> {
     pub context: &'a Context,
     /// The stacks that an earlier job has applied. Any other that a turn waits for must be among the turns.
     pub applied_earlier: &'a BTreeSet<String>,
+    /// By stack, as the review names it: a previewed reader whose question is not approved. Only a report tells this.
+    pub blocked_readers: BTreeMap<String, String>,
 }
 
 /// What became of one stack.
@@ -113,7 +115,9 @@ fn plan_and_apply(
     let mut planned = driver.plan(stack, Purpose::Apply, &Reading { secrets, ..Reading::default() });
     planned.plan.is_in_order = true;
     let plan = &planned.plan;
-    let apply = match objection(plan, driver.policies, conditions.context) {
+    let apply = match objection(plan, driver.policies, conditions.context)
+        .or_else(|| objection_of_reader(plan, driver.policies, conditions))
+    {
         Some(cause) => Apply::not_applied(&name, cause),
         None if plan.effective_status() == Status::NoChanges => {
             Apply { name, status: ApplyStatus::Applied, has_plan: true, ..Apply::default() }
@@ -170,6 +174,18 @@ fn objection(plan: &Plan, policies: &Policies, context: &Context) -> Option<Stri
         return Some(format!("{cause}. {} {next}", difference.message).trim_end().to_owned());
     }
     blocking.first().map(|finding| format!("its plan fails the check. {}", finding.message))
+}
+
+/// New outputs are not applied while what they do to a reader lacks its approval, or the cause of a loss would be live.
+fn objection_of_reader(plan: &Plan, policies: &Policies, conditions: &Conditions) -> Option<String> {
+    let shown_name = Redactor::new(&policies.of(&plan.name).mask).redact(&plan.name).into_owned();
+    let reader = [&plan.name, &shown_name].into_iter().find_map(|name| conditions.blocked_readers.get(name))?;
+    (plan.effective_status() == Status::Changes).then(|| {
+        format!(
+            "its new outputs reach {}, whose preview needs an approval. To allow both, pass `--allow-destroy`",
+            code(reader)
+        )
+    })
 }
 
 /// Nobody means to undo a later commit, so even a doubt about that holds the apply up under `reviewed: warn`.

@@ -1,11 +1,14 @@
 //! Which readers an apply takes on, beyond the stacks that the change reaches itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::engine::RunOptions;
+use crate::basics::finding::{Finding, Severity};
 use crate::basics::redact::Redactor;
-use crate::config::Policies;
+use crate::check;
+use crate::config::{FailOn, Policies};
 use crate::plans::Plan;
+use crate::report::Report;
 use crate::review::record::{Record, Reviewed};
 use crate::stacks::Estate;
 
@@ -25,6 +28,29 @@ pub fn reviewed(
         is_recorded(reviewed, policies, &plan, Record::has_stack)
     });
     readers
+}
+
+/// By stack: a reader that was previewed against its outputs, also through other stacks, and that needs an approval.
+///
+/// A report carries no approval, so a finding that it shows as waived counts too.
+pub fn blocked(review: &Report) -> BTreeMap<String, String> {
+    let least = if review.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error };
+    let blocks = |finding: &&Finding| finding.severity >= least && check::is_question(finding, review.fail_on);
+    let readers: BTreeSet<&String> = review.findings.iter().filter(blocks).filter_map(|it| it.plan.as_ref()).collect();
+    let upstream: BTreeMap<_, _> = review.plans.iter().map(|plan| (&plan.name, &plan.upstream)).collect();
+    let mut blocked = BTreeMap::new();
+    for reader in readers {
+        let mut open = vec![reader];
+        while let Some(name) = open.pop() {
+            for source in upstream.get(name).copied().into_iter().flatten() {
+                if !blocked.contains_key(source) {
+                    blocked.insert(source.clone(), reader.clone());
+                    open.push(source);
+                }
+            }
+        }
+    }
+    blocked
 }
 
 /// Whether the review showed the plan's stack as one that could not be previewed.

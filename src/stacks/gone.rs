@@ -9,7 +9,7 @@ use super::discover;
 use super::doubt;
 use super::estate::{Estate, was_excluded};
 use super::holdings::Holdings;
-use super::stack::Stack;
+use super::stack::{Stack, Tool};
 use super::state::StateMatch;
 use super::wiring::StateIndex;
 use crate::basics::base::{Base, Baseline};
@@ -25,7 +25,27 @@ pub struct GoneStack {
     /// The stacks in which its state may live on, with what each holds now.
     pub successors: Vec<(String, Holdings)>,
     /// Its code is still there, here or in another folder, but keeps another state.
-    pub has_other_state: bool,
+    pub other_state: Option<OtherState>,
+}
+
+/// What comes with a stack's other state.
+#[derive(Clone, Copy)]
+pub enum OtherState {
+    Workspace,
+    Backend,
+    Folder,
+}
+
+impl OtherState {
+    fn between(old: &Stack, new: &Stack) -> Self {
+        if old.inputs.selected_workspace() != new.inputs.selected_workspace() {
+            Self::Workspace
+        } else if old.dir == new.dir {
+            Self::Backend
+        } else {
+            Self::Folder
+        }
+    }
 }
 
 impl GoneStack {
@@ -44,11 +64,11 @@ pub fn gone(policies: &Policies, baseline: &Baseline) -> Vec<GoneStack> {
     };
     let held_before = holdings(Files::before(boundary, sides.base), departures.iter().map(|it| it.stack).collect());
     let held_now = holdings(Files::head(boundary), departures.iter().flat_map(|it| it.successors.clone()).collect());
-    let describe = |Departure { stack, successors, has_other_state }| GoneStack {
+    let describe = |Departure { stack, successors, other_state }| GoneStack {
         name: stack.name.clone(),
         holdings: held_before[&stack.dir].clone(),
         successors: successors.iter().map(|next| (next.name.clone(), held_now[&next.dir].clone())).collect(),
-        has_other_state,
+        other_state,
     };
     departures.into_iter().map(describe).collect()
 }
@@ -77,6 +97,8 @@ pub fn untraced_moves(policies: &Policies, baseline: &Baseline) -> UntracedMoves
 /// The stacks before a change and after it.
 struct BothEstates<'a> {
     base: &'a Base,
+    /// The checkout as it was before the change.
+    checkout: Checkout<'a>,
     before: Estate,
     after: Estate,
 }
@@ -85,12 +107,12 @@ struct BothEstates<'a> {
 struct Departure<'a> {
     stack: &'a Stack,
     successors: Vec<&'a Stack>,
-    has_other_state: bool,
+    other_state: Option<OtherState>,
 }
 
 impl<'a> BothEstates<'a> {
     /// It is `None` for a change that cannot take a stack away, which most are. That spares reading all code twice.
-    fn read(policies: &Policies, baseline: &'a Baseline) -> Option<Self> {
+    fn read(policies: &'a Policies, baseline: &'a Baseline) -> Option<Self> {
         let base = baseline.known().filter(|base| may_take_stack_away(policies, base))?;
         let settings = policies.settings;
         let files = Files::before(&settings.boundary, base);
@@ -100,7 +122,7 @@ impl<'a> BothEstates<'a> {
         folders.retain(|dir| files.list(dir).is_ok_and(|paths| paths.iter().any(|path| discover::is_code(path))));
         let checkout = Checkout { settings, document: policies.edit().map_or(policies.head(), |it| it.0), files };
         let before = Estate::read(checkout, folders, &|name| was_excluded(policies, name));
-        Some(Self { base, before, after: Estate::of_head(policies) })
+        Some(Self { base, checkout, before, after: Estate::of_head(policies) })
     }
 
     fn departures(&self) -> Vec<Departure<'_>> {
@@ -117,19 +139,49 @@ impl<'a> BothEstates<'a> {
             {
                 continue;
             }
+            if self.is_only_described(stack) {
+                if namesake.is_none() {
+                    let successors = self.after.stacks_in(&stack.dir).collect();
+                    departures.push(Departure { stack, successors, other_state: None });
+                }
+                continue;
+            }
             let new_in_place = self.after.stacks_in(&stack.dir).filter(|it| !self.before.stacks.contains_key(&it.name));
             let folders = moved_to.get(stack.dir.as_path()).into_iter().flatten();
             let mut heirs: Vec<&Stack> =
                 folders.flat_map(|dir| self.after.stacks_in(dir)).chain(new_in_place).collect();
             // Without a state to show it, one environment is not taken to have become another.
             heirs.retain(|next| stack.environment.as_ref().zip(next.environment.as_ref()).is_none_or(|(a, b)| a == b));
-            let has_other_state = namesake.is_some() || !heirs.is_empty();
+            let other_state = namesake.or(heirs.first().copied()).map(|next| OtherState::between(stack, next));
             heirs.retain(|next| likeness(next) != StateMatch::Different);
             let holders = index.holders(&stack.state);
             let successors = if holders.is_empty() { heirs } else { holders.to_vec() };
-            departures.push(Departure { stack, has_other_state: has_other_state && successors.is_empty(), successors });
+            departures.push(Departure {
+                stack,
+                other_state: other_state.filter(|_| successors.is_empty()),
+                successors,
+            });
         }
         departures
+    }
+
+    /// Whether the change only writes down how a folder was run all along, as `init` does.
+    ///
+    /// Where no entry under `stacks` spoke of the folder, its state in the base is a guess from the code alone. Var
+    /// files or backend files that were there already show that it was run in another way. Without such a file, or
+    /// with an edit to the backend, the state may really be another.
+    fn is_only_described(&self, stack: &Stack) -> bool {
+        let Checkout { settings, document, files } = self.checkout;
+        let is_as_before = |path: &Path| !self.base.files.contains_key(path) && files.exists(path);
+        let now = || self.after.stacks_in(&stack.dir);
+        let is_code_or_values = |path: &Path| discover::is_code(path) || path.to_string_lossy().contains(".tfvars");
+        let is_edited =
+            || self.base.files.keys().any(|path| path.parent() == Some(&stack.dir) && is_code_or_values(path));
+        stack.tool == Tool::Engine
+            && document.stack_entries_for(&[&stack.folder]).is_empty()
+            && now().any(|next| next.named_files().any(is_as_before))
+            && now().all(|next| next.tool == Tool::Engine && next.inputs.backend_files().all(is_as_before))
+            && !(is_edited() && backend::may_differ(&stack.dir, files, Files::head(&settings.boundary)))
     }
 
     /// Whether a folder with no backend is still there, and only no longer looks like a stack.

@@ -36,7 +36,7 @@ mod wiring;
 
 pub use estate::Estate;
 pub use flow::declared_outputs;
-pub use gone::{GoneStack, gone, untraced_moves};
+pub use gone::{GoneStack, OtherState, gone, untraced_moves};
 pub use holdings::{Held, Holdings};
 pub use order::Turn;
 pub use output_use::{OutputUse, stale_read};

@@ -93,11 +93,14 @@ impl StackInputs {
 
     /// The var files, and then the backend files.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let backend_files = self.backend_config.iter().filter_map(|argument| match argument {
-            BackendArgument::File(path) => Some(path),
+        self.var_files.iter().map(PathBuf::as_path).chain(self.backend_files())
+    }
+
+    pub(super) fn backend_files(&self) -> impl Iterator<Item = &Path> {
+        self.backend_config.iter().filter_map(|argument| match argument {
+            BackendArgument::File(path) => Some(path.as_path()),
             BackendArgument::Setting { .. } => None,
-        });
-        self.var_files.iter().chain(backend_files).map(PathBuf::as_path)
+        })
     }
 }
 

@@ -162,7 +162,62 @@ fn a_key_that_changes_in_the_code_leaves_the_state_behind() {
     repo.write("db/main.tf", code("two"));
     let run = repo.run(&["check", "--base", "HEAD"]);
     assert_eq!(run.code, 1);
-    assert!(run.stdout.contains("leaves behind the state of the stack `db`, which holds data"), "{}", run.stdout);
+    assert!(run.stdout.contains("`db` other backend settings and leaves behind its state, which"), "{}", run.stdout);
+    assert!(run.stdout.contains("migrate the old state") && !run.stdout.contains("destroy it"), "{}", run.stdout);
+}
+
+fn database_in(backend: &str) -> String {
+    format!("terraform {{\n  backend {backend}\n}}\nvariable \"e\" {{}}\nresource \"aws_db_instance\" \"main\" {{}}\n")
+}
+
+const WHOLE_BACKEND: &str = "\"s3\" {\n    bucket = \"b\"\n    key = \"k\"\n  }";
+
+fn with_var_files() -> Repo {
+    let code = database_in(WHOLE_BACKEND);
+    committed(&[("app/main.tf", &code), ("app/env/dev.tfvars", "e = 1\n"), ("app/env/prod.tfvars", "e = 2\n")])
+}
+
+fn with_backend_files() -> Repo {
+    committed(&[
+        ("app/main.tf", &database_in("\"local\" {}")),
+        ("app/env/dev.tfbackend", "path = \"dev.tfstate\"\n"),
+        ("app/env/prod.tfbackend", "path = \"prod.tfstate\"\n"),
+    ])
+}
+
+#[test]
+fn the_files_that_init_writes_remove_no_stack() {
+    for repo in [with_var_files(), with_backend_files()] {
+        assert_eq!(repo.run(&["init"]).code, 0);
+        assert_eq!(repo.report(&["stacks"]).as_array().unwrap().len(), 2);
+        let report = repo.report(&["check", "--base", "HEAD"]);
+        assert!(report["verdict"] != "fail" && report["removed_stacks"].is_null(), "{report}");
+    }
+}
+
+#[test]
+fn a_first_description_hides_no_change_of_state() {
+    let assert_asks = |repo: &Repo, what: &str| {
+        let run = repo.run(&["check", "--base", "HEAD"]);
+        assert!(run.code == 1 && run.stdout.contains(&format!("gives the stack `app` {what} and")), "{}", run.stdout);
+        assert!(!run.stdout.contains("removes") && !run.stdout.contains("destroy it"), "{}", run.stdout);
+    };
+    let repo = with_backend_files();
+    repo.run(&["init"]);
+    assert_asks(repo.write("app/env/prod.tfbackend", "path = \"new.tfstate\"\n"), "other backend settings");
+
+    let repo = with_var_files();
+    repo.run(&["init"]);
+    assert_asks(
+        repo.write("app/main.tf", database_in(&WHOLE_BACKEND.replace("\"k\"", "\"new\""))),
+        "another workspace",
+    );
+
+    let repo = with_var_files();
+    assert_asks(repo.write(".tfcheck.yml", "stacks: [{workspace: blue}]"), "another workspace");
+    commit(repo.write(".tfcheck.yml", "stacks: [{var-files: [env/prod.tfvars]}]"));
+    let in_workspace = "stacks: [{var-files: [env/prod.tfvars], workspace: prod}]";
+    assert_asks(repo.write(".tfcheck.yml", in_workspace), "another workspace");
 }
 
 #[test]

@@ -176,3 +176,20 @@ fn a_link_to_a_file_that_is_not_code_is_not_quoted() {
     std::os::unix::fs::symlink("notes.txt", repo.path().join("link.tf")).unwrap();
     assert_eq!(excerpts(&repo), "");
 }
+
+#[test]
+fn a_list_of_stacks_is_wrapped_once() {
+    let repo = Repo::new();
+    for name in ["app/dev", "app/prod", "database/dev", "database/prod", "network/dev", "network/prod"] {
+        repo.write(&format!("stacks/{name}/plan.json"), plan([delete("x.a", json!({}))]));
+    }
+    let stdout = at_width(&repo, "80", &["plan", "stacks/*/*/plan.json"]);
+    let list: Vec<&str> = stdout.lines().skip_while(|line| !line.contains("# in 6 stacks")).take(2).collect();
+    assert_eq!(
+        list,
+        [
+            "  # in 6 stacks: stacks/app/dev, stacks/app/prod, stacks/database/dev",
+            "  # stacks/database/prod, stacks/network/dev, stacks/network/prod"
+        ]
+    );
+}

@@ -53,6 +53,8 @@ pub struct Modules {
     pub upgrades: Vec<report::Upgrade>,
     /// The stacks whose folder the change removes.
     pub removed_stacks: Vec<String>,
+    /// Those of them whose code is still there, with another state.
+    pub stacks_with_other_state: Vec<String>,
     /// What real engines said under `compat --verify`.
     pub verified: Vec<report::Verification>,
 }
@@ -66,6 +68,7 @@ pub fn check(policies: &Policies, context: &Context, planned: &[PathBuf]) -> Res
             let mut modules = tree(policies, context, remote, planned);
             for stack in crate::stacks::gone(policies, &context.base) {
                 modules.findings.extend(crate::rules::removed_stack::judge(&stack, policies));
+                modules.stacks_with_other_state.extend(stack.other_state.map(|_| stack.name.clone()));
                 modules.removed_stacks.extend(stack.is_removed().then_some(stack.name));
             }
             Ok(modules)

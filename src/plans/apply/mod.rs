@@ -34,6 +34,9 @@ pub struct Apply {
     /// The log held its plan, or the plan was given. Without it, what never started is not listed.
     #[serde(default)]
     pub has_plan: bool,
+    /// The plan that was applied changes an output.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub changes_outputs: bool,
     #[serde(default)]
     pub diagnostics: Vec<Diagnostic>,
     /// Why the apply is incomplete or did not start, and what to do, written like a finding's message.
@@ -130,7 +133,7 @@ impl Apply {
     /// Redacts all but the name, by which the stack's policy is still to be found. A new field does not compile until
     /// it is named here.
     pub fn redact_content(&mut self, redactor: &Redactor) {
-        let Self { name: _, status: _, resources, has_plan: _, diagnostics, fault } = self;
+        let Self { name: _, status: _, resources, has_plan: _, changes_outputs: _, diagnostics, fault } = self;
         let names = redactor.patterns_only();
         for resource in resources {
             let AppliedResource { address, action: _, result: _, deposed, importing: _, left_destroyed: _, tainted: _ } =

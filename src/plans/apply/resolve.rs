@@ -85,6 +85,7 @@ pub fn apply(mut run: Run, given: Option<&[Resource]>) -> Apply {
         status,
         resources,
         has_plan: planned.is_some(),
+        changes_outputs: run.changes_outputs,
         diagnostics,
         fault: fault.map(str::to_owned),
         ..Apply::default()

@@ -18,6 +18,8 @@ const SUPPRESSIONS: [&str; 2] = ["(output suppressed due to ", "Suppressed by qu
 pub struct Run {
     /// The changes of the plan that the log holds, if it holds one.
     pub planned: Option<Vec<Resource>>,
+    /// That plan, if it is printed as text, changes an output.
+    pub changes_outputs: bool,
     /// By address, in the order in which the log first names them.
     pub objects: IndexMap<String, Operations>,
     /// How far each run of an action got, by the action's address.
@@ -223,6 +225,7 @@ impl<'a> Reader<'a> {
 
     fn end_run(&mut self) {
         let mut run = std::mem::take(&mut self.run);
+        run.changes_outputs = self.plan_lines.iter().any(|line| line.trim_end() == "Changes to Outputs:");
         let mut plans = parts::planned_resources(&std::mem::take(&mut self.plan_lines));
         run.planned = if self.is_mixed && !plans.is_empty() { Some(plans.concat()) } else { plans.pop() };
         (self.output, self.may_be_in_quote) = (HashSet::default(), false);

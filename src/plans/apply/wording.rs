@@ -5,8 +5,9 @@ use crate::basics::finding::Verdict;
 use crate::basics::prose::count;
 use crate::plans::Action;
 
-/// An apply can still change outputs, so this speaks of resources.
+/// Without its plan, a log does not show whether outputs changed, so this speaks of resources.
 const NO_CHANGE: &str = "no resource changed";
+const ONLY_OUTPUTS: &str = "only outputs changed";
 
 /// The icon and the words of the heading: `applied`, `apply failed in 1 of 3 stacks`.
 pub fn headline(applies: &[Apply], verdict: Verdict) -> (&'static str, String) {
@@ -29,6 +30,7 @@ fn result(applies: &[Apply]) -> String {
         (0, 0, 1) if idle > 0 => NO_CHANGE.to_owned(),
         (0, 0, _) if idle == stacks => format!("{NO_CHANGE} in {stacks} stacks"),
         (0, 0, _) if idle > 0 => format!("applied in {}; {NO_CHANGE} in {idle}", count(stacks - idle, "stack")),
+        (0, 0, 1) if applies.iter().all(Apply::changes_only_outputs) => ONLY_OUTPUTS.to_owned(),
         (0, 0, 1) => "applied".to_owned(),
         (0, 0, _) => format!("applied in {stacks} stacks"),
         (0, _, 1) => "apply incomplete".to_owned(),
@@ -78,14 +80,29 @@ impl ResourceResult {
 }
 
 impl Apply {
-    /// Whether the apply ended well and did nothing to any object but read it.
+    /// Whether the apply ended well, and is not known to have changed anything.
     pub fn is_idle(&self) -> bool {
+        self.only_reads() && !self.changes_outputs
+    }
+
+    pub fn changes_only_outputs(&self) -> bool {
+        self.only_reads() && self.changes_outputs
+    }
+
+    /// Whether the apply ended well and did nothing to any object but read it.
+    fn only_reads(&self) -> bool {
         self.status == ApplyStatus::Applied && self.resources.iter().all(|resource| resource.action == Action::Read)
     }
 
     /// How the apply ended: `applied`, `failed`, `no resource changed`.
     pub fn outcome(&self) -> &'static str {
-        if self.is_idle() { NO_CHANGE } else { self.status.words() }
+        if self.is_idle() {
+            NO_CHANGE
+        } else if self.changes_only_outputs() {
+            ONLY_OUTPUTS
+        } else {
+            self.status.words()
+        }
     }
 
     /// What the log shows of the objects, if it shows any.

@@ -99,7 +99,10 @@ fn write_stack(apply: &Apply, rank: usize, first_rank: usize, is_alone: bool, wr
     let tally = apply.tally().map_or_else(|| ".".to_owned(), |tally| format!(": {tally}."));
     match apply.status {
         ApplyStatus::Applied if is_plain && !is_alone => {}
-        ApplyStatus::Applied if apply.is_idle() && apply.name == "." => {}
+        ApplyStatus::Applied if (apply.is_idle() || apply.changes_only_outputs()) && apply.name == "." => {}
+        ApplyStatus::Applied if apply.changes_only_outputs() => {
+            writer.block(&format!("Only outputs changed in {name}."))
+        }
         ApplyStatus::Applied if apply.is_idle() => writer.block(&format!("No resource changed in {name}.")),
         ApplyStatus::Applied if apply.name == "." => writer.block(&format!("**Applied**{tally}")),
         ApplyStatus::Applied => writer.block(&format!("**{name} is applied**{tally}")),

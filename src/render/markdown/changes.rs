@@ -149,7 +149,7 @@ impl<'a> DiffSections<'a> {
         let lead = if is_crowd { 0 } else { LEAD_ADDRESSES };
         let wanted = (lead..members.len()).take_while(|rank| writer.wants(Slot(Tier::Members, *rank))).count();
         let shown = members.len().min(lead + wanted);
-        for line in item.group.member_lines(self.plans, shown) {
+        for line in item.group.member_lines(self.plans, shown, None) {
             writer.code_line(&format!("# {line}"));
         }
         if members.len() > 1 && !item.group.kind.is_loss() {

@@ -105,7 +105,7 @@ pub fn render(report: &RedactedReport, page: &Page) -> String {
             writer.block(&since);
         }
         findings.write(&mut writer);
-        if let Some(removed) = summary::removed_stacks(report, !page.is_after_merge) {
+        for removed in summary::removed_stacks(report, !page.is_after_merge) {
             writer.block(&format!("> [!WARNING]\n> {}", inline::text(&removed)));
         }
         providers::write_upgrades(report, &mut writer);

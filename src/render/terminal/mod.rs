@@ -119,8 +119,9 @@ impl Screen<'_> {
         self.blank()?;
         let style = if group.kind.is_loss() || group.marks.is_risky() { RED.bold() } else { BOLD };
         self.paragraph(&[(style, &format!("  # {}", group.heading(&summary::earlier_plan(report))))], 4)?;
-        for line in group.member_lines(&report.plans, usize::MAX) {
-            self.paragraph(&[(DIM, &format!("  # {line}"))], 4)?;
+        let room = self.layout.width.map(|width| width.saturating_sub("  # ".len()));
+        for line in group.member_lines(&report.plans, usize::MAX, room) {
+            self.line(&[(DIM, &format!("  # {line}"))])?;
         }
         let diff = group.diff(MAX_DIFF_LINES);
         for line in &diff.lines {
@@ -189,7 +190,7 @@ impl Screen<'_> {
     }
 
     fn verdict(&mut self, report: &Report) -> io::Result<()> {
-        if let Some(removed) = summary::removed_stacks(report, self.layout.gates_merge) {
+        for removed in summary::removed_stacks(report, self.layout.gates_merge) {
             self.paragraph(&[(YELLOW, &removed)], 0)?;
         }
         // `compat` never has a plan, and may be about a module that is not in this folder.

@@ -76,6 +76,7 @@ impl StackRun<'_> {
             logs.into_iter().map(|log| log.finish(Some(&plan.resources), redactor.as_ref().unwrap_or(&mask_alone)));
         let mut apply = applies.min_by_key(|apply| apply.status).unwrap_or_default();
         apply.name.clone_from(&self.name);
+        apply.changes_outputs = !plan.outputs.is_empty();
         // Where a plan's secrets cannot be searched for, any message may hold one.
         if filters.hides_values || redactor.is_none() {
             apply.hide_values();

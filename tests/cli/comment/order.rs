@@ -48,6 +48,24 @@ fn an_apply_that_changed_nothing_does_not_read_applied() {
 }
 
 #[test]
+fn an_apply_that_changed_only_outputs_says_so() {
+    let ending = "\nApply complete! Resources: 0 added, 0 changed, 0 destroyed.\n";
+    let printed = "\nChanges to Outputs:\n  ~ zone = \"a\" -> \"b\"\n\nYou can apply this plan to save these new output \
+                   values to the Terraform\nstate, without changing any real infrastructure.\n";
+    let repo = Repo::new();
+    repo.write("saved.log", ending).write("plan.txt", printed).write("whole.log", [printed, ending].concat());
+    for format in ["terminal", "markdown"] {
+        let shown = |logs: &[&str]| repo.run(&[&["applied", "--format", format], logs].concat()).stdout;
+        for logs in [&["whole.log"][..], &["net=saved.log", "--plan", "net=plan.txt"]] {
+            assert_has(&shown(logs), &[": only outputs changed"]);
+            assert_lacks(&shown(logs), &["o resource changed"]);
+        }
+        let both = shown(&["net=whole.log", "app=saved.log"]);
+        assert_has(&both, &["only outputs changed", "applied in 1 stack; no resource changed in 1"]);
+    }
+}
+
+#[test]
 fn a_previewed_update_shows_the_value_that_it_gives_up() {
     let mut change = update("app.web", json!({"subnet": "subnet-1"}), json!({}));
     change["change"]["after_unknown"] = json!({"subnet": true});

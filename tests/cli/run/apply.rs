@@ -67,6 +67,25 @@ fn a_protected_object_is_destroyed_only_with_approval() {
 }
 
 #[test]
+fn a_preview_that_lacks_its_approval_holds_up_the_stacks_that_it_rests_on() {
+    let site = chain();
+    let config = std::fs::read_to_string(site.repo.path().join(".tfcheck.yml")).unwrap();
+    site.repo.write("app/terraform.tfstate", "data=1\n").write(".tfcheck.yml", config + "\nprotect: [thing.data]");
+    // The scripted engine has no outputs, so the review is told what was previewed.
+    let mut review = site.review();
+    for (reader, source) in [("app", "db"), ("db", "network")] {
+        let plan = review["plans"].as_array_mut().unwrap().iter_mut().find(|plan| plan["name"] == reader).unwrap();
+        plan["upstream"] = serde_json::json!([source]);
+    }
+    site.outside.write("reviewed.json", review.to_string());
+    assert_eq!(site.applied(&[]), ["network not_applied", "db not_applied", "app not_applied", "dns applied"]);
+    let run = site.apply(&[]);
+    assert!(run.code == 1 && run.stdout.contains("reach `app`, whose preview needs an approval"), "{}", run.stdout);
+    assert!(site.state("network").is_empty());
+    assert_eq!(site.applied(&["--allow-destroy"]), ["network applied", "db applied", "app applied", "dns applied"]);
+}
+
+#[test]
 fn a_cycle_is_applied_too() {
     let site = Site::new();
     site.stack("a", &["x=1"]).stack("b", &["x=1"]);

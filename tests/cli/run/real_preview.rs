@@ -84,6 +84,7 @@ fn a_chain_is_previewed_judged_and_applied_on_one_review() {
     site.preview("net");
     let comment = site.run(&["plan", "--stack", "net", "--format", "markdown"]).stdout;
     insta::assert_snapshot!(comment.split("#### Plans").next().unwrap());
+    assert_eq!(site.applied(&["--stack", "net"]), ["net not_applied", "db not_applied", "app not_applied"]);
     let run = site.apply(&["--stack", "net", "--allow-destroy", "--format", "json"]);
     assert!(run.code == 0 && !run.stdout.contains("violet-otter"), "{}", run.stdout);
     assert_eq!(report_of(&run)["applies"].as_array().unwrap().len(), 3);
