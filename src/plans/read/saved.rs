@@ -261,3 +261,19 @@ fn bytes_of(message: &[u8], wanted: u64) -> Option<&[u8]> {
 fn text(bytes: &[u8]) -> Option<String> {
     std::str::from_utf8(bytes).ok().map(str::to_owned)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::has_equal_values;
+
+    #[test]
+    fn only_two_values_of_the_same_bytes_are_equal() {
+        let update = |values: &[u8]| {
+            let change: Vec<u8> = values.iter().flat_map(|value| [2 << 3 | 2, 3, 1 << 3 | 2, 1, *value]).collect();
+            [&[9 << 3 | 2, change.len() as u8][..], &change].concat()
+        };
+        assert!(has_equal_values(&update(&[7, 7])));
+        assert!(!has_equal_values(&update(&[7, 8])));
+        assert!(!has_equal_values(&update(&[7])) && !has_equal_values(&update(&[])));
+    }
+}
