@@ -101,7 +101,7 @@ fn trace<'c, 'a>(
         Backend::in_code(config, &mut |expr| evaluator.evaluate(expr))
     };
     let is_whole = roots.iter().all(|id| code.graph.nodes[*id].analysis.unreadable.is_none());
-    let backend = unit.and_then(|unit| unit.remote_state.as_ref()).map(Backend::of_unit);
+    let backend = unit.and_then(|unit| unit.remote_state.as_ref()).map(|state| Backend::of_unit(&state.value));
     let backend = backend.or_else(|| configs.iter().find_map(in_code));
     // Terragrunt may write a backend that only its run can tell.
     let is_local = is_whole && stack.tool != Tool::TerragruntStack && unit.is_none_or(|unit| unit.doubts.is_empty());

@@ -13,6 +13,7 @@ use super::role::Applies;
 use super::{Cause, CauseKind, Versions, constraints};
 use crate::basics::prose;
 use crate::basics::version::Engine;
+use crate::modules::eval::Value;
 use crate::modules::hcl::{Body, SyntaxFault};
 use crate::modules::module::{Config, EngineView, File, FileSet, Location, Parsed, Syntax, UnitFiles};
 
@@ -85,6 +86,7 @@ impl Analysis {
         }
         if let Some(unit) = parsed.unit {
             analysis.causes.extend(unit.constraint.iter().map(|(text, place)| constraints::of_unit(text, place)));
+            analysis.causes.extend(unit.remote_state.iter().flat_map(|(state, place)| old_role_settings(state, place)));
             let unseen = |(why, place): &(String, Location)| Cause {
                 applies: Applies::AsUnit,
                 ..Cause::unseen(format!("cannot be read: {why}"), place.clone(), &Versions::all())
@@ -145,6 +147,22 @@ impl Analysis {
         }
         self.causes = joined.into_values().collect();
     }
+}
+
+/// Terragrunt keeps or renames some settings of `remote_state`, but hands those of the role to the engine as they are.
+fn old_role_settings(state: &Value, place: &Location) -> Vec<Cause> {
+    let (Some("s3"), Value::Object(settings)) = (state.get("backend").as_text(), state.get("config")) else {
+        return Vec::new();
+    };
+    let Some((_, items)) = Feature::body("terraform.backend[s3]") else { return Vec::new() };
+    let cause = |name: &String| {
+        let feature = items.get(name.as_str())?.as_argument.iter().find(|it| it.id.starts_with("s3-top-level-role"))?;
+        let cause = Cause::certain(CauseKind::Feature(feature, name.clone()), place.clone(), &feature.absent);
+        Some(Cause { applies: Applies::AsUnit, ..cause })
+    };
+    let is_set =
+        |value: &Value| value.outcomes().all(|it| matches!(it, Value::Text(_) | Value::Partial(_) | Value::Number(_)));
+    settings.iter().filter(|(_, value)| is_set(value)).filter_map(|(name, _)| cause(name)).collect()
 }
 
 /// The causes for releases that see no file in the folder. `head` is the start of the files that others see.

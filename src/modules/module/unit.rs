@@ -18,6 +18,8 @@ pub struct UnitFiles {
     pub file: Location,
     /// The text of `terraform_version_constraint`, and where it stands.
     pub constraint: Option<(String, Location)>,
+    /// The value of `remote_state`, and where it stands.
+    pub remote_state: Option<(Value, Location)>,
     /// The files that cannot be read, each with the reason as a clause.
     pub unreadable: Vec<(String, Location)>,
     /// Where the unit's code depends on something that only Terragrunt's run decides.
@@ -62,6 +64,7 @@ impl UnitFiles {
         Some(Self {
             file: files.read(own_file).map_or_else(|_| Location::unread(own_file), |source| source.at(0)),
             constraint: unit.version_constraint.as_ref().map(|it| (it.value.clone(), locate(&it.place))),
+            remote_state: unit.remote_state.as_ref().map(|it| (it.value.clone(), locate(&it.place))),
             unreadable,
             doubts,
             generated: generated.collect(),

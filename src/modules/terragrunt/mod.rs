@@ -63,7 +63,7 @@ pub struct Unit {
     /// What is handed to the module and to commands, any text in which may be a path.
     pub passed: Vec<Value>,
     /// The `remote_state` block, as an object unless it is not known.
-    pub remote_state: Option<Value>,
+    pub remote_state: Option<UnitSetting<Value>>,
     /// `terraform_version_constraint`, if it is set and known.
     pub version_constraint: Option<UnitSetting<String>>,
     pub doubts: Vec<UnitDoubt>,
@@ -146,7 +146,7 @@ impl Unit {
             generated,
             version_constraint,
             inputs: config.setting(&["inputs"]).map_or_else(|| Value::object([]), |inputs| inputs.value),
-            remote_state: config.setting(&["remote_state"]).map(|state| state.value),
+            remote_state: config.setting(&["remote_state"]),
             partial_reads: reader.partial_reads,
             var_files: reader.var_files,
             passed: reader.passed,

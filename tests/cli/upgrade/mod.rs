@@ -143,6 +143,17 @@ fn a_stack_named_test_and_a_read_of_remote_state_count() {
 }
 
 #[test]
+fn a_role_in_terragrunts_remote_state_counts() {
+    let repo = Repo::new();
+    let state =
+        |role: &str| format!("remote_state {{\n  backend = \"s3\"\n  config  = {{ key = \"k\", {role} }}\n}}\n");
+    repo.write("old/terragrunt.hcl", state("role_arn = \"arn\"")).write("old/main.tf", "");
+    repo.write("new/terragrunt.hcl", state("assume_role = { role_arn = \"arn\" }")).write("new/main.tf", "");
+    assert_eq!(table(&repo.report(&["upgrade", "--terraform", "1.15"])), ["new: ready", "old: code"]);
+    assert_eq!(table(&repo.report(&["upgrade", "--terraform", "1.9"])), ["new: ready", "old: ready"]);
+}
+
+#[test]
 fn a_pin_stays_while_a_stack_under_it_needs_people() {
     let repo = Repo::new();
     repo.git(&["init", "-q"]).write(".terraform-version", "1.2.9\n").write("fine/main.tf", stack("~> 1.2.0", ""));
