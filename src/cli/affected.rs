@@ -28,7 +28,7 @@ pub struct Args {
     /// Give the reason after each stack
     #[arg(long, conflicts_with_all = ["all", "format"])]
     why: bool,
-    /// The configuration file [default: .tfcheck.yml]
+    /// The configuration file [default: the nearest .tfcheck.yml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// How to print the stacks: one a line, or as a JSON array

@@ -22,7 +22,7 @@ pub struct Args {
     /// The folder that holds the stacks
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// The configuration file [default: .tfcheck.yml]
+    /// The configuration file [default: the nearest .tfcheck.yml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// How to print the stacks: as a list, a JSON array or a Mermaid flowchart

@@ -52,7 +52,7 @@ pub enum Command {
     List {
         #[command(flatten)]
         matrix: MatrixOptions,
-        /// The configuration file [default: .tfcheck.yml]
+        /// The configuration file [default: the nearest .tfcheck.yml]
         #[arg(long, value_name = "FILE")]
         config: Option<PathBuf>,
         /// json suits fromJSON() in a workflow

@@ -96,7 +96,7 @@ impl Schedule {
             ensure!(
                 jobs.len() <= MAX_JOBS,
                 "the stacks have more than {MAX_JOBS} different GitHub environments and versions, which is GitHub's limit \
-                 of jobs. WorkflowCall the workflow once for each part of the repository, with `directory`"
+                 of jobs. Call the workflow once for each part of the repository, with `directory`"
             );
             for members in jobs {
                 let stacks: Vec<&Stack> = members.iter().map(|member| turns[*member].stack).collect();
