@@ -47,6 +47,14 @@ fn too_large(limit: u64) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {size}"))
 }
 
+/// The line ending that new lines in a text should have, which is that of its first line.
+pub fn newline_of(bytes: &[u8]) -> &'static str {
+    match memchr::memchr(b'\n', bytes) {
+        Some(index) if bytes[..index].ends_with(b"\r") => "\r\n",
+        _ => "\n",
+    }
+}
+
 /// An absolute path without `.` and `..`, whether or not it exists.
 pub fn tidy(path: &Path) -> PathBuf {
     path_clean::clean(path)

@@ -137,10 +137,10 @@ fn judge(policies: &Policies, context: &Context, made: Made) -> Result<Report> {
     }
     refuse_changes_without_base(&plans, &context.base, policies.settings)?;
 
-    let mut of_readers = match context.modules {
-        ModuleSelection::Tree => downstream::survey(policies, &context.base, &mut plans, &file_folders),
-        _ if !made.applies.is_empty() => downstream::survey(policies, &context.base, &mut plans, &file_folders),
-        _ => Vec::new(),
+    let mut of_readers = if context.modules == ModuleSelection::Tree || !made.applies.is_empty() {
+        downstream::survey(policies, &context.base, &mut plans, &file_folders)
+    } else {
+        Vec::new()
     };
     if context.reviewed.is_none() {
         downstream::doubt_stale(&mut plans);

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use crate::basics::digest::LongDigest;
-use crate::basics::finding::{Finding, RuleId, Severity};
+use crate::basics::finding::{Finding, RuleId};
 use crate::config::FailOn;
 use crate::plans::Plan;
 use crate::review::{Approval, ApprovalStatus, Decision};
@@ -45,9 +45,7 @@ pub fn is_question(finding: &Finding, fail_on: FailOn) -> bool {
         | RuleId::AccessWidened
         | RuleId::SafeguardRemoved
         | RuleId::LikelyRename
-        | RuleId::PolicyChanged => {
-            finding.severity == Severity::Error || (finding.severity, fail_on) == (Severity::Warning, FailOn::Warning)
-        }
+        | RuleId::PolicyChanged => fail_on.blocks(finding.severity),
         _ => false,
     }
 }

@@ -1,14 +1,14 @@
 //! `tfcheck applied`: what an apply did, from its log.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::options::Format;
+use super::options::{Format, PolicyOptions};
 use crate::basics::file::Boundary;
 use crate::check::{self, Context};
-use crate::config::{FailOn, Flags, PlanLine, Settings};
+use crate::config::{Flags, PlanLine, Settings};
 use crate::render::Listing;
 
 /// The arguments of `tfcheck applied`.
@@ -20,19 +20,15 @@ pub struct Args {
     /// The plan that was applied, which shows what never started; may be repeated
     #[arg(long = "plan", value_name = "[NAME=]FILE")]
     plans: Vec<String>,
-    /// The configuration file [default: .tfcheck.yml]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// The least severity that makes the exit code 1: error (the default), warning or never
-    #[arg(long, value_name = "LEVEL")]
-    fail_on: Option<FailOn>,
+    #[command(flatten)]
+    policy: PolicyOptions,
     /// How to print the report; markdown is the exact comment body
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     format: Format,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let flags = Flags { plans: args.plans, config: args.config, fail_on: args.fail_on, ..Flags::default() };
+    let flags = Flags { plans: args.plans, ..args.policy.flags() };
     let mut settings = Settings::load(Path::new("."), &flags, Boundary::Anywhere)?;
     // The file's `plans` and `expect` describe the whole repository, not the logs named here.
     settings.expect.clear();

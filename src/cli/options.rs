@@ -18,12 +18,8 @@ use crate::review::Approval;
 /// The flags that `check`, `plan` and `compat` share.
 #[derive(clap::Args)]
 pub struct Options {
-    /// The configuration file [default: the nearest .tfcheck.yml]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// The least severity that makes the exit code 1: error (the default), warning or never
-    #[arg(long, value_name = "LEVEL")]
-    fail_on: Option<FailOn>,
+    #[command(flatten)]
+    policy: PolicyOptions,
     /// Waive every finding that asks for a decision, as the approve label does
     #[arg(long)]
     allow_destroy: bool,
@@ -35,6 +31,23 @@ pub struct Options {
     /// List each finding, in place of one item for those of a kind
     #[arg(long)]
     all_findings: bool,
+}
+
+/// The flags that say what a report is held to.
+#[derive(clap::Args)]
+pub struct PolicyOptions {
+    /// The configuration file [default: the nearest .tfcheck.yml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The least severity that makes the exit code 1: error (the default), warning or never
+    #[arg(long, value_name = "LEVEL")]
+    fail_on: Option<FailOn>,
+}
+
+impl PolicyOptions {
+    pub fn flags(&self) -> Flags {
+        Flags { config: self.config.clone(), fail_on: self.fail_on, ..Flags::default() }
+    }
 }
 
 /// The flags that give the engines' matrix.
@@ -87,11 +100,9 @@ pub enum Format {
 impl Options {
     pub fn flags(&self) -> Flags {
         Flags {
-            config: self.config.clone(),
             terraform: self.matrix.terraform.clone(),
             opentofu: self.matrix.opentofu.clone(),
-            fail_on: self.fail_on,
-            ..Flags::default()
+            ..self.policy.flags()
         }
     }
 

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::options::{self, Format};
+use super::options::{self, Format, PolicyOptions};
 use crate::basics::file::Boundary;
 use crate::check::{self, Context};
-use crate::config::{FailOn, Flags, Settings};
+use crate::config::{Flags, Settings};
 use crate::render::Listing;
 
 /// The arguments of `tfcheck upgrade`.
@@ -33,12 +33,8 @@ pub struct Args {
     /// Also download the remote modules that are called, and the provider releases that you name and that are not recorded
     #[arg(long)]
     fetch: bool,
-    /// The configuration file [default: the nearest .tfcheck.yml]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// The least severity that makes the exit code 1: error (the default), warning or never
-    #[arg(long, value_name = "LEVEL")]
-    fail_on: Option<FailOn>,
+    #[command(flatten)]
+    policy: PolicyOptions,
     /// How to print the report
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     format: Format,
@@ -48,9 +44,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let Args { dir, terraform, opentofu, providers, fix, fetch, config, fail_on, format, all_findings: _ } = args;
+    let Args { dir, terraform, opentofu, providers, fix, fetch, policy, format, all_findings: _ } = args;
     let providers = providers.into_iter().map(major_as_range).collect();
-    let flags = Flags { config, terraform, opentofu, providers, fail_on, ..Flags::default() };
+    let flags = Flags { terraform, opentofu, providers, ..policy.flags() };
     let settings = Settings::load(&dir, &flags, Boundary::Anywhere)?;
     let context = Context { fetcher: options::fetcher(fetch)?, ..Context::default() };
     let report = check::upgrade::run(&settings, &context, fix, &|sentence| tracing::info!("{sentence}"))?;

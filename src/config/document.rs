@@ -339,6 +339,11 @@ words! {
 }
 
 impl FailOn {
+    /// Whether a finding this grave blocks a merge or an apply. `never` spares only the exit code, so errors still do.
+    pub fn blocks(self, severity: Severity) -> bool {
+        severity >= if self == Self::Warning { Severity::Warning } else { Severity::Error }
+    }
+
     pub fn fails(self, verdict: Verdict) -> bool {
         match self {
             Self::Never => false,

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::inputs::{FolderInputs, Keys, stack_name};
+use super::inputs::{FolderInputs, Keys};
 use super::repository::folders_above;
 use super::tools::Cloud;
 use super::yaml::{list, quoted};
+use crate::stacks::name_of;
 
 const START: &str = "\
 # `tfcheck stacks` lists what this file gives, and `tfcheck schema config` describes each key.
@@ -23,7 +24,7 @@ pub fn text(folders: &[FolderInputs], code_folders: &BTreeSet<String>, clouds: &
     for inputs in folders.iter().filter(|it| it.keys != Keys::default()) {
         alike.entry(&inputs.keys).or_default().push(&inputs.folder);
         for (environment, keys) in &inputs.exceptions {
-            exceptions.entry(keys).or_default().push(literal(&stack_name(&inputs.folder, environment)));
+            exceptions.entry(keys).or_default().push(literal(&name_of(&inputs.folder, Some(environment))));
         }
     }
     let totals = counts_below(code_folders.iter().map(String::as_str));

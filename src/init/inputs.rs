@@ -6,6 +6,7 @@ use super::file_name::names_environment;
 use super::input_file::InputFile;
 use super::repository::{Repository, folders_above};
 use super::root::RootModule;
+use crate::stacks::name_of;
 
 /// The keys of an entry under `stacks`, with their placeholders.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,7 +67,7 @@ impl Assignment {
         let fitting: Vec<&InputFile> = near.iter().copied().filter(|file| fits(file, root)).collect();
         let named = named_environments(root, &fitting);
         let in_folder = named.iter().copied().find(|name| is_named_for(&root.folder, name));
-        let is_free = |name: &&str| in_folder.is_none() && !stacks.contains(&stack_name(&root.folder, name));
+        let is_free = |name: &&str| in_folder.is_none() && !stacks.contains(&name_of(&root.folder, Some(name)));
         let environments: Vec<String> = named.into_iter().filter(is_free).map(str::to_owned).collect();
         let wanted: Vec<Option<&str>> =
             if environments.is_empty() { vec![in_folder] } else { environments.iter().map(|it| Some(&**it)).collect() };
@@ -162,11 +163,6 @@ fn named_environments<'f>(root: &RootModule, fitting: &[&'f InputFile]) -> BTree
         shared.retain(|name| is_named_for(&root.folder, name));
     }
     if own.is_empty() { shared } else { own }
-}
-
-/// The name of a folder's stack for one environment.
-pub fn stack_name(folder: &str, environment: &str) -> String {
-    if folder == "." { environment.to_owned() } else { format!("{folder}/{environment}") }
 }
 
 /// Environments that the backend does not tell apart can only be in workspaces.

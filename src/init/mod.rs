@@ -40,7 +40,7 @@ pub fn set_up(dir: &Path) -> Result<Vec<String>> {
         let estate = Estate::load(&settings, &Baseline::None)?;
         Ok((settings, estate))
     };
-    let (settings, estate) = load()?;
+    let (mut settings, mut estate) = load()?;
     ensure!(
         !estate.stacks.is_empty(),
         "there is no stack under {}, so nothing was written. A stack is a Terragrunt unit, or a module with a backend or \
@@ -60,9 +60,9 @@ pub fn set_up(dir: &Path) -> Result<Vec<String>> {
         inputs = inputs::assign(&repository, &roots);
         let text = config::text(&inputs.folders, &repository.code_folders(), &tools.clouds);
         lines.push(create(&repository.top, ".tfcheck.yml", &text)?);
+        // The rest is told from the configuration as every other command will read it.
+        (settings, estate) = load()?;
     }
-    // The rest is told from the configuration as every other command will read it.
-    let (settings, estate) = load()?;
     let directory = relative(&settings.dir, &repository.top);
     for caller in Caller::ALL {
         lines.push(match caller.existing(&repository.top) {

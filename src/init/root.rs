@@ -49,14 +49,12 @@ impl RootModule {
             let config = Config::new(trees.iter());
             let variables: BTreeSet<String> = config.blocks("variable").map(|(_, it)| it.label(0).to_owned()).collect();
             let is_unset = |name: &&String| config.default_of(name).is_none() && !given.contains(*name);
-            let settings = config.blocks("terraform").flat_map(|(_, block)| &block.body.blocks);
-            let backend = settings.filter(|block| matches!(block.name, "backend" | "cloud" | "state_store")).last();
             Self {
                 folder: relative(dir, top),
                 name: dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
                 unset: variables.iter().filter(is_unset).cloned().collect(),
                 variables,
-                backend: backend.map(BackendBlock::new),
+                backend: config.state_block().map(BackendBlock::new),
             }
         })
     }

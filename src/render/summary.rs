@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 
 use crate::basics::finding::{Finding, Severity};
 use crate::basics::prose::{self, code, count};
-use crate::config::FailOn;
 use crate::plans::{Action, Diagnostic, Plan, Status, Totals};
 use crate::report::Report;
 
@@ -16,7 +15,7 @@ pub fn is_aside(finding: &Finding, report: &Report) -> bool {
 
 /// Whether a finding is grave enough to fail the check.
 pub fn blocks(finding: &Finding, report: &Report) -> bool {
-    finding.severity >= if report.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error }
+    report.fail_on.blocks(finding.severity)
 }
 
 /// Whether some plan has changes or a fault, which a reviewer should see before any advice about modules.

@@ -13,7 +13,7 @@ use crate::basics::finding::{Finding, RuleId, Severity};
 use crate::basics::prose::{code, list, shortened};
 use crate::basics::redact::{Redactor, Secrets};
 use crate::check::{self, Context, Made};
-use crate::config::{FailOn, Policies, Settings, Values};
+use crate::config::{Policies, Settings, Values};
 use crate::plans::apply::{Apply, ApplyStatus};
 use crate::plans::{Partial, Plan, Status};
 use crate::stacks::{Estate, PlanReason, Stack, Turn};
@@ -161,11 +161,10 @@ fn objection(plan: &Plan, policies: &Policies, context: &Context) -> Option<Stri
         Err(error) => return Some(format!("its plan could not be judged: {error:#}")),
     };
     // Whatever `fail-on` says of the exit code, an error is never applied.
-    let least = if report.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error };
     let blocking: Vec<_> = report
         .findings
         .iter()
-        .filter(|it| !it.waived && it.plan.is_some() && (it.severity >= least || is_late(it)))
+        .filter(|it| !it.waived && it.plan.is_some() && (report.fail_on.blocks(it.severity) || is_late(it)))
         .collect();
     if let Some(difference) = blocking.iter().find(|finding| finding.rule == RuleId::PlanDiffers) {
         let next = difference.fixes.first().map_or("", |fix| &fix.description);

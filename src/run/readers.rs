@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::engine::RunOptions;
-use crate::basics::finding::{Finding, Severity};
+use crate::basics::finding::Finding;
 use crate::basics::redact::Redactor;
 use crate::check;
-use crate::config::{FailOn, Policies};
+use crate::config::Policies;
 use crate::plans::Plan;
 use crate::report::Report;
 use crate::review::record::{Record, Reviewed};
@@ -34,8 +34,8 @@ pub fn reviewed(
 ///
 /// A report carries no approval, so a finding that it shows as waived counts too.
 pub fn blocked(review: &Report) -> BTreeMap<String, String> {
-    let least = if review.fail_on == FailOn::Warning { Severity::Warning } else { Severity::Error };
-    let blocks = |finding: &&Finding| finding.severity >= least && check::is_question(finding, review.fail_on);
+    let blocks =
+        |finding: &&Finding| review.fail_on.blocks(finding.severity) && check::is_question(finding, review.fail_on);
     let readers: BTreeSet<&String> = review.findings.iter().filter(blocks).filter_map(|it| it.plan.as_ref()).collect();
     let upstream: BTreeMap<_, _> = review.plans.iter().map(|plan| (&plan.name, &plan.upstream)).collect();
     let mut blocked = BTreeMap::new();

@@ -32,8 +32,7 @@ impl Backend {
 
     /// The block that holds once overrides are applied. OpenTofu allows variables and local values in it.
     pub fn in_code<'a>(config: &Config<'a>, evaluate: &mut dyn FnMut(&'a Expr<'a>) -> Value) -> Option<Self> {
-        let blocks = config.blocks("terraform").flat_map(|(_, block)| &block.body.blocks);
-        let block = blocks.filter(|block| matches!(block.name, "backend" | "cloud" | "state_store")).last()?;
+        let block = config.state_block()?;
         let kind = Value::text(if block.name == "cloud" { "cloud" } else { block.label(0) });
         Some(Self { kind, settings: as_object(&block.body, evaluate) })
     }

@@ -42,5 +42,5 @@ pub use order::Turn;
 pub use output_use::{OutputUse, stale_read};
 pub use read::{InstanceKey, StateRead, Upstream};
 pub use reason::PlanReason;
-pub use stack::{BackendArgument, SignIn, Stack, StackInputs, Tool};
+pub use stack::{BackendArgument, SignIn, Stack, StackInputs, Tool, name_of};
 pub use variables::{is_automatic, stem_of_var_file};

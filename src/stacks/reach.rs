@@ -114,7 +114,7 @@ impl<'a> Reach<'a> {
         for path in stack.named_files() {
             trail.meet(self.follower.changes.at(path));
         }
-        let roots: Vec<&Path> = code.roots_of(&stack.dir).into_iter().map(|id| &*code.graph.nodes[id].dir).collect();
+        let roots = self.estate.root_folders(stack);
         let given =
             GivenVariables::to_stack(stack, code.units.get(&stack.dir), &roots, Files::head(&settings.boundary));
         let texts: Vec<Value> = stack.inputs.variables.values().chain(&stack.inputs.setup).map(Value::text).collect();

@@ -105,7 +105,7 @@ impl StackInputs {
 }
 
 /// The name of a folder's stack for one environment.
-pub(super) fn name_of(folder: &str, environment: Option<&str>) -> String {
+pub fn name_of(folder: &str, environment: Option<&str>) -> String {
     match (folder, environment) {
         (_, None) => folder.to_owned(),
         (".", Some(environment)) => environment.to_owned(),

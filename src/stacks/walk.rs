@@ -41,30 +41,40 @@ struct Instance {
     binding: (&'static str, Value),
 }
 
+/// An evaluator for a module whose variables are given these values. `dirs` are the module's folder and the engine's.
+pub fn module_evaluator<'c, 'a>(
+    config: &'c Config<'a>,
+    given: &GivenVariables,
+    workspace: &str,
+    dirs: Option<(&Path, &Path)>,
+) -> ModuleEvaluator<'c, 'a> {
+    let mut scope = ModuleScope::new(config, Budget::LARGE);
+    for (_, block) in config.blocks("variable") {
+        let name = block.label(0);
+        let default = || config.default_of(name).filter(|_| !given.is_open).map(eval::literal_value);
+        let value = match given.values.get(name) {
+            Some(Value::Null) if config.variable_setting(name, "nullable") == Some(Value::Bool(false)) => default(),
+            Some(value) => Some(value.clone()),
+            None => default(),
+        };
+        let constraint = config.argument(("variable", name, ""), "type").and_then(|(_, it)| Type::read(&it.value));
+        let value = value.map(|value| constraint.unwrap_or(Type::Any).with_defaults(&value));
+        scope.give(format!("var.{name}"), value.unwrap_or(Value::Unknown));
+    }
+    let (module, cwd) = dirs.map_or((Value::Unknown, Value::Unknown), |(module, engine)| {
+        (Value::text(relative(module, engine)), Value::text(engine.to_string_lossy()))
+    });
+    scope.give("path.module".to_owned(), module);
+    scope.give("path.cwd".to_owned(), cwd);
+    scope.give("terraform.workspace".to_owned(), Value::text(workspace));
+    Evaluator::new(scope)
+}
+
 impl<'c, 'a> Walk<'c, 'a> {
-    /// An evaluator for a module whose variables are given these values.
+    /// The evaluator for one instance of a module of this stack.
     pub fn evaluator(&self, id: ModuleId, config: &'c Config<'a>, given: &GivenVariables) -> ModuleEvaluator<'c, 'a> {
-        let mut scope = ModuleScope::new(config, Budget::LARGE);
-        for (_, block) in config.blocks("variable") {
-            let name = block.label(0);
-            let default = || config.default_of(name).filter(|_| !given.is_open).map(eval::literal_value);
-            let value = match given.values.get(name) {
-                Some(Value::Null) if config.variable_setting(name, "nullable") == Some(Value::Bool(false)) => default(),
-                Some(value) => Some(value.clone()),
-                None => default(),
-            };
-            let constraint = config.argument(("variable", name, ""), "type").and_then(|(_, it)| Type::read(&it.value));
-            let value = value.map(|value| constraint.unwrap_or(Type::Any).with_defaults(&value));
-            scope.give(format!("var.{name}"), value.unwrap_or(Value::Unknown));
-        }
-        let module = self.engine_dir.map(|dir| relative(&self.code.graph.nodes[id].dir, dir));
-        scope.give("path.module".to_owned(), module.map_or(Value::Unknown, Value::text));
-        scope.give(
-            "path.cwd".to_owned(),
-            self.engine_dir.map_or(Value::Unknown, |it| Value::text(it.to_string_lossy())),
-        );
-        scope.give("terraform.workspace".to_owned(), Value::text(self.workspace));
-        Evaluator::new(scope)
+        let dirs = self.engine_dir.map(|engine| (self.code.graph.nodes[id].dir.as_path(), engine));
+        module_evaluator(config, given, self.workspace, dirs)
     }
 
     /// Notes the reads of one instance of a module, and of those that it calls.

@@ -25,15 +25,17 @@ const MAX_PASSED_OVER: usize = 8;
 pub fn run(settings: &Settings, context: &Context, should_fix: bool, tell: &dyn Fn(&str)) -> Result<RedactedReport> {
     let policies = Policies::new(settings, &context.base);
     let tell = redacting(&policies, tell);
+    // A stack may be named like a folder that discovery skips, as `envs/test` is.
+    let stacks: HashSet<PathBuf> = Estate::of_head(&policies).stacks.into_values().map(|stack| stack.dir).collect();
     let mut origins = Origins::default();
     if should_fix {
-        let mut find_changes = || Ok(survey(&policies, context, &mut origins, None)?.1);
+        let mut find_changes = || Ok(survey(&policies, context, &stacks, &mut origins, None)?.1);
         fix::apply_all(&settings.dir, &mut find_changes, keep_formatted, &tell)?;
         if settings.has_matrix_under_flags() {
             tell(".", "`--fix` leaves the matrix in the configuration alone; see that it lists what you now run");
         }
     }
-    let (report, _) = survey(&policies, context, &mut origins, Some(&|sentence| tell(".", sentence)))?;
+    let (report, _) = survey(&policies, context, &stacks, &mut origins, Some(&|sentence| tell(".", sentence)))?;
     Ok(report.redacted(&policies))
 }
 
@@ -41,18 +43,17 @@ pub fn run(settings: &Settings, context: &Context, should_fix: bool, tell: &dyn 
 fn survey(
     policies: &Policies,
     context: &Context,
+    stacks: &HashSet<PathBuf>,
     origins: &mut Origins,
     tell: Option<&dyn Fn(&str)>,
 ) -> Result<(Report, Vec<Change>)> {
     let settings = policies.settings;
     let fetch = context.fetcher.as_ref().map(|fetcher| |calls: &[(&str, Option<&str>)]| fetcher.fetch_all(calls));
-    // A stack may be named like a folder that discovery skips, as `envs/test` is.
-    let stacks: HashSet<PathBuf> = Estate::of_head(policies).stacks.into_values().map(|stack| stack.dir).collect();
-    let (graph, ids) = discover(policies, context, fetch.as_ref().map(|fetch| fetch as Remote), &stacks);
+    let (graph, ids) = discover(policies, context, fetch.as_ref().map(|fetch| fetch as Remote), stacks);
     ensure!(!ids.is_empty(), "there is nothing to upgrade: the folder holds no module");
     let files = Files::head(&settings.boundary);
     let pins = Pins::read(files, &settings.dir, ids.iter().map(|id| graph.nodes[*id].dir.as_path()));
-    let mut modules = gather(policies, &graph, &ids, &stacks);
+    let mut modules = gather(policies, &graph, &ids, stacks);
     for facts in &mut modules {
         facts.pins = pins.with_ranges(&facts.node().dir);
         // A job that does not say where it works may be for any stack. In a library, it may well test an old release.

@@ -52,7 +52,7 @@ impl WorkflowCall {
     /// What the names of this call's artifacts start with. One run can call a workflow several times.
     pub fn artifact_prefix(&self) -> String {
         let digest = Digest::of([format!("{:?} {}", self.workflow, self.inputs).as_bytes()]);
-        format!("tfcheck-{:016x}", u64::from_be_bytes(digest.0))
+        format!("tfcheck-{}", String::from(digest))
     }
 
     pub(super) fn engine(&self) -> Result<Engine> {

@@ -157,6 +157,6 @@ fn cache_key(engine: Engine, stacks: &[&Stack]) -> String {
     let mut locks: Vec<Vec<u8>> = stacks.iter().filter_map(|stack| fs::read(stack.dir.join(LOCK_FILE)).ok()).collect();
     locks.sort();
     locks.dedup();
-    let digest = u64::from_be_bytes(Digest::of(locks.iter().map(Vec::as_slice)).0);
-    if locks.is_empty() { String::new() } else { format!("tfcheck-providers-{}-{digest:016x}", engine.id()) }
+    let digest = String::from(Digest::of(locks.iter().map(Vec::as_slice)));
+    if locks.is_empty() { String::new() } else { format!("tfcheck-providers-{}-{digest}", engine.id()) }
 }

@@ -154,9 +154,9 @@ fn old_role_settings(state: &Value, place: &Location) -> Vec<Cause> {
     let (Some("s3"), Value::Object(settings)) = (state.get("backend").as_text(), state.get("config")) else {
         return Vec::new();
     };
-    let Some((_, items)) = Feature::body("terraform.backend[s3]") else { return Vec::new() };
     let cause = |name: &String| {
-        let feature = items.get(name.as_str())?.as_argument.iter().find(|it| it.id.starts_with("s3-top-level-role"))?;
+        let feature =
+            Feature::of_backend_argument("s3", name).iter().find(|it| it.id.starts_with("s3-top-level-role"))?;
         let cause = Cause::certain(CauseKind::Feature(feature, name.clone()), place.clone(), &feature.absent);
         Some(Cause { applies: Applies::AsUnit, ..cause })
     };

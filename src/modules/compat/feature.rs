@@ -109,6 +109,12 @@ impl Feature {
         INDEX.bodies.get_key_value(path).map(|(path, items)| (*path, items))
     }
 
+    /// The features of one argument of a backend. There are none if the releases do not differ on it.
+    pub fn of_backend_argument(backend: &str, argument: &str) -> &'static [&'static Self] {
+        let items = Self::body(&format!("terraform.backend[{backend}]")).and_then(|(_, items)| items.get(argument));
+        items.map_or(&[], |features| &features.as_argument)
+    }
+
     fn parse(row: &'static str) -> Option<Self> {
         let columns: [&str; 8] = row.split('\t').collect::<Vec<_>>().try_into().ok()?;
         let [id, shapes, terraform, opentofu, stage, applies, description, instead] = columns;

@@ -133,10 +133,15 @@ impl<'a> Config<'a> {
         })
     }
 
+    /// The block that says where the state is kept, once overrides are applied.
+    pub fn state_block(&self) -> Option<&'a Block<'a>> {
+        let blocks = self.blocks("terraform").flat_map(|(_, block)| &block.body.blocks);
+        blocks.filter(|block| matches!(block.name, "backend" | "cloud" | "state_store")).last()
+    }
+
     /// Whether the module says where its state is kept.
     pub fn keeps_state(&self) -> bool {
-        let is_store = |block: &Block| matches!(block.name, "backend" | "cloud" | "state_store");
-        self.blocks("terraform").any(|(_, block)| block.body.blocks.iter().any(is_store))
+        self.state_block().is_some()
     }
 
     /// Whether the module keeps state or configures a provider, as only a root module should.

@@ -147,11 +147,10 @@ impl Screen<'_> {
 
     fn finding(&mut self, group: &FindingGroup) -> io::Result<()> {
         let (finding, problem) = (group.first(), &group.problems[0]);
-        let (colour, label) = match finding.severity {
-            _ if finding.waived => (GREEN, "approved"),
-            Severity::Error => (RED, "error"),
-            Severity::Warning => (YELLOW, "warning"),
-            Severity::Notice => (CYAN, "notice"),
+        let (colour, label) = if finding.waived {
+            (GREEN, "approved")
+        } else {
+            (severity_colour(finding.severity), finding.severity.id())
         };
         self.paragraph(
             &[(colour.bold(), &format!("{label}[{}]", finding.rule)), (PLAIN, &format!(": {}", problem.message()))],
@@ -214,11 +213,23 @@ impl Screen<'_> {
             self.paragraph(&[(PLAIN, &since)], 0)?;
         }
         let headline = Headline::of(report, self.layout.gates_merge);
-        let colour = match report.verdict {
-            Verdict::Pass => GREEN,
-            Verdict::Warn => YELLOW,
-            Verdict::Fail => RED,
-        };
+        let colour = verdict_colour(report.verdict);
         self.paragraph(&[(colour.bold(), report.verdict.id()), (BOLD, &format!(": {}", headline.text))], 6)
+    }
+}
+
+fn severity_colour(severity: Severity) -> Style {
+    match severity {
+        Severity::Error => RED,
+        Severity::Warning => YELLOW,
+        Severity::Notice => CYAN,
+    }
+}
+
+fn verdict_colour(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => GREEN,
+        Verdict::Warn => YELLOW,
+        Verdict::Fail => RED,
     }
 }

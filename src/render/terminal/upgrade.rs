@@ -4,8 +4,7 @@ use std::io;
 
 use anstyle::Style;
 
-use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use crate::basics::finding::{Severity, Verdict};
+use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW, severity_colour, verdict_colour};
 use crate::render::work_list::{self, Item};
 use crate::report::{Readiness, Report};
 
@@ -21,11 +20,7 @@ pub fn write(report: &Report, screen: &mut Screen) -> io::Result<()> {
     if let Some(share) = work_list::automatic_share(report) {
         screen.paragraph(&[(CYAN, &share)], 0)?;
     }
-    let colour = match report.verdict {
-        Verdict::Pass => GREEN,
-        Verdict::Warn => YELLOW,
-        Verdict::Fail => RED,
-    };
+    let colour = verdict_colour(report.verdict);
     screen.line(&[(colour.bold(), report.verdict.id()), (BOLD, &format!(": {}", work_list::headline(report).text))])
 }
 
@@ -68,11 +63,7 @@ fn cell(readiness: Option<Readiness>) -> (Style, &'static str) {
 }
 
 fn write_item(item: &Item, screen: &mut Screen) -> io::Result<()> {
-    let colour = match item.severity {
-        Severity::Error => RED,
-        Severity::Warning => YELLOW,
-        Severity::Notice => CYAN,
-    };
+    let colour = severity_colour(item.severity);
     screen.paragraph(
         &[(PLAIN, "  "), (colour.bold(), item.severity.id()), (PLAIN, &format!(": {}.", item.statement))],
         4,

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::ModuleFacts;
+use crate::basics::file::newline_of;
 use crate::basics::fix::{Fix, Snippet, TextEdit};
 use crate::basics::version::Engine;
 use crate::modules::module::{FileName, FilePurpose, Location, ModuleId};
@@ -148,11 +149,4 @@ fn quoted(bytes: &[u8], start: usize) -> Option<Range<usize>> {
 
 fn marked(marker: char, text: &str) -> String {
     text.lines().map(|line| format!("{marker}{line}")).collect::<Vec<_>>().join("\n")
-}
-
-fn newline_of(bytes: &[u8]) -> &'static str {
-    match memchr::memchr(b'\n', bytes) {
-        Some(index) if bytes[..index].ends_with(b"\r") => "\r\n",
-        _ => "\n",
-    }
 }

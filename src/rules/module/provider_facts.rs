@@ -42,6 +42,11 @@ impl ModuleFacts<'_> {
         trees.map(|(source, tree)| ProviderFacts { module: self, source, tree })
     }
 
+    /// The provider with this source, if the module or one that it calls has to do with it.
+    pub(super) fn provider(&self, source: &str) -> Option<ProviderFacts<'_>> {
+        self.each_provider().find(|it| it.source == source)
+    }
+
     /// All that decides what the provider rules find in a module that this one calls.
     pub(super) fn provider_viewpoint(&self) -> ProviderViewpoint {
         let view = |provider: ProviderFacts| ProviderView {

@@ -1,6 +1,6 @@
 //! Why a stack cannot be previewed, as a clause. A preview that fails for a fault in the code has no obstacle.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::basics::prose::{code, list};
 use crate::plans::{Diagnostic, Plan, Status};
@@ -39,8 +39,8 @@ pub fn refuse(
     let is_one_of_several = reads().any(|read| read.upstream.stacks().len() > 1)
         || dependencies.values().any(|names| names.len() > 1 && names.contains(&upstream));
     let unknown = outputs.unknown();
-    let unknown: Vec<String> =
-        unknown.iter().filter(|name| uses().any(|it| it.among(&unknown).any(|it| it == *name))).map(code).collect();
+    let used: BTreeSet<&String> = uses().flat_map(|it| it.among(&unknown)).collect();
+    let unknown: Vec<String> = used.into_iter().map(code).collect();
     if is_one_of_several || uses().any(|it| it.is_guess) {
         Err("its code does not tell which state it reads".to_owned())
     } else if reads().any(|read| read.data_source == "tfe_outputs") {

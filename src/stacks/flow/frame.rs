@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::modules::eval::Value;
-use crate::modules::hcl::Body;
+use crate::modules::hcl::{self, Body, Dialect};
 use crate::modules::module::{Config, Files, ModuleId, SourceFile};
 use crate::stacks::estate::Estate;
 use crate::stacks::holdings::Held;
 use crate::stacks::stack::Stack;
-use crate::stacks::state::StateLocation;
 use crate::stacks::variables::GivenVariables;
-use crate::stacks::walk::{ModuleEvaluator, Walk};
+use crate::stacks::walk::{ModuleEvaluator, module_evaluator};
 
 /// Past this many, a call counts as one whose code is not at hand.
 const MAX_FRAMES: usize = 2_000;
@@ -40,8 +39,8 @@ pub struct UnitFile<'a> {
 }
 
 impl<'a> UnitFile<'a> {
-    pub fn of(source: &'a Arc<SourceFile>, parse: impl Fn(&'a [u8]) -> Option<Body<'a>>) -> Option<Self> {
-        Some(Self { source, body: parse(&source.bytes)? })
+    pub fn of(source: &'a Arc<SourceFile>) -> Option<Self> {
+        Some(Self { source, body: hcl::parse(&source.bytes, Dialect::Modern).ok()? })
     }
 }
 
@@ -54,23 +53,15 @@ impl<'c, 'a> Frames<'c, 'a> {
         configs: &'c BTreeMap<ModuleId, Config<'a>>,
     ) -> Self {
         let (code, roots) = (&estate.code, estate.code.roots_of(&stack.dir));
-        let Some(first) = roots.first().copied() else { return Self { all: Vec::new() } };
-        let walk = Walk {
-            code,
-            config_of: &|_| None,
-            engine_dir: None,
-            workspace: stack.inputs.selected_workspace(),
-            state: StateLocation::UNKNOWN,
-            reads: Vec::new(),
-            instances: 0,
-            visited_late: Vec::new(),
-        };
+        if roots.is_empty() {
+            return Self { all: Vec::new() };
+        }
         let given = GivenVariables::to_stack(stack, code.units.get(&stack.dir), &estate.root_folders(stack), files);
-        let frame = |id, config, given: &GivenVariables, parent, calls, path| {
-            let evaluator = walk.evaluator(id, config, given);
+        let frame = |config, given: &GivenVariables, parent, calls, path| {
+            let evaluator = module_evaluator(config, given, stack.inputs.selected_workspace(), None);
             Frame { config, parent, calls, path, children: BTreeMap::new(), evaluator }
         };
-        let mut all = vec![frame(first, root, &given, None, Vec::new(), Held::default())];
+        let mut all = vec![frame(root, &given, None, Vec::new(), Held::default())];
         let mut pending: Vec<(usize, ModuleId)> = roots.into_iter().map(|id| (0, id)).collect();
         while let Some((parent, id)) = pending.pop() {
             let node = &code.graph.nodes[id];
@@ -91,7 +82,7 @@ impl<'c, 'a> Frames<'c, 'a> {
                     continue;
                 }
                 let (calls, position) = ([&all[parent].calls[..], &[block.label(0)]].concat(), all.len());
-                let child = frame(edge.to, config, &given, Some(parent), calls, all[parent].path.join(&held));
+                let child = frame(config, &given, Some(parent), calls, all[parent].path.join(&held));
                 all[parent].children.insert(block.label(0), position);
                 all.push(child);
                 pending.push((position, edge.to));

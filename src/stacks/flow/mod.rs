@@ -16,7 +16,6 @@ use super::output_use::OutputUse;
 use super::read::Upstream;
 use super::stack::Stack;
 use crate::modules::eval::Value;
-use crate::modules::hcl::{self, Dialect};
 use crate::modules::module::{Config, FileSet, Files, Folder, Syntax};
 use crate::modules::terragrunt::FILE_NAMES;
 use frame::{Frames, UnitFile};
@@ -79,8 +78,7 @@ impl Estate {
         let of_unit = self.code.units.get(&stack.dir).into_iter().flat_map(|unit| unit.includes.iter().cloned());
         let paths = FILE_NAMES.iter().map(|name| stack.dir.join(name)).chain(of_unit);
         let sources: Vec<_> = paths.filter_map(|path| files.read(&path).ok()).collect();
-        let parse = |source| UnitFile::of(source, |bytes| hcl::parse(bytes, Dialect::Modern).ok());
-        let unit_files: Vec<UnitFile> = sources.iter().filter_map(parse).collect();
+        let unit_files: Vec<UnitFile> = sources.iter().filter_map(UnitFile::of).collect();
 
         let mut tracer = Tracer::new(self, stack, Frames::new(self, stack, files, &root, &configs), &unit_files);
         let mut consumed = BTreeSet::new();

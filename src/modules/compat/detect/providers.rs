@@ -57,14 +57,11 @@ impl<'a> FeatureFinder<'a> {
         // With no instance, the data source is never read.
         let is_read = data.label(0) == "terraform_remote_state" && setting("count").or(setting("for_each")).is_none();
         let backend = setting("backend").filter(|_| is_read).and_then(|backend| self.scope.config.fixed_text(backend));
-        let Some((_, items)) = backend.and_then(|backend| Feature::body(&format!("terraform.backend[{backend}]")))
-        else {
-            return;
-        };
+        let Some(backend) = backend else { return };
         let Some(ExpressionKind::Object(settings)) = setting("config").map(|it| &it.kind) else { return };
         let mark = self.uses.mark();
         for (name, span) in settings.iter().filter_map(|(key, _)| Some((key.as_text()?, key.span))) {
-            for feature in items.get(name).into_iter().flat_map(|features| &features.as_argument) {
+            for feature in Feature::of_backend_argument(&backend, name) {
                 self.record(feature, name, span);
             }
         }

@@ -8,6 +8,7 @@ use super::instruction::{Instruction, SourceEdit, Weight};
 use super::scope::{self, Scope};
 use super::table::{self, How, Row};
 use super::text::{self, INDENT, Text};
+use crate::basics::file::newline_of;
 use crate::modules::hcl::{Block, ByteRange, Step};
 
 /// A block, with the instructions for what is inside it.
@@ -204,7 +205,7 @@ fn with_comments(object: &str, comments: &[String]) -> Option<String> {
     }
     let (first, rest) = object.split_once('\n')?;
     let indent = text::leading_blanks(rest);
-    let newline = if first.ends_with('\r') { "\r\n" } else { "\n" };
+    let newline = newline_of(object.as_bytes());
     let lines: String = comments.iter().map(|comment| format!("{indent}{comment}{newline}")).collect();
     Some(format!("{first}\n{lines}{rest}"))
 }

@@ -68,6 +68,11 @@ impl<'g> Subject<'g> {
         self.known.is_none_or(|(goal, _)| goal.origin < row.since)
     }
 
+    /// Whether the row is worth an instruction. A change of behaviour that the module has met already is not.
+    pub fn is_telling(&self, row: &Row) -> bool {
+        self.weight(row) != Weight::Changed || self.is_news(row)
+    }
+
     /// Whether the goal's release has the path in any form.
     pub fn has(&self, path: &str) -> bool {
         self.holds(path, |schema| schema.present)

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::instruction::SourceEdit;
+use crate::basics::file::newline_of;
 use crate::modules::hcl::{self, Block, Body, ByteRange, Dialect, Expr};
 use crate::modules::module::{File, Syntax};
 
@@ -46,7 +47,7 @@ impl<'a> Text<'a> {
     }
 
     pub fn newline(self) -> &'static str {
-        if self.all.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
+        newline_of(self.all.as_bytes())
     }
 
     /// The blanks before the code at `offset`. It is `None` if other code comes first on the line.

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::instruction::{Instruction, SourceEdit, Weight};
 use super::scope;
 use super::subject::{Goal, Subject};
-use super::table::{self, How, Row};
+use super::table::{self, How};
 use super::text::{self, Text};
 use crate::basics::prose::code;
 use crate::modules::hcl::{Block, ByteRange, Step};
@@ -30,8 +30,7 @@ pub fn all<'a>(
         (LazyCell::new(|| mentions(files)), LazyCell::new(|| names_read(config, resources)));
     for (&(kind, name, label), resource) in resources {
         let (subject, file, block) = (Subject::of_provider(goal, kind, name), resource.file, resource.block);
-        let is_telling = |row: &&Row| subject.weight(row) != Weight::Changed || subject.is_news(row);
-        let Some(row) = subject.rows_for("").find(is_telling) else { continue };
+        let Some(row) = subject.rows_for("").find(|row| subject.is_telling(row)) else { continue };
         let mut instruction = subject.instruction(row, file.source.at(block.span.start), "uses", subject.weight(row));
         let mentions = all_mentions.get(&(kind, name, label)).map_or(&[][..], Vec::as_slice);
         let new = Subject::of_provider(goal, kind, row.to);

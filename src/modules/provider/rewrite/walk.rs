@@ -39,9 +39,9 @@ impl Scope<'_, '_> {
     /// The instructions for the nested blocks of one kind, and for what is inside them.
     fn nested(self, kind: &str) -> Vec<Instruction> {
         let path = table::joined(self.path, kind);
-        let is_telling = |row: &&table::Row| self.subject.weight(row) != Weight::Changed || self.subject.is_news(row);
         // A row that lists values is about an argument.
-        let row = self.subject.rows_for(&path).filter(|row| row.singles().next().is_none()).find(is_telling);
+        let row =
+            self.subject.rows_for(&path).find(|row| row.singles().next().is_none() && self.subject.is_telling(row));
         let new_path = match row {
             Some(row) if row.how == How::Dissolve => self.new_path.to_owned(),
             Some(row) if row.to != row.path => row.to.to_owned(),

@@ -32,8 +32,9 @@ pub fn instructions(
         // The name is `backend.TYPE.ARGUMENT`.
         let mut names = instruction.name.split('.').skip(1);
         let (backend, old) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
-        let new = instruction.written.and_then(|path| feature(backend, path.split('.').next()?));
-        if feature(backend, old).is_some_and(|old| old.absent.contains(release)) {
+        let feature = |argument| Feature::of_backend_argument(backend, argument).first();
+        let new = instruction.written.and_then(|path| feature(path.split('.').next()?));
+        if feature(old).is_some_and(|old| old.absent.contains(release)) {
             instruction.weight = Weight::Doubtful;
         }
         if !instruction.edits.is_empty() {
@@ -46,12 +47,6 @@ pub fn instructions(
         }
     }
     instructions
-}
-
-/// The releases that take an argument of a backend, if they differ on it.
-fn feature(backend: &str, argument: &str) -> Option<&'static Feature> {
-    let (_, items) = Feature::body(&format!("terraform.backend[{backend}]"))?;
-    items.get(argument)?.as_argument.first().copied()
 }
 
 impl SettingsFiles {

@@ -31,8 +31,7 @@ pub fn tasks(
     targets: &[Target],
     origins: &mut Origins,
 ) -> Work {
-    let users: Vec<ProviderFacts> =
-        modules.iter().filter_map(|facts| facts.each_provider().find(|it| it.source == target.source)).collect();
+    let users: Vec<ProviderFacts> = modules.iter().filter_map(|facts| facts.provider(&target.source)).collect();
     let upgrade = Upgrade { target, targets, recording: Recording::of(&target.source) };
     upgrade.note_origins(&users, origins);
     let own_code = |user: &ProviderFacts| {
@@ -46,7 +45,7 @@ pub fn tasks(
         let lock = facts.graph.providers.lock(facts.id);
         let is_locked = lock.providers.contains_key(&target.source);
         let may_be_used = facts.is_partly_checked() && (is_locked || lock.providers.is_empty() && target.is_asked);
-        let user = facts.each_provider().find(|it| it.source == target.source);
+        let user = facts.provider(&target.source);
         let mut tasks = user.map(|user| upgrade.own(user, floor, &code)).or(may_be_used.then(Vec::new))?;
         tasks.extend(upgrade.lock(facts));
         Some(tasks)
@@ -176,7 +175,7 @@ impl Upgrade<'_> {
     }
 
     fn calls<'g>(&self, facts: &ModuleFacts<'g>) -> Vec<(CallKey, Call<'g>)> {
-        let Some(user) = facts.each_provider().find(|it| it.source == self.target.source) else { return Vec::new() };
+        let Some(user) = facts.provider(&self.target.source) else { return Vec::new() };
         let has_constraint = !facts.graph.providers.top(facts.id, user.source).constraints.is_empty();
         let asked = self.asked(user);
         let call = |Link { call, child, .. }: Link<'g>| {

@@ -157,7 +157,8 @@ impl Task {
     pub fn into_finding(self, facts: &ModuleFacts, target: Option<&str>) -> (Finding, Option<Change>) {
         let place = format!("{}:{}", facts.relative(&self.place.source.path), self.place.line());
         let lead = target.map(|target| format!("For {}, ", code(target))).unwrap_or_default();
-        let message = format!("{lead}{} {}.", code(&place), self.statement());
+        let statement = self.statement();
+        let message = format!("{lead}{} {statement}.", code(&place));
         let in_file = |SourceEdit { source, range, text }: &SourceEdit| TextEdit {
             file: facts.relative(source.real_path()),
             start: range.start,
@@ -168,7 +169,6 @@ impl Task {
             edits: self.edits.iter().map(in_file).collect(),
             summary: format!("{}, which {}. The fix: {}", code(&place), self.act, prose::continued(advice)),
         });
-        let statement = self.statement();
         let fix = self.advice.map(|advice| Fix { safe: change.is_some(), ..Fix::advice(advice) });
         let finding =
             ModuleFinding::at(facts, self.rule, &self.place, message).with_fixes(fix).softened(self.severity).finding;
